@@ -22,6 +22,7 @@ using Word = uint64_t;
 #define ROTATE_WORD(word, bits) ((word) << (bits) | (word) >> (64 - (bits)))
 #define __constant __constant__
 #define __global
+INLINE Word gather(const ulong* from, uint /*stride*/) { return *from; }
 #include "../cl/post/chacha.cl"
 #include "../cl/post/hmac.cl"
 #include "../cl/post/memory_test.cl"

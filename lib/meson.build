@@ -3,25 +3,29 @@ subdir('core/os')
 # The .cpp files of each folder.
 folders = {
   'core': ['abi', 'control', 'log', 'parallel'],
-  'optim': ['api', 'arguments', 'decision', 'device_engine', 'host_engine', 'self_test'],
+  'optim': [
+    'api', 'arguments', 'decision', 'device_engine', 'host_engine', 'programs', 'self_test',
+  ],
   'post': [
-    'api', 'checked_engine', 'device_engine', 'engine', 'host_engine', 'inspector', 'keccak',
-    'kernels', 'labeler', 'packing', 'plan', 'reference', 'request', 'self_test', 'shapes',
-    'tuner',
+    'api', 'checked_engine', 'compare_drivers', 'device_engine', 'engine', 'host_engine',
+    'inspector', 'keccak', 'kernels', 'labeler', 'packing', 'plan', 'program_order', 'reference',
+    'request', 'self_test', 'shapes', 'tuner',
   ],
   'postdata': [
     'api', 'blake3', 'crew', 'directory', 'identity', 'job', 'layout', 'lock', 'merge', 'metadata',
     'nonce', 'parameters', 'progress', 'repair', 'selection', 'tails', 'verify',
   ],
   'runtime': [
-    'absence', 'api', 'buffer', 'cache', 'context', 'opencl/backend', 'opencl/discovery',
-    'opencl/interop', 'opencl/program', 'provider', 'queue', 'vendors',
+    'absence', 'api', 'buffer', 'cache', 'context', 'crash_guard', 'drivers', 'fallback', 'markers',
+    'opencl/backend', 'opencl/discovery', 'opencl/interop', 'opencl/program', 'program', 'provider',
+    'queue', 'ranking', 'shaped', 'trial', 'vendors',
   ],
   'scan': [
     'api', 'automaton', 'buckets', 'device_engine', 'dfa', 'glushkov', 'host_engine', 'jobs',
-    'kernels', 'lexer', 'nfa', 'parser', 'rules', 'self_test', 'tables', 'triggers', 'window',
+    'kernels', 'lexer', 'nfa', 'parser', 'programs', 'rules', 'self_test', 'tables', 'triggers',
+    'window',
   ],
-  'trace': ['api', 'device', 'layout', 'poseidon2', 'reference', 'self_test'],
+  'trace': ['api', 'device', 'layout', 'poseidon2', 'programs', 'reference', 'self_test'],
 }
 arguments = ['-DKILN_BUILDING', '-DKILN_VERSION="@0@"'.format(meson.project_version())]
 # A fused multiply-add would make the host's floats differ from the devices'.
@@ -81,6 +85,18 @@ libkiln = shared_library(
   kwargs: shared + (system == 'windows' ? {} : {'version': meson.project_version(), 'soversion': 0}),
 )
 install_subdir('../include/kiln', install_dir: get_option('includedir'))
+
+# The library looks for this beside itself.
+kiln_trial = executable(
+  'kiln-trial', 'trial_main.cpp', system == 'windows' ? program_resources : [],
+  link_with: internals,
+  dependencies: dependencies,
+  include_directories: public_headers,
+  cpp_args: arguments,
+  install: true,
+  install_dir: get_option(system == 'windows' ? 'bindir' : 'libdir'),
+  install_rpath: system == 'windows' ? '' : origin,
+)
 
 kiln = declare_dependency(link_with: libkiln, include_directories: public_headers)
 meson.override_dependency('kiln', kiln)

@@ -43,7 +43,8 @@ foreach name, sources : {
     'optim/known_answers_test.cpp', 'optim/properties_test.cpp',
     'post/known_answers_test.cpp', 'post/plan_test.cpp', 'post/properties_test.cpp',
     'postdata/format_test.cpp', 'postdata/init_test.cpp', 'postdata/verify_test.cpp',
-    'runtime/interop_test.cpp', 'runtime/runtime_test.cpp', 'scan/differential_test.cpp', 'trace/trace_test.cpp',
+    'runtime/fallback_test.cpp', 'runtime/interop_test.cpp', 'runtime/runtime_test.cpp',
+    'scan/differential_test.cpp', 'trace/trace_test.cpp',
   ],
   'threads': [
     'optim/calls_test.cpp', 'post/calls_test.cpp', 'post/faults_test.cpp',
@@ -51,7 +52,7 @@ foreach name, sources : {
   ],
   'clients': [
     'compat/gpu_setup_test.cpp', 'support/process.cpp', 'tools/crash_test.cpp',
-    'tools/info_test.cpp', 'tools/post_test.cpp', 'tools/scan_test.cpp',
+    'tools/drivers_test.cpp', 'tools/info_test.cpp', 'tools/post_test.cpp', 'tools/scan_test.cpp',
   ],
 }
   if name == 'clients' and not all_tests
@@ -73,41 +74,42 @@ base_environment = {
   'POCL_CACHE_DIR': meson.current_build_dir() / 'cache' / 'pocl',
   'KILN_LOG': '',
   'KILN_VARIANT': '',
-  'ASAN_OPTIONS': 'verify_asan_link_order=0:handle_sigill=1',
+  'ASAN_OPTIONS': 'verify_asan_link_order=0',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
 # The tests see pocl alone, as a two-core device, whatever else this machine has.
 if all_tests
-  drivers = meson.current_build_dir() / 'drivers'
+  drivers = meson.current_build_dir() / 'drivers-seen'
   run_command('mkdir', '-p', drivers, check: true)
   run_command('ln', '-sf', '/etc/OpenCL/vendors/pocl.icd', drivers, check: true)
+  # These programs hold the library's code, which looks for its helper beside them.
+  run_command('ln', '-sf', '../lib/kiln-trial', meson.current_build_dir(), check: true)
   base_environment += {'OCL_ICD_VENDORS': drivers}
 endif
 card = have_cuda and all_tests ? {'LD_LIBRARY_PATH': standin_folder} : {}
-
-# For suites that run many programs briefly. pocl would compile each again for its group size.
-compiled_once = {'POCL_WORK_GROUP_SPECIALIZATION': '0'}
 
 # A Boost suite, its program, the variants to run it on, and more environment.
 quick = [
   ['core', 'internals', [''], {}],
   ['os', 'internals', [''], {}],
   ['runtime', 'internals', ['cpu', 'cuda'], {}],
+  ['fallback', 'internals', [''], {}],
   ['interop', 'internals', [''], {}],
-  ['optim_known_answers', 'internals', ['host', 'cpu', 'gpu'], {}],
+  ['optim_known_answers', 'internals', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
   ['optim_properties', 'internals', ['host', 'cpu', 'gpu'], {}],
   ['optim_geometry', 'internals', ['cpu'], {'POCL_MAX_PTHREAD_COUNT': '1'}],
   ['optim_geometry', 'internals', ['gpu'], {'POCL_MAX_WORK_GROUP_SIZE': '32'}],
   ['optim_calls', 'threads', ['host', 'cpu', 'gpu'], {}],
   ['post_known_answers', 'internals', ['host', 'words16', 'rows16', 'rows8', 'rows4', 'lane', 'quad'], {}],
-  ['post_long_known_answers', 'internals', ['cpu'], {}],
+  ['post_known_answers', 'internals', ['words16-plain', 'rows8-plain', 'lane-plain', 'quad-plain'], {}],
+  ['post_long_known_answers', 'internals', ['host', 'cpu', 'gpu'], {}],
   ['post_properties', 'internals', ['host', 'cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad'], {}],
-  ['post_geometry', 'internals', ['cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad'], compiled_once],
+  ['post_geometry', 'internals', ['cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad'], {}],
   ['post_plans', 'internals', [''], {}],
   ['post_many_buffers', 'internals', [''], {'POCL_MEMORY_LIMIT': '1'}],
   ['post_largest_n', 'internals', ['cpu'], {}],
-  ['post_tuning', 'internals', ['cpu'], compiled_once],
+  ['post_tuning', 'internals', ['cpu'], {}],
   ['post_calls', 'threads', ['host', 'cpu'], {}],
   ['post_faults', 'threads', ['cpu', 'gpu'], {}],
   ['post_gpu_faults', 'threads', ['gpu'], {}],
@@ -116,23 +118,27 @@ quick = [
   ['postdata_verify', 'internals', [''], {}],
   ['postdata_merge', 'internals', [''], {}],
   ['postdata_devices', 'threads', [''], {'POCL_DEVICES': 'pthread pthread'}],
-  ['scan_known_answers', 'internals', ['host', 'cpu', 'gpu'], {}],
+  ['scan_known_answers', 'internals', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
   ['scan_differential', 'internals', ['host', 'cpu', 'gpu'], {}],
   ['scan_syntax', 'internals', [''], {}],
   ['scan_refusals', 'threads', [''], {}],
   ['scan_limits', 'threads', [''], {}],
   ['scan_calls', 'threads', ['host', 'cpu', 'gpu'], {}],
   ['scan_residency', 'threads', ['cpu', 'gpu'], {}],
-  ['trace_known_answers', 'internals', ['host', 'cpu', 'gpu'], {}],
+  ['trace_known_answers', 'internals', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
   ['trace_properties', 'internals', ['host', 'cpu', 'gpu'], {}],
   ['gpu_setup', 'clients', [''], {}],
   ['gpu_setup_dual', 'clients', ['cuda'], {'SHIM_GPU': '1'}],
   ['tool_info', 'clients', [''], {}],
-  ['tool_info_cuda', 'clients', ['cuda'], compiled_once + {'LD_LIBRARY_PATH': ''}],
+  ['tool_info_cuda', 'clients', ['cuda'], {'LD_LIBRARY_PATH': ''}],
   ['tool_bench', 'clients', [''], {}],
   ['tool_post', 'clients', [''], {}],
   ['tool_scan', 'clients', [''], {}],
   ['tool_crashes', 'clients', [''], {}],
+  ['driver_crashes', 'clients', [''], {}],
+  ['driver_obstacles', 'clients', [''], {}],
+  ['driver_address_space', 'clients', [''], {}],
+  ['driver_twins', 'clients', [''], {}],
 ]
 if mpi.found()
   quick += [['tool_mpi', 'clients', [''], {}]]
@@ -140,9 +146,9 @@ endif
 full = [
   ['optim_beyond_32_bits', 'internals', ['host', 'cpu', 'gpu'], {'POCL_MEMORY_LIMIT': '20'}],
   ['post_known_answers', 'internals', ['cuda-lane', 'cuda-quad'], {}],
-  ['post_long_known_answers', 'internals', ['host', 'words16', 'rows16', 'rows4', 'lane', 'quad', 'cuda-lane'], {}],
+  ['post_long_known_answers', 'internals', ['words16', 'rows16', 'rows4', 'quad', 'cuda-lane'], {}],
   ['post_properties', 'internals', ['words16', 'rows16', 'rows4'], {}],
-  ['post_geometry', 'internals', ['words16', 'rows16', 'rows8', 'rows4'], compiled_once],
+  ['post_geometry', 'internals', ['words16', 'rows16', 'rows8', 'rows4'], {}],
   ['post_calls', 'threads', ['gpu', 'cuda'], {}],
   ['post_tuning', 'internals', ['gpu'], {}],
   ['post_largest_n', 'internals', ['gpu'], {'POCL_MEMORY_LIMIT': '4'}],
@@ -169,7 +175,7 @@ foreach tier, suites : {'quick': quick, 'full': full}
       needs_card = variant.startswith('cuda')
       labels = [tier]
       if tier == 'quick'
-        labels += needs_card ? ['library'] : ['library', 'sanitizable']
+        labels += needs_card or suite[0] == 'driver_address_space' ? ['library'] : ['library', 'sanitizable']
         labels += variant == 'host' or suite[0] in driverless ? ['host'] : []
       endif
       if not all_tests and (needs_card or suite[1] == 'clients')
@@ -214,15 +220,24 @@ foreach run : [
   endforeach
 endforeach
 
-foreach target : ['amdgcn', 'nvptx', 'cuda']
-  if target != 'amdgcn' and not have_cuda
-    test('offline_compile ' + target, skip[0], args: skip[1], suite: 'quick')
+executable(
+  'driver-programs', 'drivers/programs.cpp',
+  link_with: internals,
+  dependencies: [fmt, json, opencl, os, sodium, threads],
+  include_directories: [private_headers, public_headers],
+  override_options: unoptimised,
+)
+
+foreach part : ['llvm', 'nvidia']
+  if part == 'nvidia' and not have_cuda
+    test('offline_compile ' + part, skip[0], args: skip[1], suite: 'quick')
   else
     test(
-      'offline_compile ' + target, files('offline_compile.sh'),
-      args: [target, meson.project_source_root(), have_cuda ? nvcc.full_path() : ''],
+      'offline_compile ' + part, find_program('python3'),
+      args: ['-B', files('drivers/table.py'), part, meson.project_build_root()] + (have_cuda ? ['--nvcc', nvcc.full_path()] : []),
       suite: 'quick',
-      timeout: 900,
+      priority: 1,
+      timeout: 3600,
     )
   endif
 endforeach

@@ -1,34 +1,35 @@
 // Prefetches, streaming stores and unaligned vectors, for the CPU shapes.
+//
+// A compiler may know a builtin that its back end lacks, as simulators and Mesa do. So the host
+// defines NATIVE_VECTORS only for a processor whose driver reports vector instructions.
+// There is no inline assembly here: even an empty statement crashes pocl 6.0.
 #pragma once
 
 #include "macros.cl"
 
-// The builtins below are Clang's, for real processors; simulators and SPIR back ends lack them.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(NATIVE_VECTORS) && HAS_BUILTIN(__builtin_prefetch)
+// OpenCL's own prefetch() does nothing on pocl or on Intel's runtime.
 #define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 3)
-#define STREAM(value, address) __builtin_nontemporal_store(value, address)
 #else
 #define PREFETCH(address)
-#define STREAM(value, address) (*(address) = (value))
 #endif
 
-// Streaming stores are weakly ordered on x86, and another thread may use the scratch next.
-#if defined(__clang__) && defined(__x86_64__)
+// Streaming stores are weakly ordered on x86, and another thread may use the memory next. So a
+// kernel that uses them finishes with END_STREAMING.
+#if defined(NATIVE_VECTORS) && HAS_BUILTIN(__builtin_nontemporal_store)
+#define STREAM(value, address) __builtin_nontemporal_store(value, address)
+#if defined(__SSE__) && HAS_BUILTIN(__builtin_ia32_sfence)
 #define END_STREAMING() __builtin_ia32_sfence()
 #else
+#define END_STREAMING() __atomic_thread_fence(__ATOMIC_SEQ_CST)
+#endif
+#else
+#define STREAM(value, address) (*(address) = (value))
 #define END_STREAMING()
 #endif
 
-// Has the compiler store and reload here. Short of registers, it would otherwise carry values past
-// this point and spill them to a second place.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
-#define FORGET_MEMORY() __asm__ volatile("" ::: "memory")
-#else
-#define FORGET_MEMORY()
-#endif
-
 // vloadn and vstoren, which pocl 3.1 would do in pieces.
-#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(NATIVE_VECTORS) && defined(__clang__) && !defined(PLAIN)
 #define UNALIGNED(type, n)                    \
   struct __attribute__((packed, may_alias)) { \
     PASTE(type, n) vector;                    \

@@ -1,10 +1,33 @@
+// Every program has two forms. With PLAIN it is OpenCL C 1.2 and nothing more, for drivers that
+// stumble over hints. So each hint or builtin stands behind a macro that PLAIN turns off.
 #pragma once
 
+// Mesa's front end does not optimise, and its back end inlines everything. Inlining before that
+// hides the types of private arrays and structs, which then stay in scratch memory.
+#if defined(PLAIN) || defined(__NO_INLINE__)
+#define INLINE static
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
+
+#ifdef PLAIN
+#define OUT_OF_LINE static
+#define UNROLLED
+#define ROLLED
+#else
+#define OUT_OF_LINE static __attribute__((noinline))
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
+#endif
+
+#if defined(__has_builtin) && !defined(PLAIN)
+#define HAS_BUILTIN(name) __has_builtin(name)
+#else
+#define HAS_BUILTIN(name) 0
+#endif
+
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 
-// For the programs that Context::LoadShape builds.
+// For the programs that lib/runtime/shaped.cpp builds.
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void

@@ -3,12 +3,21 @@
 
 #include "macros.cl"
 
-#if defined(__clang__) && defined(__AVX512F__)
+#if defined(__clang__) && defined(__AVX512F__) && !defined(PLAIN)
 #define FULL_WIDTH __attribute__((min_vector_width(512)))
-// Keeps LLVM from splitting a shuffle into 256-bit pieces, or merging two into a slower one.
-#define PIN(vector) __asm__("" : "+v"(vector))
 #else
 #define FULL_WIDTH
+#endif
+
+// PIN keeps LLVM from splitting a shuffle into 256-bit pieces, or merging two into a slower one.
+// The fence costs no instruction, and Clang emits it only where reassociation is allowed.
+#if defined(__AVX512F__) && HAS_BUILTIN(__arithmetic_fence)
+INLINE FULL_WIDTH uint16 fenced(uint16 vector) {
+#pragma clang fp reassociate(on)
+  return as_uint16(__arithmetic_fence(as_float16(vector)));
+}
+#define PIN(vector) ((vector) = fenced(vector))
+#else
 #define PIN(vector)
 #endif
 

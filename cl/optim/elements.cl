@@ -44,7 +44,7 @@ typedef VECTOR(ushort) ushorts;
     }                                                                        \
     type some[WIDTH];                                                        \
     STORE(values, some);                                                     \
-    for (uint i = 0; i < n; ++i) to[i] = some[i];                            \
+    for (uint i = 0; i < min(n, WIDTH - 1u); ++i) to[i] = some[i];           \
   }
 
 DEFINE_TRANSFERS(float)

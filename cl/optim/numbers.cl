@@ -27,11 +27,14 @@ INLINE Pair pair_multiply(Pair a, Pair b) {
   return pair_of(product, fma(a.hi, b.hi, -product) + (a.hi * b.lo + a.lo * b.hi));
 }
 
-// `value` is 0 or a positive normal float.
+// `value` is 0 or a positive normal float. There is no early return for 0: pocl 6.0 on LLVM 18
+// aborts on such a branch before a division (pocl/pocl#1608).
 INLINE Wide wide_of(float value, int exponent) {
-  if (value == 0) return (Wide){0, 0};
   const uint bits = as_uint(value);
-  return (Wide){as_float((bits & 0x007fffff) | 0x3f800000), exponent + exponent_of(bits)};
+  const uint fraction_bits = (bits & 0x007fffff) | 0x3f800000;
+  const int unless_zero = value == 0 ? 0 : -1;
+  return (Wide){as_float(fraction_bits & unless_zero),
+                (exponent + exponent_of(bits)) & unless_zero};
 }
 
 INLINE Wide wide_multiply(Wide a, Wide b) {

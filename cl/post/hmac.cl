@@ -1,6 +1,6 @@
 // HMAC over Keccak-512 with the original padding, for scrypt's two uses of PBKDF2.
-// The includer defines Word (64-bit lanes), ROTATE_WORD and KECCAK_FUNCTION. CUDA includes this
-// too.
+// The includer defines Word (64-bit lanes), ROTATE_WORD, KECCAK_FUNCTION and gather. CUDA
+// includes this too.
 
 #define KEY_WORDS 9  // The key is exactly one block of the sponge.
 
@@ -18,8 +18,9 @@ __constant ulong kRoundConstants[24] = {
     0x8000000000008002UL, 0x8000000000000080UL, 0x000000000000800aUL, 0x800000008000000aUL,
     0x8000000080008081UL, 0x8000000000008080UL, 0x0000000080000001UL, 0x8000000080008008UL};
 
-// Theta, rho and pi: the lane that moves from index `from`.
-#define MOVED(from, bits) ROTATE_WORD(s[from] ^ theta[from % 5], bits)
+// Theta, rho and pi, for the lane that moves from index `from` to index `to`. These are assignments,
+// because Mesa keeps an array with an initialiser in scratch memory.
+#define MOVE(to, from, bits) b[to] = ROTATE_WORD(s[from] ^ theta[from % 5], bits)
 
 KECCAK_FUNCTION void keccak(Word* s) {
   ROLLED for (int round = 0; round < 24; ++round) {
@@ -30,11 +31,12 @@ KECCAK_FUNCTION void keccak(Word* s) {
     UNROLLED for (int x = 0; x < 5; ++x) {
       theta[x] = parity[(x + 4) % 5] ^ ROTATE_WORD(parity[(x + 1) % 5], 1);
     }
-    const Word b[25] = {s[0] ^ theta[0], MOVED(6, 44), MOVED(12, 43), MOVED(18, 21), MOVED(24, 14),
-                        MOVED(3, 28),    MOVED(9, 20), MOVED(10, 3),  MOVED(16, 45), MOVED(22, 61),
-                        MOVED(1, 1),     MOVED(7, 6),  MOVED(13, 25), MOVED(19, 8),  MOVED(20, 18),
-                        MOVED(4, 27),    MOVED(5, 36), MOVED(11, 10), MOVED(17, 15), MOVED(23, 56),
-                        MOVED(2, 62),    MOVED(8, 55), MOVED(14, 39), MOVED(15, 41), MOVED(21, 2)};
+    Word b[25];
+    b[0] = s[0] ^ theta[0], MOVE(1, 6, 44), MOVE(2, 12, 43), MOVE(3, 18, 21), MOVE(4, 24, 14);
+    MOVE(5, 3, 28), MOVE(6, 9, 20), MOVE(7, 10, 3), MOVE(8, 16, 45), MOVE(9, 22, 61);
+    MOVE(10, 1, 1), MOVE(11, 7, 6), MOVE(12, 13, 25), MOVE(13, 19, 8), MOVE(14, 20, 18);
+    MOVE(15, 4, 27), MOVE(16, 5, 36), MOVE(17, 11, 10), MOVE(18, 17, 15), MOVE(19, 23, 56);
+    MOVE(20, 2, 62), MOVE(21, 8, 55), MOVE(22, 14, 39), MOVE(23, 15, 41), MOVE(24, 21, 2);
     UNROLLED for (int i = 0; i < 25; ++i) {
       const int row = i - i % 5;
       s[i] = b[i] ^ (~b[row + (i + 1) % 5] & b[row + (i + 2) % 5]);
@@ -83,12 +85,13 @@ INLINE void expand_half(Word* s, const Word* key, uint which) {
 // ticket. Output that is stale, unwritten or damaged on its way to the host has the wrong seal.
 #define RECORD_WORDS 5
 
-// Leaves the record for ROMix's output `x` in s[0..4].
-INLINE void make_record(Word* s, const Word* key, const Word* x, ulong ticket) {
+// Leaves the record for ROMix's output `x` in s[0..4]. That is read as late as possible, since
+// registers have no room for it during a permutation.
+INLINE void make_record(Word* s, const Word* key, __global const ulong* x, ulong ticket) {
   absorb_key(s, key, INNER_PAD);
-  UNROLLED for (int i = 0; i < 9; ++i) s[i] ^= x[i];
+  UNROLLED for (int i = 0; i < 9; ++i) s[i] ^= gather(x + i, 16);
   keccak(s);
-  UNROLLED for (int i = 0; i < 7; ++i) s[i] ^= x[i + 9];
+  UNROLLED for (int i = 0; i < 7; ++i) s[i] ^= gather(x + 9 + i, 16);
   s[7] ^= BLOCK_NUMBER_AND_PAD(1);
   finish_hmac(s, key);
   s[4] = key[4] ^ ticket;

@@ -9,7 +9,7 @@ INLINE Word gather(__global const ulong* from, uint stride) { return *from; }
 INLINE void scatter(Word word, __global ulong* to, uint stride) { *to = word; }
 #else
 typedef PASTE(ulong, HASH_LANES) Word;
-#define KECCAK_FUNCTION static __attribute__((noinline))
+#define KECCAK_FUNCTION OUT_OF_LINE
 INLINE Word gather(__global const ulong* from, uint stride) {
   ulong lanes[HASH_LANES];
   UNROLLED for (uint i = 0; i < HASH_LANES; ++i) lanes[i] = from[i * stride];
@@ -39,10 +39,9 @@ __kernel void expand(__global const ulong* input, __global ulong* state, uint fi
 __kernel void finish(__global const ulong* input, __global const ulong* state, uint first,
                      __global ulong* records, ulong ticket) {
   const size_t label = get_global_id(0) * HASH_LANES;
-  Word key[KEY_WORDS], x[16], s[25];
+  Word key[KEY_WORDS], s[25];
   make_key(key, input, gather(input + INPUT_POSITIONS + first + label, 1));
-  UNROLLED for (uint i = 0; i < 16; ++i) x[i] = gather(state + label * 16 + i, 16);
-  make_record(s, key, x, ticket);
+  make_record(s, key, state + label * 16, ticket);
   UNROLLED for (uint i = 0; i < RECORD_WORDS; ++i) {
     scatter(s[i], records + (first + label) * RECORD_WORDS + i, RECORD_WORDS);
   }

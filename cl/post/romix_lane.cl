@@ -6,7 +6,13 @@
 
 #define EACH_PIECE UNROLLED for (uint i = 0; i < 8; ++i)
 
-INLINE uint tile_index(uint piece) { return piece / 8 * TILE_STRIDE + piece % 8; }
+// In transfer i, a lane moves piece i * GROUP_LABELS + lane of the group's entries. Each of these
+// keeps `i` apart from `lane`, so that all eight transfers share one address register.
+INLINE uint moved_label(uint i, uint lane) { return i * GROUP_LABELS / 8 + lane / 8; }
+INLINE uint moved_piece(uint i, uint lane) { return i * GROUP_LABELS % 8 + lane % 8; }
+INLINE uint tile_index(uint i, uint lane) {
+  return moved_label(i, lane) * TILE_STRIDE + moved_piece(i, lane);
+}
 
 ROMIX_KERNEL(GROUP_LABELS) fill_lane(ROMIX_PARAMETERS) {
   __local uint4 tile[GROUP_LABELS * TILE_STRIDE];
@@ -19,10 +25,7 @@ ROMIX_KERNEL(GROUP_LABELS) fill_lane(ROMIX_PARAMETERS) {
   for (uint entry = first_step >> gap_log2; entry < (first_step + steps) >> gap_log2; ++entry) {
     EACH_PIECE tile[lane * TILE_STRIDE + i] = vload4(i, x);
     barrier(CLK_LOCAL_MEM_FENCE);
-    EACH_PIECE {
-      const uint piece = i * GROUP_LABELS + lane;
-      table[first_piece(entry, 0) + piece] = tile[tile_index(piece)];
-    }
+    EACH_PIECE table[first_piece(entry, 0) + i * GROUP_LABELS + lane] = tile[tile_index(i, lane)];
     ROLLED for (uint left = 1u << gap_log2; left != 0; --left) mix_block(x);
     barrier(CLK_LOCAL_MEM_FENCE);
   }
@@ -48,21 +51,21 @@ ROMIX_KERNEL(GROUP_LABELS) lookup_lane(ROMIX_PARAMETERS) {
   do {
     const bool fetches = owed == 0 && steps_left != 0;
     const uint step = x[16] & (n - 1);
+    // Before the loads, where it costs Intel's compiler no spill.
+    if (fetches) {
+      UNROLLED for (int i = 0; i < 32; ++i) saved[i] = x[i];
+    }
     // The others ask for one entry that stays in the cache, which is cheaper than eight branches.
     wanted[lane] = fetches ? first_piece(step >> gap_log2, lane) : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     group_finished = finished == GROUP_LABELS;
     // All loads are issued before any is used, so that their latencies overlap.
     uint4 loaded[8];
-    EACH_PIECE {
-      const uint piece = i * GROUP_LABELS + lane;
-      loaded[i] = table[wanted[piece / 8] + piece % 8];
-    }
-    EACH_PIECE tile[tile_index(i * GROUP_LABELS + lane)] = loaded[i];
+    EACH_PIECE loaded[i] = table[wanted[moved_label(i, lane)] + moved_piece(i, lane)];
+    EACH_PIECE tile[tile_index(i, lane)] = loaded[i];
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (fetches) {
-      UNROLLED for (int i = 0; i < 32; ++i) saved[i] = x[i];
       EACH_PIECE vstore4(tile[lane * TILE_STRIDE + i], i, x);
       owed = (step & ((1u << gap_log2) - 1)) + 1;
     }

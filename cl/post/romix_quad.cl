@@ -8,17 +8,20 @@
 // FROM_COLUMN(value, c0, c1, c2, c3): column i receives the `value` of its label's column ci.
 #define QUAD_SOURCE(lane, c0, c1, c2, c3) \
   ((lane) & ~3u | (c0 | c1 << 2 | c2 << 4 | c3 << 6) >> (lane) % 4 * 2 & 3)
-#if defined(SHUFFLE_NVIDIA)
+#if !defined(PLAIN) && (defined(__NV_CL_C_VERSION) || defined(__NVPTX__)) && GROUP_SIZE % 32 == 0
 INLINE uint warp_shuffle(uint value, uint lane) {
   __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(value) : "r"(lane));
   return value;
 }
 #define FROM_COLUMN(value, c0, c1, c2, c3) \
   warp_shuffle(value, QUAD_SOURCE((uint)get_local_id(0), c0, c1, c2, c3))
-#elif defined(SHUFFLE_AMD) && defined(__AMDGCN__)
+#elif defined(__AMDGCN__) && HAS_BUILTIN(__builtin_amdgcn_mov_dpp)
 #define FROM_COLUMN(value, c0, c1, c2, c3) \
   (uint) __builtin_amdgcn_mov_dpp((int)(value), c0 | c1 << 2 | c2 << 4 | c3 << 6, 15, 15, true)
-#elif defined(SHUFFLE_INTEL)
+#elif !defined(PLAIN) && defined(cl_khr_subgroup_shuffle) && defined(__opencl_c_subgroups)
+#define FROM_COLUMN(value, c0, c1, c2, c3) \
+  sub_group_shuffle(value, QUAD_SOURCE(get_sub_group_local_id(), c0, c1, c2, c3))
+#elif !defined(PLAIN) && defined(cl_intel_subgroups)
 #pragma OPENCL EXTENSION cl_intel_subgroups : enable
 #define FROM_COLUMN(value, c0, c1, c2, c3) \
   intel_sub_group_shuffle(value, QUAD_SOURCE(get_sub_group_local_id(), c0, c1, c2, c3))

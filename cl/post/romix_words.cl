@@ -40,10 +40,10 @@ INLINE void add_xor_rotate(uint16 s[][16], int slant, int sum, int added, int tu
 
 // A burst of prefetches would stall on the line-fill buffers, so each of a mix's 16 rounds issues a
 // few.
-INLINE void rounds(uint16 s[][16], int first, const Set* waiting) {
+INLINE void rounds(uint16 s[][16], int first, bool prefetches, const Set* waiting) {
   ROLLED for (int pair = first; pair < first + 8; pair += 2) {
     UNROLLED for (int slant = 0; slant < 2; ++slant) {
-      EACH_BLOCK if (waiting) {
+      EACH_BLOCK if (prefetches) {
         __global const uint16* const next = entry(waiting, (pair + slant) * INTERLEAVE + k);
         PREFETCH(next);
         PREFETCH(next + 1);
@@ -56,23 +56,26 @@ INLINE void rounds(uint16 s[][16], int first, const Set* waiting) {
   }
 }
 
-// `low` has already been xored with `high`: that is free where the entries are moved.
-INLINE void mix_set(Set* set, const Set* waiting) {
+// `low` has already been xored with `high`: that is free where the entries are moved. The set is
+// volatile so that it is reloaded after the rounds, and not spilled to a second place before them.
+INLINE void mix_set(volatile Set* set, bool prefetches, const Set* waiting) {
   uint16 s[INTERLEAVE][16];
-  FORGET_MEMORY();
   EACH_BLOCK EACH_WORD s[k][i] = set->low[k][i];
-  rounds(s, 0, waiting);
-  FORGET_MEMORY();
+  rounds(s, 0, prefetches, waiting);
   EACH_BLOCK EACH_WORD {
-    s[k][i] = set->low[k][i] += s[k][i];
-    FORGET_MEMORY();
-    s[k][i] = set->high[k][i] ^= s[k][i];
-    FORGET_MEMORY();
+    s[k][i] += set->low[k][i];
+    set->low[k][i] = s[k][i];
+    s[k][i] ^= set->high[k][i];
+    set->high[k][i] = s[k][i];
   }
-  rounds(s, 8, waiting);
-  FORGET_MEMORY();
+  rounds(s, 8, prefetches, waiting);
   EACH_BLOCK EACH_WORD set->high[k][i] += s[k][i];
-  FORGET_MEMORY();
+}
+
+// The rounds need every register, and get them all only in a function of their own.
+OUT_OF_LINE FULL_WIDTH void mix_alone(Set* set) { mix_set(set, false, 0); }
+OUT_OF_LINE FULL_WIDTH void mix_and_prefetch(Set* set, const Set* waiting) {
+  mix_set(set, true, waiting);
 }
 
 INLINE void store_set(Set* set, __global uint16* to) {
@@ -81,7 +84,6 @@ INLINE void store_set(Set* set, __global uint16* to) {
     EACH_WORD v[i] = set->high[k][i];
     transpose(v);
     EACH_WORD STREAM(v[i], to + 2 * i + 1);
-    FORGET_MEMORY();
     EACH_WORD v[i] = set->low[k][i], set->low[k][i] ^= set->high[k][i];
     transpose(v);
     EACH_WORD STREAM(v[i], to + 2 * i);
@@ -96,12 +98,11 @@ INLINE void load_set(Set* set, __global const uint16* from) {
       ((uint*)&set->high[label / 16][i])[label % 16] = words[16 + i];
     }
   }
-  FORGET_MEMORY();
 }
 
 INLINE void fill_step(Set* set, __global uint16* to) {
   store_set(set, to);
-  mix_set(set, 0);
+  mix_alone(set);
 }
 
 INLINE void lookup_step(Set* set, const Set* waiting) {
@@ -110,12 +111,11 @@ INLINE void lookup_step(Set* set, const Set* waiting) {
     EACH_WORD v[i] = entry(set, 16 * k + i)[1];
     transpose(v);
     EACH_WORD set->high[k][i] ^= v[i];
-    FORGET_MEMORY();
     EACH_WORD v[i] = entry(set, 16 * k + i)[0];
     transpose(v);
     EACH_WORD set->low[k][i] ^= v[i] ^ set->high[k][i];
   }
-  mix_set(set, waiting);
+  mix_and_prefetch(set, waiting);
 }
 
 // `table` holds n steps of SET_LABELS entries.

@@ -36,7 +36,8 @@ INLINE void transpose(Row* v) {
 INLINE void transpose(Row* v) {}
 #endif
 
-#if VECTOR_WIDTH == 8 && defined(__clang__) && defined(__AVX2__) && !defined(__AVX512VL__)
+#if VECTOR_WIDTH == 8 && defined(__AVX2__) && !defined(__AVX512VL__) && \
+    HAS_BUILTIN(__builtin_ia32_pshufb256)
 // AVX2 cannot rotate, but whole bytes take one shuffle. LLVM 15 rewrites a shuffle whose mask it
 // can see into two or three instructions, so the masks are volatile.
 typedef char Bytes __attribute__((vector_size(32)));

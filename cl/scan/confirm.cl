@@ -67,9 +67,9 @@ INLINE void find_region(Search* s, uint at) {
   s->end = s->bounds[region + 1];
 }
 
-// A word that others may be adding bits to.
+// A word that others may be adding bits to. On a processor an ordinary load is atomic, and cheaper.
 INLINE uint peek(__global uint* word) {
-#if defined(__x86_64__) || defined(__aarch64__)
+#if defined(NATIVE_VECTORS) && !defined(PLAIN)
   return *(volatile __global uint*)word;
 #else
   return atomic_or(word, 0);

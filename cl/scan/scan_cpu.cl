@@ -21,7 +21,7 @@ INLINE ulong8 filter_block(__global const ulong8* table, ulong bytes, ulong8* ca
 
 // A bit for each word that has a clear bit.
 INLINE uint words_with_hits(ulong8 rejected) {
-#if defined(__clang__) && defined(__AVX512F__)
+#if defined(__AVX512F__) && HAS_BUILTIN(__builtin_ia32_cmpq512_mask)
   typedef long Native __attribute__((vector_size(64)));
   return __builtin_ia32_cmpq512_mask((Native)rejected, (Native)(ulong8)~0UL, 4, 0xff);
 #else

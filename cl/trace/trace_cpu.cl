@@ -25,7 +25,7 @@ INLINE Sink sink_at(__global uint* trace, ulong height, uint width, ulong row) {
                 aligned && height * width >= 1 << 21};
 }
 
-__attribute__((noinline)) static void put_some(__global uint* to, uint rows, const uint* values) {
+OUT_OF_LINE void put_some(__global uint* to, uint rows, const uint* values) {
   for (uint i = 0; i < rows; ++i) to[i] = values[i];
 }
 

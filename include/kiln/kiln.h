@@ -40,7 +40,8 @@ enum {
   KILN_ERROR_DAMAGED = 9,  /* stored data is wrong, missing or unreadable */
   KILN_ERROR_BUSY = 10,    /* another job holds the resource */
   KILN_ERROR_INTERNAL = 11,
-  KILN_ERROR_NOT_FINITE = 12 /* gradients hold a NaN or an infinity */
+  KILN_ERROR_NOT_FINITE = 12,  /* gradients hold a NaN or an infinity */
+  KILN_ERROR_DRIVER_CRASH = 13 /* the driver would end the process; use another provider */
 };
 
 /* "MAJOR.MINOR.PATCH". */
@@ -84,9 +85,13 @@ typedef struct kiln_unavailable_info {
 
 /* Ids run from 0: GPUs first, then other OpenCL devices, and last the host, which always exists. */
 KILN_API uint32_t kiln_provider_count(void);
-/* The best GPU, else an OpenCL CPU, else the host. */
+/* The best GPU, else an OpenCL CPU, else the host; each through its fastest driver. */
 KILN_API uint32_t kiln_provider_default(void);
 KILN_API kiln_status kiln_provider_get(uint32_t id, kiln_provider_info* info);
+/* A device that several drivers serve has an id for each. This gives the one to prefer: `id`
+ * itself, or the same device's under a faster driver. kiln_post_compare_drivers measures which that
+ * is; until then it is a guess. */
+KILN_API kiln_status kiln_provider_fastest_driver(uint32_t id, uint32_t* fastest);
 
 KILN_API uint32_t kiln_unavailable_count(void);
 KILN_API kiln_status kiln_unavailable_get(uint32_t index, kiln_unavailable_info* info);

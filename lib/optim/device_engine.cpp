@@ -5,12 +5,7 @@
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 #include "optim/engine.hpp"
-
-// Made by tools/embed.
-namespace kiln::embedded {
-extern const std::string_view optim_cpu;
-extern const std::string_view optim_gpu;
-}  // namespace kiln::embedded
+#include "optim/programs.hpp"
 
 namespace kiln::optim {
 namespace {
@@ -33,10 +28,7 @@ struct Launch {
 class DeviceEngine final : public Engine {
  public:
   explicit DeviceEngine(Context& context)
-      : queue_(context.queue()),
-        shape_(context.LoadShape(
-            embedded::optim_cpu, embedded::optim_gpu,
-            context.provider().rounds_correctly ? "-cl-fp32-correctly-rounded-divide-sqrt" : "")) {}
+      : queue_(context.queue()), shape_(LoadShape(context, kPrograms)) {}
 
   void SetTensors(std::span<const Tensor> tensors) override {
     std::map<Launch::Buffers, std::vector<TableRow>> sharing;

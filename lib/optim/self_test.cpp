@@ -10,9 +10,6 @@
 namespace kiln::optim {
 namespace {
 
-// Several chunks, a tail, and arrays that start off any vector boundary.
-constexpr uint64_t kCount = 12345;
-
 bool Near(double actual, double expected, double scale) {
   return std::fabs(actual - expected) <= 16 * 0x1p-24 * scale;
 }
@@ -20,12 +17,14 @@ bool Near(double actual, double expected, double scale) {
 }  // namespace
 
 // A first step has a closed form: m = (1 - beta1) g, v = (1 - beta2) g^2, and p moves by lr.
-void SelfTest(kiln_context& context) {
-  std::vector<float> values(4 * kCount);
+void SelfTest(kiln_context& context, Depth depth) {
+  // Whole chunks, a tail, and arrays that start off any vector boundary.
+  const uint64_t count = depth == Depth::kBrief ? 4153 : 12345;
+  std::vector<float> values(4 * count);
   double squares = 0;
-  for (uint64_t i = 0; i < kCount; ++i) {
+  for (uint64_t i = 0; i < count; ++i) {
     values[i] = 1 + (static_cast<float>(i % 7) / 8);
-    const float g = values[kCount + i] = static_cast<float>(i % 101) - 50.5F;
+    const float g = values[count + i] = static_cast<float>(i % 101) - 50.5F;
     squares += double{g} * g;
   }
   const uint64_t bytes = values.size() * sizeof(float);
@@ -34,7 +33,7 @@ void SelfTest(kiln_context& context) {
   auto tensor = Sized<kiln_optim_tensor>();
   uint64_t offset = 0;
   for (kiln_optim_array* array : {&tensor.p, &tensor.g, &tensor.m, &tensor.v}) {
-    *array = {buffer.get(), std::exchange(offset, offset + kCount), kCount, KILN_FLOAT32, 0};
+    *array = {buffer.get(), std::exchange(offset, offset + count), count, KILN_FLOAT32, 0};
   }
 
   const kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
@@ -49,15 +48,14 @@ void SelfTest(kiln_context& context) {
 
   const double norm = std::sqrt(squares);
   bool right = state.steps == 1 && Near(state.norm, norm, norm);
-  for (uint64_t i = 0; i < kCount; ++i) {
-    const double g = values[kCount + i] / (norm + 1e-6);
+  for (uint64_t i = 0; i < count; ++i) {
+    const double g = values[count + i] / (norm + 1e-6);
     const double p = (values[i] * (1 - (group.lr * group.weight_decay))) -
                      (group.lr * g / (std::fabs(g) + group.eps));
     const double m = (1 - group.beta1) * g;
     const double v = (1 - group.beta2) * g * g;
-    right = right && Near(after[i], p, p) && after[kCount + i] == -2 * values[kCount + i] &&
-            Near(after[(2 * kCount) + i], m, std::fabs(m)) &&
-            Near(after[(3 * kCount) + i], v, 2 * v);
+    right = right && Near(after[i], p, p) && after[count + i] == -2 * values[count + i] &&
+            Near(after[(2 * count) + i], m, std::fabs(m)) && Near(after[(3 * count) + i], v, 2 * v);
   }
   if (!right) {
     Fail(KILN_ERROR_DEVICE, "{} fails the known answers for AdamW; do not use it", context.title());

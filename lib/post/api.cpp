@@ -2,6 +2,7 @@
 #include "core/abi.hpp"
 #include "core/sizes.hpp"
 #include "kiln/post.h"
+#include "post/compare_drivers.hpp"
 #include "post/labeler.hpp"
 #include "post/packing.hpp"
 
@@ -153,5 +154,12 @@ kiln_status kiln_post_tune(kiln_context* context, uint64_t n, kiln_control* cont
   return Guard([&] {
     auto& labeler = Required(context, "context").State<Labeler>();
     Publish(*context, labeler.Retune(CheckedN(n), Control(control)), plan);
+  });
+}
+
+kiln_status kiln_post_compare_drivers(const kiln_context_options* options, kiln_control* control) {
+  return Guard([&] {
+    CompareDrivers(options != nullptr ? ReadStruct(options, "options") : kiln_context_options{},
+                   Control(control));
   });
 }

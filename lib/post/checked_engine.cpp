@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/sizes.hpp"
+#include "post/kernels.hpp"
 #include "post/packing.hpp"
 
 namespace kiln::post {
@@ -168,15 +169,22 @@ class CheckedEngine::Stretch {
   Stopwatch busy_;
 };
 
-CheckedEngine::CheckedEngine(const Context& context, const Plan& plan, const Control& control) {
+CheckedEngine::CheckedEngine(const Context& context, const Plan& plan, const Control& control,
+                             uint64_t fewest_audited) {
   if (plan.shape->kind == ShapeKind::kHost) {
     engine_ = MakeHostEngine(plan);
     return;
   }
-  engine_ = MakeDeviceEngine(context, plan);
   inspector_ = std::make_unique<Inspector>(plan.n);
+  context.crash_guard().Run(SpecOf(context.provider(), plan), plan.Text(), [&] {
+    engine_ = MakeDeviceEngine(context, plan);
+    FirstAudit(std::clamp(fewest_audited, plan.wave(), engine_->max_batch()), control);
+  });
+}
+
+void CheckedEngine::FirstAudit(uint64_t labels, const Control& control) {
   Inspector& inspector = *inspector_;
-  const std::vector<uint64_t> positions = inspector.DrawAudit(plan.wave());
+  const std::vector<uint64_t> positions = inspector.DrawAudit(labels);
   const Stopwatch stopwatch;
   engine_->Start(inspector.audit_key(), positions);
   engine_->TestMemory();

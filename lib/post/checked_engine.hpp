@@ -14,8 +14,9 @@ namespace kiln::post {
 // throws KILN_ERROR_DEVICE at the first sign of a fault. docs/trust.md describes the checks.
 class CheckedEngine {
  public:
-  // Builds, allocates, and audits every lane.
-  CheckedEngine(const Context& context, const Plan& plan, const Control& control);
+  // Builds, allocates, and audits every lane, with at least `fewest_audited` labels.
+  CheckedEngine(const Context& context, const Plan& plan, const Control& control,
+                uint64_t fewest_audited = 0);
 
   [[nodiscard]] const Plan& plan() const { return engine_->plan(); }
   [[nodiscard]] double labels_per_second() const { return rate_; }
@@ -37,6 +38,7 @@ class CheckedEngine {
   };
   class Stretch;
 
+  void FirstAudit(uint64_t labels, const Control& control);
   [[nodiscard]] uint64_t BatchSize() const;
   void RecordSpeed(uint64_t labels, double seconds);
 

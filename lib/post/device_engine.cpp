@@ -31,7 +31,7 @@ class DeviceEngine final : public Engine {
   DeviceEngine(const Context& context, const Plan& plan)
       : Engine(plan),
         backend_(context.Connect(plan.shape->kind == ShapeKind::kCuda ? Api::kCuda : Api::kOpenCl)),
-        program_(LoadKernels(*backend_, context.provider(), plan)),
+        program_(Load(SpecOf(context.provider(), plan))),
         groups_per_buffer_(Planner(context.provider(), 0).GroupsPerBuffer(plan)),
         hash_group_size_(is_cpu_shape() ? 1 : std::min(plan.group_labels(), 64U)) {
     const uint64_t capacity = Padded(max_batch());
@@ -51,10 +51,9 @@ class DeviceEngine final : public Engine {
   }
 
   ~DeviceEngine() override {
-    // Draining would spin a core on some drivers, so poll first.
+    // Draining would spin a core on some drivers, so wait first.
     try {
-      if (!in_flight_.empty())
-        Control().WaitUntil([&] { return in_flight_.back().done->Reached(); });
+      if (!in_flight_.empty()) in_flight_.back().done->Wait();
     } catch (const std::exception&) {
       in_flight_.clear();
     }
@@ -101,7 +100,7 @@ class DeviceEngine final : public Engine {
 
   std::vector<Hash> Finish(const Control& control) override {
     const Batch& batch = in_flight_.front();
-    control.WaitUntil([&] { return batch.done->Reached(); });
+    batch.done->WaitOrCancel(control);
     if (batch.tests_memory && *static_cast<const uint32_t*>(batch.slot->bad_words->data()) != 0) {
       Fail(KILN_ERROR_DEVICE, "its memory does not keep what is written to it");
     }
@@ -121,7 +120,7 @@ class DeviceEngine final : public Engine {
 
   void Abandon(const Control& control) override {
     for (; !in_flight_.empty(); in_flight_.pop_front()) {
-      control.WaitUntil([&] { return in_flight_.front().done->Reached(); });
+      in_flight_.front().done->WaitOrCancel(control);
     }
   }
 
@@ -145,6 +144,10 @@ class DeviceEngine final : public Engine {
     std::unique_ptr<Fence> done;
     bool tests_memory = false;
   };
+
+  std::unique_ptr<Program> Load(const ProgramSpec& spec) {
+    return backend_->Load(spec.source, spec.options);
+  }
 
   [[nodiscard]] bool is_cpu_shape() const { return plan().shape->kind == ShapeKind::kCpu; }
 

@@ -1,7 +1,9 @@
 #include "post/labeler.hpp"
 
 #include "core/text.hpp"
+#include "post/program_order.hpp"
 #include "post/tuner.hpp"
+#include "runtime/drivers.hpp"
 
 namespace kiln::post {
 namespace {
@@ -65,19 +67,21 @@ std::unique_lock<std::mutex> Labeler::TakeTurn(const Control& control) {
 // A lone label would be its own sample: the host computes it anyway, and the device only adds time.
 bool Labeler::SuitsTheHost(const Request& request) const {
   const bool fits = memory_limit_ == 0 || LoneHostPlan(request.n).scratch_bytes() <= memory_limit_;
-  return request.count == 1 && fits && context_.variant().empty() && dropped_because_.empty() &&
-         !context_.provider().is_host();
+  return request.count == 1 && fits && context_.variant().Text().empty() &&
+         dropped_because_.empty() && !context_.provider().is_host();
 }
 
 Plan Labeler::ChoosePlan(uint32_t n) {
   const Planner planner(context_.provider(), memory_limit_);
-  const Shape& shape = *CandidateShapes(context_.provider(), context_.variant()).at(shape_index_);
+  const auto [shape, form] =
+      ProgramOrder(context_.provider(), context_.variant()).at(program_index_);
   // After a second fault, the tuned plan is itself a suspect.
-  const bool trusted = faults_ < 2 && shape_index_ == 0;
+  const bool trusted = faults_ < 2 && program_index_ == 0 && !cached_plan_failed_;
   const std::optional<Plan> tuned = trusted ? LoadTunedPlan(context_, planner, n) : std::nullopt;
-  wants_tuning_ = !tuned && shape.kind != ShapeKind::kHost;
+  plan_is_cached_ = tuned.has_value();
+  wants_tuning_ = !tuned && shape->kind != ShapeKind::kHost;
   labels_untuned_ = 0;
-  const Plan plan = tuned ? *tuned : planner.Default(shape, n);
+  const Plan plan = tuned ? *tuned : planner.Default(*shape, n, form);
   context_.log()(KILN_LOG_INFO, "{}: {} plan: {}", context_.title(), tuned ? "cached" : "default",
                  plan.Describe());
   return plan;
@@ -94,91 +98,123 @@ CheckedEngine& Labeler::Ready(uint32_t n, const Control& control) {
     control.WaitUntil(
         [&] { return starting_.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
     engine_ = starting_.get();
+    proven_n_ = plan_.n;
+    largest_failed_audit_ = 0;
+    failed_programs_ = {};
+    // The same program was wrong and then right, so the device is at fault.
+    if (std::exchange(is_second_try_, false)) {
+      ++faults_;
+      ++faults_ever_;
+    }
   }
   return *engine_;
 }
 
 void Labeler::Launch(const Plan& plan) {
   plan_ = plan;
-  starting_ = std::async(std::launch::async, [this, plan] {
-    return std::make_unique<CheckedEngine>(context_, plan, closing_);
+  starting_ = std::async(std::launch::async, [this, plan, audited = largest_failed_audit_] {
+    return std::make_unique<CheckedEngine>(context_, plan, closing_, audited);
   });
 }
 
 void Labeler::TuneAndLaunch(const Control& control) {
   engine_.reset();
   const Planner planner(context_.provider(), memory_limit_);
-  const Plan plan = Tune(context_, planner, planner.Default(*plan_.shape, plan_.n), control);
+  const Plan plan =
+      Tune(context_, planner, planner.Default(*plan_.shape, plan_.n, plan_.form), control);
+  // A fallback's plan must not outlast the reason for it.
+  if (program_index_ == 0 && plan.shape->kind != ShapeKind::kHost)
+    StoreTunedPlan(context_, planner, plan);
   wants_tuning_ = false;
   context_.log()(KILN_LOG_INFO, "{}: tuned to {}", context_.title(), plan.Describe());
   Launch(plan);
 }
 
 void Labeler::WithRecovery(const std::function<void()>& work) {
-  std::string shortage;
+  shortage_.clear();
   while (dropped_because_.empty()) {
     try {
       work();
       return;
     } catch (const Failure& failure) {
       if (failure.status() == KILN_ERROR_CANCELLED) throw;
-      const bool out_of_memory = failure.status() == KILN_ERROR_OUT_OF_MEMORY;
-      if (Recover(failure)) {
-        if (out_of_memory) shortage = failure.what();
-        continue;
-      }
-      // Whatever comes next may be smaller, or find things mended.
-      memory_limit_ = context_.memory_limit();
-      shape_index_ = 0;
-      if (!out_of_memory || shortage.empty()) {
-        Fail(failure.status(), "{}: {}", context_.title(), failure.what());
-      }
-      Fail(failure.status(),
-           "{}: {}, however little memory Kiln asks for. Close other programs that use it; if it "
-           "was lost, restart the driver",
-           context_.title(), shortage);
+      Recover(failure);
     }
   }
   Fail(KILN_ERROR_DEVICE,
-       "{} failed {} times and is no longer used. The last time, {}. Check its cooling, clocks and "
+       "{} keeps failing and is no longer used. The last time, {}. Check its cooling, clocks and "
        "driver, and verify what it computed earlier on another provider",
-       context_.title(), kFaultsToDrop, dropped_because_);
+       context_.title(), dropped_because_);
 }
 
-bool Labeler::Recover(const Failure& failure) {
-  const kiln_status status = failure.status();
-  const auto warn = [&](const std::string& response) {
-    context_.log()(KILN_LOG_WARNING, "{}: {}; {}", context_.title(), failure.what(), response);
-    return true;
-  };
-  if (plan_.shape == nullptr) return false;
-  if (status == KILN_ERROR_BUILD) {
-    engine_.reset();
-    return NextShape() && warn("trying another kernel");
-  }
-  if (status != KILN_ERROR_DEVICE && status != KILN_ERROR_OUT_OF_MEMORY) return false;
+void Labeler::Recover(const Failure& failure) {
+  const bool is_shortage = failure.status() == KILN_ERROR_OUT_OF_MEMORY && !IsObstacle(failure);
+  if (plan_.shape == nullptr || (!is_shortage && !MayBeTheProgram(failure))) GiveUp(failure);
 
-  // NVIDIA's driver also reports a crashed kernel as a shortage. A real one shows at the next
-  // start.
   const bool had_started = std::exchange(engine_, nullptr) != nullptr;
-  if (status == KILN_ERROR_OUT_OF_MEMORY && !had_started) {
+  if (is_shortage) shortage_ = failure.what();
+  if (is_shortage && !had_started) {
     memory_limit_ = std::max<uint64_t>(1, plan_.scratch_bytes() / 4 * 3);
-    return warn("retrying within " + ByteSize(memory_limit_));
+    Warn(failure, "retrying within " + ByteSize(memory_limit_));
+  } else if (is_shortage || (failure.status() == KILN_ERROR_DEVICE && proven_n_ == plan_.n)) {
+    // NVIDIA's driver also reports a crashed kernel as a shortage. A real one shows at the next
+    // start.
+    CountFault(failure);
+  } else if (failure.status() == KILN_ERROR_DEVICE && !is_second_try_) {
+    // A wrongly compiled program is wrong every time, and a faulty device often is not.
+    is_second_try_ = true;
+    largest_failed_audit_ = std::max(largest_failed_audit_, plan_.wave());
+    Warn(failure, "restarting it and repeating the work");
+  } else {
+    TryAnotherProgram(failure);
   }
+}
+
+void Labeler::TryAnotherProgram(const Failure& failure) {
+  is_second_try_ = false;
+  proven_n_ = 0;
+  failed_programs_.Add(failure);
+  if (plan_is_cached_) {
+    cached_plan_failed_ = true;
+  } else if (program_index_ + 1 < ProgramOrder(context_.provider(), context_.variant()).size()) {
+    ++program_index_;
+  } else if (const Failure summary = failed_programs_.Summary();
+             summary.status() == KILN_ERROR_DEVICE) {
+    ++faults_ever_;
+    dropped_because_ = summary.what();
+    Warn(failure, "giving it up");
+    return;
+  } else {
+    GiveUp(summary);
+  }
+  Warn(failure, "trying another kernel");
+}
+
+void Labeler::CountFault(const Failure& failure) {
   clean_stretches_ = 0;
   ++faults_ever_;
-  if (++faults_ >= kFaultsToDrop) {
-    dropped_because_ = failure.what();
-    return warn("giving it up");
-  }
-  return warn("restarting it and repeating the work");
+  ++faults_;
+  if (faults_ >= kFaultsToDrop) dropped_because_ = failure.what();
+  Warn(failure, faults_ >= kFaultsToDrop ? "giving it up" : "restarting it and repeating the work");
 }
 
-bool Labeler::NextShape() {
-  if (shape_index_ + 1 == CandidateShapes(context_.provider(), context_.variant()).size())
-    return false;
-  ++shape_index_;
-  return true;
+void Labeler::GiveUp(const Failure& failure) {
+  // Whatever comes next may be smaller, or find things mended.
+  memory_limit_ = context_.memory_limit();
+  program_index_ = 0;
+  cached_plan_failed_ = false;
+  failed_programs_ = {};
+  if (failure.status() != KILN_ERROR_OUT_OF_MEMORY || shortage_.empty() || IsObstacle(failure)) {
+    Fail(failure.status(), "{}: {}", context_.title(), failure.what());
+  }
+  Fail(failure.status(),
+       "{}: {}, however little memory Kiln asks for. Close other programs that use it; if it was "
+       "lost, restart the driver",
+       context_.title(), shortage_);
+}
+
+void Labeler::Warn(const Failure& failure, const std::string& response) const {
+  context_.log()(KILN_LOG_WARNING, "{}: {}; {}", context_.title(), failure.what(), response);
 }
 
 void Labeler::CountCleanStretch() {

@@ -8,12 +8,14 @@
 
 #include "core/error.hpp"
 #include "post/checked_engine.hpp"
+#include "runtime/fallback.hpp"
 
 namespace kiln::post {
 
 // A context's source of labels. It keeps one engine ready, and recovers from its faults: it starts
-// afresh and repeats the suspect work, shrinks when memory runs out, moves on from a shape that the
-// driver cannot build, and gives up on a device that keeps failing. Calls take turns.
+// afresh and repeats the suspect work, shrinks when memory runs out, moves on from a program that
+// the driver cannot build or gets wrong, and gives up on a device that keeps failing. Calls take
+// turns.
 class Labeler {
  public:
   explicit Labeler(const Context& context);
@@ -42,9 +44,12 @@ class Labeler {
   void TuneAndLaunch(const Control& control);
 
   void WithRecovery(const std::function<void()>& work);
-  // False if there is nothing more to try.
-  bool Recover(const Failure& failure);
-  bool NextShape();
+  // Prepares another try, or throws if there is nothing more to try.
+  void Recover(const Failure& failure);
+  void TryAnotherProgram(const Failure& failure);
+  void CountFault(const Failure& failure);
+  [[noreturn]] void GiveUp(const Failure& failure);
+  void Warn(const Failure& failure, const std::string& response) const;
   void CountCleanStretch();
 
   const Context& context_;
@@ -57,7 +62,17 @@ class Labeler {
   double labels_untuned_ = 0;
 
   uint64_t memory_limit_;
-  size_t shape_index_ = 0;
+  std::string shortage_;  // Why memory_limit_ was last lowered in this call.
+
+  size_t program_index_ = 0;  // In ProgramOrder.
+  bool plan_is_cached_ = false;
+  bool cached_plan_failed_ = false;
+  FailedPrograms failed_programs_;
+  // A fallback with fewer lanes must pass an audit of this size too, or it might hide the fault.
+  uint64_t largest_failed_audit_ = 0;
+  bool is_second_try_ = false;  // Of a program that was wrong at its first check.
+  uint32_t proven_n_ = 0;       // A program has passed a check at this N.
+
   unsigned faults_ = 0;  // Not yet forgiven.
   std::atomic<uint64_t> faults_ever_ = 0;
   unsigned clean_stretches_ = 0;

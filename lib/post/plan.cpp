@@ -1,6 +1,7 @@
 #include "post/plan.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include "core/error.hpp"
 #include "core/sizes.hpp"
@@ -33,8 +34,8 @@ uint32_t Plan::group_labels() const {
 }
 
 std::string Plan::Describe() const {
-  std::string common =
-      fmt::format("{} at N={}, {} labels in {}", shape->name, n, wave(), ByteSize(scratch_bytes()));
+  std::string common = fmt::format("{} at N={}, {} labels in {}", variant().Text(), n, wave(),
+                                   ByteSize(scratch_bytes()));
   if (shape->kind == ShapeKind::kHost) return common;
   if (shape->kind == ShapeKind::kCpu) {
     return fmt::format("{}, {} sets of {} blocks", common, sets, interleave);
@@ -43,14 +44,31 @@ std::string Plan::Describe() const {
                      1U << gap_log2, steps_per_launch);
 }
 
+std::string Plan::Text() const {
+  return fmt::format(" {} {} {} {} {} {} {} {}\n", variant().Text(), n, groups, interleave, sets,
+                     group_size, gap_log2, steps_per_launch);
+}
+
+std::optional<Plan> Plan::Parse(const std::string& text) {
+  Plan plan;
+  std::string name;
+  std::istringstream fields(text);
+  fields >> name >> plan.n >> plan.groups >> plan.interleave >> plan.sets >> plan.group_size >>
+      plan.gap_log2 >> plan.steps_per_launch;
+  const Variant variant = Variant::Parse(name);
+  plan.shape = ShapeNamed(variant.shape);
+  plan.form = variant.form;
+  return fields && plan.shape != nullptr ? std::optional(plan) : std::nullopt;
+}
+
 Plan LoneHostPlan(uint32_t n) { return {.shape = &HostShape(), .n = n}; }
 
 Planner::Planner(const Provider& provider, uint64_t memory_limit)
     : provider_(provider),
       budget_(std::min(DeviceBudget(provider), memory_limit != 0 ? memory_limit : kUnlimited)) {}
 
-Plan Planner::Default(const Shape& shape, uint32_t n) const {
-  Plan plan{.shape = &shape, .n = n, .groups = provider_.compute_units};
+Plan Planner::Default(const Shape& shape, uint32_t n, Form form) const {
+  Plan plan{.shape = &shape, .form = form, .n = n, .groups = provider_.compute_units};
   std::optional<Plan> fitted;
   if (shape.kind == ShapeKind::kHost) {
     fitted = Fit(plan);
@@ -117,8 +135,10 @@ uint32_t Planner::BusyGroups(const Plan& plan) const {
   if (plan.shape->kind == ShapeKind::kHost || plan.shape->kind == ShapeKind::kCpu) {
     return provider_.compute_units;
   }
-  const uint32_t items = VendorOf(provider_).items_per_unit;
-  return provider_.compute_units * std::max(1U, items / plan.group_size);
+  const Vendor& vendor = VendorOf(provider_);
+  const uint64_t resident = std::min<uint64_t>(vendor.items_per_unit / plan.group_size,
+                                               vendor.local_per_unit / plan.local_bytes());
+  return provider_.compute_units * std::max(1U, static_cast<uint32_t>(resident));
 }
 
 bool Planner::IsLegal(const Plan& plan) const {

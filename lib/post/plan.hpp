@@ -7,11 +7,13 @@
 
 #include "post/hash.hpp"
 #include "post/shapes.hpp"
+#include "runtime/program.hpp"
 
 namespace kiln::post {
 
 struct Plan {
   const Shape* shape = nullptr;
+  Form form = Form::kHinted;
   uint32_t n = 0;
   uint32_t groups = 1;  // Work-groups, or host threads.
 
@@ -37,7 +39,12 @@ struct Plan {
   [[nodiscard]] uint32_t local_bytes() const {
     return group_size * (shape->lanes_per_label == 1 ? 152 : 8);
   }
+  [[nodiscard]] Variant variant() const { return {shape->name, form}; }
   [[nodiscard]] std::string Describe() const;
+
+  // For the cache and for kiln-trial. Planner::Fit tells whether a parsed plan is legal.
+  [[nodiscard]] std::string Text() const;
+  static std::optional<Plan> Parse(const std::string& text);
 };
 
 // One thread of the host.
@@ -52,7 +59,7 @@ class Planner {
   [[nodiscard]] uint64_t budget() const { return budget_; }
 
   // A sound choice without measuring. Fails with KILN_ERROR_OUT_OF_MEMORY if nothing fits.
-  [[nodiscard]] Plan Default(const Shape& shape, uint32_t n) const;
+  [[nodiscard]] Plan Default(const Shape& shape, uint32_t n, Form form = Form::kHinted) const;
 
   // The plan with as many of its groups as fit. Empty if none does, or if it is not a legal plan.
   [[nodiscard]] std::optional<Plan> Fit(Plan plan) const;

@@ -36,6 +36,11 @@ bool Matches(const Provider& provider, const Shape& shape, std::string_view vari
 
 const Shape& HostShape() { return kHost; }
 
+const Shape* ShapeNamed(std::string_view name) {
+  const auto* const shape = std::ranges::find(kShapes, name, &Shape::name);
+  return shape != kShapes.end() ? shape : nullptr;
+}
+
 std::vector<std::string_view> VariantNames() {
   std::vector<std::string_view> names{"cuda"};
   for (const Shape& shape : kShapes) names.emplace_back(shape.name);

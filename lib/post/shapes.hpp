@@ -27,6 +27,9 @@ struct Shape {
 
 const Shape& HostShape();
 
+// Null if there is none.
+const Shape* ShapeNamed(std::string_view name);
+
 // What KILN_VARIANT may name, apart from cpu and gpu.
 std::vector<std::string_view> VariantNames();
 

@@ -1,7 +1,6 @@
 #include "post/tuner.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 #include "core/error.hpp"
 #include "post/checked_engine.hpp"
@@ -19,14 +18,7 @@ std::string CacheKey(const Context& context, const Planner& planner, uint32_t n)
   const Provider& provider = context.provider();
   return fmt::format("{} N={} budget={} limit={} display={} cuda={} variant={}", kiln_version(), n,
                      planner.budget(), context.memory_limit(), provider.may_drive_display,
-                     provider.cuda_device.has_value(), context.variant());
-}
-
-void StorePlan(const Context& context, const Planner& planner, const Plan& p) {
-  context.cache().Store(
-      "post-plan", {CacheKey(context, planner, p.n)},
-      fmt::format(" {} {} {} {} {} {} {}\n", p.shape->name, p.groups, p.interleave, p.sets,
-                  p.group_size, p.gap_log2, p.steps_per_launch));
+                     provider.cuda_device.has_value(), context.variant().Text());
 }
 
 // Improves a plan one setting at a time.
@@ -59,7 +51,7 @@ class Tuner {
   void TryShape(const Shape& shape) {
     Plan plan;
     try {
-      plan = planner_.Default(shape, best_.n);
+      plan = planner_.Default(shape, best_.n, best_.form);
     } catch (const Failure&) {
       return;  // It does not fit.
     }
@@ -118,37 +110,11 @@ class Tuner {
     }
   }
 
-  double Measure(const Plan& plan) {
-    CheckedEngine engine(context_, plan, control_);
-    Request request;
-    request.n = plan.n;
-    request.all_or_nothing = true;
-    Stopwatch stopwatch;
-    double seconds = 0;
-    // Up to the last batch: in so short a run, the closing audit would count against large waves.
-    request.progress = [&](uint64_t /*done*/) { seconds = stopwatch.seconds(); };
-    double rate = engine.labels_per_second();
-    // The first run only finds the right length, unless one wave is long enough.
-    while (seconds < kTrialSeconds / 2) {
-      const double waves = kTrialSeconds * rate / static_cast<double>(plan.wave());
-      request.count = (static_cast<uint64_t>(waves) + 1) * plan.wave();
-      control_.Rest(0);
-      stopwatch = {};
-      for (Outcome outcome; outcome.computed < request.count;) {
-        engine.Advance(request, full_speed_, outcome);
-      }
-      rate = static_cast<double>(request.count) / seconds;
-    }
-    control_.Rest(kTrialSeconds);
-    context_.log()(KILN_LOG_DEBUG, "trial: {:.0f} labels/s with {}", rate, plan.Describe());
-    return rate;
-  }
+  double Measure(const Plan& plan) { return MeasurePlan(context_, plan, control_); }
 
   const Context& context_;
   const Planner& planner_;
   const Control& control_;
-  // A throttle or a pause inside a trial would spoil its timing.
-  const Control full_speed_{&control_, Control::Inherit::kCancellation};
   Plan best_;
   double best_rate_ = 0;
   std::vector<Plan> tried_;
@@ -159,31 +125,55 @@ class Tuner {
 
 std::optional<Plan> LoadTunedPlan(const Context& context, const Planner& planner, uint32_t n) {
   const auto stored = context.cache().Load("post-plan", {CacheKey(context, planner, n)});
-  if (!stored) return std::nullopt;
-  Plan p{.n = n};
-  std::string name;
-  std::istringstream fields(*stored);
-  fields >> name >> p.groups >> p.interleave >> p.sets >> p.group_size >> p.gap_log2 >>
-      p.steps_per_launch;
-  for (const Shape* shape : CandidateShapes(context.provider(), context.variant())) {
-    if (name == shape->name) p.shape = shape;
+  const std::optional<Plan> plan = stored ? Plan::Parse(*stored) : std::nullopt;
+  return plan && plan->n == n ? planner.Fit(*plan) : std::nullopt;
+}
+
+void StoreTunedPlan(const Context& context, const Planner& planner, const Plan& plan) {
+  context.cache().Store("post-plan", {CacheKey(context, planner, plan.n)}, plan.Text());
+}
+
+double MeasurePlan(const Context& context, const Plan& plan, const Control& control) {
+  // A throttle or a pause inside a trial would spoil its timing.
+  const Control full_speed(&control, Control::Inherit::kCancellation);
+  CheckedEngine engine(context, plan, control);
+  Request request;
+  request.n = plan.n;
+  request.all_or_nothing = true;
+  Stopwatch stopwatch;
+  double seconds = 0;
+  // Up to the last batch: in so short a run, the closing audit would count against large waves.
+  request.progress = [&](uint64_t /*done*/) { seconds = stopwatch.seconds(); };
+  double rate = engine.labels_per_second();
+  // The first run only finds the right length, unless one wave is long enough.
+  while (seconds < kTrialSeconds / 2) {
+    const double waves = kTrialSeconds * rate / static_cast<double>(plan.wave());
+    request.count = (static_cast<uint64_t>(waves) + 1) * plan.wave();
+    control.Rest(0);
+    stopwatch = {};
+    for (Outcome outcome; outcome.computed < request.count;) {
+      engine.Advance(request, full_speed, outcome);
+    }
+    rate = static_cast<double>(request.count) / seconds;
   }
-  return fields && p.shape != nullptr ? planner.Fit(p) : std::nullopt;
+  control.Rest(kTrialSeconds);
+  context.log()(KILN_LOG_DEBUG, "trial: {:.0f} labels/s with {}", rate, plan.Describe());
+  return rate;
 }
 
 Plan Tune(const Context& context, const Planner& planner, const Plan& start,
           const Control& control) {
-  const std::vector<const Shape*> shapes = CandidateShapes(context.provider(), context.variant());
-
   if (start.shape->kind == ShapeKind::kHost) return start;
+  const auto is_for_cpus = [](const Shape& shape) { return shape.kind == ShapeKind::kCpu; };
   Tuner tuner(context, planner, start, control);
-  for (const Shape* shape : shapes) tuner.TryShape(*shape);
+  for (const Shape* shape : CandidateShapes(context.provider(), context.variant().shape)) {
+    if (is_for_cpus(*shape) == is_for_cpus(*start.shape)) tuner.TryShape(*shape);
+  }
   if (start.shape->kind == ShapeKind::kCpu) {
     tuner.TuneCpu();
   } else {
     tuner.TuneGpu();
   }
-  StorePlan(context, planner, tuner.best());
   return tuner.best();
 }
 

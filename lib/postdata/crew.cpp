@@ -222,7 +222,8 @@ void Crew::Dismiss(const Context& device, const std::exception_ptr& failure) {
   } catch (const Failure& cause) {
     const kiln_status status = cause.status();
     const bool its_own = status == KILN_ERROR_DEVICE || status == KILN_ERROR_BUILD ||
-                         status == KILN_ERROR_OUT_OF_MEMORY;
+                         status == KILN_ERROR_OUT_OF_MEMORY || status == KILN_ERROR_DRIVER_CRASH ||
+                         status == KILN_ERROR_IO;
     if (!its_own || settings_.devices.size() == 1) throw;
     std::erase(settings_.devices, &device);
     listener().Notice(fmt::format("going on without a device: {}", cause.what()));

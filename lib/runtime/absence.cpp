@@ -6,22 +6,11 @@
 #include "core/os/file.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
+#include "runtime/drivers.hpp"
 #include "runtime/vendors.hpp"
 
 namespace kiln {
 namespace {
-
-// Empty when the directory cannot be read.
-std::vector<Path> SortedEntries(const Path& directory) {
-  std::vector<Path> entries;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
-       entry.increment(error)) {
-    entries.push_back(entry->path());
-  }
-  std::ranges::sort(entries);
-  return entries;
-}
 
 std::string FirstLine(const Path& path) {
   std::string line;
@@ -85,10 +74,11 @@ void ExplainMissingGpus(Inventory& inventory) {
 void ExplainAbsences(Inventory& inventory) {
   ExplainBrokenDrivers(inventory.unavailable);
   ExplainMissingGpus(inventory);
-  if (inventory.providers[inventory.default_id].is_host()) {
+  if (inventory.providers.size() == 1) {
+    const bool has_pocl = std::ranges::any_of(inventory.unavailable, IsAboutPocl);
     inventory.unavailable.push_back(
         {"OpenCL CPU", "no driver offers one, so the slower host reference is the default",
-         "install pocl (Debian: pocl-opencl-icd)"});
+         has_pocl ? "pocl is installed; see its entry" : "install pocl (Debian: pocl-opencl-icd)"});
   }
 }
 

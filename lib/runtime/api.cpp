@@ -1,6 +1,7 @@
 // C entry points for providers and contexts.
 #include "core/abi.hpp"
 #include "runtime/context.hpp"
+#include "runtime/ranking.hpp"
 
 using namespace kiln;
 
@@ -25,7 +26,11 @@ uint32_t kiln_provider_count() {
 }
 
 uint32_t kiln_provider_default() {
-  return FromInventory([](const Inventory& found) { return size_t{found.default_id}; });
+  return FromInventory([](const Inventory& /*found*/) { return size_t{DefaultProvider().id}; });
+}
+
+kiln_status kiln_provider_fastest_driver(uint32_t id, uint32_t* fastest) {
+  return Guard([&] { Required(fastest, "fastest") = FastestDriver(FindProvider(id)).id; });
 }
 
 uint32_t kiln_unavailable_count() {
@@ -40,7 +45,7 @@ kiln_status kiln_provider_get(uint32_t id, kiln_provider_info* info) {
                  .api = MainApi(provider),
                  .type = provider.type,
                  .compute_units = provider.compute_units,
-                 .is_default = id == Discover().default_id ? 1U : 0U,
+                 .is_default = id == DefaultProvider().id ? 1U : 0U,
                  .has_cuda = provider.cuda_device ? 1U : 0U,
                  .memory_bytes = provider.memory,
                  .max_allocation_bytes = provider.max_allocation,

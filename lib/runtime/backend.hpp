@@ -39,8 +39,10 @@ class Fence : public Resource {
  public:
   // Throws if the work before it failed.
   virtual bool Reached() = 0;
-  virtual void Wait() {
-    Control().WaitUntil([&] { return Reached(); });
+  virtual void Wait() { WaitOrCancel(Control()); }
+  // Throws as soon as it is cancelled, without waiting for the device.
+  virtual void WaitOrCancel(const Control& control) {
+    control.WaitUntil([&] { return Reached(); });
   }
 };
 

@@ -26,6 +26,12 @@ std::string Digest(Cache::Key parts) {
 
 }  // namespace
 
+Path DefaultCacheDirectory() {
+  if (std::string named = Environment("KILN_CACHE_DIR"); !named.empty()) return ToPath(named);
+  const Path user_cache = UserCacheDirectory();
+  return user_cache.empty() ? user_cache : user_cache / "kiln";
+}
+
 Cache::Cache(Path directory, const Provider& provider, const Logger& log)
     : directory_(std::move(directory)),
       device_(Digest({provider.platform, provider.vendor, provider.name, provider.driver,

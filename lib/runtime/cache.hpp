@@ -11,6 +11,9 @@
 
 namespace kiln {
 
+// KILN_CACHE_DIR, or else the user's. Empty if there is neither.
+Path DefaultCacheDirectory();
+
 // Compiled programs and tuning results for one device and driver, on disk. It is only ever an
 // optimisation: a corrupt entry is a miss, and a failed write is a line in the log.
 class Cache {
@@ -23,9 +26,11 @@ class Cache {
   [[nodiscard]] std::optional<std::string> Load(std::string_view kind, Key key) const;
   void Store(std::string_view kind, Key key, std::string_view value) const;
 
- private:
+  [[nodiscard]] const Path& directory() const { return directory_; }
+  // The same for the same device, driver and key, and safe in a file's name.
   [[nodiscard]] std::string EntryName(std::string_view kind, Key key) const;
 
+ private:
   Path directory_;
   std::string device_;
   const Logger& log_;

@@ -1,7 +1,6 @@
 #include "runtime/context.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "core/error.hpp"
 #include "core/os/system.hpp"
@@ -11,25 +10,26 @@
 #include "runtime/vendors.hpp"
 
 namespace kiln {
-namespace {
-
-Path CacheDirectory(const char* chosen) {
-  if (chosen != nullptr) return ToPath(chosen);
-  if (std::string named = Environment("KILN_CACHE_DIR"); !named.empty()) return ToPath(named);
-  const Path user_cache = UserCacheDirectory();
-  return user_cache.empty() ? user_cache : user_cache / "kiln";
-}
-
-}  // namespace
 
 Context::Context(uint32_t provider_id, const kiln_context_options& options,
                  std::shared_ptr<_cl_command_queue> client_queue)
     : provider_(FindProvider(provider_id)),
       log_(options.log, options.log_user_data),
-      cache_(CacheDirectory(options.cache_dir), provider_, log_),
-      variant_(options.variant != nullptr ? options.variant : Environment("KILN_VARIANT")),
+      cache_(options.cache_dir != nullptr ? ToPath(options.cache_dir) : DefaultCacheDirectory(),
+             provider_, log_),
+      variant_(Variant::Parse(options.variant != nullptr ? options.variant
+                                                         : Environment("KILN_VARIANT"))),
       memory_limit_(options.memory_limit),
       client_queue_(std::move(client_queue)),
+      queue_(*this) {}
+
+Context::Context(Beside beside)
+    : provider_(beside.other.provider_),
+      log_(beside.other.log_),
+      cache_(beside.other.cache_),
+      variant_(beside.other.variant_),
+      memory_limit_(beside.other.memory_limit_),
+      beside_(&beside.other.queue().backend()),
       queue_(*this) {}
 
 uint64_t Context::largest_buffer() const {
@@ -44,17 +44,9 @@ Target Context::target() const {
     Fail(KILN_ERROR_UNKNOWN_PROVIDER, "only CUDA reaches {}, which serves labels alone; {}",
          title(), VendorOf(provider_).remedy);
   }
-  const bool gpu = variant_ == "gpu" || (variant_ != "cpu" && provider_.type != KILN_TYPE_CPU);
+  const bool gpu =
+      variant_.shape == "gpu" || (variant_.shape != "cpu" && provider_.type != KILN_TYPE_CPU);
   return gpu ? Target::kGpu : Target::kCpu;
-}
-
-ShapedProgram Context::LoadShape(std::string_view cpu_source, std::string_view gpu_source,
-                                 const std::string& options) {
-  const bool is_gpu = target() == Target::kGpu;
-  const auto group_size = static_cast<uint32_t>(
-      is_gpu ? std::bit_floor(std::min<uint64_t>(256, provider_.max_group_size)) : 1);
-  const std::string all_options = fmt::format("-DGROUP={} {}", group_size, options);
-  return {queue_.Load(is_gpu ? gpu_source : cpu_source, all_options), is_gpu, group_size};
 }
 
 std::string Context::title() const {
@@ -66,6 +58,7 @@ std::unique_ptr<Backend> Context::Connect(Api api) const {
 }
 
 std::unique_ptr<Backend> Context::ConnectQueue() const {
+  if (beside_ != nullptr) return ConnectOpenClBeside(*beside_);
   return provider_.is_cuda_only() ? ConnectCuda(provider_)
                                   : ConnectOpenCl(provider_, cache_, log_, client_queue_.get());
 }

@@ -9,6 +9,7 @@
 #include "core/log.hpp"
 #include "kiln/opencl.h"
 #include "runtime/cache.hpp"
+#include "runtime/crash_guard.hpp"
 #include "runtime/provider.hpp"
 #include "runtime/queue.hpp"
 
@@ -19,23 +20,25 @@ enum class Api : uint8_t { kOpenCl, kCuda };
 // How a family with one kernel of each kind runs.
 enum class Target : uint8_t { kHost, kCpu, kGpu };
 
-// A family's program for one device.
-struct ShapedProgram {
-  Program& program;
-  bool is_gpu;
-  uint32_t group_size;  // Its kernels know this as GROUP.
-};
-
 // One provider with the user's settings, and whatever the families keep between calls.
 class Context {
  public:
   Context(uint32_t provider_id, const kiln_context_options& options,
           std::shared_ptr<_cl_command_queue> client_queue = nullptr);
 
+  // The same device, settings and compiled programs, with a queue and states of its own. It must
+  // live within one turn of the other's queue.
+  struct Beside {
+    Context& other;
+  };
+  explicit Context(Beside beside);
+
   [[nodiscard]] const Provider& provider() const { return provider_; }
   [[nodiscard]] const Logger& log() const { return log_; }
   [[nodiscard]] const Cache& cache() const { return cache_; }
-  [[nodiscard]] const std::string& variant() const { return variant_; }
+  [[nodiscard]] CrashGuard& crash_guard() { return crash_guard_; }
+  [[nodiscard]] const CrashGuard& crash_guard() const { return crash_guard_; }
+  [[nodiscard]] const Variant& variant() const { return variant_; }
   // 0 when the user set none.
   [[nodiscard]] uint64_t memory_limit() const { return memory_limit_; }
   [[nodiscard]] uint64_t largest_buffer() const;
@@ -43,9 +46,6 @@ class Context {
   [[nodiscard]] Queue& queue() { return queue_; }
   // Fails where only CUDA reaches the device.
   [[nodiscard]] Target target() const;
-  // Builds the one that target() asks for. Call it within a turn of the queue.
-  ShapedProgram LoadShape(std::string_view cpu_source, std::string_view gpu_source,
-                          const std::string& options);
   // For messages.
   [[nodiscard]] std::string title() const;
 
@@ -67,10 +67,12 @@ class Context {
   const Provider& provider_;
   Logger log_;
   Cache cache_;
-  std::string variant_;
+  CrashGuard crash_guard_{provider_, cache_, log_};
+  Variant variant_;
   uint64_t memory_limit_;
   std::shared_ptr<_cl_command_queue> client_queue_;  // Null unless the client gave one.
-  Queue queue_;                                      // Outlives the states, which hold its memory.
+  Backend* beside_ = nullptr;
+  Queue queue_;  // Outlives the states, which hold its memory.
   std::mutex mutex_;
   std::map<std::type_index, std::shared_ptr<void>> states_;
 };

@@ -1,15 +1,14 @@
 #include "runtime/provider.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include "core/error.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 #include "runtime/absence.hpp"
 #include "runtime/cuda/cuda.hpp"
+#include "runtime/drivers.hpp"
 #include "runtime/opencl/opencl.hpp"
-#include "runtime/vendors.hpp"
 
 namespace kiln {
 namespace {
@@ -23,16 +22,10 @@ Provider Host() {
   return host;
 }
 
-// Never by name: a machine may hold several identical cards.
-bool SameCard(const Provider& a, const Provider& b) {
-  if (!a.uuid.empty() && !b.uuid.empty()) return a.uuid == b.uuid;
-  return !a.pci_address.empty() && a.pci_address == b.pci_address;
-}
-
 void AddCudaDevices(Inventory& inventory) {
   for (const Provider& card : DiscoverCuda(inventory.unavailable)) {
     const auto twin = std::ranges::find_if(inventory.providers, [&](const Provider& known) {
-      return !known.cuda_device && SameCard(known, card);
+      return !known.cuda_device && IsSameDevice(known, card);
     });
     if (twin != inventory.providers.end()) {
       twin->cuda_device = card.cuda_device;
@@ -42,25 +35,21 @@ void AddCudaDevices(Inventory& inventory) {
   }
 }
 
-// Greater is a better default.
-auto Merit(const Provider& provider) {
-  return std::tuple(
-      provider.type == KILN_TYPE_GPU, provider.type == KILN_TYPE_CPU, !provider.is_host(),
-      !provider.shares_host_memory,
-      uint64_t{provider.compute_units} * VendorOf(provider).items_per_unit * provider.clock_mhz);
-}
-
 Inventory TakeInventory() {
   Inventory inventory;
   std::vector<Provider>& providers = inventory.providers;
-  providers = DiscoverOpenCl(inventory.unavailable);
+  const std::optional<Unavailable> no_room = NoRoomToLoadDrivers();
+  if (!no_room) providers = DiscoverOpenCl(inventory.unavailable);
   AddCudaDevices(inventory);
   // GPUs keep their platform order, which is how postcli numbers them.
   std::ranges::stable_partition(providers, [](const auto& p) { return p.type == KILN_TYPE_GPU; });
   providers.push_back(Host());
   for (uint32_t id = 0; id < providers.size(); ++id) providers[id].id = id;
-  inventory.default_id = std::ranges::max_element(providers, {}, Merit)->id;
-  ExplainAbsences(inventory);
+  if (no_room) {
+    inventory.unavailable.push_back(*no_room);
+  } else {
+    ExplainAbsences(inventory);
+  }
   return inventory;
 }
 
@@ -81,6 +70,16 @@ const Provider& FindProvider(uint32_t id) {
   Fail(KILN_ERROR_UNKNOWN_PROVIDER,
        "there is no provider {}; the valid ids are {}and kiln-info says why others are absent", id,
        valid);
+}
+
+bool IsSameDevice(const Provider& a, const Provider& b) {
+  if (a.type != b.type || a.is_host() || b.is_host()) return false;
+  if (a.type == KILN_TYPE_CPU) return true;
+  const bool has_uuid = a.uuid.find_first_not_of('0') != std::string::npos;
+  if (has_uuid && a.uuid == b.uuid) return true;
+  // CUDA gives each slice of a card a UUID of its own, while two OpenCL drivers may differ on one.
+  const bool uuids_decide = (a.is_cuda_only() || b.is_cuda_only()) && has_uuid && !b.uuid.empty();
+  return !uuids_decide && !a.pci_address.empty() && a.pci_address == b.pci_address;
 }
 
 std::string PciAddress(uint32_t domain, uint32_t bus, uint32_t device, uint32_t function) {

@@ -21,10 +21,13 @@ struct Provider {
   std::string driver;
   std::string uuid;
   std::string pci_address;
-  std::string extensions;  // OpenCL's, separated by spaces.
+  std::string extensions;       // OpenCL's, separated by spaces.
+  uint32_t platform_index = 0;  // Tells drivers apart, even those of one name.
+  uint32_t opencl_major = 1;
 
   uint32_t compute_units = 1;
   uint32_t clock_mhz = 0;
+  uint32_t vector_width = 1;    // In 32-bit words, as the driver reports it.
   uint32_t vector_latency = 1;  // A CPU's, in cycles.
   uint64_t memory = 0;
   uint64_t max_allocation = 0;
@@ -41,6 +44,10 @@ struct Provider {
   [[nodiscard]] bool is_host() const { return opencl_device == nullptr && !cuda_device; }
   [[nodiscard]] bool is_cuda_only() const { return opencl_device == nullptr && cuda_device; }
   [[nodiscard]] bool has_exact_floats() const { return has_denormals && rounds_correctly; }
+  // A processor whose driver compiles OpenCL's vectors to its vector instructions.
+  [[nodiscard]] bool has_native_vectors() const {
+    return type == KILN_TYPE_CPU && vector_width > 1;
+  }
   [[nodiscard]] bool HasExtension(const std::string& extension) const {
     return (" " + extensions + " ").find(" " + extension + " ") != std::string::npos;
   }
@@ -55,7 +62,6 @@ struct Unavailable {
 struct Inventory {
   std::vector<Provider> providers;
   std::vector<Unavailable> unavailable;
-  uint32_t default_id = 0;
 };
 
 // Looks once a process.
@@ -63,6 +69,9 @@ const Inventory& Discover();
 
 // Fails with the list of valid ids.
 const Provider& FindProvider(uint32_t id);
+
+// Whether two drivers or APIs reach one device. Never by name: a machine may hold identical cards.
+bool IsSameDevice(const Provider& a, const Provider& b);
 
 std::string PciAddress(uint32_t domain, uint32_t bus, uint32_t device, uint32_t function);
 

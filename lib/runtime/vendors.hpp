@@ -17,6 +17,7 @@ struct Vendor {
   bool fails_beyond_max_buffer;  // So clients cannot have larger ones either.
   uint32_t lockstep_items;       // A warp or wavefront.
   uint32_t items_per_unit;       // Work-items that keep one compute unit busy.
+  uint64_t local_per_unit;       // Bytes that its work-groups share, where they run short.
   std::string_view remedy;       // For a GPU that OpenCL does not show.
 };
 

@@ -4,17 +4,10 @@
 
 #include "core/error.hpp"
 #include "core/sizes.hpp"
-
-// Made by tools/embed.
-namespace kiln::embedded {
-extern const std::string_view scan_cpu;
-extern const std::string_view scan_gpu;
-}  // namespace kiln::embedded
+#include "scan/programs.hpp"
 
 namespace kiln::scan {
 namespace {
-
-constexpr uint32_t kTile = 32 * 1024;
 
 // The CPU shape looks a byte up once, for all places and buckets. Its entry has a word for each
 // eight buckets, with a byte for each place, the last place lowest; a set bit rejects.
@@ -35,8 +28,7 @@ std::vector<Shard> ByByte(std::vector<Shard> shards) {
 Kernels::Kernels(Context& context, const Tables& tables)
     : queue_(context.queue()),
       tables_(tables),
-      shape_(context.LoadShape(embedded::scan_cpu, embedded::scan_gpu,
-                               fmt::format("-DTILE={}", kTile))),
+      shape_(LoadShape(context, kPrograms)),
       reads_host_memory_(!shape_.is_gpu && context.provider().type == KILN_TYPE_CPU) {
   shards_.Upload<Shard>(queue_, shape_.is_gpu ? tables.shards : ByByte(tables.shards));
   triggers_.Upload<Trigger>(queue_, tables.triggers);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/shaped.hpp"
 #include "scan/engine.hpp"
 
 namespace kiln::scan {

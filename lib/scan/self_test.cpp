@@ -8,11 +8,12 @@
 
 namespace kiln::scan {
 
-void SelfTest(kiln_context& context) {
-  // A literal, a class sequence, an interior trigger, a DFA that blows up, and a gap that is longer
-  // than any walk.
+void SelfTest(kiln_context& context, Depth depth) {
+  // A literal, a class sequence, an interior trigger, a DFA that blows up, and a gap that in a
+  // thorough test is longer than any walk.
   const std::array<std::string_view, 6> patterns{
       R"(\bkey\b)", "[0-9a-f]{12}$", R"((?i)^\w+ *=secret)", "wxyz.*q.{40}z", "begin.*end", "^$"};
+  const size_t gap = depth == Depth::kBrief ? 300 : 300'000;
   const std::string filler(40, '-');
   const std::array<std::pair<std::string, uint32_t>, 6> regions{{
       {"a key 0123456789ab", 0b000011},
@@ -20,7 +21,7 @@ void SelfTest(kiln_context& context) {
       {"Name  =SECRET_key begin", 0b000100},
       {"end wxyz" + std::string(30, 'q') + filler + "z", 0b001000},
       {"wxyz" + std::string(30, 'q') + filler + "-z 0123456789ab.", 0},
-      {"begin" + std::string(300'000, '.') + "end", 0b010000},
+      {"begin" + std::string(gap, '.') + "end", 0b010000},
   }};
   std::string haystack;
   std::vector<uint64_t> starts;

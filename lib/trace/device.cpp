@@ -3,20 +3,12 @@
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 #include "trace/poseidon2.hpp"
+#include "trace/programs.hpp"
 #include "trace/reference.hpp"
-
-// Made by tools/embed.
-namespace kiln::embedded {
-extern const std::string_view trace_cpu;
-extern const std::string_view trace_gpu;
-}  // namespace kiln::embedded
 
 namespace kiln::trace {
 namespace {
 
-// A GPU's work-group stages its records in this many words of local memory, at an odd stride so
-// that a column's words lie in different banks.
-constexpr uint32_t kStagedWords = 4352;
 constexpr uint32_t kRowsOnCpu = 4096;
 
 }  // namespace
@@ -25,8 +17,7 @@ const ShapedProgram& Device::shape() {
   if (!shape_) {
     layouts_.Upload(queue_, Layouts());
     constants_.Upload(queue_, RoundConstants());
-    shape_.emplace(context_.LoadShape(embedded::trace_cpu, embedded::trace_gpu,
-                                      fmt::format("-DSTAGED_WORDS={}", kStagedWords)));
+    shape_.emplace(LoadShape(context_, kPrograms));
   }
   return *shape_;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/buffer.hpp"
+#include "runtime/shaped.hpp"
 #include "trace/layout.hpp"
 
 namespace kiln::trace {

@@ -4,6 +4,7 @@
 #include "kiln/kiln.hpp"
 #include "trace/field.hpp"
 #include "trace/layout.hpp"
+#include "trace/reference.hpp"
 
 namespace kiln::trace {
 namespace {
@@ -45,27 +46,58 @@ uint64_t Fnv1a(std::span<const uint32_t> words) {
   return hash;
 }
 
+kiln_trace_request RequestFor(const KnownAnswer& answer) {
+  auto request = Sized<kiln_trace_request>();
+  request.chip = answer.chip;
+  request.trace = answer.trace;
+  request.count = answer.count;
+  return request;
+}
+
+// From records in a buffer, which the device checks too.
+std::vector<uint32_t> Generate(kiln_context& context, const KnownAnswer& answer,
+                               std::span<const uint32_t> records) {
+  const UniqueBuffer buffer = MakeBuffer(&context, records.size_bytes());
+  Check(kiln_buffer_write(buffer.get(), 0, records.data(), records.size_bytes()));
+  kiln_trace_request request = RequestFor(answer);
+  request.records_buffer = buffer.get();
+  request.check = 1;
+  auto shape = Sized<kiln_trace_shape>();
+  Check(kiln_trace_get_shape(&request, &shape));
+  std::vector<uint32_t> words(shape.width * shape.height);
+  request.output = words.data();
+  request.output_words = words.size();
+  const kiln_status status = kiln_trace_generate(&context, &request, nullptr);
+  // The records are valid, so only a wrong kernel refuses one.
+  if (status == KILN_ERROR_INVALID_ARGUMENT) return {};
+  Check(status);
+  return words;
+}
+
+bool GivesKnownAnswer(kiln_context& context, const KnownAnswer& answer, const Layout& layout) {
+  return Fnv1a(Generate(context, answer, RecordsOf(answer, layout))) == answer.digest;
+}
+
+bool AgreesWithHost(kiln_context& context, KnownAnswer answer, const Layout& layout) {
+  // A whole tile of the CPU shape, a part of one, and padding.
+  constexpr uint64_t kHeight = 96;
+  answer.count = 69;
+  const std::vector<uint32_t> records = RecordsOf(answer, layout);
+  std::vector<uint32_t> expected(kHeight * layout.width);
+  GenerateOnHost(layout, std::as_bytes(std::span(records)), kHeight, expected.data());
+  return Generate(context, answer, records) == expected;
+}
+
 }  // namespace
 
-void SelfTest(kiln_context& context) {
+void SelfTest(kiln_context& context, Depth depth) {
   for (const KnownAnswer& answer : kKnownAnswers) {
-    const std::vector<uint32_t> records =
-        RecordsOf(answer, Layouts()[(2 * answer.chip) + answer.trace]);
-    auto request = Sized<kiln_trace_request>();
-    request.chip = answer.chip;
-    request.trace = answer.trace;
-    request.count = answer.count;
-    request.records = records.data();
-    auto shape = Sized<kiln_trace_shape>();
-    Check(kiln_trace_get_shape(&request, &shape));
-    std::vector<uint32_t> words(shape.width * shape.height);
-    request.output = words.data();
-    request.output_words = words.size();
-    Check(kiln_trace_generate(&context, &request, nullptr));
-    if (Fnv1a(words) != answer.digest) {
+    const Layout& layout = Layouts()[(2 * answer.chip) + answer.trace];
+    const bool right = depth == Depth::kBrief ? AgreesWithHost(context, answer, layout)
+                                              : GivesKnownAnswer(context, answer, layout);
+    if (!right)
       Fail(KILN_ERROR_DEVICE, "{} fails the known answers for traces; do not use it",
            context.title());
-    }
   }
 }
 

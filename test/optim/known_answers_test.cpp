@@ -214,7 +214,7 @@ BOOST_AUTO_TEST_CASE(norms_and_clipped_gradients) {
 }
 
 BOOST_AUTO_TEST_CASE(self_test) {
-  BOOST_CHECK_NO_THROW(optim::SelfTest(*Open(VariantUnderTest())));
+  BOOST_CHECK_NO_THROW(optim::SelfTest(*Open(VariantUnderTest()), Depth::kThorough));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -19,7 +19,7 @@ struct FaultyDevice {
   ~FaultyDevice() { Inject({}); }
 
   kiln_status Run(const Fault& fault) {
-    context = Open(VariantUnderTest(), log.options());
+    context = Open(forced, log.options());
     Inject(fault);
     const kiln_status status = kiln_post_range(context.get(), &request, 0, count - 1, &result);
     BOOST_TEST(FaultsInjected() > 0U);
@@ -51,6 +51,7 @@ struct FaultyDevice {
 
   static constexpr uint64_t kN = 4;
   static constexpr uint64_t kWaves = 300;
+  std::string forced = VariantUnderTest();
   kiln_post_plan plan = Sized<kiln_post_plan>();
   uint64_t count = 0;
   Log log;
@@ -104,6 +105,8 @@ BOOST_AUTO_TEST_CASE(one_wrong_batch_with_valid_seals_is_caught_by_its_sample) {
 }
 
 BOOST_AUTO_TEST_CASE(a_lane_that_is_always_wrong_delivers_nothing) {
+  // `quad` has too few lanes to meet this one, and would rightly take over from `lane`.
+  if (forced == "gpu") forced = "lane";
   EXPECT_FAILURE(Run(WrongLane(0)), KILN_ERROR_DEVICE,
                  fmt::format("lane {} of", plan.labels_in_flight - 1));
   BOOST_TEST(labels == Bytes(labels.size(), 0xee));
@@ -172,9 +175,16 @@ BOOST_AUTO_TEST_CASE(a_device_that_is_lost_gives_a_clear_error) {
   ExpectValidPrefix();
 }
 
-BOOST_AUTO_TEST_CASE(a_kernel_that_is_refused_at_its_launch_gives_way_to_the_next_shape) {
+BOOST_AUTO_TEST_CASE(a_kernel_that_is_refused_at_its_launch_gives_way_to_its_plain_form) {
   constexpr int kInvalidWorkGroupSize = -54;
   ExpectRecovery({.kind = Kind::kLost, .batches = 1, .code = kInvalidWorkGroupSize},
+                 "trying another kernel");
+  BOOST_TEST(Contains(log.text(), fmt::format("plan: {}-plain at", plan.shape)));
+}
+
+BOOST_AUTO_TEST_CASE(a_kernel_that_is_refused_in_both_forms_gives_way_to_the_next_shape) {
+  constexpr int kInvalidWorkGroupSize = -54;
+  ExpectRecovery({.kind = Kind::kLost, .batches = 2, .code = kInvalidWorkGroupSize},
                  "trying another kernel");
   auto after = Sized<kiln_post_plan>();
   Check(kiln_post_prepare(context.get(), kN, &after));

@@ -2,6 +2,7 @@
 #include "core/os/system.hpp"
 
 #include "core/sizes.hpp"
+#include "post/kernels.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/support.hpp"
 
@@ -68,6 +69,40 @@ BOOST_AUTO_TEST_CASE(a_display_gets_headroom) {
   BOOST_TEST(DefaultPlan(card, 262144).scratch_bytes() > 3 * kGiB);
   card.may_drive_display = true;
   BOOST_TEST(DefaultPlan(card, 262144).scratch_bytes() <= 3 * kGiB);
+}
+
+BOOST_AUTO_TEST_CASE(no_more_groups_are_planned_than_local_memory_holds) {
+  const Provider card = Gpu("Advanced Micro Devices, Inc.", 60, 16 * kGiB, 4 * kGiB);
+  BOOST_TEST(DefaultPlan(card, 512).groups == 60U * 6);
+}
+
+BOOST_AUTO_TEST_CASE(a_vendors_name_changes_no_build_option) {
+  const auto options = [](const char* vendor, const char* extensions, Form form) {
+    Provider card = Gpu(vendor, 8, 8 * kGiB, 2 * kGiB);
+    card.opencl_major = 3;
+    card.extensions = extensions;
+    const Plan plan{.shape = ShapeNamed("quad"), .form = form, .group_size = 128};
+    return SpecOf(card, plan).options;
+  };
+  for (const char* vendor : {"NVIDIA", "AMD", "Intel", "Apple"}) {
+    BOOST_TEST(options(vendor, "", Form::kHinted) == options("", "", Form::kHinted));
+  }
+  BOOST_TEST(options("", "", Form::kHinted).starts_with("-cl-std=CL1.2"));
+  BOOST_TEST(options("", "cl_khr_subgroup_shuffle", Form::kHinted).starts_with("-cl-std=CL3.0"));
+  BOOST_TEST(options("", "cl_khr_subgroup_shuffle", Form::kPlain).starts_with("-cl-std=CL1.2"));
+}
+
+BOOST_AUTO_TEST_CASE(a_card_is_known_by_its_uuid_or_its_address) {
+  const auto card = [](const std::string& uuid, const std::string& address) {
+    Provider gpu = Gpu("AMD", 8, 8 * kGiB, 2 * kGiB);
+    gpu.uuid = uuid;
+    gpu.pci_address = address;
+    return gpu;
+  };
+  BOOST_TEST(IsSameDevice(card("ab", ""), card("ab", "")));
+  BOOST_TEST(IsSameDevice(card("ab", "0000:03:00.0"), card("cd", "0000:03:00.0")));
+  BOOST_TEST(!IsSameDevice(card("00", "0000:03:00.0"), card("00", "0000:04:00.0")));
+  BOOST_TEST(!IsSameDevice(card("", ""), card("", "")));
 }
 
 BOOST_AUTO_TEST_CASE(words_give_way_to_rows_where_memory_is_short) {

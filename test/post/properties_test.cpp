@@ -1,6 +1,7 @@
 #include <random>
 
 #include "post/checked_engine.hpp"
+#include "post/program_order.hpp"
 #include "post/reference.hpp"
 #include "support/support.hpp"
 
@@ -96,8 +97,8 @@ void ExpectRightLabels(const kiln_context& context, const post::Plan& plan) {
 }
 
 post::Plan DefaultPlan(const kiln_context& context, uint32_t n) {
-  const post::Shape& shape = *post::CandidateShapes(context.provider(), context.variant()).front();
-  return post::Planner(context.provider(), 0).Default(shape, n);
+  const auto [shape, form] = post::ProgramOrder(context.provider(), context.variant()).front();
+  return post::Planner(context.provider(), 0).Default(*shape, n, form);
 }
 
 }  // namespace

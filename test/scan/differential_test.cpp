@@ -123,7 +123,9 @@ BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_FIXTURE_TEST_SUITE(scan_known_answers, ScanDevice)
 
-BOOST_AUTO_TEST_CASE(self_test) { BOOST_CHECK_NO_THROW(scan::SelfTest(*context)); }
+BOOST_AUTO_TEST_CASE(self_test) {
+  BOOST_CHECK_NO_THROW(scan::SelfTest(*context, Depth::kThorough));
+}
 
 BOOST_AUTO_TEST_CASE(the_classic_traps) {
   const std::string gap(1'000'000, '.');

@@ -1,6 +1,6 @@
 # Only on Linux do the tools preload it.
 opencl_shim = build_target(
-  'opencl-shim', 'opencl_disguise.cpp', 'opencl_faults.cpp',
+  'opencl-shim', 'opencl_compiler.cpp', 'opencl_disguise.cpp', 'opencl_faults.cpp',
   target_type: all_tests ? 'shared_library' : 'static_library',
   cpp_args: '-DCL_TARGET_OPENCL_VERSION=120',
   dependencies: [opencl, os],
@@ -12,6 +12,7 @@ if not all_tests
 endif
 
 io_shim = shared_module('io-shim', 'io_faults.cpp', dependencies: os, include_directories: test_headers)
+avx512_shim = shared_module('avx512-shim', 'llvm_avx512.cpp', dependencies: os)
 
 if have_cuda
   subdir('standin')

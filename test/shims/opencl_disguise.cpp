@@ -1,6 +1,7 @@
 // The part of the shim that changes what discovery sees, as the environment asks:
 //   SHIM_GPU=1              devices are GPUs, with the stand-in CUDA card's UUID
 //   SHIM_BROKEN_PLATFORM=1  a first platform fails every query
+//   SHIM_SECOND_DRIVER=1    a second platform takes over the second device of the first
 #include <CL/cl.h>
 
 #include <array>
@@ -15,6 +16,17 @@ char broken_platform;
 
 bool IsBroken(cl_platform_id platform) { return static_cast<void*>(platform) == &broken_platform; }
 
+char second_platform;
+
+bool HasSecond() { return std::getenv("SHIM_SECOND_DRIVER") != nullptr; }
+
+cl_platform_id RealPlatform(cl_platform_id platform) {
+  if (static_cast<void*>(platform) == &second_platform) {
+    NEXT(clGetPlatformIDs)(1, &platform, nullptr);
+  }
+  return platform;
+}
+
 cl_int Answer(const auto& value, size_t capacity, void* to, size_t* size) {
   if (size != nullptr) *size = sizeof value;
   if (to != nullptr && capacity < sizeof value) return CL_INVALID_VALUE;
@@ -26,6 +38,12 @@ cl_int Answer(const auto& value, size_t capacity, void* to, size_t* size) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+  if (HasSecond()) {
+    if (count != nullptr) *count = 2;
+    if (platforms == nullptr) return CL_SUCCESS;
+    platforms[1] = reinterpret_cast<cl_platform_id>(&second_platform);
+    return NEXT(clGetPlatformIDs)(1, platforms, nullptr);
+  }
   if (std::getenv("SHIM_BROKEN_PLATFORM") == nullptr) {
     return NEXT(clGetPlatformIDs)(capacity, platforms, count);
   }
@@ -40,12 +58,21 @@ cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms, cl_uint* co
 
 cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t capacity, void* to,
                          size_t* size) {
-  return IsBroken(platform) ? Answer("Broken \x1b[31m\xff", capacity, to, size)
-                            : NEXT(clGetPlatformInfo)(platform, name, capacity, to, size);
+  return IsBroken(platform)
+             ? Answer("Broken \x1b[31m\xff", capacity, to, size)
+             : NEXT(clGetPlatformInfo)(RealPlatform(platform), name, capacity, to, size);
 }
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity,
                       cl_device_id* devices, cl_uint* count) {
+  // Discovery asks for the count and then for that many. The shim's own calls ask for more.
+  if (HasSecond() && capacity <= 1) {
+    std::array<cl_device_id, 2> both{};
+    NEXT(clGetDeviceIDs)(RealPlatform(platform), type, both.size(), both.data(), nullptr);
+    if (count != nullptr) *count = 1;
+    if (devices != nullptr) *devices = both.at(platform == RealPlatform(platform) ? 0 : 1);
+    return CL_SUCCESS;
+  }
   return IsBroken(platform) ? CL_OUT_OF_HOST_MEMORY
                             : NEXT(clGetDeviceIDs)(platform, type, capacity, devices, count);
 }

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "shims/next.hpp"
+#include "shims/opencl_compiler.hpp"
 
 namespace kiln::test {
 namespace {
@@ -96,6 +97,11 @@ void Inject(const Fault& fault) {
   const std::scoped_lock lock(state_mutex);
   state = {};
   state.fault = fault;
+}
+
+Fault InjectedFault() {
+  const std::scoped_lock lock(state_mutex);
+  return state.fault;
 }
 
 void FailLaunches(int code) {
@@ -184,6 +190,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t* offset, const size_t* global, const size_t* local,
                               cl_uint waits, const cl_event* wait_list, cl_event* event) {
   Count(&Calls::launches);
+  if (CompileAtLaunch(kernel, queue)) return CL_SUCCESS;
   std::array<char, 64> text{};
   clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, text.size(), text.data(), nullptr);
   const std::string_view name = text.data();

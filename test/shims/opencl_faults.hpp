@@ -18,6 +18,8 @@ struct Fault {
     kLost,         // Launches fail with `code`.
     kOutOfMemory,  // Buffers are created, but launches fail while they exceed `memory`.
     kBuild,        // The source does not compile.
+    kRefused,      // Programs built with `option` do not compile.
+    kMiscompiled,  // Their kernels do nothing.
     kSlow,         // Each batch takes 20 ms longer.
     kLateFailure,  // An event seems to be running; after the next Inject, it has failed.
     kKilled,       // Kernels' events say that they failed, and markers' do not.
@@ -33,9 +35,11 @@ struct Fault {
   int code = 0;
   uint64_t memory = 0;
   const char* kernel = "";  // kBuild: only programs that have this kernel.
+  const char* option = "";
 };
 
 void Inject(const Fault& fault);
+Fault InjectedFault();
 // Every launch from now on, of any family.
 void FailLaunches(int code);
 

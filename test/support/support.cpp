@@ -7,6 +7,8 @@
 #include <set>
 #include <sstream>
 
+#include "shims/opencl_faults.hpp"
+
 namespace kiln::test {
 
 boost::test_tools::assertion_result Contains(const std::string& text, const std::string& part) {
@@ -53,6 +55,13 @@ uint32_t OpenClProvider(uint32_t index) {
 UniqueContext Open(const std::string& variant, kiln_context_options options) {
   if (variant == "host") return MakeContext(HostProvider(), options);
   options.variant = variant.c_str();
+  // A broken kernel must fail its tests, and not pass them by way of a fallback.
+  if (options.log == nullptr) {
+    options.log = [](void* /*user_data*/, int32_t /*level*/, const char* message) {
+      const bool fell_back = std::string_view(message).ends_with("trying another kernel");
+      if (fell_back && InjectedFault().kind == Fault::Kind::kNone) BOOST_ERROR(message);
+    };
+  }
   return MakeContext(variant.starts_with("cuda") ? 0 : OpenClProvider(), options);
 }
 

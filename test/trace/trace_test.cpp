@@ -172,7 +172,9 @@ BOOST_AUTO_TEST_CASE(digests) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(self_test) { BOOST_CHECK_NO_THROW(trace::SelfTest(*context)); }
+BOOST_AUTO_TEST_CASE(self_test) {
+  BOOST_CHECK_NO_THROW(trace::SelfTest(*context, Depth::kThorough));
+}
 
 BOOST_AUTO_TEST_SUITE_END()
 

@@ -107,6 +107,7 @@ int BenchMain(int argc, char** argv) {
   const std::string command = app.get_subcommands().front()->get_name();
   const bool broad = command == "post" || command == "report";
   BenchSettings& settings = a.settings;
+  if (command == "tune") CompareDrivers(a.providers, settings.memory_limit);
   settings.providers =
       ParseProviders(a.providers.empty() && command == "tune" ? "all" : a.providers);
   if (a.providers.empty() && broad) {

@@ -20,6 +20,7 @@ inline Json ToJson(const kiln_provider_info& provider) {
           {"api", ApiName(provider)},
           {"type", TypeName(provider)},
           {"default", provider.is_default != 0},
+          {"fastest_driver", FastestDriver(provider.id)},
           {"cuda", provider.has_cuda != 0},
           {"vendor", or_null(provider.vendor)},
           {"platform", or_null(provider.platform)},

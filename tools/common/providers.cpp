@@ -7,21 +7,37 @@
 namespace kiln::tools {
 namespace {
 
+bool LeavesTheChoice(std::string_view providers) {
+  return providers.empty() || providers == "all" || providers == "cpu";
+}
+
+kiln_context_options OptionsForTools(uint64_t memory_limit) {
+  auto options = Sized<kiln_context_options>();
+  options.memory_limit = memory_limit;
+  const char* const level = std::getenv("KILN_LOG");
+  if (level == nullptr || *level == '\0') {
+    options.log = [](void* /*user_data*/, int32_t severity, const char* message) {
+      if (severity <= KILN_LOG_WARNING) Say(fmt::format("warning: {}", message));
+    };
+  }
+  return options;
+}
+
 // An OpenCL CPU if there is one; the host is always last.
-uint32_t FastestCpu(const std::vector<kiln_provider_info>& providers) {
+uint32_t FirstCpu(const std::vector<kiln_provider_info>& providers) {
   return std::ranges::find(providers, uint32_t{KILN_TYPE_CPU}, &kiln_provider_info::type)->id;
 }
 
 uint32_t ParseProvider(std::string_view text, const std::vector<kiln_provider_info>& providers) {
   if (text == "host") return providers.back().id;
-  if (text == "cpu") return FastestCpu(providers);
+  if (text == "cpu") return FastestDriver(FirstCpu(providers));
   if (text.empty() || text[0] < '0' || text[0] > '9') {
     Fail(KILN_ERROR_UNKNOWN_PROVIDER,
          "the provider is {}; give ids from 0 to {} (see kiln-info --list), all, cpu or host",
          Quote(text), providers.back().id);
   }
   const auto id = static_cast<uint32_t>(ParseNumber("the provider", text, 0, kPostcliCpu));
-  if (id == kPostcliCpu) return FastestCpu(providers);
+  if (id == kPostcliCpu) return FastestDriver(FirstCpu(providers));
   auto info = Sized<kiln_provider_info>();
   Check(kiln_provider_get(id, &info));
   return id;
@@ -29,13 +45,21 @@ uint32_t ParseProvider(std::string_view text, const std::vector<kiln_provider_in
 
 }  // namespace
 
+uint32_t FastestDriver(uint32_t id) {
+  uint32_t fastest = 0;
+  Check(kiln_provider_fastest_driver(id, &fastest));
+  return fastest;
+}
+
 std::vector<uint32_t> ParseProviders(std::string_view text) {
   if (text.empty()) return {kiln_provider_default()};
   const std::vector<kiln_provider_info> providers = Providers();
   std::vector<uint32_t> ids;
   if (text == "all") {
     // The host would only take cores from an OpenCL CPU, or from feeding the GPUs.
-    for (uint32_t id = 0; id == 0 || id < providers.back().id; ++id) ids.push_back(id);
+    for (uint32_t id = 0; id == 0 || id < providers.back().id; ++id) {
+      if (FastestDriver(id) == id) ids.push_back(id);
+    }
     return ids;
   }
   for (size_t begin = 0; begin <= text.size();) {
@@ -50,16 +74,36 @@ std::vector<uint32_t> ParseProviders(std::string_view text) {
   return ids;
 }
 
-UniqueContext OpenContext(uint32_t provider, uint64_t memory_limit, const char* variant) {
-  auto options = Sized<kiln_context_options>();
-  options.variant = variant;
-  options.memory_limit = memory_limit;
-  const char* const level = std::getenv("KILN_LOG");
-  if (level == nullptr || *level == '\0') {
-    options.log = [](void* /*user_data*/, int32_t severity, const char* message) {
-      if (severity <= KILN_LOG_WARNING) Say(fmt::format("warning: {}", message));
-    };
+void CompareDrivers(std::string_view providers, uint64_t memory_limit) {
+  if (!LeavesTheChoice(providers)) return;
+  const kiln_context_options options = OptionsForTools(memory_limit);
+  Check(kiln_post_compare_drivers(&options, nullptr));
+}
+
+void OnSurvivingProvider(const std::string& providers,
+                         const std::function<void(const std::string&)>& work) {
+  std::vector<uint32_t> tried;
+  for (std::string next = providers;;) {
+    try {
+      work(next);
+      return;
+    } catch (const Failure& failure) {
+      if (failure.status() != KILN_ERROR_DRIVER_CRASH) throw;
+      if (!LeavesTheChoice(providers)) throw;
+      for (const uint32_t id : ParseProviders(next)) tried.push_back(id);
+      // The host is last, and has no driver to crash.
+      uint32_t id = providers == "cpu" ? FirstCpu(Providers()) : 0;
+      while (std::ranges::count(tried, id) != 0) ++id;
+      Say(fmt::format("warning: {}. Going on with provider {} ({})", failure.what(), id,
+                      Printable(Providers().at(id).name)));
+      next = std::to_string(id);
+    }
   }
+}
+
+UniqueContext OpenContext(uint32_t provider, uint64_t memory_limit, const char* variant) {
+  kiln_context_options options = OptionsForTools(memory_limit);
+  options.variant = variant;
   return MakeContext(provider, options);
 }
 

@@ -38,11 +38,21 @@ double ParseReal(std::string_view name, std::string_view text);
 // Also takes KiB, MiB, GiB and TiB, or their first letters.
 uint64_t ParseBytes(std::string_view name, std::string_view text);
 
-// Ids separated by commas, "all" (every OpenCL and CUDA device), "cpu", "host", or "" (the
+// Ids separated by commas, "all" (every OpenCL and CUDA device, once), "cpu", "host", or "" (the
 // default).
 std::vector<uint32_t> ParseProviders(std::string_view text);
 // postcli's id for the CPU, which ParseProviders takes too.
 inline constexpr uint32_t kPostcliCpu = 0xffffffff;
+
+// The same device's id under its fastest driver.
+uint32_t FastestDriver(uint32_t id);
+// Has the library time a device's drivers, if `providers` leaves the choice between them to Kiln.
+void CompareDrivers(std::string_view providers, uint64_t memory_limit);
+
+// Calls `work` with `providers`. If those name no id, and their driver crashes on every kernel, it
+// is called again with each other provider in turn.
+void OnSurvivingProvider(const std::string& providers,
+                         const std::function<void(const std::string&)>& work);
 
 // Its warnings, such as a device's faults, go to standard error even without KILN_LOG.
 UniqueContext OpenContext(uint32_t provider, uint64_t memory_limit = 0,

@@ -1,10 +1,16 @@
 # The test suite, its coverage, and the fuzzer.
 # shellcheck shell=bash
 
-test_packages=(openmpi-bin oclgrind clang-15 libclc-15 rocm-device-libs cmake python3-numpy)
+test_packages=(openmpi-bin cmake python3-numpy)
 
 install_test_packages() {
-  install_build_packages "${test_packages[@]}"
+  if grep -qsx VERSION_CODENAME=trixie /etc/os-release; then
+    install_build_packages "${test_packages[@]}" clang-19 libclc-19 rocm-device-libs-17
+    fetch_once oclgrind fetch_oclgrind
+    PATH=$store/oclgrind/path:$PATH
+  else
+    install_build_packages "${test_packages[@]}" clang-15 libclc-15 rocm-device-libs oclgrind
+  fi
   install_unless go golang-go
   install_unless rustc rustc
 }
@@ -20,12 +26,11 @@ run_tests() {
 }
 
 # NAME, then the value for b_sanitize. CI builds only the program with the most threads, in the way
-# that compiles fastest: with little optimisation, and checks that call or trap and are not inlined.
+# that compiles fastest: with little optimisation, and checks that are calls.
 run_sanitized() {
   local directory=build/$1-$setup options=(-Doptimization=2)
   if [[ $setup == quick ]]; then
-    options=(-Doptimization=g
-      -Dcpp_args='-fsanitize-undefined-trap-on-error --param=asan-instrumentation-with-call-threshold=0')
+    options=(-Doptimization=g -Dcpp_args=--param=asan-instrumentation-with-call-threshold=0)
   fi
   configure "$directory" -Db_sanitize="$2" -Db_lundef=false -Dmpi=disabled -Dcuda=disabled \
     "${options[@]}"
@@ -36,7 +41,7 @@ run_sanitized() {
   else
     ninja -C "$directory" test/test-threads
     run_tests "$directory" 'optim_calls cpu' 'post_calls cpu' 'post_faults cpu' postdata_devices \
-      'scan_calls cpu' scan_refusals
+      'scan_calls cpu' scan_limits scan_refusals
   fi
 }
 

@@ -30,6 +30,9 @@ void PrintDetails(const kiln_provider_info& provider) {
   PrintField("Vendor", provider.vendor);
   PrintField("Platform", provider.platform);
   PrintField("Driver", provider.driver);
+  if (const uint32_t fastest = FastestDriver(provider.id); fastest != provider.id) {
+    PrintField("Same device as", fmt::format("provider {}, whose driver is preferred", fastest));
+  }
   PrintField("CUDA", provider.has_cuda != 0 ? "reaches this device" : "");
   PrintField("Compute units", std::to_string(provider.compute_units));
   PrintField("Memory", ByteSize(provider.memory_bytes));

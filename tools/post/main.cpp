@@ -76,7 +76,13 @@ int PostMain(int argc, char** argv) {
     Status(arguments->datadir).Print();
   } else {
     try {
-      Compute(*arguments);
+      if (arguments->command == Command::kInit)
+        CompareDrivers(arguments->providers, arguments->memory_limit);
+      OnSurvivingProvider(arguments->providers, [&](const std::string& providers) {
+        Arguments chosen = *arguments;
+        chosen.providers = providers;
+        Compute(chosen);
+      });
     } catch (const Failure& failure) {
       if (failure.status() != KILN_ERROR_CANCELLED) throw;
       Say("interrupted; run the command again to continue");

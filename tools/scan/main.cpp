@@ -116,6 +116,14 @@ struct Scanner {
   std::vector<uint32_t> presence;
 };
 
+std::unique_ptr<Scanner> OpenScanner(const std::string& provider, const kiln_scan_rules* rules) {
+  std::unique_ptr<Scanner> scanner;
+  OnSurvivingProvider(provider, [&](const std::string& chosen) {
+    scanner = std::make_unique<Scanner>(ParseProviders(chosen).front(), rules);
+  });
+  return scanner;
+}
+
 int ScanMain(int argc, char** argv) {
   std::string rule_file;
   std::string provider;
@@ -147,19 +155,19 @@ int ScanMain(int argc, char** argv) {
   if (rule_file == "-" && std::ranges::count(paths, "-") != 0) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "standard input cannot hold both the rules and the text");
   }
-  const std::vector<uint32_t> providers = ParseProviders(provider);
-  if (providers.size() != 1) Fail(KILN_ERROR_INVALID_ARGUMENT, "--provider must name one provider");
+  if (ParseProviders(provider).size() != 1)
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "--provider must name one provider");
 
   const std::vector<Rule> rules = ReadRules(rule_file);
-  Scanner scanner(providers.front(), Compile(rules, rule_file).get());
+  const std::unique_ptr<Scanner> scanner = OpenScanner(provider, Compile(rules, rule_file).get());
   Printer printer(rules, as_json);
   constexpr uint64_t kBitmapWords = 1 << 20;
-  Batcher batcher(paths, std::min<uint64_t>(16'384, kBitmapWords / scanner.row_words));
+  Batcher batcher(paths, std::min<uint64_t>(16'384, kBitmapWords / scanner->row_words));
   Batch current;
   Batch next;
   for (bool more = batcher.Fill(current); more; std::swap(current, next)) {
     std::future<bool> reading = std::async(std::launch::async, [&] { return batcher.Fill(next); });
-    scanner.Scan(current, printer);
+    scanner->Scan(current, printer);
     more = reading.get();
   }
   return printer.Finish();

@@ -1,5 +1,7 @@
 #include "core/os/file.hpp"
 
+#include <algorithm>
+
 #include "core/error.hpp"
 #include "core/os/native.hpp"
 #include "core/os/system.hpp"
@@ -115,6 +117,27 @@ void CreateDirectories(const Path& path) {
   std::error_code error;
   if (fs::create_directories(path, error)) native::MakePrivate(path);
   if (error) native::FailTo("create the directory", path, error);
+}
+
+std::vector<Path> SortedEntries(const Path& directory) {
+  std::vector<Path> entries;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
+       entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+bool IsWritableDirectory(const Path& path) {
+  try {
+    CreateDirectories(path);
+    const ScratchDirectory trial(path);
+    return true;
+  } catch (const Failure&) {
+    return false;
+  }
 }
 
 uint64_t FreeSpace(const Path& path) { return native::FreeSpace(NearestExisting(path)); }

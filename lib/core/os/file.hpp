@@ -10,6 +10,7 @@
 #include <string_view>
 #include <system_error>
 #include <utility>
+#include <vector>
 
 namespace kiln {
 
@@ -88,6 +89,12 @@ void CreateSmallFile(const Path& path, std::string_view contents);
 
 // The last component is private to its owner, if it is new.
 void CreateDirectories(const Path& path);
+
+// Empty when the directory cannot be read.
+std::vector<Path> SortedEntries(const Path& directory);
+
+// Creates the directory if need be, and tries writing in it.
+bool IsWritableDirectory(const Path& path);
 
 // Makes the directory's entries durable.
 void SyncDirectory(const Path& path);

@@ -3,7 +3,9 @@ port = system == 'windows' ? 'windows' : 'posix'
 os_dependencies = [fmt, threads, cpp.find_library('dl', required: false)]
 os = declare_dependency(
   link_with: static_library(
-    'os', 'file.cpp', 'system.cpp', port / 'file.cpp', port / 'process.cpp', port / 'system.cpp',
+    'os', 'file.cpp', 'system.cpp',
+    port / 'file.cpp', port / 'helper.cpp', port / 'limits.cpp', port / 'process.cpp',
+    port / 'system.cpp',
     dependencies: os_dependencies,
     include_directories: [private_headers, public_headers],
     gnu_symbol_visibility: 'inlineshidden',

@@ -1,3 +1,4 @@
+#include <future>
 #include <map>
 #include <utility>
 
@@ -71,8 +72,20 @@ class OpenClFence final : public Fence {
 
   // A CPU driver sleeps while it waits, and wakes us sooner than polling would.
   void Wait() override {
-    if (is_cpu_) Translated([&] { event_.wait(); });
-    Fence::Wait();
+    if (is_cpu_) {
+      Translated([&] { event_.wait(); });
+      Reached();  // For the failure of a launch.
+    } else {
+      Fence::Wait();
+    }
+  }
+
+  // Intel's CPU runtime keeps one of its cores for a thread that waits, and idles it while we poll.
+  void WaitOrCancel(const Control& control) override {
+    if (is_cpu_ && !waiter_.valid() && !Reached()) {
+      waiter_ = std::async(std::launch::async, [this] { clWaitForEvents(1, &event_()); });
+    }
+    Fence::WaitOrCancel(control);
   }
 
  private:
@@ -85,6 +98,7 @@ class OpenClFence final : public Fence {
   bool is_cpu_;
   std::vector<cl::Event> launches_;
   cl::Event event_;
+  std::future<void> waiter_;
 };
 
 // Where a backend's programs put their launches.
@@ -132,22 +146,34 @@ class OpenClProgram final : public Program {
 
 class OpenClBackend final : public Backend {
  public:
+  using Programs = std::map<std::pair<const char*, std::string>, cl::Program>;
+
   OpenClBackend(const Provider& provider, const Cache& cache, const Logger& log,
-                cl::CommandQueue queue)
-      : is_cpu_(provider.type == KILN_TYPE_CPU),
+                cl::CommandQueue queue,
+                std::shared_ptr<Programs> programs = std::make_shared<Programs>())
+      : provider_(provider),
+        is_cpu_(provider.type == KILN_TYPE_CPU),
         cache_(cache),
         log_(log),
         device_(queue.getInfo<CL_QUEUE_DEVICE>()),
         context_(queue.getInfo<CL_QUEUE_CONTEXT>()),
         queue_(std::move(queue)),
-        launches_{queue_, provider.may_drive_display} {}
+        launches_{queue_, provider.may_drive_display},
+        programs_(std::move(programs)) {}
+
+  [[nodiscard]] std::unique_ptr<Backend> WithAnotherQueue() const {
+    return std::make_unique<OpenClBackend>(provider_, cache_, log_,
+                                           cl::CommandQueue(context_, device_), programs_);
+  }
 
   [[nodiscard]] void* handle() const override { return queue_(); }
 
   std::unique_ptr<Program> Load(std::string_view image, const std::string& options) override {
     return Translated([&] {
-      return std::make_unique<OpenClProgram>(
-          BuildProgram(context_, device_, image, options, cache_, log_), launches_);
+      cl::Program& program = (*programs_)[{image.data(), options}];
+      if (program() == nullptr)
+        program = BuildProgram(context_, device_, image, options, cache_, log_);
+      return std::make_unique<OpenClProgram>(program, launches_);
     });
   }
 
@@ -229,6 +255,7 @@ class OpenClBackend final : public Backend {
     return buffer;
   }
 
+  const Provider& provider_;
   bool is_cpu_;
   const Cache& cache_;
   const Logger& log_;
@@ -236,6 +263,7 @@ class OpenClBackend final : public Backend {
   cl::Context context_;
   cl::CommandQueue queue_;
   LaunchQueue launches_;
+  std::shared_ptr<Programs> programs_;
 };
 
 }  // namespace
@@ -249,6 +277,10 @@ std::unique_ptr<Backend> ConnectOpenCl(const Provider& provider, const Cache& ca
                                                ? cl::CommandQueue(client_queue, true)
                                                : cl::CommandQueue(cl::Context(device), device));
   });
+}
+
+std::unique_ptr<Backend> ConnectOpenClBeside(const Backend& other) {
+  return Translated([&] { return static_cast<const OpenClBackend&>(other).WithAnotherQueue(); });
 }
 
 }  // namespace kiln

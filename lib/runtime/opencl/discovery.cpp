@@ -1,8 +1,10 @@
 #include <array>
+#include <cstdio>
 #include <optional>
 
 #include "core/os/system.hpp"
 #include "core/text.hpp"
+#include "runtime/drivers.hpp"
 #include "runtime/opencl/bindings.hpp"
 #include "runtime/opencl/opencl.hpp"
 
@@ -80,6 +82,8 @@ Provider Examine(const cl::Device& device, const std::string& platform) {
   provider.vendor = Clean(device.getInfo<CL_DEVICE_VENDOR>());
   provider.driver = Clean(device.getInfo<CL_DRIVER_VERSION>());
   provider.extensions = Clean(device.getInfo<CL_DEVICE_EXTENSIONS>());
+  std::sscanf(device.getInfo<CL_DEVICE_VERSION>().c_str(), "OpenCL %u", &provider.opencl_major);
+  provider.vector_width = device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_INT>();
   provider.compute_units = std::max(1U, device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
   provider.clock_mhz = device.getInfo<CL_DEVICE_MAX_CLOCK_FREQUENCY>();
   if (provider.type == KILN_TYPE_CPU) provider.vector_latency = ProcessorVectorLatency();
@@ -119,7 +123,7 @@ std::optional<Unavailable> Objection(const cl::Device& device, const std::string
   return std::nullopt;
 }
 
-void AddPlatform(const cl::Platform& platform, std::vector<Provider>& providers,
+void AddPlatform(const cl::Platform& platform, uint32_t index, std::vector<Provider>& providers,
                  std::vector<Unavailable>& unavailable) {
   std::string name = "(unnamed)";
   std::vector<cl::Device> devices;
@@ -132,14 +136,11 @@ void AddPlatform(const cl::Platform& platform, std::vector<Provider>& providers,
       return;
     }
   }
-  if (devices.empty()) {
-    unavailable.push_back({"OpenCL platform " + name, "it has no devices",
-                           "if you own its hardware, check the kernel driver and your access to "
-                           "the device (Linux: the groups render and video)"});
-  }
+  if (devices.empty()) unavailable.push_back(ExplainEmptyPlatform(name));
   for (const cl::Device& device : devices) {
     try {
       Provider provider = Examine(device, name);
+      provider.platform_index = index;
       if (const auto objection = Objection(device, provider.name)) {
         unavailable.push_back(*objection);
       } else {
@@ -165,7 +166,9 @@ std::vector<Provider> DiscoverOpenCl(std::vector<Unavailable>& unavailable) {
     unavailable.push_back({"OpenCL", reason, "install your GPU's OpenCL driver, or pocl"});
   }
   std::vector<Provider> providers;
-  for (const cl::Platform& platform : platforms) AddPlatform(platform, providers, unavailable);
+  for (uint32_t index = 0; index < platforms.size(); ++index) {
+    AddPlatform(platforms[index], index, providers, unavailable);
+  }
   return providers;
 }
 

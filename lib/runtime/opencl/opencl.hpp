@@ -19,6 +19,9 @@ std::unique_ptr<Backend> ConnectOpenCl(const Provider& provider, const Cache& ca
                                        const Logger& log,
                                        _cl_command_queue* client_queue = nullptr);
 
+// Another queue in the cl_context of an OpenCL backend, which shares its compiled programs.
+std::unique_ptr<Backend> ConnectOpenClBeside(const Backend& other);
+
 struct ForeignQueue {
   uint32_t provider;
   std::shared_ptr<_cl_command_queue> queue;

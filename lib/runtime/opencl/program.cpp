@@ -2,34 +2,45 @@
 
 #include "core/clock.hpp"
 #include "core/text.hpp"
+#include "runtime/drivers.hpp"
 
 namespace kiln {
+namespace {
+
+// A failed query must not turn a failed build into a failed device.
+std::string BuildLog(const cl::Program& program, const cl::Device& device) {
+  try {
+    return program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);
+  } catch (const cl::Error& error) {
+    return Describe(error);
+  }
+}
+
+}  // namespace
 
 cl::Program BuildProgram(const cl::Context& context, const cl::Device& device,
-                         std::string_view source, const std::string& defines, const Cache& cache,
+                         std::string_view source, const std::string& options, const Cache& cache,
                          const Logger& log) {
-  // -w, because pocl prints its count of warnings to standard error.
-  // Apple's compiler refuses a spare space.
-  const std::string options(Trim("-cl-std=CL1.2 -w " + defines));
   if (const auto cached = cache.Load("program", {source, options})) {
+    RequireRoomToCompile(Compiles::kFromBinary);
     try {
       cl::Program program(context, {device}, {{cached->begin(), cached->end()}});
       program.build({device}, options.c_str());
-      log(KILN_LOG_DEBUG, "loaded a cached program ({})", defines);
+      log(KILN_LOG_DEBUG, "loaded a cached program ({})", options);
       return program;
     } catch (const cl::Error& error) {
       log(KILN_LOG_INFO, "the driver refused a cached program: {}", Describe(error));
     }
   }
 
+  RequireRoomToCompile(Compiles::kFromSource);
   const Stopwatch stopwatch;
   cl::Program program(context, std::string(source));
   try {
     program.build({device}, options.c_str());
   } catch (const cl::Error& error) {
     Fail(KILN_ERROR_BUILD, "the driver cannot build Kiln's kernels ({}); update it. Its log:\n{}",
-         Describe(error),
-         Printable(Trim(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device)), "\n\t"));
+         Describe(error), Printable(Trim(BuildLog(program, device)), "\n\t"));
   }
   try {
     // In a client's context, the other devices have empty ones.
@@ -40,7 +51,7 @@ cl::Program BuildProgram(const cl::Context& context, const cl::Device& device,
   } catch (const cl::Error& error) {
     log(KILN_LOG_INFO, "the driver gave no binary to cache: {}", Describe(error));
   }
-  log(KILN_LOG_DEBUG, "compiled a program in {:.1f} s ({})", stopwatch.seconds(), defines);
+  log(KILN_LOG_DEBUG, "compiled a program in {:.1f} s ({})", stopwatch.seconds(), options);
   return program;
 }
 

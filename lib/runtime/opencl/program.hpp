@@ -10,7 +10,7 @@ namespace kiln {
 
 // From the cache if it can. A failure is a KILN_ERROR_BUILD with the driver's log.
 cl::Program BuildProgram(const cl::Context& context, const cl::Device& device,
-                         std::string_view source, const std::string& defines, const Cache& cache,
+                         std::string_view source, const std::string& options, const Cache& cache,
                          const Logger& log);
 
 }  // namespace kiln

@@ -25,18 +25,6 @@ BOOL WINAPI OnConsoleEvent(DWORD event) {
   return TerminateProcess(GetCurrentProcess(), static_cast<UINT>(interrupted_status));
 }
 
-// So that the child's C runtime splits it back into the same word.
-std::wstring QuoteArgument(const std::wstring& word) {
-  std::wstring quoted = L"\"";
-  size_t backslashes = 0;
-  for (const wchar_t c : word) {
-    if (c == L'"') quoted.append(backslashes + 1, L'\\');
-    backslashes = c == L'\\' ? backslashes + 1 : 0;
-    quoted += c;
-  }
-  return quoted.append(backslashes, L'\\') + L'"';
-}
-
 }  // namespace
 
 Path OwnPath() {
@@ -77,8 +65,7 @@ void CatchInterrupts(int (*interrupted)(int signal)) {
 }
 
 bool RunQuietly(const Path& program, const std::vector<std::string>& arguments) {
-  std::wstring line = QuoteArgument(program.wstring());
-  for (const std::string& word : arguments) line += L' ' + QuoteArgument(win32::Wide(word));
+  std::wstring line = win32::CommandLine(program, arguments);
   STARTUPINFOW startup{};
   startup.cb = sizeof startup;
   startup.dwFlags = STARTF_USESTDHANDLES;  // Those left null are closed.

@@ -7,9 +7,11 @@
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
+#include <filesystem>
 #include <memory>
 #include <string>
 #include <system_error>
+#include <vector>
 
 namespace kiln::win32 {
 
@@ -38,5 +40,9 @@ inline std::string Utf8(const std::wstring& wide) {
       WideCharToMultiByte(CP_UTF8, 0, wide.data(), size, utf8.data(), 3 * size, nullptr, nullptr));
   return utf8;
 }
+
+// Quoted so that the child's C runtime splits it back into the same words.
+std::wstring CommandLine(const std::filesystem::path& program,
+                         const std::vector<std::string>& arguments);
 
 }  // namespace kiln::win32

@@ -1,0 +1,23 @@
+// What the system lets this process do, as far as a driver's compiler depends on it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/os/file.hpp"
+
+namespace kiln {
+
+// Bytes of addresses that it may still map. kUnlimited without a limit.
+uint64_t AddressSpaceLeft();
+
+// The largest file that it may write. kUnlimited without a limit.
+uint64_t FileSizeLimit();
+
+// False on a file system that is mounted without the right to run programs.
+bool MayRunProgramsFrom(const Path& directory);
+
+// Whether a compiler that calls the system's linker would find one.
+bool HasSystemLinker();
+
+}  // namespace kiln

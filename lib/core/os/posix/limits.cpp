@@ -1,0 +1,51 @@
+#include "core/os/limits.hpp"
+
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+
+#include "core/os/system.hpp"
+#include "core/sizes.hpp"
+
+namespace kiln {
+namespace {
+
+uint64_t SoftLimit(decltype(RLIMIT_AS) resource) {
+  rlimit limit{};
+  const bool is_set = getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  return is_set ? static_cast<uint64_t>(limit.rlim_cur) : kUnlimited;
+}
+
+}  // namespace
+
+uint64_t AddressSpaceLeft() {
+  const uint64_t limit = SoftLimit(RLIMIT_AS);
+  if (limit == kUnlimited) return kUnlimited;
+  uint64_t pages = 0;  // Stays 0 without Linux's /proc.
+  std::ifstream("/proc/self/statm") >> pages;
+  return limit - std::min(limit, pages * static_cast<uint64_t>(sysconf(_SC_PAGESIZE)));
+}
+
+uint64_t FileSizeLimit() { return SoftLimit(RLIMIT_FSIZE); }
+
+bool MayRunProgramsFrom([[maybe_unused]] const Path& directory) {
+#ifdef __linux__
+  struct statvfs mount{};
+  if (statvfs(directory.c_str(), &mount) == 0) return (mount.f_flag & ST_NOEXEC) == 0;
+#endif
+  return true;
+}
+
+bool HasSystemLinker() {
+  std::istringstream folders(Environment("PATH"));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (access((Path(folder) / "ld").c_str(), X_OK) == 0) return true;
+  }
+  return false;
+}
+
+}  // namespace kiln

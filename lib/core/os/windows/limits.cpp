@@ -1,0 +1,16 @@
+// Windows has none of these limits, and its drivers bring their own linkers.
+#include "core/os/limits.hpp"
+
+#include "core/sizes.hpp"
+
+namespace kiln {
+
+uint64_t AddressSpaceLeft() { return kUnlimited; }
+
+uint64_t FileSizeLimit() { return kUnlimited; }
+
+bool MayRunProgramsFrom(const Path& /*directory*/) { return true; }
+
+bool HasSystemLinker() { return true; }
+
+}  // namespace kiln

@@ -1,0 +1,122 @@
+#include "runtime/crash_guard.hpp"
+
+#include <ctime>
+#include <sstream>
+
+#include "core/text.hpp"
+#include "runtime/drivers.hpp"
+#include "runtime/markers.hpp"
+#include "runtime/trial.hpp"
+
+namespace kiln {
+
+// What is known of one program on one driver.
+enum class CrashGuard::Standing : uint8_t {
+  kUntried,
+  kSuspect,  // A run ended while it was compiled.
+  kCleared,  // It has survived a trial.
+  kSound,    // It has then survived in a real run too.
+  kAvoided,  // It crashed a trial, or the run that followed one. After a day it is suspect again.
+};
+
+namespace {
+
+// The id under which the driver as a whole is suspect.
+constexpr const char* kWholeDriver = "driver";
+
+}  // namespace
+
+void CrashGuard::Run(const ProgramSpec& program, const std::string& recipe,
+                     const std::function<void()>& first_check) const {
+  const std::string id = cache_.EntryName("program", {program.source, program.options});
+  if (!is_trial_) {
+    NoteDeaths();
+    Admit(program, id, recipe);
+  }
+  const auto survived = [&] {
+    if (is_trial_) {
+      Record(id, Standing::kCleared);
+    } else if (StandingOf(id) == Standing::kCleared) {
+      Record(id, Standing::kSound);
+    }
+  };
+  try {
+    const Marker marker(is_trial_ ? Path() : cache_.directory(), MarkerPrefix(),
+                        id + " " + program.title());
+    first_check();
+  } catch (const Failure&) {
+    survived();
+    throw;
+  }
+  survived();
+}
+
+void CrashGuard::NoteDeaths() const {
+  for (const std::string& text : TakeAbandonedMarkers(cache_.directory(), MarkerPrefix())) {
+    const size_t space = text.find(' ');
+    const std::string id = text.substr(0, space);
+    // A driver may crash only beside what the client has loaded, which no trial shows.
+    const Standing before = StandingOf(id);
+    const bool is_repeated = before == Standing::kCleared || before == Standing::kAvoided;
+    Record(id, is_repeated ? Standing::kAvoided : Standing::kSuspect);
+    Record(kWholeDriver, Standing::kSuspect);
+    log_(KILN_LOG_WARNING, "an earlier run crashed or was killed while {} was compiling {}",
+         DriverTitle(), Printable(text.substr(space + 1)));
+  }
+}
+
+void CrashGuard::Admit(const ProgramSpec& program, const std::string& id,
+                       const std::string& recipe) const {
+  const auto run_trial = [&] {
+    log_(KILN_LOG_INFO, "trying {} in another process", program.title());
+    return RunTrial(provider_, cache_, program.family, recipe);
+  };
+  if (const std::optional<Obstacle> obstacle = LikelyObstacle(provider_)) {
+    if (run_trial() != TrialResult::kPassed) throw Obstacle(*obstacle);
+    return;
+  }
+
+  Standing standing = StandingOf(id);
+  if (standing == Standing::kSuspect ||
+      (standing == Standing::kUntried && StandingOf(kWholeDriver) == Standing::kSuspect)) {
+    const TrialResult result = run_trial();
+    if (result == TrialResult::kPassed || result == TrialResult::kFailed) return;
+    if (result == TrialResult::kCrashed) Record(id, Standing::kAvoided);
+    // A trial that survives records that itself, in case its exit status goes astray.
+    standing = result == TrialResult::kCrashed ? Standing::kAvoided : StandingOf(id);
+  }
+  if (standing == Standing::kAvoided) {
+    Fail(KILN_ERROR_DRIVER_CRASH, "{} crashes while compiling {}", DriverTitle(), program.title());
+  }
+  if (standing == Standing::kSuspect) {
+    Fail(KILN_ERROR_DRIVER_CRASH,
+         "{} may crash while compiling {}, and kiln-trial could not tell (delete {} to try anyway)",
+         DriverTitle(), program.title(),
+         QuotePath(cache_.directory() / cache_.EntryName("standing", {id})));
+  }
+}
+
+CrashGuard::Standing CrashGuard::StandingOf(const std::string& id) const {
+  std::istringstream fields(cache_.Load("standing", {id}).value_or(""));
+  int number = 0;
+  std::time_t recorded = 0;
+  fields >> number >> recorded;
+  const auto standing = static_cast<Standing>(number);
+  // The cause may have been a passing one, and another trial is harmless.
+  constexpr double kSecondsAvoided = 24 * 60 * 60;
+  const bool is_old = std::difftime(std::time(nullptr), recorded) > kSecondsAvoided;
+  return standing == Standing::kAvoided && is_old ? Standing::kSuspect : standing;
+}
+
+void CrashGuard::Record(const std::string& id, Standing standing) const {
+  cache_.Store("standing", {id},
+               fmt::format(" {} {}\n", static_cast<int>(standing), std::time(nullptr)));
+}
+
+std::string CrashGuard::MarkerPrefix() const { return cache_.EntryName("compiling", {}); }
+
+std::string CrashGuard::DriverTitle() const {
+  return Printable(Trim(fmt::format("the driver {} {}", provider_.platform, provider_.driver)));
+}
+
+}  // namespace kiln

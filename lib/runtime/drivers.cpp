@@ -1,0 +1,115 @@
+#include "runtime/drivers.hpp"
+
+#include "core/os/limits.hpp"
+#include "core/os/system.hpp"
+#include "core/sizes.hpp"
+#include "core/text.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr std::string_view kPocl = "Portable Computing Language";
+constexpr std::string_view kRusticl = "rusticl";
+constexpr std::string_view kClover = "Clover";
+
+constexpr const char* kMovePoclCache = "set POCL_CACHE_DIR to another folder";
+constexpr const char* kRaiseAddressLimit = "raise the limit on address space (ulimit -v)";
+
+// As pocl 3.1 to 7.1 choose it. Empty where Kiln does not know.
+Path PoclCacheDirectory() {
+  if (const std::string named = Environment("POCL_CACHE_DIR"); !named.empty()) return ToPath(named);
+#ifdef _WIN32
+  return {};
+#else
+  if (const Path chosen = Environment("XDG_CACHE_HOME"); !chosen.empty()) return chosen / "pocl";
+  const Path home = Environment("HOME");
+  return home.empty() ? "/tmp/pocl" : home / ".cache" / "pocl";
+#endif
+}
+
+// pocl writes each kernel there as a shared library, and then loads it.
+std::optional<std::string> FaultOfPoclCache() {
+  constexpr uint64_t kRoom = 32 * kMiB;
+  const Path directory = PoclCacheDirectory();
+  if (directory.empty()) return std::nullopt;
+  const auto fault = [&](const char* what) {
+    return fmt::format("pocl's cache folder {} {}", QuotePath(directory), what);
+  };
+  if (!IsWritableDirectory(directory)) return fault("cannot be written");
+  if (FreeSpace(directory) < kRoom) return fault("is on a full disk");
+  if (!MayRunProgramsFrom(directory)) return fault("is on a disk mounted with noexec");
+  return std::nullopt;
+}
+
+}  // namespace
+
+// On processors this is as measured. On GPUs, a vendor's own driver is a guess at the best.
+int ExpectedRank(const Provider& provider) {
+  if (provider.type == KILN_TYPE_CPU) {
+    if (!provider.has_native_vectors()) return 0;
+    return provider.platform == kPocl ? 2 : 1;
+  }
+  const bool is_third_party =
+      provider.platform == kPocl || provider.platform == kRusticl || provider.platform == kClover;
+  return is_third_party ? 0 : 1;
+}
+
+std::optional<Obstacle> LikelyObstacle(const Provider& provider) {
+  if (provider.platform != kPocl) return std::nullopt;
+  if (const std::optional<std::string> fault = FaultOfPoclCache()) {
+    return Obstacle(KILN_ERROR_IO, fmt::format("{}; mend that, or {}", *fault, kMovePoclCache));
+  }
+  if (FileSizeLimit() < 8 * kMiB) {
+    return Obstacle(KILN_ERROR_IO,
+                    "pocl cannot write its kernels; raise the limit on file sizes (ulimit -f)");
+  }
+  if (provider.type == KILN_TYPE_CPU && !HasSystemLinker()) {
+    return Obstacle(KILN_ERROR_BUILD,
+                    "pocl needs the linker ld, which is not on PATH; install it (Debian: "
+                    "binutils), or add its folder to PATH");
+  }
+  return std::nullopt;
+}
+
+std::optional<Unavailable> NoRoomToLoadDrivers() {
+  // LLVM takes most of this. A thread for each core then reserves a stack and a heap.
+  const uint64_t needed = (384 + (uint64_t{80} * ProcessorCount())) * kMiB;
+  const uint64_t left = AddressSpaceLeft();
+  if (left >= needed) return std::nullopt;
+  return {{"OpenCL",
+           fmt::format("its drivers need {} of address space, and this process has {} left",
+                       ByteSize(needed), ByteSize(left)),
+           kRaiseAddressLimit}};
+}
+
+void RequireRoomToCompile(Compiles compiles) {
+  const uint64_t needed = (compiles == Compiles::kFromSource ? 384 : 128) * kMiB;
+  const uint64_t left = AddressSpaceLeft();
+  if (left >= needed) return;
+  throw Obstacle(
+      KILN_ERROR_OUT_OF_MEMORY,
+      fmt::format(
+          "the driver's compiler needs {} of address space, and this process has {} left; {}",
+          ByteSize(needed), ByteSize(left), kRaiseAddressLimit));
+}
+
+Unavailable ExplainEmptyPlatform(const std::string& platform) {
+  const std::string name = "OpenCL platform " + platform;
+  if (platform == kPocl) {
+    if (const auto fault = FaultOfPoclCache()) return {name, *fault, kMovePoclCache};
+  }
+  if (platform == kRusticl && Environment("RUSTICL_ENABLE").empty()) {
+    return {name, "it has no devices while RUSTICL_ENABLE is unset",
+            "set RUSTICL_ENABLE to radeonsi for an AMD card (from Mesa 23.1), or to iris for an "
+            "Intel one"};
+  }
+  std::string remedy =
+      "if you own its hardware, check the kernel driver and your access to the device (Linux: the "
+      "groups render and video)";
+  if (platform == kRusticl) remedy += "; radeonsi needs Mesa 23.1, which Debian 12 lacks";
+  return {name, "it has no devices", remedy};
+}
+
+bool IsAboutPocl(const Unavailable& entry) { return entry.name.ends_with(kPocl); }
+
+}  // namespace kiln

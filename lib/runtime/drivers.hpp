@@ -1,0 +1,37 @@
+// Everything that Kiln assumes about particular OpenCL drivers. None of it chooses kernel code.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/error.hpp"
+#include "runtime/provider.hpp"
+
+namespace kiln {
+
+// Something that a driver lacks on this machine, which no other program or plan gets around.
+class Obstacle : public Failure {
+  using Failure::Failure;
+};
+
+inline bool IsObstacle(const Failure& failure) {
+  return dynamic_cast<const Obstacle*>(&failure) != nullptr;
+}
+
+// Among the drivers of one device, greater is likely to be faster.
+int ExpectedRank(const Provider& provider);
+
+// What probably makes the provider's driver abort when it compiles. A driver may manage without,
+// if it has the result in a cache of its own.
+std::optional<Obstacle> LikelyObstacle(const Provider& provider);
+
+// Drivers hang or abort when they run out of addresses. These two say why there are too few.
+std::optional<Unavailable> NoRoomToLoadDrivers();
+enum class Compiles : uint8_t { kFromSource, kFromBinary };
+void RequireRoomToCompile(Compiles compiles);
+
+// Why this platform offers no device, and the remedy.
+Unavailable ExplainEmptyPlatform(const std::string& platform);
+bool IsAboutPocl(const Unavailable& entry);
+
+}  // namespace kiln

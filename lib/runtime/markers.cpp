@@ -1,0 +1,60 @@
+#include "runtime/markers.hpp"
+
+#include "core/error.hpp"
+#include "core/os/system.hpp"
+
+namespace kiln {
+namespace {
+
+// On FreeBSD a process's own locks do not exclude it, so it knows its markers by name.
+std::string ProcessSuffix() {
+  static const uint64_t process = RandomSeed();
+  return fmt::format("-{:016x}", process);
+}
+
+std::optional<std::string> TakeIfAbandoned(const Path& path) {
+  File file(path, File::Mode::kRead);
+  // The owner writes only once it holds the lock, and removes the file before it lets go.
+  std::string text(std::min<uint64_t>(file.size(), 4096), '\0');
+  if (text.empty() || !file.TryLock(0, File::Lock::kShared)) return std::nullopt;
+  file.Read(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()});
+  std::error_code ignored;
+  const bool is_ours_to_report = std::filesystem::remove(path, ignored);
+  return is_ours_to_report ? std::optional(text) : std::nullopt;
+}
+
+}  // namespace
+
+Marker::Marker(const Path& directory, const std::string& prefix, const std::string& text) {
+  if (directory.empty()) return;
+  path_ = directory / fmt::format("{}-{:016x}{}", prefix, RandomSeed(), ProcessSuffix());
+  try {
+    CreateDirectories(directory);
+    file_ = std::make_unique<File>(path_, File::Mode::kWrite);
+    if (file_->TryLock(0, File::Lock::kExclusive)) file_->Write(0, AsBytes(text));
+  } catch (const Failure&) {
+    // The work matters more than its marker. An empty file is ignored, and removed below.
+    return;
+  }
+}
+
+Marker::~Marker() {
+  std::error_code ignored;
+  if (file_) std::filesystem::remove(path_, ignored);
+}
+
+std::vector<std::string> TakeAbandonedMarkers(const Path& directory, const std::string& prefix) {
+  std::vector<std::string> texts;
+  for (const Path& path : SortedEntries(directory)) {
+    const std::string name = ToText(path.filename());
+    if (!name.starts_with(prefix) || name.ends_with(ProcessSuffix())) continue;
+    try {
+      if (const std::optional<std::string> text = TakeIfAbandoned(path)) texts.push_back(*text);
+    } catch (const Failure&) {
+      continue;  // Its owner has just finished, or it is another user's.
+    }
+  }
+  return texts;
+}
+
+}  // namespace kiln

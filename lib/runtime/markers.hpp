@@ -1,0 +1,30 @@
+// Files that tell a later run that this one ended in the middle of something.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/os/file.hpp"
+
+namespace kiln {
+
+// A locked file that is removed at the end of its scope. If the process dies first, the system
+// drops the lock and the file stays. Where it cannot be written, there is simply no marker.
+class Marker {
+ public:
+  // Its name starts with `prefix`. `text` must not be empty.
+  Marker(const Path& directory, const std::string& prefix, const std::string& text);
+  Marker(const Marker&) = delete;
+  Marker& operator=(const Marker&) = delete;
+  ~Marker();
+
+ private:
+  Path path_;
+  std::unique_ptr<File> file_;
+};
+
+// Removes the markers of processes that have died, and returns their texts.
+std::vector<std::string> TakeAbandonedMarkers(const Path& directory, const std::string& prefix);
+
+}  // namespace kiln

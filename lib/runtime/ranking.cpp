@@ -1,0 +1,68 @@
+#include "runtime/ranking.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+
+#include "runtime/cache.hpp"
+#include "runtime/drivers.hpp"
+#include "runtime/vendors.hpp"
+
+namespace kiln {
+namespace {
+
+// Greater is a better default.
+auto Merit(const Provider& provider) {
+  return std::tuple(
+      FastestDriver(provider).id == provider.id, provider.type == KILN_TYPE_GPU,
+      provider.type == KILN_TYPE_CPU, !provider.is_host(), !provider.shares_host_memory,
+      uint64_t{provider.compute_units} * VendorOf(provider).items_per_unit * provider.clock_mhz);
+}
+
+}  // namespace
+
+std::vector<const Provider*> DriversOf(const Provider& provider) {
+  std::vector<const Provider*> drivers;
+  for (const Provider& other : Discover().providers) {
+    const bool is_another_driver = other.opencl_device != nullptr &&
+                                   provider.opencl_device != nullptr &&
+                                   other.platform_index != provider.platform_index;
+    if (other.id == provider.id || (is_another_driver && IsSameDevice(provider, other))) {
+      drivers.push_back(&other);
+    }
+  }
+  return drivers;
+}
+
+const Provider& FastestDriver(const Provider& provider) {
+  const std::vector<const Provider*> drivers = DriversOf(provider);
+  if (drivers.size() == 1) return provider;
+  const bool all_measured =
+      std::ranges::all_of(drivers, [](const Provider* p) { return RecordedSpeed(*p).has_value(); });
+  return **std::ranges::max_element(drivers, {}, [&](const Provider* p) {
+    return std::pair(all_measured ? RecordedSpeed(*p).value_or(0) : 0, ExpectedRank(*p));
+  });
+}
+
+bool CanRecordSpeeds() {
+  const Path directory = DefaultCacheDirectory();
+  return !directory.empty() && IsWritableDirectory(directory);
+}
+
+std::optional<double> RecordedSpeed(const Provider& provider) {
+  const Logger log(nullptr, nullptr);
+  const auto text = Cache(DefaultCacheDirectory(), provider, log).Load("speed", {kiln_version()});
+  return text ? std::optional(std::stod(*text)) : std::nullopt;
+}
+
+void RecordSpeed(const Provider& provider, double speed) {
+  const Logger log(nullptr, nullptr);
+  Cache(DefaultCacheDirectory(), provider, log)
+      .Store("speed", {kiln_version()}, std::to_string(std::llround(speed)));
+}
+
+const Provider& DefaultProvider() {
+  return *std::ranges::max_element(Discover().providers, {}, Merit);
+}
+
+}  // namespace kiln

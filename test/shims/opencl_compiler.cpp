@@ -1,0 +1,73 @@
+#include "shims/opencl_compiler.hpp"
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <thread>
+
+#include "shims/next.hpp"
+
+namespace kiln::test {
+namespace {
+
+std::string Variable(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool IsInChosenProcess() {
+  std::string name;
+  std::ifstream("/proc/self/comm") >> name;
+  return Variable("SHIM_CRASH_IN").empty() || Variable("SHIM_CRASH_IN") == name;
+}
+
+void CrashIfAsked(const std::string& stage, const std::string& options) {
+  if (Variable("SHIM_CRASH") != stage || !IsInChosenProcess()) return;
+  if (options.find(Variable("SHIM_CRASH_OPTION")) == std::string::npos) return;
+  const std::string how = Variable("SHIM_CRASH_BY");
+  if (how.empty()) std::abort();
+  if (how == "exit") std::_Exit(1);
+#ifdef SIGKILL
+  if (how == "kill") std::raise(SIGKILL);
+#endif
+  std::ofstream(how).put('\n');
+  while (std::filesystem::exists(how)) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+}
+
+bool Hits(Fault::Kind kind, const std::string& options) {
+  const Fault fault = InjectedFault();
+  return fault.kind == kind && options.find(fault.option) != std::string::npos;
+}
+
+}  // namespace
+
+bool CompileAtLaunch(cl_kernel kernel, cl_command_queue queue) {
+  cl_program program = nullptr;
+  clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), static_cast<void*>(&program),
+                  nullptr);
+  cl_device_id device = nullptr;
+  clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), static_cast<void*>(&device),
+                        nullptr);
+  std::array<char, 512> options{};
+  clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_OPTIONS, options.size(), options.data(),
+                        nullptr);
+  CrashIfAsked("launch", options.data());
+  return Hits(Fault::Kind::kMiscompiled, options.data());
+}
+
+}  // namespace kiln::test
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices,
+                      const char* options, void (*notify)(cl_program, void*), void* data) {
+  using namespace kiln::test;
+  const std::string text = options != nullptr ? options : "";
+  CrashIfAsked("build", text);
+  if (Hits(Fault::Kind::kRefused, text)) return CL_BUILD_PROGRAM_FAILURE;
+  return NEXT(clBuildProgram)(program, count, devices, options, notify, data);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,194 @@
+// The tools on drivers that crash, lack something, or share a device.
+#include <csignal>
+
+#include "support/dataset.hpp"
+#include "support/process.hpp"
+#include "support/vectors.hpp"
+
+using namespace kiln;
+using namespace kiln::test;
+
+namespace {
+
+struct Machine : Dataset {
+  // Kiln's cache is this test's own. pocl's is the shared one, which spares most compiling.
+  [[nodiscard]] Words Environment(const Words& more = {}) const {
+    return Preloading("opencl") +
+           Words{"KILN_CACHE_DIR=" + (root / "cache").string(), "KILN_LOG=info"} + more;
+  }
+
+  [[nodiscard]] Exit Start(const Words& more = {}, const Words& flags = {}) const {
+    fs::remove_all(path);
+    return Run("kiln-post", InitCommand() + flags, Environment(more));
+  }
+
+  // Returns its log.
+  std::string Complete(const Words& more = {}, const Words& flags = {}) {
+    const Exit exit = Start(more, flags);
+    BOOST_TEST_REQUIRE(exit.status == 0, exit.err);
+    ExpectKnownData();
+    return exit.err;
+  }
+
+  [[nodiscard]] Json Listed(const Words& more) const {
+    return Json::parse(Run("kiln-info", {"--json"}, Environment(more)).out);
+  }
+
+  const Words in_hinted_form{"SHIM_CRASH_OPTION=-DNATIVE_VECTORS"};
+  const Words two_drivers{"POCL_DEVICES=pthread basic", "SHIM_SECOND_DRIVER=1"};
+};
+
+bool Mentions(const std::string& log, const char* text) {
+  return log.find(text) != std::string::npos;
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(driver_crashes, Machine)
+
+BOOST_AUTO_TEST_CASE(a_crash_is_named_and_not_repeated) {
+  for (const Words& crash : {Words{"SHIM_CRASH=build"}, Words{"SHIM_CRASH=launch"},
+                             Words{"SHIM_CRASH=build", "SHIM_CRASH_BY=exit"}}) {
+    fs::remove_all(root / "cache");
+    BOOST_TEST(Start(crash + in_hinted_form).status != 0);
+    for (int run = 0; run < 3; ++run) {
+      const std::string log = Complete(crash + in_hinted_form);
+      BOOST_TEST(Contains(log, "the driver Portable Computing Language"));
+      BOOST_TEST(Contains(log, "crashes while compiling the post program"));
+      BOOST_TEST(Contains(log, "-plain at N="));
+      BOOST_TEST(Mentions(log, "in another process") == (run == 0));
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_driver_that_crashes_on_everything_gives_way_to_another_provider) {
+  const Words crash{"SHIM_CRASH=build"};
+  BOOST_TEST(Start(crash).status == -SIGABRT);
+  BOOST_TEST(Contains(Complete(crash), "Going on with provider 1 (Host reference)"));
+  const Exit named = Start(crash, {"--provider=0"});
+  BOOST_TEST(named.status == 1);
+  BOOST_TEST(Contains(named.err, "use another provider"));
+
+  // Programs that the first run never reached are not risked either.
+  WriteFile(root / "rules", "needle\n");
+  const Exit scan = Run("kiln-scan", {"--rules", root / "rules"}, Environment(crash), "a needle");
+  BOOST_TEST(scan.out == "-\t1\n", scan.err);
+}
+
+BOOST_AUTO_TEST_CASE(the_other_families_survive_too) {
+  const Words crash = Environment({"SHIM_CRASH=launch", "SHIM_CRASH_OPTION=VECTORS -DGROUP=1 "});
+  BOOST_TEST(Run("kiln-info", {"--self-test"}, crash).status == -SIGABRT);
+  const Exit next = Run("kiln-info", {"--self-test"}, crash);
+  BOOST_TEST(next.status == 0, next.err);
+  for (const char* family : {"optim", "scan", "trace"}) {
+    BOOST_TEST(
+        Contains(next.err, fmt::format("crashes while compiling the {} program cpu", family)));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_crash_that_no_trial_shows_ends_at_the_second_time) {
+  const Words crash = Words{"SHIM_CRASH=build", "SHIM_CRASH_IN=kiln-post"} + in_hinted_form;
+  BOOST_TEST(Start(crash).status == -SIGABRT);
+  BOOST_TEST(Start(crash).status == -SIGABRT);
+  BOOST_TEST(Contains(Complete(crash), "-plain at N="));
+}
+
+BOOST_AUTO_TEST_CASE(ordinary_kills_cost_no_fast_path) {
+  for (int kills = 0; kills < 3; ++kills) {
+    BOOST_TEST(Start({"SHIM_CRASH=build", "SHIM_CRASH_BY=kill"}).status == -SIGKILL);
+    const std::string log = Complete();
+    BOOST_TEST(Contains(log, "crashed or was killed"));
+    BOOST_TEST(!Mentions(log, "-plain"), log);
+  }
+  BOOST_TEST(!Mentions(Complete(), "warning"));
+}
+
+BOOST_AUTO_TEST_CASE(a_job_that_is_still_compiling_is_not_taken_for_dead) {
+  const fs::path gate = root / "gate";
+  Dataset other;
+  Process compiling("kiln-post", other.InitCommand(),
+                    Environment({"SHIM_CRASH=build", "SHIM_CRASH_BY=" + gate.string()}));
+  WaitUntil([&] { return FileSize(gate).value_or(0) != 0; });
+  BOOST_TEST(!Mentions(Complete(), "warning"));
+  fs::remove(gate);
+  BOOST_TEST(compiling.Wait().status == 0);
+  BOOST_TEST(!Mentions(Complete(), "warning"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(driver_obstacles, Machine)
+
+BOOST_AUTO_TEST_CASE(a_missing_linker_is_named_unless_nothing_needs_linking) {
+  const Exit exit = Start({"PATH=/none", "POCL_CACHE_DIR=" + (root / "pocl").string()});
+  BOOST_TEST(exit.status == 1);
+  BOOST_TEST(Contains(exit.err, "binutils"));
+  BOOST_TEST(!Mentions(exit.err, "trying another kernel"));
+  Complete();
+  BOOST_TEST(!Mentions(Complete({"PATH=/none"}), "warning"));
+}
+
+BOOST_AUTO_TEST_CASE(an_unwritable_cache_of_pocls_is_named) {
+  WriteFile(root / "file", "");
+  const std::string absent =
+      Listed({"POCL_CACHE_DIR=" + (root / "file" / "pocl").string()}).at("unavailable").dump();
+  BOOST_TEST(Contains(absent, "set POCL_CACHE_DIR"));
+  BOOST_TEST(!Mentions(absent, "install pocl"));
+}
+
+BOOST_AUTO_TEST_CASE(a_limit_on_file_sizes_is_named) {
+  const Exit exit = Run("prlimit", Words{"--fsize=20000", ToolPath("kiln-post")} + InitCommand(),
+                        Environment({"POCL_CACHE_DIR=" + (root / "pocl").string()}));
+  BOOST_TEST(exit.status == 1);
+  BOOST_TEST(Contains(exit.err, "ulimit -f"));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+// Sanitizers reserve terabytes of addresses, so this is a suite of its own.
+BOOST_FIXTURE_TEST_SUITE(driver_address_space, Machine)
+
+BOOST_AUTO_TEST_CASE(too_little_gives_the_host_or_the_remedy) {
+  const auto within = [&](int mebibytes, const Words& command) {
+    fs::remove_all(path);
+    return Run("timeout",
+               Words{"-sKILL", "100", "prlimit", fmt::format("--as={}", mebibytes << 20)} + command,
+               Environment({"POCL_CACHE_DIR=" + (root / "pocl").string()}));
+  };
+  BOOST_TEST(Contains(within(300, {ToolPath("kiln-info")}).out, "ulimit -v"));
+  for (int mebibytes = 250; mebibytes <= 1250; mebibytes += 50) {
+    const Exit exit = within(mebibytes, Words{ToolPath("kiln-post")} + InitCommand());
+    BOOST_TEST((exit.status == 0 || (exit.status == 1 && Mentions(exit.err, "ulimit -v"))),
+               mebibytes << " MiB: status " << exit.status << ", " << exit.err);
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(driver_twins, Machine)
+
+BOOST_AUTO_TEST_CASE(a_device_keeps_both_ids_and_works_once) {
+  const Json providers = Listed(two_drivers).at("providers");
+  BOOST_TEST_REQUIRE(providers.size() == 3U);
+  BOOST_TEST(Number(providers[0].at("fastest_driver")) ==
+             Number(providers[1].at("fastest_driver")));
+  BOOST_TEST(Number(providers[2].at("fastest_driver")) == 2U);
+  BOOST_TEST(Contains(Complete(two_drivers, {"--provider=all"}), "timing the 2 drivers"));
+  const std::string log = Complete(two_drivers, {"--provider=all"});
+  BOOST_TEST(Mentions(log, "provider 0 (") != Mentions(log, "provider 1 ("), log);
+}
+
+BOOST_AUTO_TEST_CASE(two_devices_of_one_driver_stay_apart) {
+  const Json providers = Listed({"POCL_DEVICES=pthread pthread"}).at("providers");
+  BOOST_TEST(Number(providers.at(1).at("fastest_driver")) == 1U);
+}
+
+// The shim spoils the first driver, so that the outcome rests on no timing.
+BOOST_AUTO_TEST_CASE(the_measurement_overrules_the_guess) {
+  BOOST_TEST(Listed(two_drivers).at("providers").at(0).at("default").get<bool>());
+  Complete(two_drivers + Words{"SHIM_FAULT=zeros"});
+  BOOST_TEST(Listed(two_drivers).at("providers").at(1).at("default").get<bool>());
+  BOOST_TEST(!Mentions(Complete(two_drivers, {"--provider=cpu"}), "provider 0 ("));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
