@@ -70,7 +70,6 @@ kiln_status kiln_self_test(kiln_context* context) {
   return Guard([&] {
     post::SelfTest(Required(context, "context"));
     if (context->provider().is_cuda_only()) return;
-    for (const ShapedFamily* family : ShapedFamilies())
-      family->self_test(*context, Depth::kThorough);
+    for (const ShapedFamily* family : ShapedFamilies()) TestThoroughly(*context, *family);
   });
 }

@@ -2,6 +2,8 @@
 //
 // The library runs this to learn whether a program's first check kills the process. It is not for
 // users; see runtime/crash_guard.hpp.
+#include <cstdlib>
+
 #include "core/abi.hpp"
 #include "core/os/helper.hpp"
 #include "families.hpp"
@@ -24,6 +26,12 @@ void RepeatFirstCheck(Context& context, const std::string& family, const std::st
   CheckVariant(context, **shaped, Variant::Parse(recipe));
 }
 
+int ExitStatusFor(kiln_status status) {
+  if (status == KILN_ERROR_INVALID_ARGUMENT) return kTrialNotRun;
+  if (status == KILN_ERROR_OUT_OF_MEMORY) return kTrialOutOfMemory;
+  return status == KILN_OK ? kTrialPassed : kTrialFailed;
+}
+
 int RunAsTrial(const std::vector<std::string>& words) {
   std::unique_ptr<Context> context;
   Guard([&] {
@@ -35,14 +43,14 @@ int RunAsTrial(const std::vector<std::string>& words) {
   if (!context || TrialDeviceName(context->cache()) != words[1]) return kTrialNotRun;
   context->crash_guard().BecomeTrial();
   const kiln_status status = Guard([&] { RepeatFirstCheck(*context, words[3], words[4]); });
-  if (status == KILN_ERROR_INVALID_ARGUMENT) return kTrialNotRun;
-  return status == KILN_OK ? kTrialPassed : kTrialFailed;
+  // Without tearing down, since a crash there would say nothing about the compiler.
+  std::_Exit(ExitStatusFor(status));
 }
 
 }  // namespace
 }  // namespace kiln
 
 int main(int argc, char** argv) {
-  kiln::CrashQuietly();
+  kiln::BecomeHelper(2 * kiln::kSecondsForTrial);
   return argc == 6 ? kiln::RunAsTrial({argv + 1, argv + argc}) : kiln::kTrialNotRun;
 }

@@ -20,6 +20,33 @@ jobs:
       - uses: actions/checkout@v4
       - run: ${{ matrix.command }}
 
+  # Every driver and compiler that runs without a GPU. Debian 13's root needs a mount namespace.
+  drivers:
+    runs-on: ubuntu-24.04
+    container:
+      image: debian:12
+      options: --privileged
+    steps:
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+      - run: tools/dev drivers
+      - name: Build the library with its CUDA back end
+        run: |
+          export NVCC_CCBIN=g++ PATH="$PATH:$PWD/build/drivers/cuda/bin"
+          meson setup build/cuda -Dcuda=enabled -Dtests=false -Dwerror=true
+          ninja -C build/cuda
+
+  debian-13:
+    runs-on: ubuntu-24.04
+    container: debian:13
+    steps:
+      - uses: actions/checkout@v4
+      - run: tools/dev demo
+      - run: tools/dev test
+
   windows:
     runs-on: windows-2022
     defaults:

@@ -18,8 +18,8 @@ __constant ulong kRoundConstants[24] = {
     0x8000000000008002UL, 0x8000000000000080UL, 0x000000000000800aUL, 0x800000008000000aUL,
     0x8000000080008081UL, 0x8000000000008080UL, 0x0000000080000001UL, 0x8000000080008008UL};
 
-// Theta, rho and pi, for the lane that moves from index `from` to index `to`. These are assignments,
-// because Mesa keeps an array with an initialiser in scratch memory.
+// Theta, rho and pi, for the lane that moves from index `from` to index `to`. These are
+// assignments, because Mesa keeps an array with an initialiser in scratch memory.
 #define MOVE(to, from, bits) b[to] = ROTATE_WORD(s[from] ^ theta[from % 5], bits)
 
 KECCAK_FUNCTION void keccak(Word* s) {

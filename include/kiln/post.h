@@ -92,10 +92,12 @@ KILN_API kiln_status kiln_post_prepare(kiln_context* context, uint64_t n, kiln_p
 KILN_API kiln_status kiln_post_tune(kiln_context* context, uint64_t n, kiln_control* control,
                                     kiln_post_plan* plan);
 
-/* Where a device has several drivers, times labels on each, so that kiln_provider_fastest_driver
- * and kiln_provider_default need not guess. It takes some seconds, once: the result is kept in the
- * default cache folder, and nothing is done if that cannot be written. Both may be NULL. */
-KILN_API kiln_status kiln_post_compare_drivers(const kiln_context_options* options,
+/* If the provider's device has several drivers, times labels on each, so that
+ * kiln_provider_fastest_driver and kiln_provider_default need not guess. It takes some seconds,
+ * once: the result is kept in the default cache folder, and nothing is done if that cannot be
+ * written. `options` and `control` may be NULL. */
+KILN_API kiln_status kiln_post_compare_drivers(uint32_t provider,
+                                               const kiln_context_options* options,
                                                kiln_control* control);
 
 #ifdef __cplusplus

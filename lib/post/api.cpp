@@ -157,9 +157,11 @@ kiln_status kiln_post_tune(kiln_context* context, uint64_t n, kiln_control* cont
   });
 }
 
-kiln_status kiln_post_compare_drivers(const kiln_context_options* options, kiln_control* control) {
+kiln_status kiln_post_compare_drivers(uint32_t provider, const kiln_context_options* options,
+                                      kiln_control* control) {
   return Guard([&] {
-    CompareDrivers(options != nullptr ? ReadStruct(options, "options") : kiln_context_options{},
+    CompareDrivers(FindProvider(provider),
+                   options != nullptr ? ReadStruct(options, "options") : kiln_context_options{},
                    Control(control));
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "post/labeler.hpp"
+#include "post/program_order.hpp"
 #include "post/tuner.hpp"
 #include "runtime/ranking.hpp"
 
@@ -12,51 +13,53 @@ namespace {
 constexpr uint32_t kMainnetN = 8192;
 constexpr int kTurns = 3;
 
-// Zero for a driver that cannot compute labels, and empty if only the moment is wrong.
-std::optional<double> TimeDriver(const Provider& provider, const kiln_context_options& options,
-                                 const Control& control) {
+struct Timing {
+  double speed = 0;
+  bool is_at_its_best = false;  // It neither failed nor fell back.
+};
+
+Timing TimeDriver(const Provider& provider, const kiln_context_options& options,
+                  const Control& control) {
   // A GPU's emulator would take minutes to compile, and could not win.
-  if (provider.type == KILN_TYPE_CPU && !provider.has_native_vectors()) return 0;
+  if (provider.type == KILN_TYPE_CPU && !provider.has_native_vectors()) return {0, true};
   const Context context(provider.id, options);
   try {
     const Plan plan = Labeler(context).Prepare(kMainnetN, control).plan;
-    return MeasurePlan(context, plan, control);
+    const ProgramChoice first = ProgramOrder(provider, context.variant()).front();
+    return {MeasurePlan(context, plan, control),
+            plan.form == first.form && plan.shape->kind == first.shape->kind};
   } catch (const Failure& failure) {
     if (failure.status() == KILN_ERROR_CANCELLED) throw;
-    context.log()(KILN_LOG_INFO, "not timed: {}", failure.what());
-    return failure.status() == KILN_ERROR_DEVICE ? std::optional(0.0) : std::nullopt;
+    context.log()(KILN_LOG_WARNING, "{}; preferring another driver", failure.what());
+    return {};
   }
-}
-
-// The drivers take turns, so that whatever else the machine does slows them alike.
-void Race(const std::vector<const Provider*>& drivers, const kiln_context_options& options,
-          const Control& control) {
-  std::vector<double> speeds(drivers.size());
-  for (int turn = 0; turn < kTurns; ++turn) {
-    for (size_t i = 0; i < drivers.size(); ++i) {
-      if (turn > 0 && speeds[i] == 0) continue;
-      const std::optional<double> speed = TimeDriver(*drivers[i], options, control);
-      if (!speed) return;
-      speeds[i] = std::max(speeds[i], *speed);
-    }
-  }
-  for (size_t i = 0; i < drivers.size(); ++i) RecordSpeed(*drivers[i], speeds[i]);
 }
 
 }  // namespace
 
-void CompareDrivers(kiln_context_options options, const Control& control) {
+void CompareDrivers(const Provider& provider, kiln_context_options options,
+                    const Control& control) {
+  const std::vector<const Provider*> drivers = DriversOf(provider);
+  const auto is_timed = [](const Provider* driver) { return RecordedSpeed(*driver).has_value(); };
+  if (drivers.size() == 1 || std::ranges::all_of(drivers, is_timed) || !CanRecordSpeeds()) return;
   options.variant = "";
   const Logger log(options.log, options.log_user_data);
-  const auto is_timed = [](const Provider* driver) { return RecordedSpeed(*driver).has_value(); };
-  for (const Provider& provider : Discover().providers) {
-    const std::vector<const Provider*> drivers = DriversOf(provider);
-    if (drivers.size() == 1 || drivers.front() != &provider) continue;
-    if (std::ranges::all_of(drivers, is_timed) || !CanRecordSpeeds()) continue;
-    log(KILN_LOG_INFO, "timing the {} drivers of provider {}'s device", drivers.size(),
-        provider.id);
-    Race(drivers, options, control);
+  log(KILN_LOG_INFO, "timing the {} drivers of one device", drivers.size());
+
+  // The drivers take turns, so that whatever else the machine does slows them alike.
+  std::vector<double> speeds(drivers.size());
+  bool is_fair = options.memory_limit == 0;
+  for (int turn = 0; turn < kTurns; ++turn) {
+    for (size_t i = 0; i < drivers.size(); ++i) {
+      if (turn > 0 && speeds[i] == 0) continue;
+      const Timing timing = TimeDriver(*drivers[i], options, control);
+      speeds[i] = std::max(speeds[i], timing.speed);
+      is_fair = is_fair && timing.is_at_its_best;
+    }
   }
+  // What held a driver back may pass.
+  const std::chrono::days lifetime(is_fair ? 365 : 1);
+  for (size_t i = 0; i < drivers.size(); ++i) RecordSpeed(*drivers[i], speeds[i], lifetime);
 }
 
 }  // namespace kiln::post

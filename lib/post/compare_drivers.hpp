@@ -1,12 +1,12 @@
 #pragma once
 
 #include "core/control.hpp"
-#include "kiln/kiln.h"
+#include "runtime/provider.hpp"
 
 namespace kiln::post {
 
-// Times labels on each driver of every device that has several, and records the speeds for
-// FastestDriver. A device that has been timed before is left alone.
-void CompareDrivers(kiln_context_options options, const Control& control);
+// Times labels on each driver of the provider's device, and records the speeds for FastestDriver.
+// It does nothing if there is one driver, or the speeds are on record.
+void CompareDrivers(const Provider& provider, kiln_context_options options, const Control& control);
 
 }  // namespace kiln::post

@@ -202,6 +202,7 @@ void Labeler::GiveUp(const Failure& failure) {
   // Whatever comes next may be smaller, or find things mended.
   memory_limit_ = context_.memory_limit();
   program_index_ = 0;
+  is_second_try_ = false;
   cached_plan_failed_ = false;
   failed_programs_ = {};
   if (failure.status() != KILN_ERROR_OUT_OF_MEMORY || shortage_.empty() || IsObstacle(failure)) {

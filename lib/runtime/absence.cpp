@@ -21,9 +21,7 @@ std::string FirstLine(const Path& path) {
 
 // The ICD loader skips these in silence. They are typically left over from a driver update.
 void ExplainBrokenDrivers(std::vector<Unavailable>& unavailable) {
-  const std::string chosen = Environment("OCL_ICD_VENDORS");
-  for (const Path& entry : SortedEntries(chosen.empty() ? "/etc/OpenCL/vendors" : ToPath(chosen))) {
-    if (entry.extension() != ".icd") continue;
+  for (const Path& entry : RegisteredDrivers()) {
     const std::string name = FirstLine(entry);
     const SharedLibrary library(name);
     std::string reason = library.error();

@@ -5,26 +5,21 @@
 
 #include "core/text.hpp"
 #include "runtime/drivers.hpp"
+#include "runtime/fallback.hpp"
 #include "runtime/markers.hpp"
 #include "runtime/trial.hpp"
 
 namespace kiln {
 
-// What is known of one program on one driver.
+// What is known of one program on one driver. After a day, a suspect or avoided one counts as
+// untried: the cause may have passed, and it will go through a trial first.
 enum class CrashGuard::Standing : uint8_t {
   kUntried,
   kSuspect,  // A run ended while it was compiled.
   kCleared,  // It has survived a trial.
   kSound,    // It has then survived in a real run too.
-  kAvoided,  // It crashed a trial, or the run that followed one. After a day it is suspect again.
+  kAvoided,  // It crashed a trial, or the run that followed one.
 };
-
-namespace {
-
-// The id under which the driver as a whole is suspect.
-constexpr const char* kWholeDriver = "driver";
-
-}  // namespace
 
 void CrashGuard::Run(const ProgramSpec& program, const std::string& recipe,
                      const std::function<void()>& first_check) const {
@@ -44,32 +39,36 @@ void CrashGuard::Run(const ProgramSpec& program, const std::string& recipe,
     const Marker marker(is_trial_ ? Path() : cache_.directory(), MarkerPrefix(),
                         id + " " + program.title());
     first_check();
-  } catch (const Failure&) {
-    survived();
+  } catch (const Failure& failure) {
+    if (MayBeTheProgram(failure)) survived();
     throw;
   }
   survived();
 }
 
 void CrashGuard::NoteDeaths() const {
-  for (const std::string& text : TakeAbandonedMarkers(cache_.directory(), MarkerPrefix())) {
+  CollectAbandonedMarkers(cache_.directory(), MarkerPrefix(), [&](const std::string& text) {
     const size_t space = text.find(' ');
     const std::string id = text.substr(0, space);
     // A driver may crash only beside what the client has loaded, which no trial shows.
     const Standing before = StandingOf(id);
     const bool is_repeated = before == Standing::kCleared || before == Standing::kAvoided;
     Record(id, is_repeated ? Standing::kAvoided : Standing::kSuspect);
-    Record(kWholeDriver, Standing::kSuspect);
+    cache_.Store("death", {}, " \n");
     log_(KILN_LOG_WARNING, "an earlier run crashed or was killed while {} was compiling {}",
          DriverTitle(), Printable(text.substr(space + 1)));
-  }
+  });
 }
 
 void CrashGuard::Admit(const ProgramSpec& program, const std::string& id,
                        const std::string& recipe) const {
   const auto run_trial = [&] {
     log_(KILN_LOG_INFO, "trying {} in another process", program.title());
-    return RunTrial(provider_, cache_, program.family, recipe);
+    const TrialResult result = RunTrial(provider_, cache_, program.family, recipe);
+    if (result == TrialResult::kOutOfMemory) {
+      Fail(KILN_ERROR_OUT_OF_MEMORY, "a trial of {} ran out of memory", program.title());
+    }
+    return result;
   };
   if (const std::optional<Obstacle> obstacle = LikelyObstacle(provider_)) {
     if (run_trial() != TrialResult::kPassed) throw Obstacle(*obstacle);
@@ -77,8 +76,7 @@ void CrashGuard::Admit(const ProgramSpec& program, const std::string& id,
   }
 
   Standing standing = StandingOf(id);
-  if (standing == Standing::kSuspect ||
-      (standing == Standing::kUntried && StandingOf(kWholeDriver) == Standing::kSuspect)) {
+  if (standing == Standing::kSuspect || (standing == Standing::kUntried && HasSeenDeath())) {
     const TrialResult result = run_trial();
     if (result == TrialResult::kPassed || result == TrialResult::kFailed) return;
     if (result == TrialResult::kCrashed) Record(id, Standing::kAvoided);
@@ -96,16 +94,18 @@ void CrashGuard::Admit(const ProgramSpec& program, const std::string& id,
   }
 }
 
+bool CrashGuard::HasSeenDeath() const { return cache_.Load("death", {}).has_value(); }
+
 CrashGuard::Standing CrashGuard::StandingOf(const std::string& id) const {
   std::istringstream fields(cache_.Load("standing", {id}).value_or(""));
   int number = 0;
   std::time_t recorded = 0;
   fields >> number >> recorded;
   const auto standing = static_cast<Standing>(number);
-  // The cause may have been a passing one, and another trial is harmless.
   constexpr double kSecondsAvoided = 24 * 60 * 60;
   const bool is_old = std::difftime(std::time(nullptr), recorded) > kSecondsAvoided;
-  return standing == Standing::kAvoided && is_old ? Standing::kSuspect : standing;
+  const bool is_held_back = standing == Standing::kSuspect || standing == Standing::kAvoided;
+  return is_held_back && is_old ? Standing::kUntried : standing;
 }
 
 void CrashGuard::Record(const std::string& id, Standing standing) const {

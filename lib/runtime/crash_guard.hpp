@@ -32,6 +32,7 @@ class CrashGuard {
 
   void NoteDeaths() const;
   void Admit(const ProgramSpec& program, const std::string& id, const std::string& recipe) const;
+  [[nodiscard]] bool HasSeenDeath() const;
   [[nodiscard]] Standing StandingOf(const std::string& id) const;
   void Record(const std::string& id, Standing standing) const;
   [[nodiscard]] std::string MarkerPrefix() const;

@@ -1,5 +1,9 @@
 #include "runtime/drivers.hpp"
 
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
 #include "core/os/limits.hpp"
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
@@ -41,7 +45,24 @@ std::optional<std::string> FaultOfPoclCache() {
   return std::nullopt;
 }
 
+// Those that pocl starts when it is loaded.
+uint64_t PoclThreads() {
+  const auto is_pocl = [](const Path& file) {
+    return ToText(file.filename()).find("pocl") != std::string::npos;
+  };
+  if (std::ranges::none_of(RegisteredDrivers(), is_pocl)) return 0;
+  const uint64_t chosen = std::strtoul(Environment("POCL_MAX_PTHREAD_COUNT").c_str(), nullptr, 10);
+  return chosen != 0 ? chosen : std::thread::hardware_concurrency();
+}
+
 }  // namespace
+
+std::vector<Path> RegisteredDrivers() {
+  const std::string chosen = Environment("OCL_ICD_VENDORS");
+  std::vector<Path> files = SortedEntries(chosen.empty() ? "/etc/OpenCL/vendors" : ToPath(chosen));
+  std::erase_if(files, [](const Path& file) { return file.extension() != ".icd"; });
+  return files;
+}
 
 // On processors this is as measured. On GPUs, a vendor's own driver is a guess at the best.
 int ExpectedRank(const Provider& provider) {
@@ -72,9 +93,10 @@ std::optional<Obstacle> LikelyObstacle(const Provider& provider) {
 }
 
 std::optional<Unavailable> NoRoomToLoadDrivers() {
-  // LLVM takes most of this. A thread for each core then reserves a stack and a heap.
-  const uint64_t needed = (384 + (uint64_t{80} * ProcessorCount())) * kMiB;
   const uint64_t left = AddressSpaceLeft();
+  if (left == kUnlimited) return std::nullopt;
+  // A driver's compiler takes most of this. Each thread then reserves a stack and a heap.
+  const uint64_t needed = (384 + (80 * PoclThreads())) * kMiB;
   if (left >= needed) return std::nullopt;
   return {{"OpenCL",
            fmt::format("its drivers need {} of address space, and this process has {} left",

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/error.hpp"
+#include "core/os/file.hpp"
 #include "runtime/provider.hpp"
 
 namespace kiln {
@@ -17,6 +18,9 @@ class Obstacle : public Failure {
 inline bool IsObstacle(const Failure& failure) {
   return dynamic_cast<const Obstacle*>(&failure) != nullptr;
 }
+
+// The .icd files that the loader reads.
+std::vector<Path> RegisteredDrivers();
 
 // Among the drivers of one device, greater is likely to be faster.
 int ExpectedRank(const Provider& provider);

@@ -12,15 +12,13 @@ std::string ProcessSuffix() {
   return fmt::format("-{:016x}", process);
 }
 
-std::optional<std::string> TakeIfAbandoned(const Path& path) {
+std::optional<std::string> TextIfAbandoned(const Path& path) {
   File file(path, File::Mode::kRead);
   // The owner writes only once it holds the lock, and removes the file before it lets go.
   std::string text(std::min<uint64_t>(file.size(), 4096), '\0');
   if (text.empty() || !file.TryLock(0, File::Lock::kShared)) return std::nullopt;
   file.Read(0, {reinterpret_cast<uint8_t*>(text.data()), text.size()});
-  std::error_code ignored;
-  const bool is_ours_to_report = std::filesystem::remove(path, ignored);
-  return is_ours_to_report ? std::optional(text) : std::nullopt;
+  return file.IsStillAtPath() ? std::optional(text) : std::nullopt;
 }
 
 }  // namespace
@@ -43,18 +41,21 @@ Marker::~Marker() {
   if (file_) std::filesystem::remove(path_, ignored);
 }
 
-std::vector<std::string> TakeAbandonedMarkers(const Path& directory, const std::string& prefix) {
-  std::vector<std::string> texts;
+void CollectAbandonedMarkers(const Path& directory, const std::string& prefix,
+                             const std::function<void(const std::string& text)>& note) {
   for (const Path& path : SortedEntries(directory)) {
     const std::string name = ToText(path.filename());
     if (!name.starts_with(prefix) || name.ends_with(ProcessSuffix())) continue;
     try {
-      if (const std::optional<std::string> text = TakeIfAbandoned(path)) texts.push_back(*text);
+      const std::optional<std::string> text = TextIfAbandoned(path);
+      if (!text) continue;
+      note(*text);
+      std::error_code ignored;
+      std::filesystem::remove(path, ignored);
     } catch (const Failure&) {
       continue;  // Its owner has just finished, or it is another user's.
     }
   }
-  return texts;
 }
 
 }  // namespace kiln

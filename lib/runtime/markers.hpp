@@ -1,9 +1,9 @@
 // Files that tell a later run that this one ended in the middle of something.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "core/os/file.hpp"
 
@@ -24,7 +24,9 @@ class Marker {
   std::unique_ptr<File> file_;
 };
 
-// Removes the markers of processes that have died, and returns their texts.
-std::vector<std::string> TakeAbandonedMarkers(const Path& directory, const std::string& prefix);
+// Calls `note` with the text of each marker whose process has died, and then removes it. Runs that
+// start together may all note the same one.
+void CollectAbandonedMarkers(const Path& directory, const std::string& prefix,
+                             const std::function<void(const std::string& text)>& note);
 
 }  // namespace kiln

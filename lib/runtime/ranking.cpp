@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
+#include <sstream>
 #include <tuple>
 
 #include "runtime/cache.hpp"
@@ -52,13 +54,19 @@ bool CanRecordSpeeds() {
 std::optional<double> RecordedSpeed(const Provider& provider) {
   const Logger log(nullptr, nullptr);
   const auto text = Cache(DefaultCacheDirectory(), provider, log).Load("speed", {kiln_version()});
-  return text ? std::optional(std::stod(*text)) : std::nullopt;
+  std::istringstream fields(text.value_or(""));
+  int64_t speed = 0;
+  std::time_t expiry = 0;
+  fields >> speed >> expiry;
+  if (std::time(nullptr) >= expiry) return std::nullopt;
+  return static_cast<double>(speed);
 }
 
-void RecordSpeed(const Provider& provider, double speed) {
+void RecordSpeed(const Provider& provider, double speed, std::chrono::days lifetime) {
+  const std::time_t expiry = std::time(nullptr) + std::chrono::seconds(lifetime).count();
   const Logger log(nullptr, nullptr);
   Cache(DefaultCacheDirectory(), provider, log)
-      .Store("speed", {kiln_version()}, std::to_string(std::llround(speed)));
+      .Store("speed", {kiln_version()}, fmt::format(" {} {}\n", std::llround(speed), expiry));
 }
 
 const Provider& DefaultProvider() {

@@ -1,6 +1,8 @@
 // Which provider to prefer.
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <vector>
 
 #include "runtime/provider.hpp"
@@ -16,7 +18,7 @@ const Provider& FastestDriver(const Provider& provider);
 // Speeds are kept in the user's default cache. Only those of one device's drivers are compared.
 bool CanRecordSpeeds();
 std::optional<double> RecordedSpeed(const Provider& provider);
-void RecordSpeed(const Provider& provider, double speed);
+void RecordSpeed(const Provider& provider, double speed, std::chrono::days lifetime);
 
 // The best GPU, else an OpenCL CPU, else the host.
 const Provider& DefaultProvider();

@@ -15,6 +15,7 @@ namespace {
 struct ChosenVariants {
   explicit ChosenVariants(const Context& /*context*/) {}
   std::map<const ShapedFamily*, Variant> of;
+  bool device_was_wrong = false;
 };
 
 // A check uses the C API, but a client's last error must stay until a call of its own fails.
@@ -47,12 +48,25 @@ std::vector<Variant> Candidates(const Context& context) {
   return candidates;
 }
 
+// A wrongly compiled program is wrong every time, and a faulty device often is not.
+void CheckWithSecondTry(Context& context, const ShapedFamily& family, const Variant& variant) {
+  try {
+    CheckVariant(context, family, variant);
+  } catch (const Failure& failure) {
+    if (failure.status() != KILN_ERROR_DEVICE) throw;
+    CheckVariant(context, family, variant);
+    context.State<ChosenVariants>().device_was_wrong = true;
+    context.log()(KILN_LOG_WARNING, "{} failed a check for {} and then passed it; it may be faulty",
+                  context.title(), family.name);
+  }
+}
+
 Variant ChooseVariant(Context& context, const ShapedFamily& family) {
   const std::vector<Variant> candidates = Candidates(context);
   FailedPrograms failed;
   for (size_t i = 0;; ++i) {
     try {
-      CheckVariant(context, family, candidates[i]);
+      CheckWithSecondTry(context, family, candidates[i]);
       return candidates[i];
     } catch (const Failure& failure) {
       if (!MayBeTheProgram(failure)) throw;
@@ -85,6 +99,16 @@ void CheckVariant(Context& context, const ShapedFamily& family, const Variant& v
     probe.State<ChosenVariants>().of[&family] = variant;
     family.self_test(probe, Depth::kBrief);
   });
+}
+
+void TestThoroughly(kiln_context& context, const ShapedFamily& family) {
+  family.self_test(context, Depth::kThorough);
+  bool was_wrong = false;
+  context.queue().TakeTurn([&] { was_wrong = context.State<ChosenVariants>().device_was_wrong; });
+  if (was_wrong) {
+    Fail(KILN_ERROR_DEVICE, "{} fails the known answers now and then; do not use it",
+         context.title());
+  }
 }
 
 ShapedProgram LoadShape(Context& context, const ShapedFamily& family) {

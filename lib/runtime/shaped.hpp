@@ -12,7 +12,7 @@ namespace kiln {
 
 class Context;
 
-// A brief check launches every kernel on little data. It is quick enough for each first use.
+// A brief check runs the kernels on little data. It is quick enough for each first use.
 enum class Depth : uint8_t { kBrief, kThorough };
 
 struct ShapedFamily {
@@ -36,6 +36,9 @@ ProgramSpec SpecOf(const ShapedFamily& family, const Provider& provider, const V
 
 // Builds the variant and checks it briefly, on a queue of its own.
 void CheckVariant(Context& context, const ShapedFamily& family, const Variant& variant);
+
+// The self-test, which also fails if a second try has hidden a fault of the device.
+void TestThoroughly(kiln_context& context, const ShapedFamily& family);
 
 // The first variant that builds and passes its check. Call it within a turn of the context's queue.
 ShapedProgram LoadShape(Context& context, const ShapedFamily& family);

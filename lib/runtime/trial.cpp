@@ -8,12 +8,10 @@ std::string TrialDeviceName(const Cache& cache) { return cache.EntryName("device
 
 TrialResult RunTrial(const Provider& provider, const Cache& cache, const std::string& family,
                      const std::string& recipe) {
-  // Several times the slowest compile that has been seen.
-  constexpr double kSecondsAllowed = 300;
   const HelperExit exit = RunHelper(HelperPath("kiln-trial"),
                                     {std::to_string(provider.id), TrialDeviceName(cache),
                                      ToText(cache.directory()), family, recipe},
-                                    kSecondsAllowed);
+                                    kSecondsForTrial);
   if (exit.kind == HelperExit::Kind::kUnknown) return TrialResult::kUnknown;
   if (exit.kind != HelperExit::Kind::kExited) return TrialResult::kCrashed;
   switch (exit.status) {
@@ -21,6 +19,8 @@ TrialResult RunTrial(const Provider& provider, const Cache& cache, const std::st
       return TrialResult::kPassed;
     case kTrialFailed:
       return TrialResult::kFailed;
+    case kTrialOutOfMemory:
+      return TrialResult::kOutOfMemory;
     case kTrialNotRun:
       return TrialResult::kUnknown;
     default:

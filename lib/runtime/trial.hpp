@@ -12,11 +12,16 @@ namespace kiln {
 inline constexpr int kTrialPassed = 70;
 inline constexpr int kTrialFailed = 71;
 inline constexpr int kTrialNotRun = 72;
+inline constexpr int kTrialOutOfMemory = 73;
+
+// Several times the slowest compile that has been seen.
+inline constexpr unsigned kSecondsForTrial = 300;
 
 enum class TrialResult : uint8_t {
   kPassed,
-  kFailed,   // The check gave an error, and the process lived.
-  kCrashed,  // Or hung.
+  kFailed,       // The check gave an error, and the process lived.
+  kCrashed,      // Or hung.
+  kOutOfMemory,  // So it may not have come as far as a crash.
   kUnknown,
 };
 

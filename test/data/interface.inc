@@ -394,3 +394,7 @@ FUNCTION(kiln_scan_stream_write, kiln_status (*)(kiln_scan_stream *, const void 
 FUNCTION(kiln_scan_stream_finish, kiln_status (*)(kiln_scan_stream *, uint32_t *, uint64_t))
 FUNCTION(kiln_trace_get_shape, kiln_status (*)(const kiln_trace_request *, kiln_trace_shape *))
 FUNCTION(kiln_trace_generate, kiln_status (*)(kiln_context *, const kiln_trace_request *, kiln_trace_shape *))
+
+CONSTANT(KILN_ERROR_DRIVER_CRASH, 13)
+FUNCTION(kiln_provider_fastest_driver, kiln_status (*)(uint32_t, uint32_t *))
+FUNCTION(kiln_post_compare_drivers, kiln_status (*)(uint32_t, const kiln_context_options *, kiln_control *))

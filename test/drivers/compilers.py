@@ -91,10 +91,10 @@ class LlvmAmd(Row):
 def require_lean_on_nvidia(program: Program, chip: Chip, report: str) -> None:
     require_none("bytes of stack", r"(\d+) bytes stack frame", report)
     require_none("bytes spilled", r"(\d+) bytes spill stores", report)
-    for kernel in report.split("Compiling entry function")[1:]:
+    if program.family == "post":
         # The planner's count of work-items is about ROMix.
-        if re.match(r" '(fill|lookup)_", kernel):
-            chip.require_fit(program, numbers(r"Used (\d+) registers", kernel)[0], 32)
+        used = numbers(r"(?s)entry function '(?:fill|lookup)_.*?Used (\d+) registers", report)
+        chip.require_fit(program, max(used), 32)
 
 
 class Ptxas(Row):
@@ -189,12 +189,14 @@ class MesaAmd(Row):
             return
         require_none("bytes of scratch", r"(\d+) bytes of scratch", log)
         require_none("spilled registers", r"Spilled VGPRs: (\d+)", log)
-        # Shaders are not named here, but only ROMix has local memory.
-        for stats in re.findall(r"Shader Stats: .* LDS: [1-9].*", log):
-            self.chip.require_fit(program, numbers(r"VGPRS: (\d+)", stats)[0],
-                                  numbers(r"CS, W(\d+)", stats)[0])
-        if program.shape == "quad" and log.count("s_barrier") > 10:
-            raise Failed("quad trades its rows through barriers, and not by shuffles")
+        if program.family != "post":
+            return
+        # Shaders are not named here, but of the labels' only ROMix has local memory.
+        registers = numbers(r"Shader Stats: .* VGPRS: (\d+) .* LDS: [1-9]", log)
+        wave = numbers(r"Shader Stats: .* LDS: [1-9].*CS, W(\d+)", log)
+        self.chip.require_fit(program, max(registers), max(wave))
+        if program.shape == "quad" and ("s_endpgm" not in log or log.count("s_barrier") > 10):
+            raise Failed("quad does not trade its rows by shuffles")
 
 
 class PlainText(Row):

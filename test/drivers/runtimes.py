@@ -40,7 +40,9 @@ class Runtime(Row):
         return str(shapes[0])
 
     def init(self, directory: Path, provider: str) -> str:
-        return self.launcher.adding(KILN_LOG="info").run(
+        # Kiln's default follows the processor, and not the code that the driver is told to make.
+        variant = "rows8" if "AVX2" in self.name and has_avx512() else ""
+        return self.launcher.adding(KILN_LOG="info", KILN_VARIANT=variant).run(
             self.build / "tools/kiln-post", "init", "--datadir", directory, "--provider", provider,
             "--id", "11" * 32, "--commitment-atx-id", "22" * 32, "--units", "4",
             "--labels-per-unit", "200", "--max-file-size", "3200")
@@ -112,7 +114,8 @@ def intel_rows(store: Path, build: Path) -> list[Row]:
 
 
 def rusticl_row(name: str, build: Path, launcher: Launcher) -> Row:
-    posing = launcher.adding(RUSTICL_ENABLE="llvmpipe", RUSTICL_DEVICE_TYPE="gpu")
+    posing = launcher.adding(RUSTICL_ENABLE="llvmpipe", RUSTICL_DEVICE_TYPE="gpu",
+                             KILN_TEST_SCRATCH_MIB="32")
     return Runtime(f"{name} as a GPU", build, posing, as_gpu=True)
 
 

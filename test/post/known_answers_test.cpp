@@ -7,6 +7,14 @@ using namespace kiln::test;
 
 namespace {
 
+// A slow driver that claims many lanes would spend minutes auditing them all.
+kiln_context_options WithMemoryAllowed() {
+  auto options = Sized<kiln_context_options>();
+  const char* const mebibytes = std::getenv("KILN_TEST_SCRATCH_MIB");
+  if (mebibytes != nullptr) options.memory_limit = std::stoull(mebibytes) << 20;
+  return options;
+}
+
 struct Known {
   // Takes id (or commitment), salt, n and difficulty from the case.
   kiln_post_request Request(const Json& known, uint64_t count, uint32_t bits) {
@@ -35,7 +43,7 @@ struct Known {
     return Run(request, first, count);
   }
 
-  UniqueContext context = Open(VariantUnderTest());
+  UniqueContext context = Open(VariantUnderTest(), WithMemoryAllowed());
   Json vectors = LabelVectors();
   Bytes labels;
 };

@@ -62,6 +62,20 @@ BOOST_AUTO_TEST_CASE(the_device_is_blamed_when_no_program_is_right) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_passing_fault_costs_no_fast_path_but_fails_the_self_test) {
+  Log log;
+  const UniqueContext context = Open("", log.options());
+  Check(kiln_post_prepare(context.get(), 8192, nullptr));
+  // The shim counts each large upload as a batch, and AdamW's check reads after its fourth.
+  Inject({.kind = Fault::Kind::kZeros, .batches = 4});
+  const UniqueBuffer buffer = MakeBuffer(context.get(), 4);
+  const kiln_optim_array array{buffer.get(), 0, 1, KILN_FLOAT32, 0};
+  Check(kiln_optim_scale(context.get(), &array, 1, 2));
+  Inject({});
+  EXPECT_FAILURE(kiln_self_test(context.get()), KILN_ERROR_DEVICE, "now and then");
+  BOOST_TEST(log.text().find("-DPLAIN") == std::string::npos);
+}
+
 BOOST_AUTO_TEST_CASE(a_fallback_leaves_the_last_error_alone) {
   Inject({.kind = Fault::Kind::kRefused, .option = kHintedOption});
   const UniqueContext context = Open("");

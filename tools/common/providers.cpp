@@ -77,7 +77,9 @@ std::vector<uint32_t> ParseProviders(std::string_view text) {
 void CompareDrivers(std::string_view providers, uint64_t memory_limit) {
   if (!LeavesTheChoice(providers)) return;
   const kiln_context_options options = OptionsForTools(memory_limit);
-  Check(kiln_post_compare_drivers(&options, nullptr));
+  for (const uint32_t id : ParseProviders(providers)) {
+    Check(kiln_post_compare_drivers(id, &options, nullptr));
+  }
 }
 
 void OnSurvivingProvider(const std::string& providers,

@@ -49,7 +49,7 @@ compile() {
 }
 
 demo() {
-  compile tools/kiln-info tools/kiln-post
+  compile lib/kiln-trial tools/kiln-info tools/kiln-post
   local data=build/demo
   rm -rf "$data"
   build/tools/kiln-info --list

@@ -39,7 +39,7 @@ run_sanitized() {
     ninja -C "$directory"
     run_tests "$directory" --suite sanitizable --timeout-multiplier 6
   else
-    ninja -C "$directory" test/test-threads
+    ninja -C "$directory" lib/kiln-trial test/test-threads
     run_tests "$directory" 'optim_calls cpu' 'post_calls cpu' 'post_faults cpu' postdata_devices \
       'scan_calls cpu' scan_limits scan_refusals
   fi

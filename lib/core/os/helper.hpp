@@ -25,9 +25,10 @@ struct HelperExit {
 
 // Waits for the program, which has no standard streams. It is killed after `seconds`.
 HelperExit RunHelper(const Path& program, const std::vector<std::string>& arguments,
-                     double seconds);
+                     unsigned seconds);
 
-// For the helper itself: a crash leaves no core file and opens no dialog.
-void CrashQuietly();
+// For the helper itself. A crash then leaves no core file and opens no dialog, and the process ends
+// after `seconds` even if it hangs and its parent is gone.
+void BecomeHelper(unsigned seconds);
 
 }  // namespace kiln

@@ -11,8 +11,6 @@
 #include <csignal>
 #include <thread>
 
-#include "core/clock.hpp"
-
 #ifndef __linux__
 extern char** environ;
 #endif
@@ -43,7 +41,7 @@ HelperExit ExitOf(int wait_status) {
     if (WEXITSTATUS(wait_status) == kCouldNotLoad) return {HelperExit::Kind::kUnknown};
     return {HelperExit::Kind::kExited, WEXITSTATUS(wait_status)};
   }
-  for (const int sent_by_others : {SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGTERM}) {
+  for (const int sent_by_others : {SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGALRM, SIGTERM}) {
     if (WTERMSIG(wait_status) == sent_by_others) return {HelperExit::Kind::kUnknown};
   }
   return {HelperExit::Kind::kCrashed};
@@ -60,22 +58,25 @@ Path HelperPath(const std::string& name) {
 }
 
 HelperExit RunHelper(const Path& program, const std::vector<std::string>& arguments,
-                     double seconds) {
+                     unsigned seconds) {
   const pid_t child = StartWithoutStreams(program, arguments);
   if (child == 0) return {HelperExit::Kind::kUnknown};
   int status = 0;
-  for (const Stopwatch waited; waited.seconds() < seconds;) {
+  // Naps are counted, because a clock would also count the time that both spent suspended.
+  constexpr unsigned kNapMilliseconds = 5;
+  for (unsigned waited = 0; waited < 1000 * seconds; waited += kNapMilliseconds) {
     const pid_t ended = waitpid(child, &status, WNOHANG);
     if (ended == child) return ExitOf(status);
     if (ended < 0) return {HelperExit::Kind::kUnknown};
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    std::this_thread::sleep_for(std::chrono::milliseconds(kNapMilliseconds));
   }
   kill(child, SIGKILL);
   waitpid(child, &status, 0);
   return {HelperExit::Kind::kTimedOut};
 }
 
-void CrashQuietly() {
+void BecomeHelper(unsigned seconds) {
+  alarm(seconds);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
 }

@@ -1,5 +1,7 @@
 #include "core/os/helper.hpp"
 
+#include <thread>
+
 #include "core/os/windows/win32.hpp"
 
 namespace kiln {
@@ -36,7 +38,7 @@ Path HelperPath(const std::string& name) {
 }
 
 HelperExit RunHelper(const Path& program, const std::vector<std::string>& arguments,
-                     double seconds) {
+                     unsigned seconds) {
   std::wstring line = win32::CommandLine(program, arguments);
   STARTUPINFOW startup{};
   startup.cb = sizeof startup;
@@ -48,7 +50,7 @@ HelperExit RunHelper(const Path& program, const std::vector<std::string>& argume
   }
   const win32::Handle process(child.hProcess);
   const win32::Handle thread(child.hThread);
-  if (WaitForSingleObject(process.get(), static_cast<DWORD>(1000 * seconds)) != WAIT_OBJECT_0) {
+  if (WaitForSingleObject(process.get(), 1000 * seconds) != WAIT_OBJECT_0) {
     TerminateProcess(process.get(), 1);
     return {HelperExit::Kind::kTimedOut};
   }
@@ -59,6 +61,12 @@ HelperExit RunHelper(const Path& program, const std::vector<std::string>& argume
   return {HelperExit::Kind::kExited, static_cast<int>(status)};
 }
 
-void CrashQuietly() { SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX); }
+void BecomeHelper(unsigned seconds) {
+  SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+  std::thread([seconds] {
+    Sleep(1000 * seconds);
+    TerminateProcess(GetCurrentProcess(), 1);
+  }).detach();
+}
 
 }  // namespace kiln
