@@ -11,7 +11,9 @@
 
 // PIN keeps LLVM from splitting a shuffle into 256-bit pieces, or merging two into a slower one.
 // The fence costs no instruction, and Clang emits it only where reassociation is allowed.
-#if defined(__AVX512F__) && HAS_BUILTIN(__arithmetic_fence)
+// A front end that makes SPIR does not say which instructions it will become.
+#if HAS_BUILTIN(__arithmetic_fence) && \
+    (defined(__AVX512F__) || (defined(__SPIR__) && defined(NATIVE_VECTORS)))
 INLINE FULL_WIDTH uint16 fenced(uint16 vector) {
 #pragma clang fp reassociate(on)
   return as_uint16(__arithmetic_fence(as_float16(vector)));

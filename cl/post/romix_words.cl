@@ -20,9 +20,13 @@ typedef struct {
 #define EACH_COLUMN EACH_BLOCK UNROLLED for (int i = 0; i < 4; ++i)
 #define BLOCK_LABELS (uint16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 
+INLINE __global const uint16* entry(const Set* set, size_t number) {
+  return set->table + 2 * number;
+}
+
 // Volatile, because loads are cheaper here than extracts on the busy vector ports.
-INLINE __global const uint16* entry(const Set* set, int label) {
-  return set->table + 2 * (size_t)((const volatile uint*)set->entries)[label];
+INLINE __global const uint16* chosen_entry(const Set* set, int label) {
+  return entry(set, ((const volatile uint*)set->entries)[label]);
 }
 
 INLINE void transpose(uint16* v) {
@@ -44,7 +48,10 @@ INLINE void rounds(uint16 s[][16], int first, bool prefetches, const Set* waitin
   ROLLED for (int pair = first; pair < first + 8; pair += 2) {
     UNROLLED for (int slant = 0; slant < 2; ++slant) {
       EACH_BLOCK if (prefetches) {
-        __global const uint16* const next = entry(waiting, (pair + slant) * INTERLEAVE + k);
+        // A volatile load here would make Intel's compiler spill.
+        const uint* const numbers = (const uint*)waiting->entries;
+        __global const uint16* const next =
+            entry(waiting, numbers[(pair + slant) * INTERLEAVE + k]);
         PREFETCH(next);
         PREFETCH(next + 1);
       }
@@ -108,10 +115,10 @@ INLINE void fill_step(Set* set, __global uint16* to) {
 INLINE void lookup_step(Set* set, const Set* waiting) {
   ROLLED for (int k = 0; k < INTERLEAVE; ++k) {
     uint16 v[16];
-    EACH_WORD v[i] = entry(set, 16 * k + i)[1];
+    EACH_WORD v[i] = chosen_entry(set, 16 * k + i)[1];
     transpose(v);
     EACH_WORD set->high[k][i] ^= v[i];
-    EACH_WORD v[i] = entry(set, 16 * k + i)[0];
+    EACH_WORD v[i] = chosen_entry(set, 16 * k + i)[0];
     transpose(v);
     EACH_WORD set->low[k][i] ^= v[i] ^ set->high[k][i];
   }

@@ -30,7 +30,7 @@ void FailedPrograms::Add(const Failure& failure) {
 }
 
 Failure FailedPrograms::Summary() const {
-  const Failure failure = gravest_.value_or(Failure(KILN_ERROR_INTERNAL, "no program was tried"));
+  Failure failure = gravest_.value_or(Failure(KILN_ERROR_INTERNAL, "no program was tried"));
   if (failure.status() != KILN_ERROR_DRIVER_CRASH) return failure;
   return {failure.status(),
           fmt::format("{}, and on every other kernel; update it, or use another provider",

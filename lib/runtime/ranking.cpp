@@ -38,7 +38,7 @@ std::vector<const Provider*> DriversOf(const Provider& provider) {
 
 const Provider& FastestDriver(const Provider& provider) {
   const std::vector<const Provider*> drivers = DriversOf(provider);
-  if (drivers.size() == 1) return provider;
+  if (drivers.size() == 1) return *drivers.front();
   const bool all_measured =
       std::ranges::all_of(drivers, [](const Provider* p) { return RecordedSpeed(*p).has_value(); });
   return **std::ranges::max_element(drivers, {}, [&](const Provider* p) {

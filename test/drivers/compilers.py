@@ -111,7 +111,8 @@ class Ptxas(Row):
     def check(self, program: Program) -> None:
         ptx = Path(program.file).with_suffix(".ptx")
         clang(program, "-target", "nvptx64-nvidia-nvcl", "-march=sm_75", "-o", ptx,
-              "-Xclang", "-target-feature", "-Xclang", "+ptx63", "-Xclang", "-mlink-builtin-bitcode",
+              "-Xclang", "-target-feature", "-Xclang", "+ptx63",
+              "-Xclang", "-mlink-builtin-bitcode",
               "-Xclang", packaged("libclc-*", "nvptx64--nvidiacl.bc"))
         report = self.launcher.run(
             self.ptxas, "-v", f"-arch={self.chip.name}", ptx, "-o", ptx.with_suffix(".cubin"))
@@ -173,7 +174,8 @@ class MesaAmd(Row):
     """Mesa's own compiler for AMD, on a pretended card that runs nothing."""
 
     def __init__(self, store: Path, build: Path, chip: Chip) -> None:
-        launcher = private(store, chip.name, store / "debian-13/rusticl", in_debian_13(store, build))
+        root = in_debian_13(store, build)
+        launcher = private(store, chip.name, store / "debian-13/rusticl", root)
         super().__init__(f"Mesa 26 for AMD {chip.name}", "compiled", build, launcher.adding(
             LD_PRELOAD="libamdgpu_noop_drm_shim.so", RUSTICL_ENABLE="radeonsi",
             AMDGPU_GPU_ID=chip.name, MESA_SHADER_CACHE_DISABLE="true"), "first")
@@ -214,7 +216,8 @@ class PlainText(Row):
         clang(program, "-E", "-P", "-cl-no-stdinc", *(f"-D{name}" for name in offers), "-o", output)
         forbidden = r"__asm"  # It crashes pocl 6.0, so no CPU shape has it in either form.
         if program.plain:
-            forbidden += (r"|__builtin|__atomic|__arithmetic|sub_group|#pragma (?!OPENCL FP_CONTRACT)"
+            forbidden += (r"|__builtin|__atomic|__arithmetic|sub_group"
+                          r"|#pragma (?!OPENCL FP_CONTRACT)"
                           r"|__attribute__\(\((?!reqd_work_group_size)")
         if (program.plain or not program.is_for_gpus) and (
                 found := re.search(f"({forbidden}).*", output.read_text())):

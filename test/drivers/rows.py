@@ -45,7 +45,7 @@ class Launcher:
     def run(self, *command: str | Path) -> str:
         """Returns both streams. A command that fails or hangs fails the cell."""
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("KILN_", "POCL_"))}
-        # The variables come after the prefix, so that a preloaded library reaches the command alone.
+        # The variables follow the prefix, so that a preloaded library reaches the command alone.
         settings = [f"{name}={value}" for name, value in self.variables.items()]
         try:
             result = subprocess.run(

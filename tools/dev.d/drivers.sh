@@ -86,6 +86,11 @@ fetch_oclgrind() {
   chmod +x "$1/path/oclgrind"
 }
 
+use_debian_12s_oclgrind() {
+  fetch_once oclgrind fetch_oclgrind
+  PATH=$store/oclgrind/path:$PATH
+}
+
 # "packaged" or "all", then a regex for the rows to try.
 drivers() {
   if [[ $(uname -m) != x86_64 ]] || ! grep -qx VERSION_CODENAME=bookworm /etc/os-release; then

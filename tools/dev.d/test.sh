@@ -6,8 +6,7 @@ test_packages=(openmpi-bin cmake python3-numpy)
 install_test_packages() {
   if grep -qsx VERSION_CODENAME=trixie /etc/os-release; then
     install_build_packages "${test_packages[@]}" clang-19 libclc-19 rocm-device-libs-17
-    fetch_once oclgrind fetch_oclgrind
-    PATH=$store/oclgrind/path:$PATH
+    use_debian_12s_oclgrind
   else
     install_build_packages "${test_packages[@]}" clang-15 libclc-15 rocm-device-libs oclgrind
   fi
