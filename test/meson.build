@@ -89,6 +89,13 @@ if all_tests
 endif
 card = have_cuda and all_tests ? {'LD_LIBRARY_PATH': standin_folder} : {}
 
+# Slow shapes would spend most of their time auditing lanes that the known answers leave idle.
+few_lanes = {'KILN_TEST_SCRATCH_MIB': '32'}
+
+# Sanitizers do not see into kernels, so a suite that only adds kernels or length to another
+# tells them nothing. The last of these cannot run within a sanitizer's reserved addresses.
+unsanitized = ['post_long_known_answers gpu', 'post_long_known_answers host', 'driver_address_space']
+
 # A Boost suite, its program, the variants to run it on, and more environment.
 quick = [
   ['core', 'internals', [''], {}],
@@ -102,7 +109,7 @@ quick = [
   ['optim_geometry', 'internals', ['gpu'], {'POCL_MAX_WORK_GROUP_SIZE': '32'}],
   ['optim_calls', 'threads', ['host', 'cpu', 'gpu'], {}],
   ['post_known_answers', 'internals', ['host', 'words16', 'rows16', 'rows8', 'rows4', 'lane', 'quad'], {}],
-  ['post_known_answers', 'internals', ['words16-plain', 'rows8-plain', 'lane-plain', 'quad-plain'], {}],
+  ['post_known_answers', 'internals', ['words16-plain', 'rows8-plain', 'lane-plain', 'quad-plain'], few_lanes],
   ['post_long_known_answers', 'internals', ['host', 'cpu', 'gpu'], {}],
   ['post_properties', 'internals', ['host', 'cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad'], {}],
   ['post_geometry', 'internals', ['cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad'], {}],
@@ -145,7 +152,7 @@ if mpi.found()
 endif
 full = [
   ['optim_beyond_32_bits', 'internals', ['host', 'cpu', 'gpu'], {'POCL_MEMORY_LIMIT': '20'}],
-  ['post_known_answers', 'internals', ['cuda-lane', 'cuda-quad'], {}],
+  ['post_known_answers', 'internals', ['cuda-lane', 'cuda-quad'], few_lanes],
   ['post_long_known_answers', 'internals', ['words16', 'rows16', 'rows4', 'quad', 'cuda-lane'], {}],
   ['post_properties', 'internals', ['words16', 'rows16', 'rows4'], {}],
   ['post_geometry', 'internals', ['words16', 'rows16', 'rows8', 'rows4'], {}],
@@ -175,7 +182,8 @@ foreach tier, suites : {'quick': quick, 'full': full}
       needs_card = variant.startswith('cuda')
       labels = [tier]
       if tier == 'quick'
-        labels += needs_card or suite[0] == 'driver_address_space' ? ['library'] : ['library', 'sanitizable']
+        labels += ['library']
+        labels += needs_card or name in unsanitized or variant.endswith('-plain') ? [] : ['sanitizable']
         labels += variant == 'host' or suite[0] in driverless ? ['host'] : []
       endif
       if not all_tests and (needs_card or suite[1] == 'clients')

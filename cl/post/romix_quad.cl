@@ -18,10 +18,10 @@ INLINE uint warp_shuffle(uint value, uint lane) {
 #elif defined(__AMDGCN__) && HAS_BUILTIN(__builtin_amdgcn_mov_dpp)
 #define FROM_COLUMN(value, c0, c1, c2, c3) \
   (uint) __builtin_amdgcn_mov_dpp((int)(value), c0 | c1 << 2 | c2 << 4 | c3 << 6, 15, 15, true)
-#elif !defined(PLAIN) && defined(cl_khr_subgroup_shuffle) && defined(__opencl_c_subgroups)
+#elif defined(SHUFFLE_KHR) && defined(__opencl_c_subgroups)
 #define FROM_COLUMN(value, c0, c1, c2, c3) \
   sub_group_shuffle(value, QUAD_SOURCE(get_sub_group_local_id(), c0, c1, c2, c3))
-#elif !defined(PLAIN) && defined(cl_intel_subgroups)
+#elif defined(SHUFFLE_INTEL)
 #pragma OPENCL EXTENSION cl_intel_subgroups : enable
 #define FROM_COLUMN(value, c0, c1, c2, c3) \
   intel_sub_group_shuffle(value, QUAD_SOURCE(get_sub_group_local_id(), c0, c1, c2, c3))

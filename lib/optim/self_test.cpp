@@ -1,6 +1,7 @@
 #include "optim/self_test.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "core/error.hpp"
@@ -18,8 +19,8 @@ bool Near(double actual, double expected, double scale) {
 
 // A first step has a closed form: m = (1 - beta1) g, v = (1 - beta2) g^2, and p moves by lr.
 void SelfTest(kiln_context& context, Depth depth) {
-  // Whole chunks, a tail, and arrays that start off any vector boundary.
-  const uint64_t count = depth == Depth::kBrief ? 4153 : 12345;
+  // A tail, and arrays that start off any vector boundary. Together they pass a whole chunk.
+  const uint64_t count = depth == Depth::kBrief ? 1031 : 12345;
   std::vector<float> values(4 * count);
   double squares = 0;
   for (uint64_t i = 0; i < count; ++i) {
@@ -36,6 +37,10 @@ void SelfTest(kiln_context& context, Depth depth) {
     *array = {buffer.get(), std::exchange(offset, offset + count), count, KILN_FLOAT32, 0};
   }
 
+  double whole_norm = 0;
+  const kiln_optim_array everything{buffer.get(), 0, values.size(), KILN_FLOAT32, 0};
+  Check(kiln_optim_norm(&context, &everything, 1, KILN_NORM_L2, &whole_norm));
+
   const kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
   const kiln_optim_clipping clipping = KILN_OPTIM_CLIPPING_DEFAULTS;
   const UniqueOptimizer optimizer = MakeOptimizer(&context, {&tensor, 1});
@@ -47,7 +52,10 @@ void SelfTest(kiln_context& context, Depth depth) {
   Check(kiln_buffer_read(buffer.get(), 0, after.data(), bytes));
 
   const double norm = std::sqrt(squares);
-  bool right = state.steps == 1 && Near(state.norm, norm, norm);
+  const double expected_whole =
+      std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
+  bool right = state.steps == 1 && Near(state.norm, norm, norm) &&
+               Near(whole_norm, expected_whole, expected_whole);
   for (uint64_t i = 0; i < count; ++i) {
     const double g = values[count + i] / (norm + 1e-6);
     const double p = (values[i] * (1 - (group.lr * group.weight_decay))) -

@@ -9,10 +9,14 @@ namespace {
 
 constexpr std::string_view kPlainSuffix = "-plain";
 
-// Vendors' shuffles work in OpenCL C 1.2, but the standard one needs a later language.
-bool ShufflesNeedVersion3(const Provider& provider) {
-  return provider.opencl_major >= 3 && provider.HasExtension("cl_khr_subgroup_shuffle") &&
-         !provider.HasExtension("cl_intel_subgroups");
+// The device's list of extensions decides, because a compiler may define the macros of ones that it
+// lacks. Intel's shuffle comes first, since it needs no later language.
+const char* ShuffleOptions(const Provider& provider) {
+  if (provider.HasExtension("cl_intel_subgroups")) return "-cl-std=CL1.2 -DSHUFFLE_INTEL";
+  if (provider.opencl_major >= 3 && provider.HasExtension("cl_khr_subgroup_shuffle")) {
+    return "-cl-std=CL3.0 -DSHUFFLE_KHR";
+  }
+  return "-cl-std=CL1.2";
 }
 
 }  // namespace
@@ -36,8 +40,8 @@ std::string ProgramSpec::title() const {
 std::string BuildOptions(const Provider& provider, Form form, const std::string& defines,
                          Needs needs) {
   const bool hinted = form == Form::kHinted;
-  const bool version_3 = hinted && needs == Needs::kShuffles && ShufflesNeedVersion3(provider);
-  std::string options = version_3 ? "-cl-std=CL3.0" : "-cl-std=CL1.2";
+  std::string options =
+      hinted && needs == Needs::kShuffles ? ShuffleOptions(provider) : "-cl-std=CL1.2";
   options += " -w";  // pocl prints its count of warnings to standard error.
   if (!hinted) options += " -DPLAIN";
   if (hinted && provider.has_native_vectors()) options += " -DNATIVE_VECTORS";

@@ -205,13 +205,12 @@ class PlainText(Row):
     """Reads the plain forms as a compiler would on a machine that offers every hint."""
 
     def __init__(self, build: Path) -> None:
-        super().__init__("Plain forms have no hints", "read", build, Launcher(), "NVIDIA")
+        super().__init__("Plain forms have no hints", "read", build, Launcher(), "Intel")
 
     def check(self, program: Program) -> None:
         offers = ["__AVX2__", "__AVX512F__", "__SSE__", "NATIVE_VECTORS"]
         if program.is_for_gpus:
-            offers = ["__NV_CL_C_VERSION", "__AMDGCN__", "cl_intel_subgroups",
-                      "cl_khr_subgroup_shuffle", "__opencl_c_subgroups"]
+            offers = ["__NV_CL_C_VERSION", "__AMDGCN__", "__opencl_c_subgroups"]
         output = Path(program.file).with_suffix(".i")
         clang(program, "-E", "-P", "-cl-no-stdinc", *(f"-D{name}" for name in offers), "-o", output)
         forbidden = r"__asm"  # It crashes pocl 6.0, so no CPU shape has it in either form.

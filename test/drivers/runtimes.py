@@ -20,7 +20,9 @@ class Runtime(Row):
         return program.is_for_gpus or not self.as_gpu
 
     def check(self, program: Program) -> None:
-        self.launcher.run(
+        # A GPU shape on a processor would spend most of its time auditing idle lanes.
+        limit = {"KILN_TEST_SCRATCH_MIB": "32"} if program.is_for_gpus else {}
+        self.launcher.adding(**limit).run(
             self.build / "test/test-internals", f"--run_test={program.family}_known_answers",
             "--catch_system_errors=no", "--color_output=no", "--", program.variant)
 
@@ -114,8 +116,7 @@ def intel_rows(store: Path, build: Path) -> list[Row]:
 
 
 def rusticl_row(name: str, build: Path, launcher: Launcher) -> Row:
-    posing = launcher.adding(RUSTICL_ENABLE="llvmpipe", RUSTICL_DEVICE_TYPE="gpu",
-                             KILN_TEST_SCRATCH_MIB="32")
+    posing = launcher.adding(RUSTICL_ENABLE="llvmpipe", RUSTICL_DEVICE_TYPE="gpu")
     return Runtime(f"{name} as a GPU", build, posing, as_gpu=True)
 
 

@@ -66,8 +66,8 @@ BOOST_AUTO_TEST_CASE(a_passing_fault_costs_no_fast_path_but_fails_the_self_test)
   Log log;
   const UniqueContext context = Open("", log.options());
   Check(kiln_post_prepare(context.get(), 8192, nullptr));
-  // The shim counts each large upload as a batch, and AdamW's check reads after its fourth.
-  Inject({.kind = Fault::Kind::kZeros, .batches = 4});
+  // The shim counts each large upload as a batch, and AdamW's check first reads after its second.
+  Inject({.kind = Fault::Kind::kZeros, .batches = 2});
   const UniqueBuffer buffer = MakeBuffer(context.get(), 4);
   const kiln_optim_array array{buffer.get(), 0, 1, KILN_FLOAT32, 0};
   Check(kiln_optim_scale(context.get(), &array, 1, 2));
