@@ -225,7 +225,7 @@ BOOST_AUTO_TEST_CASE(a_killed_kernel_is_an_error_and_not_an_empty_answer) {
 
 BOOST_AUTO_TEST_CASE(memory_from_a_failed_call_is_not_kept) {
   FailLaunches(CL_MEM_OBJECT_ALLOCATION_FAILURE);
-  BOOST_CHECK_THROW(scanner.Batch(Strings(100'000, "c")), Failure);
+  BOOST_CHECK_THROW(std::ignore = scanner.Batch(Strings(100'000, "c")), Failure);
   Inject({});
   BOOST_TEST(scanner.Batch({"c"}).back() == "01");
   BOOST_TEST((CallsSeen().allocated > 0 && CallsSeen().allocated < 1000));
