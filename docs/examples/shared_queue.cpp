@@ -1,6 +1,7 @@
 // Our kernel decodes text on the device, and Kiln scans it there: one queue, one buffer, no copy.
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#define CL_HPP_CL_1_2_DEFAULT_BUILD  // The default is OpenCL C 2.0, which many drivers lack.
 #define CL_HPP_ENABLE_EXCEPTIONS
 #include <CL/opencl.hpp>
 
