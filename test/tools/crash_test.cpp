@@ -134,25 +134,26 @@ BOOST_AUTO_TEST_CASE(three_ranks_on_a_shared_directory) {
 }
 
 BOOST_AUTO_TEST_CASE(a_killed_job_on_local_directories_resumes_and_merges) {
-  Words ranks;
-  Words parts;
-  for (const char* name : {"a", "b", "c"}) {
-    Words command = InitCommand() + Words{"--max-chunk=100", "--provider=host"};
-    command[1] = "--datadir=" + parts.emplace_back(root / name);
-    ranks =
-        ranks +
-        Words{"-n", "1", "sh", "-c", R"(LD_PRELOAD=$SHIM exec "$0" "$@")", ToolPath("kiln-post")} +
-        command + Words{":"};
-  }
-  ranks.pop_back();
+  // A script gives each rank its directory, because Open MPI 5.0.7 crashes on commands joined by
+  // ":".
+  WriteFile(root / "rank.sh", R"(
+    part=$((OMPI_COMM_WORLD_RANK + FIRST_PART))
+    if [ $part = 0 ]; then exec "$1" init --datadir "${0%/*}/0"; fi
+    LD_PRELOAD=$SHIM exec "$@" --datadir "${0%/*}/$part"
+  )");
+  Words command = InitCommand() + Words{"--max-chunk=100", "--provider=host"};
+  command.erase(command.begin() + 1);
+  const auto ranks = [&](const char* count) {
+    return Mpirun(Words{"-n", count, "sh", root / "rank.sh", ToolPath("kiln-post")} + command);
+  };
+  const Words parts{root / "1", root / "2", root / "3", root / "0"};
   const Words shim{Preloading("io").back(), "SHIM=libio-shim.so", "SHIM_IO_SLOW_MS=10",
-                   "SHIM_IO_AT=20"};
-  const Exit killed = Run("mpirun", Mpirun(ranks), shim);
+                   "SHIM_IO_AT=20", "FIRST_PART=1"};
+  const Exit killed = Run("mpirun", ranks("3"), shim);
   BOOST_TEST(killed.status != 0);
   BOOST_TEST(Contains(killed.err, "shim: struck"));
   // A fresh machine comes first this time, and is told nothing.
-  const Words newcomer = Ranks(1, {"init", "--datadir", parts.emplace_back(root / "d"), ":"});
-  const Exit resumed = Run("mpirun", Mpirun(newcomer + ranks));
+  const Exit resumed = Run("mpirun", ranks("4"), {"FIRST_PART=0"});
   BOOST_TEST(resumed.status == 0, resumed.err);
 
   // Each file was continued where it was begun, and every part has the best nonce.
