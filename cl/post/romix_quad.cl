@@ -5,7 +5,7 @@
 
 #define GROUP_SIZE (4 * GROUP_LABELS)
 
-// FROM_COLUMN(value, c0, c1, c2, c3): column i receives the `value` of its label's column ci.
+// TRADE(value, c0, c1, c2, c3): column i replaces its `value` with that of its label's column ci.
 #define QUAD_SOURCE(lane, c0, c1, c2, c3) \
   ((lane) & ~3u | (c0 | c1 << 2 | c2 << 4 | c3 << 6) >> (lane) % 4 * 2 & 3)
 #if !defined(PLAIN) && (defined(__NV_CL_C_VERSION) || defined(__NVPTX__)) && GROUP_SIZE % 32 == 0
@@ -13,50 +13,51 @@ INLINE uint warp_shuffle(uint value, uint lane) {
   __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(value) : "r"(lane));
   return value;
 }
-#define FROM_COLUMN(value, c0, c1, c2, c3) \
-  warp_shuffle(value, QUAD_SOURCE((uint)get_local_id(0), c0, c1, c2, c3))
+#define TRADE(value, c0, c1, c2, c3) \
+  value = warp_shuffle(value, QUAD_SOURCE((uint)get_local_id(0), c0, c1, c2, c3))
 #elif defined(__AMDGCN__) && HAS_BUILTIN(__builtin_amdgcn_mov_dpp)
-#define FROM_COLUMN(value, c0, c1, c2, c3) \
-  (uint) __builtin_amdgcn_mov_dpp((int)(value), c0 | c1 << 2 | c2 << 4 | c3 << 6, 15, 15, true)
+#define TRADE(value, c0, c1, c2, c3) \
+  value = (uint)__builtin_amdgcn_mov_dpp((int)value, c0 | c1 << 2 | c2 << 4 | c3 << 6, 15, 15, true)
 #elif defined(SHUFFLE_KHR) && defined(__opencl_c_subgroups)
-#define FROM_COLUMN(value, c0, c1, c2, c3) \
-  sub_group_shuffle(value, QUAD_SOURCE(get_sub_group_local_id(), c0, c1, c2, c3))
+#define TRADE(value, c0, c1, c2, c3) \
+  value = sub_group_shuffle(value, QUAD_SOURCE(get_sub_group_local_id(), c0, c1, c2, c3))
 #elif defined(SHUFFLE_INTEL)
 #pragma OPENCL EXTENSION cl_intel_subgroups : enable
-#define FROM_COLUMN(value, c0, c1, c2, c3) \
-  intel_sub_group_shuffle(value, QUAD_SOURCE(get_sub_group_local_id(), c0, c1, c2, c3))
+#define TRADE(value, c0, c1, c2, c3) \
+  value = intel_sub_group_shuffle(value, QUAD_SOURCE(get_sub_group_local_id(), c0, c1, c2, c3))
 #else
 // Plain OpenCL 1.2 has no shuffle. Each copy of a barrier costs CPU drivers much time to compile.
 #define QUAD_ROUNDS ROLLED
-INLINE uint exchange_value(uint value, uint source, __local uint* exchange) {
-  exchange[get_local_id(0)] = value;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  const uint received = exchange[source];
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return received;
-}
-#define FROM_COLUMN(value, c0, c1, c2, c3) \
-  exchange_value(value, QUAD_SOURCE((uint)get_local_id(0), c0, c1, c2, c3), exchange)
+// A macro, because llvmpipe (Mesa 26) crashes on a barrier more than one call deep in a kernel.
+#define TRADE(value, c0, c1, c2, c3)                                      \
+  do {                                                                    \
+    exchange[get_local_id(0)] = value;                                    \
+    barrier(CLK_LOCAL_MEM_FENCE);                                         \
+    value = exchange[QUAD_SOURCE((uint)get_local_id(0), c0, c1, c2, c3)]; \
+    barrier(CLK_LOCAL_MEM_FENCE);                                         \
+  } while (0)
 #endif
 #ifndef QUAD_ROUNDS
 #define QUAD_ROUNDS UNROLLED
 #endif
 
-// This lane's column of core(input).
-INLINE uint4 core_column(uint4 input, __local uint* exchange) {
-  uint a = input.x, b = input.y, c = input.z, d = input.w;
-  QUAD_ROUNDS for (int round = 0; round < 4; ++round) {
-    quarter_round(&a, &b, &c, &d);
-    a = FROM_COLUMN(a, 3, 0, 1, 2), c = FROM_COLUMN(c, 1, 2, 3, 0), d = FROM_COLUMN(d, 2, 3, 0, 1);
-    quarter_round(&a, &b, &c, &d);
-    a = FROM_COLUMN(a, 1, 2, 3, 0), c = FROM_COLUMN(c, 3, 0, 1, 2), d = FROM_COLUMN(d, 2, 3, 0, 1);
-  }
-  return input + (uint4)(a, b, c, d);
-}
-
+// This lane's column of scrypt's BlockMix. Each turn makes one half, and swaps the halves.
 INLINE uint8 mix_column(uint8 x, __local uint* exchange) {
-  x.lo = core_column(x.lo ^ x.hi, exchange);
-  x.hi = core_column(x.lo ^ x.hi, exchange);
+  QUAD_ROUNDS for (int turn = 0; turn < 2; ++turn) {
+    const uint4 input = x.lo ^ x.hi;
+    uint a = input.x, b = input.y, c = input.z, d = input.w;
+    QUAD_ROUNDS for (int round = 0; round < 4; ++round) {
+      quarter_round(&a, &b, &c, &d);
+      TRADE(a, 3, 0, 1, 2);
+      TRADE(c, 1, 2, 3, 0);
+      TRADE(d, 2, 3, 0, 1);
+      quarter_round(&a, &b, &c, &d);
+      TRADE(a, 1, 2, 3, 0);
+      TRADE(c, 3, 0, 1, 2);
+      TRADE(d, 2, 3, 0, 1);
+    }
+    x = (uint8)(x.hi, input + (uint4)(a, b, c, d));
+  }
   return x;
 }
 
@@ -110,7 +111,8 @@ ROMIX_KERNEL(GROUP_SIZE) lookup_quad(ROMIX_PARAMETERS) {
   do {
     // Warps drift apart between barriers, and so hide one another's loads.
     ROLLED for (uint left = steps / 64 + 1; left != 0; --left) {
-      const uint step = FROM_COLUMN(x.s4, 0, 0, 0, 0) & (n - 1);
+      uint step = x.s4 & (n - 1);
+      TRADE(step, 0, 0, 0, 0);
       if (owed == 0 && steps_left != 0) {
         saved = x;
         x = (uint8)(table[own_piece(step >> gap_log2)], table[own_piece(step >> gap_log2) + 4]);

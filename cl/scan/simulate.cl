@@ -68,14 +68,18 @@ KERNEL simulate(__global const uchar* haystack, ulong offset, __global const Rul
   __global ulong* const fresh = old + nfa.words;
   __global ulong* const spare = fresh + nfa.words;
 
-  for (uint outcome = IS_LIVE; job.status == RUNNING && fuel > 0; fuel -= nfa.words) {
+  __global const Word* const words = (__global const Word*)nfa.data;
+  const uint jumps = (words[nfa.words - 1].jumps_end - words[0].jumps_begin) / 2;
+  const int step_cost = nfa.words + jumps;
+
+  for (uint outcome = IS_LIVE; job.status == RUNNING && fuel > 0; fuel -= step_cost) {
     if (job.at == job.stop) {
       job.status = ENDED;
       break;
     }
     if (job.at < job.handover && outcome == 0) {
       const int from = job.at;
-      job.at = skip(text, rule->lead, from, min(job.handover, job.end));
+      job.at = skip(text, rule->lead, from, min(min(job.handover, job.end), from + fuel));
       fuel -= job.at - from;
     }
     if (job.at == job.handover) {

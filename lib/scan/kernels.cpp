@@ -23,6 +23,15 @@ std::vector<Shard> ByByte(std::vector<Shard> shards) {
   return shards;
 }
 
+// Symbols that running jobs may still take, and one for each job's ending.
+uint64_t WorkLeft(std::span<const Job> jobs) {
+  uint64_t left = 0;
+  for (const Job& job : jobs) {
+    if (job.status == Job::kRunning) left += static_cast<uint64_t>(int64_t{job.stop} - job.at + 1);
+  }
+  return left;
+}
+
 }  // namespace
 
 Kernels::Kernels(Context& context, const Tables& tables)
@@ -93,21 +102,26 @@ std::span<const uint32_t> Kernels::RunFind(std::span<const uint32_t> bounds, Edg
 }
 
 void Kernels::RunSimulate(std::span<Job> jobs, std::span<uint64_t> sets) {
-  // Words of state that a job works through in one launch. A GPU's single lanes are slow.
-  const uint32_t fuel = shape_.is_gpu ? 1U << 16 : 1U << 22;
+  // Words of state and jumps that a job works through in one launch. A GPU's single lanes are slow,
+  // and llvmpipe (Mesa 22) breaks off a work-item's loops after 65,535 turns in all.
+  const uint32_t fuel = shape_.is_gpu ? 1U << 11 : 1U << 22;
   Backend& backend = queue_.backend();
   DeviceMemory& device_jobs = jobs_.Grow(queue_, jobs.size_bytes());
   DeviceMemory& device_sets = sets_.Grow(queue_, sets.size_bytes());
   backend.Write(device_jobs, 0, std::as_bytes(jobs));
   backend.Write(device_sets, 0, std::as_bytes(sets));
-  do {
+  for (uint64_t left = WorkLeft(jobs); left != 0;) {
     queue_.Launch(shape_.program, "simulate",
                   {DivideUp(jobs.size(), shape_.group_size), shape_.group_size},
                   {haystack_.memory, haystack_.offset, headers_.get(), nfa_words_.get(),
                    &device_jobs, static_cast<uint32_t>(jobs.size()), &device_sets, fuel});
     backend.Read(device_jobs, 0, std::as_writable_bytes(jobs));
     queue_.Finish();
-  } while (std::ranges::find(jobs, Job::kRunning, &Job::status) != jobs.end());
+    const uint64_t before = std::exchange(left, WorkLeft(jobs));
+    if (left >= before) {
+      Fail(KILN_ERROR_DEVICE, "the device makes no progress in the scan; use another provider");
+    }
+  }
   backend.Read(device_sets, 0, std::as_writable_bytes(sets));
   queue_.Finish();
 }

@@ -223,6 +223,13 @@ BOOST_AUTO_TEST_CASE(a_killed_kernel_is_an_error_and_not_an_empty_answer) {
   BOOST_TEST(scanner.Batch({"c"}).back() == "01");
 }
 
+BOOST_AUTO_TEST_CASE(a_kernel_that_makes_no_progress_is_an_error_and_not_a_hang) {
+  const UniqueScanStream stream = MakeScanStream(scanner.session.get());
+  Inject({.kind = Fault::Kind::kSkipped, .kernel = "simulate"});
+  EXPECT_FAILURE(kiln_scan_stream_write(stream.get(), "a", 1), KILN_ERROR_DEVICE, "no progress");
+  Inject({});
+}
+
 BOOST_AUTO_TEST_CASE(memory_from_a_failed_call_is_not_kept) {
   FailLaunches(CL_MEM_OBJECT_ALLOCATION_FAILURE);
   BOOST_CHECK_THROW(std::ignore = scanner.Batch(Strings(100'000, "c")), Failure);

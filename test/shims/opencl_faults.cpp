@@ -194,6 +194,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   std::array<char, 64> text{};
   clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, text.size(), text.data(), nullptr);
   const std::string_view name = text.data();
+  const Fault injected = InjectedFault();
+  if (injected.kind == Kind::kSkipped && name == injected.kernel) {
+    return clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+  }
   const Fault fault = Active(queue, false);
   if (fault.kind == Kind::kLost) return fault.code;
   if (fault.kind == Kind::kOutOfMemory) return CL_MEM_OBJECT_ALLOCATION_FAILURE;

@@ -12,6 +12,7 @@ struct Fault {
     kNone,
     kZeros,        // Reads give zeros.
     kStale,        // The last kernel does not run, so the previous output stays.
+    kSkipped,      // Launches of `kernel` do nothing, in any family.
     kWrongLane,    // One lane's ROMix is wrong, under a valid seal.
     kWrongBatch,   // Every lane's is.
     kStuckBit,     // One bit of the first scratch buffer is always 0.
