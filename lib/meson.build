@@ -2,7 +2,7 @@ subdir('core/os')
 
 # The .cpp files of each folder.
 folders = {
-  'core': ['abi', 'control', 'log', 'parallel'],
+  'core': ['abi', 'control', 'forks', 'log', 'parallel'],
   'optim': [
     'api', 'arguments', 'decision', 'device_engine', 'host_engine', 'programs', 'self_test',
   ],
@@ -12,13 +12,13 @@ folders = {
     'request', 'self_test', 'shapes', 'tuner',
   ],
   'postdata': [
-    'api', 'blake3', 'crew', 'directory', 'identity', 'job', 'layout', 'lock', 'merge', 'metadata',
-    'nonce', 'parameters', 'progress', 'repair', 'selection', 'tails', 'verify',
+    'api', 'blake3', 'crew', 'directory', 'identity', 'job', 'layout', 'links', 'lock', 'merge',
+    'metadata', 'nonce', 'notices', 'parameters', 'progress', 'repair', 'reset', 'selection', 'tails', 'verify', 'writer',
   ],
   'runtime': [
-    'absence', 'api', 'buffer', 'cache', 'context', 'crash_guard', 'drivers', 'fallback', 'markers',
-    'opencl/backend', 'opencl/discovery', 'opencl/interop', 'opencl/program', 'program', 'provider',
-    'queue', 'ranking', 'shaped', 'trial', 'vendors',
+    'absence', 'api', 'buffer', 'cache', 'context', 'crash_guard', 'driver_life', 'drivers',
+    'fallback', 'markers', 'opencl/backend', 'opencl/discovery', 'opencl/interop', 'opencl/program',
+    'program', 'provider', 'queue', 'ranking', 'shaped', 'trial', 'vendors',
   ],
   'scan': [
     'api', 'automaton', 'buckets', 'device_engine', 'dfa', 'glushkov', 'host_engine', 'jobs',
@@ -101,11 +101,18 @@ kiln_trial = executable(
 kiln = declare_dependency(link_with: libkiln, include_directories: public_headers)
 meson.override_dependency('kiln', kiln)
 
+drop_in = shared + {
+  'link_with': static_library('compat', 'compat/device.cpp', dependencies: kiln, gnu_symbol_visibility: 'inlineshidden', pic: true),
+  'dependencies': [kiln, os, threads],
+  'gnu_symbol_visibility': 'inlineshidden',
+}
+
 libgpu_setup = shared_library(
-  'gpu-setup', 'compat/gpu_setup.cpp',
-  cpp_args: '-DKILN_BUILDING_GPU_SETUP',
-  dependencies: [kiln, threads],
-  gnu_symbol_visibility: 'inlineshidden',
-  kwargs: shared,
+  'gpu-setup', 'compat/gpu_setup.cpp', cpp_args: '-DKILN_BUILDING_GPU_SETUP', kwargs: drop_in,
 )
 install_headers('compat/api.h', subdir: 'gpu-setup')
+
+libpost = shared_library(
+  'kiln-libpost', 'compat/libpost.cpp', cpp_args: '-DKILN_BUILDING_LIBPOST', kwargs: drop_in,
+)
+install_headers('compat/libpost.h', subdir: 'kiln-libpost')

@@ -43,7 +43,7 @@ check_man_page() {
 }
 check_man_page kiln-info
 check_man_page kiln-scan
-check_man_page kiln-post init verify status merge
+check_man_page kiln-post init verify status merge find-nonce reset
 check_man_page kiln-bench post postdata tune optim scan trace report
 
 first_label=8c7b34d495266b23799ddaddc2a1836b # gpu-post's.

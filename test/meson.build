@@ -42,7 +42,8 @@ foreach name, sources : {
     'core/core_test.cpp', 'core/os_test.cpp',
     'optim/known_answers_test.cpp', 'optim/properties_test.cpp',
     'post/known_answers_test.cpp', 'post/plan_test.cpp', 'post/properties_test.cpp',
-    'postdata/format_test.cpp', 'postdata/init_test.cpp', 'postdata/verify_test.cpp',
+    'postdata/format_test.cpp', 'postdata/init_test.cpp', 'postdata/mishaps_test.cpp',
+    'postdata/verify_test.cpp',
     'runtime/fallback_test.cpp', 'runtime/interop_test.cpp', 'runtime/runtime_test.cpp',
     'scan/differential_test.cpp', 'trace/trace_test.cpp',
   ],
@@ -51,8 +52,9 @@ foreach name, sources : {
     'postdata/devices_test.cpp', 'scan/calls_test.cpp',
   ],
   'clients': [
-    'compat/gpu_setup_test.cpp', 'support/process.cpp', 'tools/crash_test.cpp',
-    'tools/drivers_test.cpp', 'tools/info_test.cpp', 'tools/post_test.cpp', 'tools/scan_test.cpp',
+    'clients/guest_test.cpp', 'compat/gpu_setup_test.cpp', 'compat/libpost_test.cpp',
+    'support/process.cpp', 'tools/crash_test.cpp', 'tools/drivers_test.cpp', 'tools/info_test.cpp',
+    'tools/operator_test.cpp', 'tools/post_test.cpp', 'tools/scan_test.cpp',
   ],
 }
   if name == 'clients' and not all_tests
@@ -93,8 +95,10 @@ card = have_cuda and all_tests ? {'LD_LIBRARY_PATH': standin_folder} : {}
 few_lanes = {'KILN_TEST_SCRATCH_MIB': '32'}
 
 # Sanitizers do not see into kernels, so a suite that only adds kernels or length to another
-# tells them nothing. The last of these cannot run within a sanitizer's reserved addresses.
-unsanitized = ['post_long_known_answers gpu', 'post_long_known_answers host', 'driver_address_space']
+# tells them nothing. The last two cannot run under a sanitizer.
+unsanitized = [
+  'post_long_known_answers gpu', 'post_long_known_answers host', 'driver_address_space', 'guest_fork',
+]
 
 # A Boost suite, its program, the variants to run it on, and more environment.
 quick = [
@@ -124,6 +128,7 @@ quick = [
   ['postdata_init', 'internals', [''], {}],
   ['postdata_verify', 'internals', [''], {}],
   ['postdata_merge', 'internals', [''], {}],
+  ['postdata_mishaps', 'internals', [''], {}],
   ['postdata_devices', 'threads', [''], {'POCL_DEVICES': 'pthread pthread'}],
   ['scan_known_answers', 'internals', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
   ['scan_differential', 'internals', ['host', 'cpu', 'gpu'], {}],
@@ -136,10 +141,14 @@ quick = [
   ['trace_properties', 'internals', ['host', 'cpu', 'gpu'], {}],
   ['gpu_setup', 'clients', [''], {}],
   ['gpu_setup_dual', 'clients', ['cuda'], {'SHIM_GPU': '1'}],
+  ['libpost', 'clients', [''], {}],
+  ['guest_exit', 'clients', [''], {}],
+  ['guest_fork', 'clients', [''], {}],
   ['tool_info', 'clients', [''], {}],
   ['tool_info_cuda', 'clients', ['cuda'], {'LD_LIBRARY_PATH': ''}],
   ['tool_bench', 'clients', [''], {}],
   ['tool_post', 'clients', [''], {}],
+  ['tool_operator', 'clients', [''], {}],
   ['tool_scan', 'clients', [''], {}],
   ['tool_crashes', 'clients', [''], {}],
   ['driver_crashes', 'clients', [''], {}],
@@ -166,7 +175,7 @@ full = [
 # With the variant 'host', these make the suite 'host', which needs no OpenCL driver.
 driverless = [
   'core', 'os', 'post_plans', 'postdata_format', 'postdata_init', 'postdata_merge',
-  'postdata_verify', 'scan_limits', 'scan_refusals', 'scan_syntax',
+  'postdata_mishaps', 'postdata_verify', 'scan_limits', 'scan_refusals', 'scan_syntax',
 ]
 
 add_test_setup('quick', exclude_suites: 'full', is_default: true)
@@ -227,6 +236,17 @@ foreach run : [
     )
   endforeach
 endforeach
+
+add_languages('c', native: false)
+executable('libpost-client', 'compat/libpost_client.c', link_with: libpost)
+executable(
+  'guest', 'clients/guest.cpp',
+  dependencies: [kiln, fmt, threads],
+  include_directories: private_headers,
+  override_options: unoptimised,
+)
+
+test('tool_owners', files('tools/owners.sh'), args: meson.project_build_root(), env: base_environment, suite: 'quick', timeout: 600)
 
 executable(
   'driver-programs', 'drivers/programs.cpp',

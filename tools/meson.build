@@ -33,7 +33,7 @@ kiln_info = executable(
 
 rule_files = declare_dependency(
   link_with: static_library(
-    'rule-files', 'scan/rule_file.cpp',
+    'rule-files', 'scan/rule_file.cpp', 'scan/toml_limits.cpp',
     dependencies: [tool_common, toml],
     include_directories: tool_headers,
   ),
@@ -70,7 +70,8 @@ kiln_bench = executable(
 post_front = declare_dependency(
   link_whole: static_library(
     'post-front',
-    'post/display.cpp', 'post/main.cpp', 'post/postcli.cpp', 'post/runner.cpp', 'post/status.cpp',
+    'post/display.cpp', 'post/introduction.cpp', 'post/journal.cpp', 'post/main.cpp',
+    'post/postcli.cpp', 'post/runner.cpp', 'post/status.cpp',
     link_whole: static_library(
       'post-arguments', 'post/arguments.cpp', dependencies: [tool_common, sodium], kwargs: command_line,
     ),

@@ -30,12 +30,31 @@ typedef struct kiln_postdata_progress {
   uint64_t labels_total;
   double labels_per_second; /* over the last half minute; 0 until it is known */
   double seconds_left;      /* negative until it is known */
+  uint64_t file;            /* the one being worked on; UINT64_MAX past the data */
 } kiln_postdata_progress;
+
+/* What init or verify is about to work on. */
+typedef struct kiln_postdata_outline {
+  size_t struct_size;
+  const uint8_t* node_id; /* 32 bytes; NULL if a new identity will be made */
+  const uint8_t* commitment_atx_id;
+  uint64_t units;
+  uint64_t total_files;
+  uint64_t first_file; /* this and the rest concern the job's range of files */
+  uint64_t file_count;
+  uint64_t labels;
+  uint64_t stored_labels;
+} kiln_postdata_outline;
 
 enum {
   KILN_POSTDATA_SHRINK = 1, /* init: allow fewer units, deleting the labels beyond them */
   KILN_POSTDATA_MOVE = 2,   /* merge: take the files out of the parts instead of copying them */
-  KILN_POSTDATA_REPAIR = 4  /* verify: rewrite what is wrong */
+  KILN_POSTDATA_REPAIR = 4, /* verify: rewrite what is wrong */
+  /* init, repair, merge: write where a link to nothing points. Without it that is KILN_ERROR_IO,
+   * since the link's drive may not be mounted. */
+  KILN_POSTDATA_CREATE_LINK_TARGETS = 8,
+  /* verify, without repair: take scrypt_n as it is given, and check neither key nor nonce */
+  KILN_POSTDATA_LABELS_ONLY = 16
 };
 
 typedef struct kiln_postdata_options {
@@ -68,10 +87,16 @@ typedef struct kiln_postdata_options {
   /* Things that the user should hear of: a device given up, a torn label cut back, a new key. */
   void (*notice)(void* user_data, const char* message);
   void* user_data;
+
+  /* Called once the parameters are settled, before any device starts. */
+  void (*starting)(void* user_data, const kiln_postdata_outline* outline);
+  /* Called when init has completed a file. */
+  void (*file_finished)(void* user_data, uint64_t file, const char* name);
 } kiln_postdata_options;
 
 /* Creates, continues or grows a directory. After any failure or crash, calling it again gives the
- * bytes and the nonce of an uninterrupted run. */
+ * bytes and the nonce of an uninterrupted run. It fails if the directory, its lock or its metadata
+ * is replaced meanwhile, and succeeds only if every file of the range is then complete. */
 KILN_API kiln_status kiln_postdata_init(const kiln_postdata_options* options);
 
 /* Inspecting: quick, without a device, and allowed while a job runs. */
@@ -93,6 +118,10 @@ typedef struct kiln_postdata_state {
   uint64_t free_bytes;
   uint64_t nonce;
   uint8_t nonce_value[16]; /* zero when it is not recorded */
+  uint32_t has_job;        /* one is running in the directory now */
+  uint32_t is_part;        /* it was made with a range of files, which the next two give */
+  uint64_t part_first_file;
+  uint64_t part_file_count;
 } kiln_postdata_state;
 
 /* Called for each file of the layout, in order. A missing file has 0 bytes. */
@@ -102,6 +131,14 @@ typedef void (*kiln_postdata_file_callback)(void* user_data, uint64_t file, cons
 /* `each_file` may be NULL. */
 KILN_API kiln_status kiln_postdata_inspect(const char* directory, kiln_postdata_state* state,
                                            kiln_postdata_file_callback each_file, void* user_data);
+
+typedef void (*kiln_postdata_link_callback)(void* user_data, const char* name, const char* target);
+
+/* Reports each of the directory's files that is a link to nothing, as when a drive is not
+ * mounted. */
+KILN_API kiln_status kiln_postdata_list_broken_links(const char* directory,
+                                                     kiln_postdata_link_callback each_link,
+                                                     void* user_data);
 
 /* The files that a new directory with these units, labels_per_unit and max_file_size has. */
 KILN_API kiln_status kiln_postdata_count_files(const kiln_postdata_options* options,
@@ -128,6 +165,7 @@ typedef struct kiln_postdata_finding {
   uint64_t offset;  /* of the first bad byte seen, rounded down to its label */
   const char* name; /* of the data file or the metadata; valid during the callback */
   const char* message;
+  uint64_t file; /* the data file's number; 0 for the metadata */
 } kiln_postdata_finding;
 
 typedef struct kiln_postdata_sampling {
@@ -154,8 +192,9 @@ KILN_API kiln_status kiln_postdata_recover_nonce(const kiln_postdata_options* op
 KILN_API kiln_status kiln_postdata_merge(const kiln_postdata_options* options,
                                          const char* const* parts, uint64_t part_count);
 
-/* Deletes the data files and the metadata, unless the options contradict the metadata. The key and
- * unrelated files stay. */
+/* Deletes the data files and the metadata; the key, links' targets and unrelated files stay. It
+ * refuses a range of files, options that contradict the metadata, and ids that the key or any
+ * file's labels contradict. */
 KILN_API kiln_status kiln_postdata_reset(const kiln_postdata_options* options);
 
 /* Teams: kiln_postdata_init in steps, for processes that divide the files among themselves, in one

@@ -39,7 +39,7 @@ typedef enum {
 } ComputeApiClass;
 
 typedef struct {
-  uint32_t id; /* from 1; the host is last */
+  uint32_t id; /* from 1; the CPU is last */
   char model[256];
   ComputeApiClass compute_api;
 } PostComputeProvider;

@@ -10,11 +10,14 @@
 #include <string>
 
 #include "compat/api.h"
+#include "compat/device.hpp"
 #include "core/clock.hpp"
+#include "core/os/system.hpp"
 #include "kiln/kiln.hpp"
 #include "kiln/post.h"
 
 using namespace kiln;
+using compat::Device;
 
 namespace {
 
@@ -29,23 +32,26 @@ bool EnvironmentHas(const char* variable, std::string_view word) {
   return value != nullptr && std::string_view(value).find(word) != std::string_view::npos;
 }
 
-struct Device {
+struct Listed {
   PostComputeProvider listing;
-  std::shared_ptr<kiln_context> context;  // Shared, so that a shutdown cannot pull it from a call.
+  std::shared_ptr<Device> device;  // Shared, so that a shutdown cannot pull it from a call.
 };
 
-std::vector<Device> ListDevices() {
+std::vector<Listed> ListDevices() {
   const auto disabled = [](const char* api) {
     return EnvironmentHas("SPACEMESH_PROVIDERS_DISABLED", api);
   };
-  std::vector<Device> devices;
+  std::vector<Listed> devices;
   const auto add = [&](uint32_t id, const char* model, ComputeApiClass api, const char* variant) {
     auto options = Sized<kiln_context_options>();
     options.variant = variant;
     if (std::getenv("KILN_LOG") == nullptr) options.log = Log;
     PostComputeProvider listing{static_cast<uint32_t>(devices.size() + 1), {}, api};
     std::snprintf(listing.model, sizeof listing.model, "%s", model);
-    devices.push_back({listing, MakeContext(id, options)});
+    const bool is_cpu = api == COMPUTE_API_CLASS_CPU;
+    devices.push_back(
+        {listing, is_cpu ? std::make_shared<Device>(Device::Cpu{!disabled("opencl")}, options)
+                         : std::make_shared<Device>(id, options)});
   };
   for (const kiln_provider_info& p : Providers()) {
     const bool opencl = p.api == KILN_API_OPENCL && !disabled("opencl") && !disabled("vulkan");
@@ -61,16 +67,16 @@ std::vector<Device> ListDevices() {
 
 class Library {
  public:
-  std::vector<Device> devices() {
+  std::vector<Listed> devices() {
     const std::scoped_lock lock(devices_mutex_);
     if (devices_.empty()) devices_ = ListDevices();
     return devices_;
   }
 
   // Null for an unknown id.
-  std::shared_ptr<kiln_context> Find(uint32_t id) {
-    const std::vector<Device> all = devices();
-    return id >= 1 && id <= all.size() ? all[id - 1].context : nullptr;
+  std::shared_ptr<Device> Find(uint32_t id) {
+    const std::vector<Listed> all = devices();
+    return id >= 1 && id <= all.size() ? all[id - 1].device : nullptr;
   }
 
   void Shutdown() {
@@ -105,7 +111,7 @@ class Library {
 
  private:
   std::mutex devices_mutex_;
-  std::vector<Device> devices_;
+  std::vector<Listed> devices_;
   std::mutex mutex_;
   std::condition_variable left_;
   std::set<kiln_control*> calls_;
@@ -113,10 +119,17 @@ class Library {
 };
 
 // Never destroyed: at exit, the drivers may be gone already.
-Library& TheLibrary() {
-  static auto* const library = new Library;
-  return *library;
+Library* library = nullptr;
+
+void StartAfresh() { library = new (std::nothrow) Library; }
+
+// A child of fork starts afresh too, since its parent's threads may have held the locks.
+[[gnu::constructor]] void Start() {
+  StartAfresh();
+  OnFork(nullptr, StartAfresh);
 }
+
+Library& TheLibrary() { return *library; }
 
 class RunningCall {
  public:
@@ -186,8 +199,8 @@ int scryptPositions(uint32_t provider_id, const uint8_t* id, uint64_t start, uin
     if (R != 1 || P != 1) return SPACEMESH_API_ERROR_INVALID_PARAMETER;
     if (!leaves && !pow) return SPACEMESH_API_ERROR_NO_COMPUTE_OPTIONS;
     const RunningCall call;
-    const auto context = TheLibrary().Find(provider_id);
-    if (!context) return SPACEMESH_API_ERROR_INVALID_PROVIDER_ID;
+    const std::shared_ptr<Device> device = TheLibrary().Find(provider_id);
+    if (!device) return SPACEMESH_API_ERROR_INVALID_PROVIDER_ID;
     if ((leaves && out == nullptr) || (pow && D == nullptr) || id == nullptr || salt == nullptr ||
         label_bits < 1 || label_bits > 256) {
       return SPACEMESH_API_ERROR_INVALID_PARAMETER;
@@ -200,7 +213,10 @@ int scryptPositions(uint32_t provider_id, const uint8_t* id, uint64_t start, uin
       request.search = KILN_POST_SEARCH_FIRST;
       std::copy_n(D, sizeof request.difficulty, request.difficulty);
     }
-    return Translate(kiln_post_range(context.get(), &request, start, end, &result), result);
+    const kiln_status outcome = device->Run([&](kiln_context* context) {
+      return kiln_post_range(context, &request, start, end, &result);
+    });
+    return Translate(outcome, result);
   });
   Store(solution_index, result.found != 0 ? result.position : UINT64_MAX);
   Store(hashes_computed, result.computed);
@@ -217,11 +233,11 @@ int spacemesh_api_stop_inprogress() { return TheLibrary().stopping() ? 1 : 0; }
 
 int spacemesh_api_get_providers(PostComputeProvider* providers, int capacity) {
   return OrError<int>([&] {
-    const std::vector<Device> devices = TheLibrary().devices();
+    const std::vector<Listed> devices = TheLibrary().devices();
     if (providers == nullptr) return static_cast<int>(devices.size());
     const int count = std::clamp(capacity, 0, static_cast<int>(devices.size()));
     std::transform(devices.begin(), devices.begin() + count, providers,
-                   std::mem_fn(&Device::listing));
+                   std::mem_fn(&Listed::listing));
     return count;
   });
 }

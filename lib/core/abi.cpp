@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "core/os/system.hpp"
+#include "core/shortage.hpp"
 #include "core/text.hpp"
 
 namespace kiln {
@@ -17,11 +18,11 @@ kiln_status Classify(std::string& last_error) {
     last_error = failure.what();
     return failure.status();
   } catch (const std::bad_alloc&) {
-    last_error = "the host is out of memory; close other programs or set a memory limit";
+    last_error = ExplainBadAlloc();
     return KILN_ERROR_OUT_OF_MEMORY;
   } catch (const std::system_error& error) {
-    last_error = Printable(error.what());
-    return KILN_ERROR_IO;
+    last_error = IsThreadShortage(error) ? ExplainThreadShortage() : Printable(error.what());
+    return IsThreadShortage(error) ? KILN_ERROR_OUT_OF_MEMORY : KILN_ERROR_IO;
   } catch (const std::exception& error) {
     last_error = Printable(error.what());
     return KILN_ERROR_INTERNAL;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/forks.hpp"
 
 namespace kiln {
 
@@ -15,6 +16,7 @@ namespace kiln {
 kiln_status RecordCurrentException() noexcept;
 
 kiln_status Guard(const auto& body) noexcept {
+  const AtWork at_work;
   try {
     body();
     return KILN_OK;

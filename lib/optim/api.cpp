@@ -5,6 +5,7 @@
 #include "core/float_modes.hpp"
 #include "optim/arguments.hpp"
 #include "optim/decision.hpp"
+#include "runtime/driver_life.hpp"
 
 using namespace kiln;
 using namespace kiln::optim;
@@ -50,10 +51,13 @@ void RefuseNonfinite(const kiln_optim_clipping& clipping, const Verdict& verdict
 }  // namespace
 
 struct kiln_optimizer {
+  [[nodiscard]] bool is_on_device() const { return !provider.is_host(); }
+
   Queue& queue;
   std::vector<Tensor> tensors;
   uint64_t groups_needed = 0;
   std::unique_ptr<Engine> engine{};
+  const Provider& provider = queue.context().provider();
 };
 
 kiln_status kiln_optim_adamw(kiln_context* context, const kiln_optim_tensor* tensor,
@@ -144,7 +148,7 @@ kiln_status kiln_optim_create(kiln_context* context, const kiln_optim_tensor* te
   });
 }
 
-void kiln_optim_destroy(kiln_optimizer* optimizer) { delete optimizer; }
+void kiln_optim_destroy(kiln_optimizer* optimizer) { Destroy(optimizer); }
 
 kiln_status kiln_optim_step(kiln_optimizer* optimizer, const kiln_optim_group* groups,
                             uint64_t group_count, const kiln_optim_clipping* clipping) {

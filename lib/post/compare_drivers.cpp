@@ -5,6 +5,7 @@
 #include "post/labeler.hpp"
 #include "post/program_order.hpp"
 #include "post/tuner.hpp"
+#include "runtime/driver_life.hpp"
 #include "runtime/ranking.hpp"
 
 namespace kiln::post {
@@ -23,6 +24,7 @@ Timing TimeDriver(const Provider& provider, const kiln_context_options& options,
   // A GPU's emulator would take minutes to compile, and could not win.
   if (provider.type == KILN_TYPE_CPU && !provider.has_native_vectors()) return {0, true};
   const Context context(provider.id, options);
+  context.RequireUsable();
   try {
     const Plan plan = Labeler(context).Prepare(kMainnetN, control).plan;
     const ProgramChoice first = ProgramOrder(provider, context.variant()).front();
@@ -42,6 +44,7 @@ void CompareDrivers(const Provider& provider, kiln_context_options options,
   const std::vector<const Provider*> drivers = DriversOf(provider);
   const auto is_timed = [](const Provider* driver) { return RecordedSpeed(*driver).has_value(); };
   if (drivers.size() == 1 || std::ranges::all_of(drivers, is_timed) || !CanRecordSpeeds()) return;
+  if (AreCompilersGone()) return;
   options.variant = "";
   const Logger log(options.log, options.log_user_data);
   log(KILN_LOG_INFO, "timing the {} drivers of one device", drivers.size());

@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "post/program_order.hpp"
 #include "post/tuner.hpp"
+#include "runtime/driver_life.hpp"
 #include "runtime/drivers.hpp"
 
 namespace kiln::post {
@@ -30,7 +31,8 @@ void Labeler::Compute(const Request& request, const Control& control, Outcome& o
   while (!CheckedEngine::IsComplete(request, outcome)) {
     WithRecovery([&] {
       const double rate = Ready(request.n, control).labels_per_second();
-      if (wants_tuning_ && rate > 0 && labels_untuned_ > kSecondsBeforeTuning * rate)
+      if (wants_tuning_ && !AreCompilersGone() && rate > 0 &&
+          labels_untuned_ > kSecondsBeforeTuning * rate)
         TuneAndLaunch(control);
       Outcome gained = outcome;
       Ready(request.n, control).Advance(request, control, gained);
@@ -51,6 +53,7 @@ Labeler::Readiness Labeler::Retune(uint32_t n, const Control& control) {
   const std::unique_lock turn = TakeTurn(control);
   WithRecovery([&] {
     Ready(n, control);
+    if (AreCompilersGone()) return;
     TuneAndLaunch(control);
     Ready(n, control);
   });
@@ -72,6 +75,10 @@ bool Labeler::SuitsTheHost(const Request& request) const {
 }
 
 Plan Labeler::ChoosePlan(uint32_t n) {
+  if (AreCompilersGone()) {
+    wants_tuning_ = false;
+    return Planner(TheHost(), memory_limit_).Default(HostShape(), n, Form::kHinted);
+  }
   const Planner planner(context_.provider(), memory_limit_);
   const auto [shape, form] =
       ProgramOrder(context_.provider(), context_.variant()).at(program_index_);
@@ -112,9 +119,12 @@ CheckedEngine& Labeler::Ready(uint32_t n, const Control& control) {
 
 void Labeler::Launch(const Plan& plan) {
   plan_ = plan;
-  starting_ = std::async(std::launch::async, [this, plan, audited = largest_failed_audit_] {
-    return std::make_unique<CheckedEngine>(context_, plan, closing_, audited);
-  });
+  // The thread goes on after a cancelled call has returned.
+  auto at_work = std::make_shared<AtWork>();
+  starting_ =
+      std::async(std::launch::async, [this, plan, audited = largest_failed_audit_, at_work] {
+        return std::make_unique<CheckedEngine>(context_, plan, closing_, audited);
+      });
 }
 
 void Labeler::TuneAndLaunch(const Control& control) {

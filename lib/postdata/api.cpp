@@ -5,12 +5,22 @@
 #include "postdata/identity.hpp"
 #include "postdata/job.hpp"
 #include "postdata/merge.hpp"
+#include "postdata/reset.hpp"
 #include "postdata/verify.hpp"
 
 using namespace kiln;
 using namespace kiln::postdata;
 
+template <>
+inline constexpr size_t kiln::kOldestSize<kiln_postdata_options> =
+    offsetof(kiln_postdata_options, starting);
+template <>
+inline constexpr size_t kiln::kOldestSize<kiln_postdata_state> =
+    offsetof(kiln_postdata_state, has_job);
+
 namespace {
+
+constexpr uint32_t kInitFlags = KILN_POSTDATA_SHRINK | KILN_POSTDATA_CREATE_LINK_TARGETS;
 
 Path CheckedPath(const char* text, const char* name) {
   if (Required(text, name) == '\0') {
@@ -42,15 +52,17 @@ class Setup {
                .n = options_.scrypt_n != 0 ? post::CheckedN(options_.scrypt_n) : 0,
                .first_file = options_.first_file,
                .file_count = options_.file_count,
-               .shrink = Has(KILN_POSTDATA_SHRINK)},
+               .shrink = Has(KILN_POSTDATA_SHRINK),
+               .may_create_link_targets = Has(KILN_POSTDATA_CREATE_LINK_TARGETS)},
         crew({.devices = Devices(),
               .control = options_.control,
-              .listener = {options_.progress, options_.notice, options_.user_data},
+              .listener = {options_.progress, options_.notice, options_.starting,
+                           options_.file_finished, options_.user_data},
               .twice = post::MeansTwice(options_.check),
               .max_chunk = options_.max_chunk}) {
     if ((options_.flags & ~allowed_flags) != 0) {
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "flags is {}; this call allows 0 or {}", options_.flags,
-           allowed_flags);
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "flags is {}; this call allows the bits of {}",
+           options_.flags, allowed_flags);
     }
   }
 
@@ -98,6 +110,11 @@ void Describe(const Directory& directory, kiln_postdata_state& state) {
   for (const auto& [file, bytes] : directory.sizes) {
     if (file < layout.files() && bytes == layout.BytesIn(file)) ++state.complete_files;
   }
+  if (const std::optional<FileRange> part = directory.part()) {
+    state.is_part = 1;
+    state.part_first_file = part->first;
+    state.part_file_count = part->end - part->first;
+  }
   if (metadata.nonce) {
     state.has_nonce = 1;
     state.nonce = *metadata.nonce;
@@ -109,8 +126,9 @@ void Describe(const Directory& directory, kiln_postdata_state& state) {
 
 struct kiln_postdata_job {
   kiln_postdata_job(const kiln_postdata_options* options, uint64_t team)
-      : setup(options, KILN_POSTDATA_SHRINK), job(setup.path, setup.wishes, setup.crew, team) {}
+      : setup(options, kInitFlags), job(setup.path, setup.wishes, setup.crew, team) {}
 
+  ForkWatch forks;
   Setup setup;
   Job job;
 };
@@ -124,16 +142,32 @@ kiln_status kiln_postdata_inspect(const char* directory, kiln_postdata_state* st
   return Guard([&] {
     const Directory found(CheckedPath(directory, "directory"));
     auto ours = Sized<kiln_postdata_state>();
-    if (const auto key = found.metadata ? std::nullopt : ReadKey(found.path)) {
+    if (const auto key = found.metadata || found.broken_links.contains(kMetadataName)
+                             ? std::nullopt
+                             : ReadKey(found.place)) {
       std::ranges::copy(key->node_id, ours.node_id);
     } else {
       Describe(found, ours);
     }
-    ours.free_bytes = FreeSpace(found.path);
+    ours.free_bytes = FreeSpace(found.place.path());
+    ours.has_job = DirectoryLock::IsHeld(found.place) ? 1 : 0;
     WriteStruct(ours, state, "state");
     const Layout layout{ours.units, ours.labels_per_unit, ours.max_file_size};
     for (uint64_t file = 0; each_file != nullptr && file < ours.total_files; ++file) {
       each_file(user_data, file, FileName(file).c_str(), found.Bytes(file), layout.BytesIn(file));
+    }
+  });
+}
+
+kiln_status kiln_postdata_list_broken_links(const char* directory,
+                                            kiln_postdata_link_callback each_link,
+                                            void* user_data) {
+  return Guard([&] {
+    if (each_link == nullptr)
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "each_link is null; it is required");
+    const Directory found(CheckedPath(directory, "directory"));
+    for (const auto& [name, target] : found.broken_links) {
+      each_link(user_data, name.c_str(), ToText(target).c_str());
     }
   });
 }
@@ -165,14 +199,19 @@ kiln_status kiln_postdata_verify(const kiln_postdata_options* options,
     const kiln_postdata_sampling given = ReadStruct(sampling, "sampling");
     const auto report = [&](const Finding& finding) {
       const std::string name = finding.name();
-      const kiln_postdata_finding published{sizeof published, finding.kind, finding.offset,
-                                            name.c_str(), finding.message.c_str()};
+      const kiln_postdata_finding published{sizeof published,        finding.kind,
+                                            finding.offset,          name.c_str(),
+                                            finding.message.c_str(), finding.file};
       if (given.finding != nullptr) given.finding(given.user_data, &published);
     };
-    Setup setup(options, KILN_POSTDATA_REPAIR);
-    Verify(setup.path, setup.wishes,
-           {given.percent, given.seed, setup.Has(KILN_POSTDATA_REPAIR), report}, setup.crew,
-           checked);
+    Setup setup(options, KILN_POSTDATA_REPAIR | KILN_POSTDATA_CREATE_LINK_TARGETS |
+                             KILN_POSTDATA_LABELS_ONLY);
+    const Verification verification{.percent = given.percent,
+                                    .seed = given.seed,
+                                    .repair = setup.Has(KILN_POSTDATA_REPAIR),
+                                    .labels_only = setup.Has(KILN_POSTDATA_LABELS_ONLY),
+                                    .on_finding = report};
+    Verify(setup.path, setup.wishes, verification, setup.crew, checked);
   });
   if (labels_checked != nullptr) *labels_checked = checked;
   return status;
@@ -194,7 +233,7 @@ kiln_status kiln_postdata_merge(const kiln_postdata_options* options, const char
     for (const char* part : std::span(&Required(parts, "parts"), part_count)) {
       paths.push_back(CheckedPath(part, "a part"));
     }
-    Setup setup(options, KILN_POSTDATA_MOVE);
+    Setup setup(options, KILN_POSTDATA_MOVE | KILN_POSTDATA_CREATE_LINK_TARGETS);
     Merge(setup.path, paths, setup.wishes, setup.Has(KILN_POSTDATA_MOVE), setup.crew);
   });
 }
@@ -215,7 +254,10 @@ kiln_status kiln_postdata_job_create(const kiln_postdata_options* options, uint6
   });
 }
 
-void kiln_postdata_job_destroy(kiln_postdata_job* job) { delete job; }
+void kiln_postdata_job_destroy(kiln_postdata_job* job) {
+  // A child of fork would release its parent's lock.
+  if (job != nullptr && !job->forks.has_forked()) delete job;
+}
 
 kiln_status kiln_postdata_job_check_space(kiln_postdata_job* job) {
   return Guard([&] { Required(job, "job").job.RequireSpace(); });

@@ -38,11 +38,16 @@ class Crew::Shift {
     changed_.notify_all();
   }
 
-  void Run(Progress* progress, const std::function<bool(const Chunk&)>& receive) {
+  void Run(const Layout& layout, Progress* progress,
+           const std::function<bool(const Chunk&)>& receive) {
     for (Context* device : crew_.settings_.devices) {
       workers_.emplace_back([this, device] { Work(*device); });
     }
     for (uint64_t offset = 0; offset < selection_.size();) {
+      const uint64_t position = selection_.Positions(offset, 1).front();
+      if (progress != nullptr && position < layout.total_labels()) {
+        progress->SetFile(position / layout.labels_per_file());
+      }
       const Chunk chunk = Await(offset, progress);
       if (!receive(chunk)) return;
       offset += chunk.labels.size();
@@ -68,11 +73,12 @@ class Crew::Shift {
       auto node = finished_.extract(offset);
       // Finished chunks go first, so that a failure or a cancellation loses the least.
       const auto failures = node ? decltype(failures_){} : std::exchange(failures_, {});
-      const uint64_t computed = computed_;
+      // When chunks wait for the disk, it is the disk that sets the pace.
+      const uint64_t done = node ? offset : computed_;
       lock.unlock();
 
       // The end is reported once it has been received.
-      if (progress != nullptr && computed < selection_.size()) progress->Report(computed);
+      if (progress != nullptr && done < selection_.size()) progress->Report(done);
       if (node) return std::move(node.mapped());
       crew_.control_.ThrowIfCancelled();
       for (const auto& [device, failure] : failures) crew_.Dismiss(*device, failure);
@@ -204,7 +210,7 @@ void Crew::Run(const Parameters& parameters, const Selection& selection, post::S
   prototype.difficulty = parameters.layout.Difficulty();
   prototype.twice = settings_.twice;
   prototype.all_or_nothing = true;
-  Shift(*this, selection, prototype).Run(progress, receive);
+  Shift(*this, selection, prototype).Run(parameters.layout, progress, receive);
 }
 
 std::vector<Label> Crew::Labels(const Parameters& parameters, const Selection& selection) {

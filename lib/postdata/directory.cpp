@@ -5,20 +5,29 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "postdata/identity.hpp"
+#include "postdata/links.hpp"
 
 namespace kiln::postdata {
 
-namespace fs = std::filesystem;
-
-Directory::Directory(Path location) : path(std::move(location)), metadata(LoadMetadata(path)) {
+Directory::Directory(const Place& location) : place(location) {
+  const auto opened = location.anchor() != nullptr ? location : OpenIfPresent(location.path());
+  if (!opened) return;
+  place = *opened;
+  metadata = LoadMetadata(place);
+  for (const char* name : {kMetadataName, kKeyName, kOldKeyName}) {
+    if (const auto target = MissingTarget(place / name)) broken_links[name] = *target;
+  }
   // Two names for one file would overwrite each other's labels.
   std::map<std::variant<Path, decltype(FileFacts::identity)>, uint64_t> owners;
-  for (const uint64_t file : ListDataFiles(path)) {
+  for (const uint64_t file : ListDataFiles(place)) {
     try {
       const std::optional<FileFacts> facts = Examine(FilePath(file));
-      if (!facts) dangling[file] = fs::weakly_canonical(LinkTarget(FilePath(file)));
+      const std::optional<Path> target = facts ? std::nullopt : MissingTarget(FilePath(file));
+      if (!facts && !target) continue;  // It has just been removed.
+      if (target) broken_links[FileName(file)] = *target;
       const auto [owner, is_new] =
-          facts ? owners.emplace(facts->identity, file) : owners.emplace(dangling[file], file);
+          facts ? owners.emplace(facts->identity, file) : owners.emplace(*target, file);
       if (!is_new) {
         Fail(KILN_ERROR_IO, "{} is the same file as {}; correct the link",
              QuotePath(FilePath(file)), FileName(owner->second));
@@ -49,16 +58,29 @@ bool Directory::IsComplete(const Layout& layout) const {
   return StoredLabels(layout, FileRange{0, layout.files()}) == layout.total_labels();
 }
 
+std::optional<FileRange> Directory::part() const {
+  return metadata && !IsComplete(metadata->parameters.layout) ? metadata->part : std::nullopt;
+}
+
 const Metadata& Directory::RequireMetadata() const {
-  if (!metadata) {
-    Fail(KILN_ERROR_DAMAGED, "{} does not exist; is that the data directory?",
-         QuotePath(path / kMetadataName));
+  if (metadata) return *metadata;
+  if (const auto link = broken_links.find(kMetadataName); link != broken_links.end()) {
+    Fail(KILN_ERROR_DAMAGED, "{} is {}", QuotePath(place / kMetadataName),
+         DescribeBrokenLink(link->second));
   }
-  return *metadata;
+  Fail(KILN_ERROR_DAMAGED, "{} does not exist; is that the data directory?",
+       QuotePath(place / kMetadataName));
 }
 
 void Directory::RequireReadable() const {
   if (!unreadable.empty()) Fail(KILN_ERROR_IO, "{}", unreadable.begin()->second);
+}
+
+void Directory::RequireLinkTargets(FileRange range) const {
+  for (const auto& [name, target] : broken_links) {
+    const std::optional<uint64_t> file = FileNumber(name);
+    if (file ? range.Contains(*file) : name == kMetadataName) RequireLinkTarget(place / name);
+  }
 }
 
 void Directory::RequireSpace(const Layout& layout, FileRange range) const {
@@ -71,43 +93,40 @@ void Directory::RequireSpace(const Layout& layout, FileRange range) const {
 
 void Directory::RequireSpace(const std::map<uint64_t, uint64_t>& bytes_by_file) const {
   struct Need {
-    Path place;
+    Path path;
     uint64_t bytes = 0;
   };
   std::map<uint64_t, Need> by_file_system;
-  const uint64_t own_file_system = FileSystemId(path);
+  const uint64_t own_file_system = FileSystemId(place.path());
   for (const auto& [file, bytes] : bytes_by_file) {
     const bool linked = IsLink(FilePath(file));
-    const Path place = linked ? LinkTarget(FilePath(file)) : path;
-    Need& need = by_file_system[linked ? FileSystemId(place) : own_file_system];
-    need = {place, need.bytes + bytes};
+    const Path path = linked ? LinkTarget(FilePath(file)).path() : place.path();
+    Need& need = by_file_system[linked ? FileSystemId(path) : own_file_system];
+    need = {path, need.bytes + bytes};
   }
   for (const auto& [id, need] : by_file_system) {
-    if (const uint64_t free = FreeSpace(need.place); free < need.bytes) {
+    if (const uint64_t free = FreeSpace(need.path); free < need.bytes) {
       Fail(KILN_ERROR_IO, "not enough free space for {}: {} more is needed and {} is free",
-           QuotePath(need.place), ByteSize(need.bytes), ByteSize(free));
+           QuotePath(need.path), ByteSize(need.bytes), ByteSize(free));
     }
   }
 }
 
 std::string Directory::DescribeMissing(uint64_t file) const {
-  if (!dangling.contains(file)) return "missing";
-  return fmt::format("missing: a link to {}, which does not exist. Is that drive mounted?",
-                     QuotePath(dangling.at(file)));
+  const auto link = broken_links.find(FileName(file));
+  return link != broken_links.end() ? "missing: " + DescribeBrokenLink(link->second) : "missing";
 }
 
-void NoteDanglingLinks(const Directory& directory, FileRange range, const Listener& listener) {
-  for (const auto& [file, target] : directory.dangling) {
-    if (range.Contains(file))
-      listener.Notice(FileName(file) + " is " + directory.DescribeMissing(file));
-  }
+std::optional<Place> OpenIfPresent(const Path& directory) {
+  std::optional<Place> opened = Place(directory).OpenAsDirectory();
+  if (!opened) RequireLinksOnTheWay(directory);
+  return opened;
 }
 
-std::vector<uint64_t> ListDataFiles(const Path& directory) {
+std::vector<uint64_t> ListDataFiles(const Place& directory) {
   std::vector<uint64_t> files;
-  if (!fs::exists(directory)) return files;
-  for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
-    if (const auto file = FileNumber(ToText(entry.path().filename()))) files.push_back(*file);
+  for (const Path& name : ListNames(directory)) {
+    if (const auto file = FileNumber(ToText(name))) files.push_back(*file);
   }
   std::ranges::sort(files);
   return files;
@@ -117,25 +136,6 @@ std::vector<Label> ReadLabels(const File& file, uint64_t first, uint64_t count) 
   std::vector<Label> labels(count);
   file.Read(first * kLabelBytes, {reinterpret_cast<uint8_t*>(labels.data()), count * kLabelBytes});
   return labels;
-}
-
-void WriteLabels(const Path& path, uint64_t first, std::span<const Label> labels) {
-  File file(path, File::Mode::kWrite);
-  const uint64_t size_before = file.size();
-  if (size_before < first * kLabelBytes) {
-    // Writing on would leave a hole that passes for labels.
-    Fail(KILN_ERROR_IO, "{} was shortened or removed during the job; run it again",
-         QuotePath(path));
-  }
-  try {
-    file.Write(first * kLabelBytes,
-               {reinterpret_cast<const uint8_t*>(labels.data()), labels.size_bytes()});
-    file.Sync();
-  } catch (const Failure&) {
-    std::error_code ignored;
-    fs::resize_file(path, size_before, ignored);
-    throw;
-  }
 }
 
 }  // namespace kiln::postdata

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/os/draft.hpp"
 #include "core/text.hpp"
 
 namespace kiln::postdata {
@@ -26,7 +27,7 @@ void StartSodium() {
   if (sodium_init() < 0) Fail(KILN_ERROR_INTERNAL, "libsodium cannot start");
 }
 
-Id PublicKey(const Path& path, std::string_view text) {
+Id PublicKey(const Place& path, std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
   KeyPair stored;
@@ -46,11 +47,8 @@ Id PublicKey(const Path& path, std::string_view text) {
   return id;
 }
 
-// In the one form that postcli and the node accept.
-void WriteKey(const Path& path, const KeyPair& pair) {
-  Secret<std::array<char, (2 * crypto_sign_SECRETKEYBYTES) + 1>> hex;
-  CreateSmallFile(path, sodium_bin2hex(hex.bytes.data(), hex.bytes.size(), pair.bytes.data(),
-                                       pair.bytes.size()));
+void WriteKey(const Place& directory, std::string_view text, const Ownership& owner) {
+  CreateSmallFile(directory / kKeyName, text, {owner.user, owner.group, Ownership::kPrivate});
 }
 
 }  // namespace
@@ -85,9 +83,8 @@ std::string Base64(const Id& id) {
                            sodium_base64_VARIANT_ORIGINAL);
 }
 
-std::optional<KeyFile> ReadKey(const Path& directory) {
-  // postcli used the second name up to v0.11.0.
-  for (const char* name : {kKeyName, "key.bin"}) {
+std::optional<KeyFile> ReadKey(const Place& directory) {
+  for (const char* name : {kKeyName, kOldKeyName}) {
     if (auto contents = ReadSmallFile(directory / name, kLargestKeyFile)) {
       const Secret<std::string> text{std::move(*contents)};
       return KeyFile{directory / name, PublicKey(directory / name, text.bytes)};
@@ -96,19 +93,22 @@ std::optional<KeyFile> ReadKey(const Path& directory) {
   return std::nullopt;
 }
 
-KeyFile CreateKey(const Path& directory) {
+KeyFile CreateKey(const Place& directory, const Ownership& owner) {
   StartSodium();
   KeyFile key{directory / kKeyName, {}};
   KeyPair pair;
   crypto_sign_keypair(key.node_id.data(), pair.bytes.data());
-  WriteKey(key.path, pair);
+  // In the one form that postcli and the node accept.
+  Secret<std::array<char, (2 * crypto_sign_SECRETKEYBYTES) + 1>> hex;
+  sodium_bin2hex(hex.bytes.data(), hex.bytes.size(), pair.bytes.data(), pair.bytes.size());
+  WriteKey(directory, hex.bytes.data(), owner);
   return key;
 }
 
-void CopyKey(const KeyFile& key, const Path& directory) {
-  const Secret<std::string> text{ReadSmallFile(key.path, kLargestKeyFile).value_or("")};
-  PublicKey(key.path, text.bytes);
-  CreateSmallFile(directory / kKeyName, text.bytes);
+void CopyKey(const KeyFile& key, const Place& directory, const Ownership& owner) {
+  const Secret<std::string> text{ReadSmallFile(key.place, kLargestKeyFile).value_or("")};
+  PublicKey(key.place, text.bytes);
+  WriteKey(directory, text.bytes, owner);
 }
 
 }  // namespace kiln::postdata

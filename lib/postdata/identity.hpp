@@ -12,6 +12,7 @@
 namespace kiln::postdata {
 
 inline constexpr const char* kKeyName = "identity.key";
+inline constexpr const char* kOldKeyName = "key.bin";  // postcli's, up to v0.11.0.
 
 // True if the text is exactly these many bytes. Case, 0x and surrounding space do not matter.
 bool ParseHex(std::string_view text, std::span<uint8_t> bytes);
@@ -23,15 +24,15 @@ inline constexpr const char* kIdForms = "32 bytes, as 64 hex digits or in base64
 std::string Base64(const Id& id);
 
 struct KeyFile {
-  Path path;
+  Place place;
   Id node_id;
 };
 
 // Empty when the directory has none.
-std::optional<KeyFile> ReadKey(const Path& directory);
+std::optional<KeyFile> ReadKey(const Place& directory);
 
-// Never overwrites one.
-KeyFile CreateKey(const Path& directory);
-void CopyKey(const KeyFile& key, const Path& directory);
+// These never overwrite one, and keep it private to the owner.
+KeyFile CreateKey(const Place& directory, const Ownership& owner);
+void CopyKey(const KeyFile& key, const Place& directory, const Ownership& owner);
 
 }  // namespace kiln::postdata

@@ -2,67 +2,78 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "postdata/identity.hpp"
+#include "postdata/notices.hpp"
 #include "postdata/tails.hpp"
 
 namespace kiln::postdata {
 
-namespace {
-
-namespace fs = std::filesystem;
-
-void Delete(const Path& file, const Listener& listener) {
-  const std::string name = ToText(file.filename());
-  listener.Notice(IsLink(file) ? fmt::format("deleting the link {}; {} stays", name,
-                                             QuotePath(LinkTarget(file)))
-                               : "deleting " + name);
-  fs::remove(file);
-}
-
-}  // namespace
-
 Job::Job(const Path& path, const Wishes& wishes, Crew& crew, uint64_t team)
-    : crew_(crew), lock_(LockIfPresent(path, team, crew.control())), directory_(path) {
-  if (!lock_ || lock_->leads()) Prepare(wishes, team);
-  if (!lock_->leads()) {
-    directory_ = Directory(path);
+    : crew_(crew),
+      writer_(Writer::IfPresent(path, {team, wishes.may_create_link_targets}, crew.control())),
+      directory_(LookAt(path, writer_)) {
+  const bool is_prepared_by_another = writer_ && !leads();
+  if (!is_prepared_by_another) Prepare(wishes, team);
+  if (!leads()) {
+    directory_ = Directory(writer_->place());
     parameters_ = StoredParameters(directory_, wishes);
     range_ = WishedRange(wishes, parameters_.layout);
-    nonce_ = std::make_unique<NonceKeeper>(*lock_, parameters_, directory_.metadata);
+    nonce_ = std::make_unique<NonceKeeper>(*writer_, parameters_, directory_.metadata);
+    if (is_prepared_by_another)
+      AnnounceStart(directory_, parameters_, true, range_, crew.listener());
   }
 }
 
 void Job::Prepare(const Wishes& wishes, uint64_t team) {
+  const Listener& listener = crew_.listener();
+  NoteBrokenLinks(directory_, listener);
   const auto [parameters, needs_key] = ParametersForInit(directory_, wishes);
   parameters_ = parameters;
-  const Layout& layout = parameters_.layout;
-  range_ = WishedRange(wishes, layout);
+  range_ = WishedRange(wishes, parameters_.layout);
+  NoteRangeBeyondPart(directory_, range_, listener);
   directory_.RequireReadable();
+  if (!wishes.may_create_link_targets) directory_.RequireLinkTargets(range_);
   RequireMatchingLabels(directory_, parameters_);
   RequireNoExcess(wishes.shrink);
   // A team's members do not know yet which files will be theirs.
   if (team == 0) RequireSpace();
+  AnnounceStart(directory_, parameters_, !needs_key, range_, listener);
+  NoteOddParameters(parameters_, !needs_key, listener);
   crew_.Muster(parameters_.n);
   const std::map<uint64_t, uint64_t> bad_tails =
       FindBadTails(directory_, parameters_, range_, crew_);
-  WarnUnlessMainnet();
-  NoteDanglingLinks(directory_, range_, crew_.listener());
 
-  if (!lock_) {
-    lock_ = CreateAndLock(directory_.path, team, crew_.control());
-    if (!lock_->leads()) return;
+  if (!writer_) {
+    writer_ = Writer::ForNew(directory_.place.path(), {team, wishes.may_create_link_targets},
+                             crew_.control());
+    if (!leads()) return;
+    directory_.place = writer_->place();
   }
   if (needs_key) {
-    const KeyFile key = CreateKey(directory_.path);
+    const KeyFile key = writer_->CreateKey();
     parameters_.node_id = key.node_id;
-    crew_.listener().Notice(
+    listener.Notice(
         fmt::format("created the identity {}. Back up {}: the data is worthless without it",
-                    Hex(key.node_id), QuotePath(key.path)));
+                    Hex(key.node_id), QuotePath(key.place)));
   }
+  const std::optional<FileRange> part = PartAfterwards();
   Cut(bad_tails);
-  nonce_ = std::make_unique<NonceKeeper>(*lock_, parameters_, directory_.metadata);
+  nonce_ = std::make_unique<NonceKeeper>(*writer_, parameters_, directory_.metadata);
+  nonce_->SetPart(part);
   nonce_->Start(BestStoredNonce(directory_, parameters_, crew_));
-  if (team != 0) lock_->AdmitTeam();
+  if (team != 0) writer_->lock().AdmitTeam();
+}
+
+// A run over all files may be a mistake that is soon stopped, so only its end forgets the part.
+std::optional<FileRange> Job::PartAfterwards() const {
+  const Layout& layout = parameters_.layout;
+  std::optional<FileRange> part = directory_.part();
+  if (part && part->end > layout.files()) part.reset();
+  if (range_.IsAllOf(layout)) return part;
+  if (!directory_.metadata) return range_;
+  if (!part) return std::nullopt;
+  if (range_.first > part->end || part->first > range_.end) return range_;
+  const FileRange both{std::min(part->first, range_.first), std::max(part->end, range_.end)};
+  return both.IsAllOf(layout) ? std::nullopt : std::optional(both);
 }
 
 void Job::RequireNoExcess(bool shrink) const {
@@ -82,44 +93,33 @@ void Job::RequireNoExcess(bool shrink) const {
 
 // The metadata follows afterwards. A crash in between leaves the old units with files missing,
 // which either command can continue from.
-void Job::Cut(const std::map<uint64_t, uint64_t>& bad_tails) {
+void Job::Cut(std::map<uint64_t, uint64_t> bad_tails) {
   const Layout& layout = parameters_.layout;
-  std::map<uint64_t, uint64_t> cuts = bad_tails;
+  const Listener& listener = crew_.listener();
   const uint64_t last = layout.files() - 1;
-  if (directory_.Bytes(last) > layout.BytesIn(last)) cuts.emplace(last, layout.LabelsIn(last));
-  for (const auto& [number, labels] : cuts) {
-    crew_.listener().Notice(fmt::format("cutting {} back from {} to {} bytes", FileName(number),
-                                        directory_.Bytes(number), labels * kLabelBytes));
-    File file(directory_.FilePath(number), File::Mode::kWrite);
-    file.Truncate(directory_.sizes[number] = labels * kLabelBytes);
-    file.Sync();
+  if (directory_.Bytes(last) > layout.BytesIn(last)) bad_tails.emplace(last, layout.LabelsIn(last));
+  for (const auto& [file, labels] : bad_tails) {
+    listener.Notice(fmt::format("cutting {} back from {} to {} bytes", FileName(file),
+                                directory_.Bytes(file), labels * kLabelBytes));
+    if (directory_.Bytes(file) >= layout.BytesIn(file) + kLabelBytes) {
+      writer_->Shorten(file, labels, listener);
+    } else {
+      writer_->CutBadTail(file, labels);
+    }
+    directory_.sizes[file] = labels * kLabelBytes;
   }
   while (!directory_.sizes.empty() && directory_.sizes.rbegin()->first > last) {
-    const uint64_t number = directory_.sizes.rbegin()->first;
-    Delete(directory_.FilePath(number), crew_.listener());
-    directory_.sizes.erase(number);
-  }
-}
-
-void Job::WarnUnlessMainnet() const {
-  const Layout& layout = parameters_.layout;
-  if (layout.units < KILN_POSTDATA_MAINNET_MIN_UNITS ||
-      layout.units > KILN_POSTDATA_MAINNET_MAX_UNITS) {
-    crew_.listener().Notice(fmt::format("NumUnits is {}; mainnet takes {} to {} units",
-                                        layout.units, KILN_POSTDATA_MAINNET_MIN_UNITS,
-                                        KILN_POSTDATA_MAINNET_MAX_UNITS));
-  }
-  if (layout.labels_per_unit != KILN_POSTDATA_MAINNET_LABELS_PER_UNIT ||
-      parameters_.n != KILN_POSTDATA_MAINNET_N) {
-    crew_.listener().Notice(
-        fmt::format("this is not mainnet data, which has N={} and {} labels a unit",
-                    KILN_POSTDATA_MAINNET_N, KILN_POSTDATA_MAINNET_LABELS_PER_UNIT));
+    const uint64_t file = directory_.sizes.rbegin()->first;
+    writer_->Delete(FileName(file), listener);
+    directory_.sizes.erase(file);
   }
 }
 
 void Job::Run() {
   Fill(range_);
-  if (range_.IsAllOf(parameters_.layout)) SearchForNonce();
+  if (!range_.IsAllOf(parameters_.layout)) return;
+  SearchForNonce();
+  writer_->Finish(parameters_.layout, range_);  // A search may take days.
 }
 
 void Job::Fill(FileRange files) {
@@ -137,16 +137,20 @@ void Job::Fill(FileRange files) {
   directory_.RequireSpace(layout, files);
   const uint64_t stored = directory_.StoredLabels(layout, files);
   Progress progress(crew_.listener(), KILN_POSTDATA_WRITING, stored, stored + missing.size());
+  if (missing.size() != 0)
+    progress.SetFile(missing.Positions(0, 1).front() / layout.labels_per_file());
   progress.Report(0);
   crew_.Run(parameters_, missing, post::Search::kSmallest, &progress, [&](const Chunk& chunk) {
     nonce_->Offer(chunk.solution);
     chunk.ForEachFile(layout, [&](uint64_t file, auto positions, auto labels) {
       crew_.control().ThrowIfCancelled();
-      WriteLabels(directory_.FilePath(file), positions.front() - layout.FirstLabel(file), labels);
+      const uint64_t first = positions.front() - layout.FirstLabel(file);
+      writer_->WriteLabels(file, first, labels);
+      if (first + labels.size() == layout.LabelsIn(file)) crew_.listener().FileFinished(file);
     });
     return true;
   });
-  SyncDirectory(directory_.path);
+  writer_->Finish(layout, files);
 }
 
 void Job::OfferNonce(uint64_t index) {
@@ -156,17 +160,24 @@ void Job::OfferNonce(uint64_t index) {
 }
 
 void RecoverNonce(const Path& path, const Wishes& wishes, Crew& crew) {
-  const auto lock = LockIfPresent(path, 0, crew.control());
-  const Directory directory(path);
+  const std::unique_ptr<Writer> writer = Writer::IfPresent(path, {}, crew.control());
+  const Directory directory = LookAt(path, writer);
+  NoteBrokenLinks(directory, crew.listener());
   const Parameters parameters = StoredParameters(directory, wishes);
   const Layout& layout = parameters.layout;
   const FileRange range = WishedRange(wishes, layout);
   directory.RequireReadable();
   RequireMatchingLabels(directory, parameters);
+  const auto is_incomplete = [&](uint64_t file) {
+    return file < range.end && directory.StoredLabels(layout, file) < layout.LabelsIn(file);
+  };
   for (uint64_t file = range.first; file < range.end; ++file) {
-    if (directory.StoredLabels(layout, file) < layout.LabelsIn(file)) {
-      crew.listener().Notice(FileName(file) + " is missing or incomplete");
-    }
+    if (!is_incomplete(file)) continue;
+    const uint64_t first = file;
+    while (is_incomplete(file + 1)) ++file;
+    crew.listener().Notice(FileName(first) +
+                           (file == first ? " is" : " to " + FileName(file) + " are") +
+                           " missing or incomplete");
   }
   // A recorded nonce must stand for every stored label, so without one the range cannot save time.
   const auto recorded = Qualify(parameters, directory.RequireMetadata().nonce);
@@ -177,16 +188,7 @@ void RecoverNonce(const Path& path, const Wishes& wishes, Crew& crew) {
          "no label in {} qualifies as the nonce; init completes the data and searches past it",
          QuotePath(path));
   }
-  NonceKeeper(*lock, parameters, directory.metadata).Start(nonce);
-}
-
-void Reset(const Path& path, const Wishes& wishes, const Listener& listener) {
-  const auto lock = LockIfPresent(path, 0, Control());
-  if (!lock) Fail(KILN_ERROR_IO, "{} does not exist", QuotePath(path));
-  if (const auto metadata = LoadMetadata(path))
-    RequireAgreement(path, metadata->parameters, wishes);
-  for (const uint64_t file : ListDataFiles(path)) Delete(path / FileName(file), listener);
-  fs::remove(path / kMetadataName);
+  NonceKeeper(*writer, parameters, directory.metadata).Start(nonce);
 }
 
 }  // namespace kiln::postdata

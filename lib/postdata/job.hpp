@@ -3,7 +3,6 @@
 #include <optional>
 
 #include "postdata/crew.hpp"
-#include "postdata/lock.hpp"
 #include "postdata/nonce.hpp"
 #include "postdata/parameters.hpp"
 
@@ -16,7 +15,7 @@ class Job {
   // file of the range holds a sound beginning of its labels. A `team` of 0 is a job on its own.
   Job(const Path& path, const Wishes& wishes, Crew& crew, uint64_t team);
 
-  [[nodiscard]] bool leads() const { return lock_ && lock_->leads(); }
+  [[nodiscard]] bool leads() const { return writer_ && writer_->lock().leads(); }
 
   // Everything that was wished for.
   void Run();
@@ -24,16 +23,16 @@ class Job {
   void RequireSpace() const { directory_.RequireSpace(parameters_.layout, range_); }
   void Fill(FileRange files);
   void OfferNonce(uint64_t index);
-  void SearchForNonce() { nonce_->SearchPastData(crew_); }
+  void SearchForNonce() { nonce_->Complete(crew_); }
 
  private:
   void Prepare(const Wishes& wishes, uint64_t team);
   void RequireNoExcess(bool shrink) const;
-  void Cut(const std::map<uint64_t, uint64_t>& bad_tails);
-  void WarnUnlessMainnet() const;
+  void Cut(std::map<uint64_t, uint64_t> bad_tails);
+  [[nodiscard]] std::optional<FileRange> PartAfterwards() const;
 
   Crew& crew_;
-  std::unique_ptr<DirectoryLock> lock_;
+  std::unique_ptr<Writer> writer_;
   Directory directory_;
   Parameters parameters_;
   FileRange range_;
@@ -42,8 +41,5 @@ class Job {
 
 // Records the best nonce among the stored labels of the wished range.
 void RecoverNonce(const Path& path, const Wishes& wishes, Crew& crew);
-
-// Deletes the data files and the metadata.
-void Reset(const Path& path, const Wishes& wishes, const Listener& listener);
 
 }  // namespace kiln::postdata

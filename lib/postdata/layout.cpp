@@ -65,6 +65,11 @@ post::Key Parameters::key() const {
       .id = Blake3(std::bit_cast<std::array<uint8_t, 64>>(std::array{node_id, commitment_atx_id}))};
 }
 
+std::string FileRange::Describe() const {
+  return end - first == 1 ? fmt::format("file {}", first)
+                          : fmt::format("files {} to {}", first, end - 1);
+}
+
 std::string FileName(uint64_t file) { return fmt::format("postdata_{}.bin", file); }
 
 std::optional<uint64_t> FileNumber(std::string_view name) {

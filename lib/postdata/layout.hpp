@@ -34,6 +34,8 @@ struct Layout {
   [[nodiscard]] uint64_t LabelsIn(uint64_t file) const;
   [[nodiscard]] uint64_t BytesIn(uint64_t file) const { return LabelsIn(file) * kLabelBytes; }
 
+  bool operator==(const Layout&) const = default;
+
   // A nonce's hash must be below this.
   [[nodiscard]] post::Hash Difficulty() const;
 };
@@ -52,7 +54,12 @@ struct FileRange {
   uint64_t end = 0;
 
   [[nodiscard]] bool Contains(uint64_t file) const { return file >= first && file < end; }
+  [[nodiscard]] bool Contains(FileRange other) const {
+    return other.first >= first && other.end <= end;
+  }
   [[nodiscard]] bool IsAllOf(const Layout& layout) const { return end - first == layout.files(); }
+  // "file 3" or "files 3 to 5".
+  [[nodiscard]] std::string Describe() const;
 };
 
 std::string FileName(uint64_t file);

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "core/error.hpp"
-#include "postdata/metadata.hpp"
+#include "core/os/draft.hpp"
 
 namespace kiln::postdata {
 namespace {
@@ -12,20 +12,37 @@ namespace {
 using Lock = File::Lock;
 using Token = std::array<uint8_t, 8>;
 
+constexpr const char* kLockName = ".kiln.lock";
 constexpr unsigned kJobSlot = 0;
 constexpr unsigned kMetadataSlot = 1;
 
 }  // namespace
 
-DirectoryLock::DirectoryLock(const Path& directory, uint64_t team, const Control& control)
-    : path_(directory / ".kiln.lock") {
-  while (!TryEnter(team, control)) control.ThrowIfCancelled();
+DirectoryLock::DirectoryLock(const Place& directory, const Ownership& ownership, uint64_t team,
+                             const Control& control)
+    : place_(directory / kLockName) {
+  // A team writes to this file, which must not be someone else's under another name.
+  const std::optional<FileFacts> found = Examine(place_);
+  if (IsLink(place_) || (found && found->size > sizeof(Token))) {
+    Fail(KILN_ERROR_IO, "{} is not Kiln's lock file; move it away", QuotePath(place_));
+  }
+  while (!TryEnter(ownership, team, control)) control.ThrowIfCancelled();
+}
+
+bool DirectoryLock::IsHeld(const Place& directory) {
+  return File::IsLocked(directory / kLockName, kJobSlot);
 }
 
 // False when the last holder removed the file under us, and we must open the new one.
-bool DirectoryLock::TryEnter(uint64_t team, const Control& control) {
+bool DirectoryLock::TryEnter(const Ownership& ownership, uint64_t team, const Control& control) {
   file_.reset();
-  file_ = std::make_unique<File>(path_, File::Mode::kWrite);
+  try {
+    file_ = OpenOrCreate(place_, ownership);
+  } catch (const Failure& failure) {
+    if (!Examine(place_)) throw;
+    Fail(KILN_ERROR_IO, "{}. If another user's job left it behind, and none is running, remove it",
+         failure.what());
+  }
   File& file = *file_;
   if (team != 0) control.WaitUntil([&] { return file.TryLock(kMetadataSlot, Lock::kExclusive); });
   leads_ = file.TryLock(kJobSlot, Lock::kExclusive);
@@ -43,7 +60,7 @@ bool DirectoryLock::TryEnter(uint64_t team, const Control& control) {
   }
   if (team == 0 || token != std::bit_cast<Token>(team)) {
     Fail(KILN_ERROR_BUSY, "another job is using {}; wait for it to end, or stop it",
-         QuotePath(directory()));
+         QuotePath(place_.parent()));
   }
   AdmitTeam();
   return true;
@@ -53,9 +70,7 @@ DirectoryLock::~DirectoryLock() {
   try {
     // Letting go first means that of two members who leave together, one is last.
     file_->TryLock(kJobSlot, Lock::kNone);
-    if (file_->TryLock(kJobSlot, Lock::kExclusive) && file_->IsStillAtPath()) {
-      std::filesystem::remove(path_);
-    }
+    if (file_->TryLock(kJobSlot, Lock::kExclusive) && file_->IsStillAtPath()) Remove(place_);
   } catch (const std::exception&) {
     return;  // A lock file that nobody holds is harmless.
   }
@@ -73,32 +88,14 @@ void DirectoryLock::Exclusively(const std::function<void()>& update) {
   }
   // Not cancellable: updates are brief, and the caller has a nonce to save.
   Control().WaitUntil([&] { return file_->TryLock(kMetadataSlot, Lock::kExclusive); });
+  shared_ = false;
   try {
     update();
   } catch (...) {
-    file_->TryLock(kMetadataSlot, Lock::kNone);
+    AdmitTeam();
     throw;
   }
-  file_->TryLock(kMetadataSlot, Lock::kNone);
-}
-
-std::unique_ptr<DirectoryLock> LockIfPresent(const Path& directory, uint64_t team,
-                                             const Control& control) {
-  if (!std::filesystem::exists(directory)) return nullptr;
-  if (!std::filesystem::is_directory(directory)) {
-    Fail(KILN_ERROR_IO, "{} is not a directory", QuotePath(directory));
-  }
-  return std::make_unique<DirectoryLock>(directory, team, control);
-}
-
-std::unique_ptr<DirectoryLock> CreateAndLock(const Path& directory, uint64_t team,
-                                             const Control& control) {
-  CreateDirectories(directory);
-  auto lock = std::make_unique<DirectoryLock>(directory, team, control);
-  if (lock->leads() && FileSize(directory / kMetadataName)) {
-    Fail(KILN_ERROR_BUSY, "another job has just created {}; run again", QuotePath(directory));
-  }
-  return lock;
+  AdmitTeam();
 }
 
 }  // namespace kiln::postdata

@@ -13,33 +13,30 @@ class DirectoryLock {
  public:
   // A `team` of 0 is a job on its own. The first member keeps the others waiting until it admits
   // them, so that they find the directory prepared.
-  DirectoryLock(const Path& directory, uint64_t team, const Control& control);
+  DirectoryLock(const Place& directory, const Ownership& ownership, uint64_t team,
+                const Control& control);
   DirectoryLock(const DirectoryLock&) = delete;
   DirectoryLock& operator=(const DirectoryLock&) = delete;
   ~DirectoryLock();
 
-  [[nodiscard]] Path directory() const { return path_.parent_path(); }
+  // Whether a job is in the directory. It changes nothing.
+  static bool IsHeld(const Place& directory);
+
   [[nodiscard]] bool leads() const { return leads_; }
+  // False once its file has been removed, after which another job may enter.
+  [[nodiscard]] bool is_intact() const { return file_->IsStillAtPath(); }
   void AdmitTeam();
 
-  // Runs `update` while no other member updates the metadata.
+  // Runs `update` while no other member updates the metadata. Calls may nest.
   void Exclusively(const std::function<void()>& update);
 
  private:
-  bool TryEnter(uint64_t team, const Control& control);
+  bool TryEnter(const Ownership& ownership, uint64_t team, const Control& control);
 
-  Path path_;
+  Place place_;
   std::unique_ptr<File> file_;
   bool leads_ = false;
   bool shared_ = false;
 };
-
-// Null if the directory does not exist: a job creates it only once its checks have passed.
-std::unique_ptr<DirectoryLock> LockIfPresent(const Path& directory, uint64_t team,
-                                             const Control& control);
-
-// For a directory that LockIfPresent did not find. Fails if another job has used it since.
-std::unique_ptr<DirectoryLock> CreateAndLock(const Path& directory, uint64_t team,
-                                             const Control& control);
 
 }  // namespace kiln::postdata

@@ -5,20 +5,18 @@
 
 #include "core/error.hpp"
 #include "core/sizes.hpp"
-#include "core/text.hpp"
-#include "postdata/identity.hpp"
+#include "postdata/links.hpp"
 #include "postdata/nonce.hpp"
+#include "postdata/notices.hpp"
 #include "postdata/tails.hpp"
 
 namespace kiln::postdata {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr uint64_t kBlockLabels = 32 * kMiB / kLabelBytes;
 
 // One of two versions that differ is damaged, and length does not tell which.
-void RequireSameLabels(const Path& a, const Path& b, uint64_t labels, const Control& control) {
+void RequireSameLabels(const Place& a, const Place& b, uint64_t labels, const Control& control) {
   const File file_a(a, File::Mode::kRead);
   const File file_b(b, File::Mode::kRead);
   for (uint64_t first = 0; first < labels; first += kBlockLabels) {
@@ -31,55 +29,38 @@ void RequireSameLabels(const Path& a, const Path& b, uint64_t labels, const Cont
   }
 }
 
-// Under a temporary name, so that the destination's shorter version stays until this one is whole.
-void Copy(const Path& from, const Path& target, uint64_t labels, const Control& control) {
-  const Path temporary = Path(target) += ".tmp";
-  const File source(from, File::Mode::kRead);
-  try {
-    fs::remove(temporary);
-    for (uint64_t first = 0; first < labels; first += kBlockLabels) {
-      control.Rest(0);
-      WriteLabels(temporary, first,
-                  ReadLabels(source, first, std::min(kBlockLabels, labels - first)));
-    }
-    if (const std::error_code error = RenameOver(temporary, target)) {
-      Fail(KILN_ERROR_IO, "cannot create {}: {}", QuotePath(target), error.message());
-    }
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(temporary, ignored);
-    throw;
-  }
-  SyncDirectory(target.parent_path());
-}
-
 class Merger {
  public:
-  Merger(const Path& destination, bool move, Crew& crew)
+  Merger(const Path& destination, const Wishes& wishes, bool move, Crew& crew)
       : crew_(crew),
+        wishes_(wishes),
+        settings_{.may_create_link_targets = wishes.may_create_link_targets},
         move_(move),
-        lock_(LockIfPresent(destination, 0, crew.control())),
-        destination_(destination) {}
+        writer_(Writer::IfPresent(destination, settings_, crew.control())),
+        destination_(LookAt(destination, writer_)) {}
 
   void Gather(std::span<const Path> parts) {
+    NoteBrokenLinks(destination_, crew_.listener());
     if (destination_.metadata || !destination_.sizes.empty()) sources_.push_back(destination_);
     for (const Path& part : parts) {
       const auto same = [&](const Directory& known) {
         std::error_code absent;
-        return fs::equivalent(known.path, part, absent);
+        return std::filesystem::equivalent(known.place.path(), part, absent);
       };
       if (std::ranges::any_of(sources_, same)) continue;
       // Copying only reads a part, which may then lie on a read-only drive.
-      if (move_ && !same(destination_))
-        part_locks_.push_back(LockIfPresent(part, 0, crew_.control()));
-      sources_.emplace_back(part);
+      std::unique_ptr<Writer> writer;
+      if (move_ && !same(destination_)) writer = Writer::IfPresent(part, {}, crew_.control());
+      sources_.push_back(LookAt(part, writer));
+      part_writers_[sources_.back().place.anchor()] = std::move(writer);
+      NoteBrokenLinks(sources_.back(), crew_.listener());
     }
   }
 
   // The first source with labels sets the parameters, since only labels tell an unrecorded N.
-  void Check(const Wishes& wishes) {
+  void Check() {
     const auto first = std::ranges::find_if(sources_, [](auto& d) { return !d.sizes.empty(); });
-    parameters_ = StoredParameters(first != sources_.end() ? *first : sources_.front(), wishes);
+    parameters_ = StoredParameters(first != sources_.end() ? *first : sources_.front(), wishes_);
     const Wishes same{parameters_.node_id, parameters_.commitment_atx_id, parameters_.layout,
                       parameters_.n};
     for (const Directory& source : sources_) {
@@ -87,29 +68,36 @@ class Merger {
       source.RequireReadable();
       RequireMatchingLabels(source, parameters_);
     }
-    if (const auto key = ReadKey(destination_.path); key && key->node_id != parameters_.node_id) {
-      Fail(KILN_ERROR_MISMATCH, "config mismatch: {} has NodeId {}, not {}. Nothing was changed",
-           QuotePath(key->path), Hex(key->node_id), Hex(parameters_.node_id));
-    }
+    if (const auto key = ReadKey(destination_.place)) RequireKeyOf(*key, parameters_.node_id);
     for (Directory& source : sources_) ChooseFiles(source);
+    if (!wishes_.may_create_link_targets) {
+      destination_.RequireLinkTargets({});
+      for (const auto& [file, source] : chosen_) RequireLinkTarget(destination_.FilePath(file));
+    }
     RequireSpace();
   }
 
   void Transfer() {
+    const Layout& layout = parameters_.layout;
     std::optional<post::Solution> best;
     for (const Directory& source : sources_) {
-      best = Better(parameters_.layout, best, BestStoredNonce(source, parameters_, crew_));
+      best = Better(layout, best, BestStoredNonce(source, parameters_, crew_));
     }
-    if (!lock_) lock_ = CreateAndLock(destination_.path, 0, crew_.control());
-    NonceKeeper nonce(*lock_, parameters_, sources_.front().metadata);
+    if (!writer_) writer_ = Writer::ForNew(destination_.place.path(), settings_, crew_.control());
+    destination_.place = writer_->place();
+    NonceKeeper nonce(*writer_, parameters_, sources_.front().metadata);
+    nonce.SetPart(std::nullopt);
     nonce.Start(best);
     for (const Directory& source : sources_) {
-      const std::optional<KeyFile> key = ReadKey(source.path);
-      if (key && !ReadKey(destination_.path)) CopyKey(*key, destination_.path);
+      const std::optional<KeyFile> key = ReadKey(source.place);
+      if (key && !ReadKey(destination_.place) && !destination_.broken_links.contains(kKeyName)) {
+        writer_->CopyKey(*key);
+      }
     }
     for (const auto& [file, source] : chosen_) TransferFile(*source, file);
-    SyncDirectory(destination_.path);
-    if (Directory(destination_.path).IsComplete(parameters_.layout)) nonce.SearchPastData(crew_);
+    writer_->RequireOurs();
+    SyncDirectory(destination_.place);
+    if (Directory(destination_.place).IsComplete(layout)) nonce.Complete(crew_);
   }
 
  private:
@@ -137,15 +125,16 @@ class Merger {
   }
 
   [[nodiscard]] bool IsInPlace(const Directory& source, uint64_t file) const {
-    return destination_.sizes.contains(file) &&
-           fs::equivalent(source.FilePath(file), destination_.FilePath(file));
+    const std::optional<FileFacts> theirs = Examine(source.FilePath(file));
+    const std::optional<FileFacts> ours = Examine(destination_.FilePath(file));
+    return theirs && ours && theirs->identity == ours->identity;
   }
 
   // A link is copied, since it may be relative.
   [[nodiscard]] bool CanRename(const Directory& source, uint64_t file) const {
     return move_ && !IsLink(source.FilePath(file)) &&
-           FileSystemId(source.FilePath(file)) ==
-               FileSystemId(LinkTarget(destination_.FilePath(file)));
+           FileSystemId(source.FilePath(file).path()) ==
+               FileSystemId(LinkTarget(destination_.FilePath(file)).path());
   }
 
   void RequireSpace() const {
@@ -158,21 +147,26 @@ class Merger {
   }
 
   void TransferFile(const Directory& source, uint64_t file) const {
-    const Path from = source.FilePath(file);
-    const Path to = LinkTarget(destination_.FilePath(file));
+    const Place from = source.FilePath(file);
+    const uint64_t labels = source.Bytes(file) / kLabelBytes;
+    const auto part_writer = part_writers_.find(source.place.anchor());
     if (!IsInPlace(source, file)) {
-      std::error_code not_renamed = std::make_error_code(std::errc::cross_device_link);
-      if (CanRename(source, file)) not_renamed = RenameOver(from, to);
-      if (not_renamed) Copy(from, to, source.Bytes(file) / kLabelBytes, crew_.control());
-      if (not_renamed && move_) fs::remove(from);
+      const bool takes = part_writer != part_writers_.end() && part_writer->second != nullptr;
+      if (takes) part_writer->second->RequireOurs();
+      const bool moved = takes && CanRename(source, file) && writer_->TryMove(from, file);
+      if (!moved) writer_->Copy(from, file, labels);
+      if (!moved && takes) part_writer->second->Delete(FileName(file), {});
     }
-    if (FileSize(to) != source.Bytes(file)) fs::resize_file(to, source.Bytes(file));
+    if (FileSize(destination_.FilePath(file)) != source.Bytes(file))
+      writer_->CutBadTail(file, labels);
   }
 
   Crew& crew_;
+  const Wishes& wishes_;
+  Writer::Settings settings_;
   bool move_;
-  std::unique_ptr<DirectoryLock> lock_;
-  std::vector<std::unique_ptr<DirectoryLock>> part_locks_;
+  std::unique_ptr<Writer> writer_;
+  std::map<const Place::Anchor*, std::unique_ptr<Writer>> part_writers_;
   Directory destination_;
   std::vector<Directory> sources_;
   Parameters parameters_;
@@ -183,9 +177,9 @@ class Merger {
 
 void Merge(const Path& destination, std::span<const Path> parts, const Wishes& wishes, bool move,
            Crew& crew) {
-  Merger merger(destination, move, crew);
+  Merger merger(destination, wishes, move, crew);
   merger.Gather(parts);
-  merger.Check(wishes);
+  merger.Check();
   merger.Transfer();
 }
 

@@ -120,6 +120,18 @@ uint32_t ScryptN(Json scrypt) {
   return post::CheckedN(fields.Number("N"));
 }
 
+// It is only a reminder, so one that makes no sense is dropped.
+std::optional<FileRange> PartOf(const Json& files, const Layout& layout) {
+  const auto is_file = [&](const Json& file) {
+    return file.is_number_unsigned() && file.get<uint64_t>() < layout.files();
+  };
+  if (!files.is_array() || files.size() != 2 || !is_file(files[0]) || !is_file(files[1]) ||
+      files[0] > files[1]) {
+    return std::nullopt;
+  }
+  return FileRange{files[0].get<uint64_t>(), files[1].get<uint64_t>() + 1};
+}
+
 Metadata FromText(const std::string& text) {
   Fields fields(Parse(text), "it");
   Metadata metadata;
@@ -134,6 +146,7 @@ Metadata FromText(const std::string& text) {
   metadata.nonce = fields.OptionalNumber("Nonce");
   metadata.nonce_value = fields.OptionalLabel("NonceValue");
   metadata.last_position = fields.OptionalNumber("LastPosition");
+  metadata.part = PartOf(fields.Take("KilnPart"), parameters.layout);
   for (const auto& field : fields.rest().items()) {
     metadata.unknown.emplace_back(field.key(), field.value().dump());
   }
@@ -159,14 +172,17 @@ std::string ToText(const Metadata& metadata) {
     add("NonceValue", Json(Hex(*metadata.nonce_value)).dump());
   }
   if (metadata.last_position) add("LastPosition", *metadata.last_position);
+  if (metadata.part) {
+    add("KilnPart", fmt::format("[{}, {}]", metadata.part->first, metadata.part->end - 1));
+  }
   for (const auto& [key, value] : metadata.unknown) add(key, value);
   return text + "\n}";
 }
 
 }  // namespace
 
-std::optional<Metadata> LoadMetadata(const Path& directory) {
-  const Path path = directory / kMetadataName;
+std::optional<Metadata> LoadMetadata(const Place& directory) {
+  const Place path = directory / kMetadataName;
   const std::optional<std::string> text = ReadSmallFile(path, kLargestFile);
   if (!text) return std::nullopt;
   try {
@@ -176,13 +192,13 @@ std::optional<Metadata> LoadMetadata(const Path& directory) {
   }
 }
 
-void SaveMetadata(const Path& directory, const Metadata& metadata) {
-  const Path path = directory / kMetadataName;
+std::optional<std::string> ChangedMetadataText(const Place& directory, const Metadata& metadata) {
+  const Place path = directory / kMetadataName;
   const std::string text = ToText(metadata);
   if (text.size() > kLargestFile) {
     Reject("{} would exceed {}; remove its unknown keys", QuotePath(path), ByteSize(kLargestFile));
   }
-  if (ReadSmallFile(path, kLargestFile) != text) ReplaceSmallFile(path, text);
+  return ReadSmallFile(path, kLargestFile) != text ? std::optional(text) : std::nullopt;
 }
 
 }  // namespace kiln::postdata

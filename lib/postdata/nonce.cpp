@@ -81,6 +81,7 @@ std::optional<Solution> ScanForNonce(const Directory& directory, const Parameter
     const uint64_t stored = directory.StoredLabels(layout, number);
     if (stored == 0) continue;
     const File file(directory.FilePath(number), File::Mode::kRead);
+    progress.SetFile(number);
     bool sound = true;
     for (uint64_t first = 0; first < stored; first += kLabelsARead) {
       crew.control().Rest(0);
@@ -117,9 +118,9 @@ std::optional<Solution> BestStoredNonce(const Directory& directory, const Parame
   return Better(layout, nonce, ScanForNonce(directory, parameters, {0, layout.files()}, crew));
 }
 
-NonceKeeper::NonceKeeper(DirectoryLock& lock, const Parameters& parameters,
+NonceKeeper::NonceKeeper(Writer& writer, const Parameters& parameters,
                          const std::optional<Metadata>& previous)
-    : lock_(lock), metadata_(previous.value_or(Metadata{})) {
+    : writer_(writer), metadata_(previous.value_or(Metadata{})) {
   // Fewer units mean an easier difficulty, which positions already passed may meet.
   if (parameters.layout.units < metadata_.parameters.layout.units) metadata_.last_position.reset();
   metadata_.parameters = parameters;
@@ -137,7 +138,7 @@ void NonceKeeper::Offer(const std::optional<Solution>& candidate) {
     return better && (!best_ || better->position != best_->position);
   };
   if (!improves()) return;
-  lock_.Exclusively([&] {
+  writer_.lock().Exclusively([&] {
     Reload();
     if (!improves()) return;
     best_ = candidate;
@@ -146,10 +147,17 @@ void NonceKeeper::Offer(const std::optional<Solution>& candidate) {
   });
 }
 
+void NonceKeeper::Complete(Crew& crew) {
+  writer_.lock().Exclusively([&] {
+    Reload();
+    metadata_.part.reset();
+    Save();
+  });
+  if (!best_) SearchPastData(crew);
+}
+
 void NonceKeeper::SearchPastData(Crew& crew) {
   constexpr double kSecondsBetweenSaves = 60;
-  lock_.Exclusively([&] { Reload(); });
-  if (best_) return;
   const uint64_t total = metadata_.parameters.layout.total_labels();
   // A LastPosition from which the search could not end is no record of a real search.
   const uint64_t resumed = metadata_.last_position.value_or(0);
@@ -158,7 +166,7 @@ void NonceKeeper::SearchPastData(Crew& crew) {
 
   const auto save_position = [&] {
     metadata_.last_position = next;
-    lock_.Exclusively([&] { Save(); });
+    writer_.lock().Exclusively([&] { Save(); });
   };
   Selection onward;
   onward.AddRun(next, kUnlimited - next);
@@ -184,7 +192,8 @@ void NonceKeeper::SearchPastData(Crew& crew) {
 
 // Another member of the team may have saved a better one.
 void NonceKeeper::Reload() {
-  const std::optional<Metadata> stored = LoadMetadata(lock_.directory());
+  writer_.RequireOurs();
+  const std::optional<Metadata> stored = LoadMetadata(writer_.place());
   if (!stored || (best_ && stored->nonce == best_->position)) return;
   best_ = Better(metadata_.parameters.layout, best_, Qualify(metadata_.parameters, stored->nonce));
 }
@@ -192,7 +201,7 @@ void NonceKeeper::Reload() {
 void NonceKeeper::Save() {
   metadata_.nonce = best_ ? std::optional(best_->position) : std::nullopt;
   metadata_.nonce_value = best_ ? std::optional(LabelOf(best_->hash)) : std::nullopt;
-  SaveMetadata(lock_.directory(), metadata_);
+  writer_.SaveMetadata(metadata_);
 }
 
 }  // namespace kiln::postdata

@@ -8,7 +8,7 @@
 
 #include "postdata/crew.hpp"
 #include "postdata/directory.hpp"
-#include "postdata/lock.hpp"
+#include "postdata/writer.hpp"
 
 namespace kiln::postdata {
 
@@ -29,22 +29,27 @@ std::optional<post::Solution> BestStoredNonce(const Directory& directory,
 // Writes a locked directory's metadata.
 class NonceKeeper {
  public:
-  // Keeps the unknown keys and the search position of `previous`.
-  NonceKeeper(DirectoryLock& lock, const Parameters& parameters,
+  // Keeps the unknown keys, the search position and the part of `previous`.
+  NonceKeeper(Writer& writer, const Parameters& parameters,
               const std::optional<Metadata>& previous);
+
+  // For the next save.
+  void SetPart(const std::optional<FileRange>& part) { metadata_.part = part; }
 
   // Saves the metadata with this nonce, or with none.
   void Start(const std::optional<post::Solution>& nonce);
   // Saves the candidate if it is better.
   void Offer(const std::optional<post::Solution>& candidate);
-  // Does nothing if there is a nonce. Can be interrupted and continued.
-  void SearchPastData(Crew& crew);
+  // For when all files exist: the directory is then no part, and must have a nonce. Can be
+  // interrupted and continued.
+  void Complete(Crew& crew);
 
  private:
+  void SearchPastData(Crew& crew);
   void Reload();
   void Save();
 
-  DirectoryLock& lock_;
+  Writer& writer_;
   Metadata metadata_;
   std::optional<post::Solution> best_;
 };

@@ -6,23 +6,22 @@
 #include "core/sizes.hpp"
 #include "core/text.hpp"
 #include "post/reference.hpp"
-#include "postdata/identity.hpp"
 
 namespace kiln::postdata {
 namespace {
 
 // "config mismatch" is postcli's phrase, which people search for.
-[[noreturn]] void Mismatch(const Path& place, const char* field, const auto& stored,
+[[noreturn]] void Mismatch(const Place& place, const char* field, const auto& stored,
                            const auto& wished, const char* remedy = "") {
   Fail(KILN_ERROR_MISMATCH, "config mismatch: {} has {} {}, not {}. Nothing was changed{}",
        QuotePath(place), field, stored, wished, remedy);
 }
 
-void RequireSame(const Path& place, const char* field, uint64_t stored, uint64_t wished) {
+void RequireSame(const Place& place, const char* field, uint64_t stored, uint64_t wished) {
   if (wished != 0 && wished != stored) Mismatch(place, field, stored, wished);
 }
 
-void RequireSame(const Path& place, const char* field, const Id& stored,
+void RequireSame(const Place& place, const char* field, const Id& stored,
                  const std::optional<Id>& wished) {
   if (wished && *wished != stored) Mismatch(place, field, Hex(stored), Hex(*wished));
 }
@@ -32,7 +31,21 @@ struct Probe {
   Label label;
 };
 
-// A few stored labels from all over. Zeros are damage, and say nothing about parameters.
+// A few of the file's labels. Zeros are damage, and say nothing about parameters.
+void AddProbes(const Directory& directory, uint64_t number, uint64_t first_position,
+               uint64_t stored, std::vector<Probe>& probes) {
+  try {
+    const File file(directory.FilePath(number), File::Mode::kRead);
+    for (const uint64_t index : {uint64_t{0}, stored / 2, stored - 1}) {
+      const Label label = ReadLabels(file, index, 1).front();
+      if (label != Label{}) probes.push_back({first_position + index, label});
+    }
+  } catch (const Failure&) {
+    return;  // An unreadable file is no evidence either. Whoever needs it reports it.
+  }
+}
+
+// A few stored labels from all over.
 std::vector<Probe> TakeProbes(const Directory& directory, const Layout& layout) {
   constexpr size_t kMostFiles = 8;
   std::vector<uint64_t> files;
@@ -41,16 +54,8 @@ std::vector<Probe> TakeProbes(const Directory& directory, const Layout& layout) 
   }
   std::vector<Probe> probes;
   for (size_t i = 0; i < files.size(); i += DivideUp(files.size(), kMostFiles)) {
-    const uint64_t stored = directory.StoredLabels(layout, files[i]);
-    try {
-      const File file(directory.FilePath(files[i]), File::Mode::kRead);
-      for (const uint64_t index : {uint64_t{0}, stored / 2, stored - 1}) {
-        const Label label = ReadLabels(file, index, 1).front();
-        if (label != Label{}) probes.push_back({layout.FirstLabel(files[i]) + index, label});
-      }
-    } catch (const Failure&) {
-      continue;  // An unreadable file is no evidence either. Whoever needs it reports it.
-    }
+    AddProbes(directory, files[i], layout.FirstLabel(files[i]),
+              directory.StoredLabels(layout, files[i]), probes);
   }
   return probes;
 }
@@ -75,7 +80,7 @@ uint32_t DetectN(const Directory& directory, const Parameters& parameters, uint3
   Fail(KILN_ERROR_MISMATCH,
        "config mismatch: at no N do the labels in {} belong to NodeId {}, CommitmentAtxId {} and "
        "MaxFileSize {}. That points to wrong parameters, not damage. Nothing was changed",
-       QuotePath(directory.path), Hex(parameters.node_id), Hex(parameters.commitment_atx_id),
+       QuotePath(directory.place), Hex(parameters.node_id), Hex(parameters.commitment_atx_id),
        parameters.layout.max_file_size);
 }
 
@@ -92,7 +97,7 @@ void RequireNoOtherFileSize(const Directory& directory, const Parameters& parame
   std::vector<Probe> probes = TakeProbes(directory, other.layout);
   std::erase_if(probes, [&](const Probe& probe) { return probe.position < labels; });
   if (AnyMatches(probes, other.key(), other.n)) {
-    Mismatch(directory.path, "files of MaxFileSize", other.layout.max_file_size,
+    Mismatch(directory.place, "files of MaxFileSize", other.layout.max_file_size,
              parameters.layout.max_file_size);
   }
 }
@@ -101,25 +106,30 @@ void SettleN(const Directory& directory, Parameters& parameters, uint32_t wished
   if (parameters.n == 0) {
     parameters.n = DetectN(directory, parameters, wished != 0 ? wished : KILN_POSTDATA_MAINNET_N);
   }
-  RequireSame(directory.path, "scrypt N", parameters.n, wished);
+  RequireSame(directory.place, "scrypt N", parameters.n, wished);
+}
+
+bool HasKeyOnAbsentDrive(const Directory& directory) {
+  return directory.broken_links.contains(kKeyName) || directory.broken_links.contains(kOldKeyName);
 }
 
 InitParameters ForNewDirectory(const Directory& directory, const Wishes& wishes) {
+  if (!wishes.may_create_link_targets) directory.RequireLinkTargets({});
   if (!wishes.commitment_atx_id || wishes.layout.units == 0) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "{} has no {} to continue from, so {} must be given",
-         QuotePath(directory.path), kMetadataName,
+         QuotePath(directory.place), kMetadataName,
          wishes.layout.units == 0 ? "the units" : "the commitment ATX id");
   }
   InitParameters settled;
   Parameters& parameters = settled.parameters;
   parameters.commitment_atx_id = *wishes.commitment_atx_id;
   parameters.layout = NewLayout(wishes.layout);
-  if (const auto key = ReadKey(directory.path)) {
-    RequireSame(key->path, "NodeId", key->node_id, wishes.node_id);
+  if (const auto key = ReadKey(directory.place)) {
+    RequireSame(key->place, "NodeId", key->node_id, wishes.node_id);
     parameters.node_id = key->node_id;
   } else if (wishes.node_id) {
     parameters.node_id = *wishes.node_id;
-  } else if (!directory.sizes.empty() ||
+  } else if (!directory.sizes.empty() || HasKeyOnAbsentDrive(directory) ||
              !WishedRange(wishes, parameters.layout).IsAllOf(parameters.layout)) {
     Fail(KILN_ERROR_INVALID_ARGUMENT,
          "the node id must be given: a new key would not match the other files of this data");
@@ -132,7 +142,7 @@ InitParameters ForNewDirectory(const Directory& directory, const Wishes& wishes)
 
 }  // namespace
 
-void RequireAgreement(const Path& place, const Parameters& stored, const Wishes& wishes) {
+void RequireAgreement(const Place& place, const Parameters& stored, const Wishes& wishes) {
   RequireSame(place, "NodeId", stored.node_id, wishes.node_id);
   RequireSame(place, "CommitmentAtxId", stored.commitment_atx_id, wishes.commitment_atx_id);
   RequireSame(place, "LabelsPerUnit", stored.layout.labels_per_unit, wishes.layout.labels_per_unit);
@@ -141,12 +151,14 @@ void RequireAgreement(const Path& place, const Parameters& stored, const Wishes&
   if (stored.n != 0) RequireSame(place, "scrypt N", stored.n, wishes.n);
 }
 
+void RequireKeyOf(const KeyFile& key, const Id& node_id) {
+  RequireSame(key.place, "NodeId", key.node_id, node_id);
+}
+
 Parameters StoredParameters(const Directory& directory, const Wishes& wishes) {
   Parameters stored = directory.RequireMetadata().parameters;
-  RequireAgreement(directory.path, stored, wishes);
-  if (const auto key = ReadKey(directory.path)) {
-    RequireSame(key->path, "NodeId", key->node_id, stored.node_id);
-  }
+  RequireAgreement(directory.place, stored, wishes);
+  if (const auto key = ReadKey(directory.place)) RequireKeyOf(*key, stored.node_id);
   SettleN(directory, stored, wishes.n);
   return stored;
 }
@@ -159,7 +171,7 @@ InitParameters ParametersForInit(const Directory& directory, const Wishes& wishe
   Layout& layout = parameters.layout;
   if (const uint64_t units = wishes.layout.units; units != 0) {
     if (units < layout.units && !wishes.shrink) {
-      Mismatch(directory.path, "NumUnits", layout.units, units,
+      Mismatch(directory.place, "NumUnits", layout.units, units,
                "; to delete the labels beyond, ask to shrink (--shrink)");
     }
     layout.units = units;
@@ -194,8 +206,23 @@ FileRange WishedRange(const Wishes& wishes, const Layout& layout) {
 
 void RequireMatchingLabels(const Directory& directory, const Parameters& parameters) {
   RequireNoOtherFileSize(directory, parameters);
-  RequireSame(directory.path, "labels of scrypt N", DetectN(directory, parameters, parameters.n),
+  RequireSame(directory.place, "labels of scrypt N", DetectN(directory, parameters, parameters.n),
               parameters.n);
+}
+
+void RequireOwnLabels(const Directory& directory, Parameters parameters) {
+  SettleN(directory, parameters, 0);
+  for (const auto& [file, bytes] : directory.sizes) {
+    if (bytes < kLabelBytes) continue;
+    std::vector<Probe> probes;
+    AddProbes(directory, file, parameters.layout.FirstLabel(file), bytes / kLabelBytes, probes);
+    if (probes.empty() || AnyMatches(probes, parameters.key(), parameters.n)) continue;
+    Fail(KILN_ERROR_MISMATCH,
+         "config mismatch: the labels in {} do not belong to NodeId {} and CommitmentAtxId {}. "
+         "Nothing was changed",
+         QuotePath(directory.FilePath(file)), Hex(parameters.node_id),
+         Hex(parameters.commitment_atx_id));
+  }
 }
 
 }  // namespace kiln::postdata

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "postdata/directory.hpp"
+#include "postdata/identity.hpp"
 
 namespace kiln::postdata {
 
@@ -16,10 +17,12 @@ struct Wishes {
   uint64_t first_file = 0;
   uint64_t file_count = 0;
   bool shrink = false;
+  bool may_create_link_targets = false;
 };
 
 // A contradiction is a KILN_ERROR_MISMATCH, here and below.
-void RequireAgreement(const Path& place, const Parameters& stored, const Wishes& wishes);
+void RequireAgreement(const Place& place, const Parameters& stored, const Wishes& wishes);
+void RequireKeyOf(const KeyFile& key, const Id& node_id);
 
 // For a directory that has metadata, as it stands.
 Parameters StoredParameters(const Directory& directory, const Wishes& wishes);
@@ -39,5 +42,8 @@ FileRange WishedRange(const Wishes& wishes, const Layout& layout);
 
 // Fails with KILN_ERROR_MISMATCH if there are labels and none that is probed fits the parameters.
 void RequireMatchingLabels(const Directory& directory, const Parameters& parameters);
+
+// Stricter: each file that holds labels must show one of this identity's.
+void RequireOwnLabels(const Directory& directory, Parameters parameters);
 
 }  // namespace kiln::postdata

@@ -26,6 +26,7 @@ void Progress::Report(uint64_t done) {
 
   auto report = Sized<kiln_postdata_progress>();
   report.phase = phase_;
+  report.file = file_;
   report.labels_done = done_before_ + done;
   report.labels_total = std::max(total_, report.labels_done);
   report.seconds_left = ended ? 0 : -1;

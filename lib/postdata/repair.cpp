@@ -53,7 +53,7 @@ class Diagnosis {
     Fail(KILN_ERROR_MISMATCH,
          "not repairing {}, since this points to wrong parameters, not damage: {}. Nothing was "
          "changed",
-         QuotePath(directory_.path), evidence);
+         QuotePath(directory_.place), evidence);
   }
 
   // Whether any of a few labels from `first` to `end` is right, if the file began at `start`.
@@ -81,12 +81,12 @@ class Diagnosis {
 };
 
 // Writes the stretches that differ from the file, and returns their length.
-uint64_t Overwrite(const Path& path, uint64_t first, std::span<const Label> labels) {
+uint64_t Overwrite(Writer& writer, uint64_t number, uint64_t first, std::span<const Label> labels) {
   // One write and one sync serve differences that are closer than a page.
   constexpr size_t kLargestGap = 256;
   std::vector<Label> stored;
   try {
-    const File file(path, File::Mode::kRead);
+    const File file(writer.place() / FileName(number), File::Mode::kRead);
     const uint64_t end = std::clamp(file.size() / kLabelBytes, first, first + labels.size());
     stored = ReadLabels(file, first, end - first);
   } catch (const Failure&) {
@@ -102,7 +102,7 @@ uint64_t Overwrite(const Path& path, uint64_t first, std::span<const Label> labe
       last = i;
       ++rewritten;
     }
-    WriteLabels(path, first + begin, labels.subspan(begin, last - begin + 1));
+    writer.WriteLabels(number, first + begin, labels.subspan(begin, last - begin + 1));
     begin = last;
   }
   return rewritten;
@@ -129,15 +129,14 @@ Selection LabelsToRecompute(const Directory& directory, const Layout& layout,
 }  // namespace
 
 void Repair(const Directory& directory, const Parameters& parameters, FileRange range,
-            std::span<const Finding> findings, DirectoryLock& lock, Crew& crew) {
+            std::span<const Finding> findings, Writer& writer, Crew& crew) {
   const Layout& layout = parameters.layout;
   directory.RequireReadable();
   Diagnosis(directory, parameters, crew).RequireDamage(findings);
   directory.RequireSpace(layout, range);
-  NoteDanglingLinks(directory, range, crew.listener());
 
   // A nonce that is lost is looked for afterwards, among sound labels.
-  NonceKeeper nonce(lock, parameters, directory.metadata);
+  NonceKeeper nonce(writer, parameters, directory.metadata);
   const bool nonce_holds = Qualify(parameters, directory.RequireMetadata().nonce).has_value();
   const Selection selection = LabelsToRecompute(directory, layout, findings);
   Progress progress(crew.listener(), KILN_POSTDATA_WRITING, 0, selection.size());
@@ -147,7 +146,7 @@ void Repair(const Directory& directory, const Parameters& parameters, FileRange 
     chunk.ForEachFile(layout, [&](uint64_t file, auto positions, auto labels) {
       crew.control().ThrowIfCancelled();
       rewritten[file] +=
-          Overwrite(directory.FilePath(file), positions.front() - layout.FirstLabel(file), labels);
+          Overwrite(writer, file, positions.front() - layout.FirstLabel(file), labels);
     });
     return true;
   });
@@ -156,14 +155,12 @@ void Repair(const Directory& directory, const Parameters& parameters, FileRange 
   }
   for (const Finding& finding : findings) {
     if (finding.kind != KILN_POSTDATA_LONG_FILE) continue;
-    File file(directory.FilePath(finding.file), File::Mode::kWrite);
-    file.Truncate(layout.BytesIn(finding.file));
-    file.Sync();
+    writer.Shorten(finding.file, layout.LabelsIn(finding.file), crew.listener());
   }
-  SyncDirectory(directory.path);
+  writer.Finish(layout, range);
 
-  nonce.Start(BestStoredNonce(Directory(directory.path), parameters, crew));
-  if (range.IsAllOf(layout)) nonce.SearchPastData(crew);
+  nonce.Start(BestStoredNonce(Directory(writer.place()), parameters, crew));
+  if (range.IsAllOf(layout)) nonce.Complete(crew);
 }
 
 }  // namespace kiln::postdata

@@ -2,14 +2,14 @@
 
 #include <span>
 
-#include "postdata/lock.hpp"
 #include "postdata/verify.hpp"
+#include "postdata/writer.hpp"
 
 namespace kiln::postdata {
 
 // Mends the findings, writing only labels that differ. If they are better explained by wrong
 // parameters than by damage, it fails with KILN_ERROR_MISMATCH and changes nothing.
 void Repair(const Directory& directory, const Parameters& parameters, FileRange range,
-            std::span<const Finding> findings, DirectoryLock& lock, Crew& crew);
+            std::span<const Finding> findings, Writer& writer, Crew& crew);
 
 }  // namespace kiln::postdata

@@ -30,7 +30,7 @@ void Compare(std::vector<Tail>& tails, const Directory& directory, const Paramet
   }
 }
 
-uint64_t LabelsBeforeZeros(const Path& path, uint64_t end, const Control& control) {
+uint64_t LabelsBeforeZeros(const Place& path, uint64_t end, const Control& control) {
   constexpr uint64_t kLabelsPerRead = 1 << 16;
   const File file(path, File::Mode::kRead);
   while (end != 0) {

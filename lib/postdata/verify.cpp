@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "postdata/nonce.hpp"
+#include "postdata/notices.hpp"
 #include "postdata/repair.hpp"
 
 namespace kiln::postdata {
@@ -14,7 +15,7 @@ namespace {
 
 // The index of the first stored label that differs. Labels within a page or so of each other are
 // read together.
-std::optional<uint64_t> FirstDifference(const Path& path, uint64_t first_position,
+std::optional<uint64_t> FirstDifference(const Place& path, uint64_t first_position,
                                         std::span<const uint64_t> positions,
                                         std::span<const Label> labels) {
   constexpr uint64_t kLargestGap = 256;
@@ -106,7 +107,7 @@ class Verifier {
     // The network takes any qualifying nonce, so this is no finding.
     if (best && best->hash < nonce_->hash) {
       crew.listener().Notice(
-          fmt::format("nonce {} is valid, but {} is smaller; -searchForNonce records the smallest",
+          fmt::format("nonce {} is valid, but {} is smaller; find-nonce records the smallest",
                       nonce_->position, best->position));
     }
   }
@@ -156,6 +157,13 @@ class Verifier {
   std::optional<post::Solution> nonce_;
 };
 
+Parameters WithGivenN(const Directory& directory, const Wishes& wishes) {
+  Parameters parameters = directory.RequireMetadata().parameters;
+  parameters.n = wishes.n;
+  RequireAgreement(directory.place, parameters, wishes);
+  return parameters;
+}
+
 }  // namespace
 
 std::string Finding::name() const {
@@ -168,22 +176,36 @@ void Verify(const Path& path, const Wishes& wishes, const Verification& verifica
     Fail(KILN_ERROR_INVALID_ARGUMENT, "percent is {}; it must be above 0 and at most 100",
          verification.percent);
   }
-  const auto lock = verification.repair ? LockIfPresent(path, 0, crew.control()) : nullptr;
-  const Directory directory(path);
-  const Parameters parameters = StoredParameters(directory, wishes);
+  if (verification.labels_only && (verification.repair || wishes.n == 0)) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "checking labels only needs scrypt_n, and cannot repair");
+  }
+  const std::unique_ptr<Writer> writer =
+      verification.repair
+          ? Writer::IfPresent(path, {0, wishes.may_create_link_targets}, crew.control())
+          : nullptr;
+  const Directory directory = LookAt(path, writer);
+  const Parameters parameters = verification.labels_only ? WithGivenN(directory, wishes)
+                                                         : StoredParameters(directory, wishes);
   const FileRange range = WishedRange(wishes, parameters.layout);
+  NoteRangeBeyondPart(directory, range, crew.listener());
+  NoteBrokenLinks(directory, crew.listener());
+  if (writer && !wishes.may_create_link_targets) directory.RequireLinkTargets(range);
+  AnnounceStart(directory, parameters, true, range, crew.listener());
 
   Verifier verifier(directory, parameters, range, verification);
   verifier.CheckLengths();
-  verifier.CheckNonce();
+  if (!verification.labels_only) verifier.CheckNonce();
   verifier.CheckLabels(crew, labels_checked);
   const std::vector<Finding>& findings = verifier.findings();
+  if (!directory.place.IsStillAtPath()) {
+    Fail(KILN_ERROR_IO, "{} was removed or replaced while it was verified", QuotePath(path));
+  }
   if (findings.empty()) return;
-  if (!lock) {
+  if (!writer) {
     Fail(KILN_ERROR_DAMAGED, "{} has {} problem{}; verify --repair rewrites what is wrong",
          QuotePath(path), findings.size(), findings.size() == 1 ? "" : "s");
   }
-  Repair(directory, parameters, range, findings, *lock, crew);
+  Repair(directory, parameters, range, findings, *writer, crew);
 }
 
 }  // namespace kiln::postdata

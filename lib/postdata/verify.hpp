@@ -22,6 +22,7 @@ struct Verification {
   double percent = 0;
   uint64_t seed = 0;
   bool repair = false;
+  bool labels_only = false;
   std::function<void(const Finding&)> on_finding;
 };
 

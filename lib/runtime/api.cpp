@@ -79,4 +79,7 @@ kiln_status kiln_context_finish(kiln_context* context) {
   });
 }
 
-void kiln_context_destroy(kiln_context* context) { delete context; }
+void kiln_context_destroy(kiln_context* context) {
+  // After a fork, even freeing it might wait for ever.
+  if (context != nullptr && context->is_usable()) delete context;
+}

@@ -1,6 +1,7 @@
 #include "runtime/buffer.hpp"
 
 #include "core/abi.hpp"
+#include "runtime/driver_life.hpp"
 
 namespace kiln {
 
@@ -62,7 +63,7 @@ kiln_status kiln_buffer_create(kiln_context* context, uint64_t size, kiln_buffer
     shared->context = context;
     shared->size = size;
 
-    if (context->provider().is_host()) {
+    if (context->queues_on_host()) {
       shared->on_host = std::make_unique<Pages>(size);
     } else {
       Queue& queue = context->queue();
@@ -74,7 +75,7 @@ kiln_status kiln_buffer_create(kiln_context* context, uint64_t size, kiln_buffer
   });
 }
 
-void kiln_buffer_destroy(kiln_buffer* buffer) { delete buffer; }
+void kiln_buffer_destroy(kiln_buffer* buffer) { Destroy(buffer); }
 
 kiln_status kiln_buffer_write(kiln_buffer* buffer, uint64_t offset, const void* source,
                               uint64_t size) {

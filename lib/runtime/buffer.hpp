@@ -40,5 +40,7 @@ std::shared_ptr<Buffer> CheckedRange(const Context& context, const kiln_buffer* 
 
 // Objects that use the memory share it, so the handle may be destroyed before them.
 struct kiln_buffer {
+  [[nodiscard]] bool is_on_device() const { return shared->on_device != nullptr; }
+
   std::shared_ptr<kiln::Buffer> shared;
 };

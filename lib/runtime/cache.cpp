@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "core/os/draft.hpp"
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
 #include "core/text.hpp"
@@ -63,8 +64,7 @@ void Cache::Store(std::string_view kind, Key key, std::string_view value) const 
   const std::string name = EntryName(kind, key);
   try {
     CreateDirectories(directory_);
-    ReplaceSmallFile(directory_ / name, Digest({name, value}).append(value),
-                     fmt::format(".{:x}.tmp", RandomSeed()));
+    ReplaceSmallFile(directory_ / name, Digest({name, value}).append(value));
   } catch (const std::exception& error) {
     log_(KILN_LOG_INFO, "cache not written: {}", error.what());
   }

@@ -6,6 +6,7 @@
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 #include "runtime/cuda/cuda.hpp"
+#include "runtime/driver_life.hpp"
 #include "runtime/opencl/opencl.hpp"
 #include "runtime/vendors.hpp"
 
@@ -38,8 +39,29 @@ uint64_t Context::largest_buffer() const {
                                         : provider_.max_allocation;
 }
 
+bool Context::queues_on_host() const {
+  return provider_.is_host() ||
+         (AreCompilersGone() && !queue_.is_connected() && !client_queue_ && beside_ == nullptr);
+}
+
+bool Context::is_usable() const {
+  return provider_.is_host() ? !forks_.has_forked_in_mid_call() : !WereDriversLeftInParent();
+}
+
+void Context::RequireUsable() const {
+  if (is_usable()) return;
+  if (provider_.is_host()) {
+    Fail(KILN_ERROR_DEVICE,
+         "this context is from before a fork that interrupted a call; create a new one");
+  }
+  Fail(KILN_ERROR_DEVICE,
+       "{} does not work after fork, since its driver was loaded before; use the host provider, "
+       "or fork before the first call to Kiln or OpenCL",
+       title());
+}
+
 Target Context::target() const {
-  if (provider_.is_host()) return Target::kHost;
+  if (queues_on_host()) return Target::kHost;
   if (provider_.is_cuda_only()) {
     Fail(KILN_ERROR_UNKNOWN_PROVIDER, "only CUDA reaches {}, which serves labels alone; {}",
          title(), VendorOf(provider_).remedy);

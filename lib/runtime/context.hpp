@@ -6,6 +6,7 @@
 #include <string>
 #include <typeindex>
 
+#include "core/forks.hpp"
 #include "core/log.hpp"
 #include "kiln/opencl.h"
 #include "runtime/cache.hpp"
@@ -44,10 +45,16 @@ class Context {
   [[nodiscard]] uint64_t largest_buffer() const;
 
   [[nodiscard]] Queue& queue() { return queue_; }
+  // Also for a device whose queue is first needed during exit, when its driver is of no more use.
+  [[nodiscard]] bool queues_on_host() const;
   // Fails where only CUDA reaches the device.
   [[nodiscard]] Target target() const;
   // For messages.
   [[nodiscard]] std::string title() const;
+
+  // False in a child of fork, where a call might wait for a thread that only the parent has.
+  [[nodiscard]] bool is_usable() const;
+  void RequireUsable() const;
 
   // A new connection, so that a family can start afresh after a fault.
   [[nodiscard]] std::unique_ptr<Backend> Connect(Api api) const;
@@ -57,6 +64,7 @@ class Context {
   // This context's one T, made from the context at first use.
   template <typename T>
   T& State() {
+    RequireUsable();
     const std::scoped_lock lock(mutex_);
     std::shared_ptr<void>& state = states_[typeid(T)];
     if (!state) state = std::make_shared<T>(*this);
@@ -64,6 +72,7 @@ class Context {
   }
 
  private:
+  ForkWatch forks_;
   const Provider& provider_;
   Logger log_;
   Cache cache_;

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "core/text.hpp"
+#include "runtime/driver_life.hpp"
 #include "runtime/drivers.hpp"
 #include "runtime/fallback.hpp"
 #include "runtime/markers.hpp"
@@ -29,6 +30,7 @@ void CrashGuard::Run(const ProgramSpec& program, const std::string& recipe,
     Admit(program, id, recipe);
   }
   const auto survived = [&] {
+    WatchForExit();
     if (is_trial_) {
       Record(id, Standing::kCleared);
     } else if (StandingOf(id) == Standing::kCleared) {

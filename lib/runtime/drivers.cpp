@@ -6,8 +6,10 @@
 
 #include "core/os/limits.hpp"
 #include "core/os/system.hpp"
+#include "core/shortage.hpp"
 #include "core/sizes.hpp"
 #include "core/text.hpp"
+#include "runtime/driver_life.hpp"
 
 namespace kiln {
 namespace {
@@ -17,7 +19,11 @@ constexpr std::string_view kRusticl = "rusticl";
 constexpr std::string_view kClover = "Clover";
 
 constexpr const char* kMovePoclCache = "set POCL_CACHE_DIR to another folder";
-constexpr const char* kRaiseAddressLimit = "raise the limit on address space (ulimit -v)";
+
+// pocl runs the linker as a program, and aborts if it cannot.
+constexpr uint64_t kThreadsToCompile = 3;
+// Kiln's own, beside a driver's and its compiler's.
+constexpr uint64_t kSpareThreads = kThreadsToCompile + 4;
 
 // As pocl 3.1 to 7.1 choose it. Empty where Kiln does not know.
 Path PoclCacheDirectory() {
@@ -64,7 +70,7 @@ std::vector<Path> RegisteredDrivers() {
   return files;
 }
 
-// On processors this is as measured. On GPUs, a vendor's own driver is a guess at the best.
+// Only until the drivers have been timed.
 int ExpectedRank(const Provider& provider) {
   if (provider.type == KILN_TYPE_CPU) {
     if (!provider.has_native_vectors()) return 0;
@@ -94,25 +100,43 @@ std::optional<Obstacle> LikelyObstacle(const Provider& provider) {
 
 std::optional<Unavailable> NoRoomToLoadDrivers() {
   const uint64_t left = AddressSpaceLeft();
-  if (left == kUnlimited) return std::nullopt;
   // A driver's compiler takes most of this. Each thread then reserves a stack and a heap.
   const uint64_t needed = (384 + (80 * PoclThreads())) * kMiB;
-  if (left >= needed) return std::nullopt;
-  return {{"OpenCL",
-           fmt::format("its drivers need {} of address space, and this process has {} left",
-                       ByteSize(needed), ByteSize(left)),
-           kRaiseAddressLimit}};
+  if (left < needed) {
+    return {{"OpenCL",
+             fmt::format("its drivers need {} of address space, and this process has {} left",
+                         ByteSize(needed), ByteSize(left)),
+             kRaiseAddressLimit}};
+  }
+  const uint64_t threads = PoclThreads() + kSpareThreads;
+  if (!RegisteredDrivers().empty() && !CanStartThreads(threads)) {
+    return {{"OpenCL",
+             fmt::format("its drivers need {} threads, which this process cannot start", threads),
+             kRaiseThreadLimit}};
+  }
+  return std::nullopt;
 }
 
 void RequireRoomToCompile(Compiles compiles) {
+  if (AreCompilersGone()) {
+    throw Obstacle(KILN_ERROR_BUILD,
+                   "the process is exiting, and the driver's compiler is gone; use a new context, "
+                   "which works on the host");
+  }
   const uint64_t needed = (compiles == Compiles::kFromSource ? 384 : 128) * kMiB;
   const uint64_t left = AddressSpaceLeft();
-  if (left >= needed) return;
-  throw Obstacle(
-      KILN_ERROR_OUT_OF_MEMORY,
-      fmt::format(
-          "the driver's compiler needs {} of address space, and this process has {} left; {}",
-          ByteSize(needed), ByteSize(left), kRaiseAddressLimit));
+  if (left < needed) {
+    throw Obstacle(
+        KILN_ERROR_OUT_OF_MEMORY,
+        fmt::format(
+            "the driver's compiler needs {} of address space, and this process has {} left; {}",
+            ByteSize(needed), ByteSize(left), kRaiseAddressLimit));
+  }
+  if (!CanStartThreads(kThreadsToCompile)) {
+    throw Obstacle(KILN_ERROR_OUT_OF_MEMORY,
+                   fmt::format("the driver's compiler cannot start its threads and its linker; {}",
+                               kRaiseThreadLimit));
+  }
 }
 
 Unavailable ExplainEmptyPlatform(const std::string& platform) {
@@ -131,6 +155,8 @@ Unavailable ExplainEmptyPlatform(const std::string& platform) {
   if (platform == kRusticl) remedy += "; radeonsi needs Mesa 23.1, which Debian 12 lacks";
   return {name, "it has no devices", remedy};
 }
+
+bool IsPoclLoaded() { return HasLoadedLibrary("libpocl"); }
 
 bool IsAboutPocl(const Unavailable& entry) { return entry.name.ends_with(kPocl); }
 

@@ -29,7 +29,7 @@ int ExpectedRank(const Provider& provider);
 // if it has the result in a cache of its own.
 std::optional<Obstacle> LikelyObstacle(const Provider& provider);
 
-// Drivers hang or abort when they run out of addresses. These two say why there are too few.
+// Drivers hang or abort when they run out of addresses or threads. These two say what is lacking.
 std::optional<Unavailable> NoRoomToLoadDrivers();
 enum class Compiles : uint8_t { kFromSource, kFromBinary };
 void RequireRoomToCompile(Compiles compiles);
@@ -37,5 +37,7 @@ void RequireRoomToCompile(Compiles compiles);
 // Why this platform offers no device, and the remedy.
 Unavailable ExplainEmptyPlatform(const std::string& platform);
 bool IsAboutPocl(const Unavailable& entry);
+
+bool IsPoclLoaded();
 
 }  // namespace kiln

@@ -1,6 +1,7 @@
 #include "runtime/markers.hpp"
 
 #include "core/error.hpp"
+#include "core/os/draft.hpp"
 #include "core/os/system.hpp"
 
 namespace kiln {
@@ -28,7 +29,7 @@ Marker::Marker(const Path& directory, const std::string& prefix, const std::stri
   path_ = directory / fmt::format("{}-{:016x}{}", prefix, RandomSeed(), ProcessSuffix());
   try {
     CreateDirectories(directory);
-    file_ = std::make_unique<File>(path_, File::Mode::kWrite);
+    file_ = OpenOrCreate(path_, OwnershipWithin(directory));
     if (file_->TryLock(0, File::Lock::kExclusive)) file_->Write(0, AsBytes(text));
   } catch (const Failure&) {
     // The work matters more than its marker. An empty file is ignored, and removed below.

@@ -1,12 +1,15 @@
 #include "runtime/provider.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "core/error.hpp"
+#include "core/forks.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 #include "runtime/absence.hpp"
 #include "runtime/cuda/cuda.hpp"
+#include "runtime/driver_life.hpp"
 #include "runtime/drivers.hpp"
 #include "runtime/opencl/opencl.hpp"
 
@@ -39,8 +42,11 @@ Inventory TakeInventory() {
   Inventory inventory;
   std::vector<Provider>& providers = inventory.providers;
   const std::optional<Unavailable> no_room = NoRoomToLoadDrivers();
+  ReserveStandardStreams();  // Drivers open files too.
+  NoteDriversLoading();
   if (!no_room) providers = DiscoverOpenCl(inventory.unavailable);
   AddCudaDevices(inventory);
+  WatchForExit();
   // GPUs keep their platform order, which is how postcli numbers them.
   std::ranges::stable_partition(providers, [](const auto& p) { return p.type == KILN_TYPE_GPU; });
   providers.push_back(Host());
@@ -56,9 +62,20 @@ Inventory TakeInventory() {
 }  // namespace
 
 const Inventory& Discover() {
-  static const Inventory inventory = TakeInventory();
-  return inventory;
+  static std::atomic<bool> is_complete = false;
+  static const ForkWatch since_first_call;
+  if (!is_complete && since_first_call.has_forked()) {
+    Fail(KILN_ERROR_DEVICE,
+         "this process was forked while another thread was looking for devices; call "
+         "kiln_provider_count before fork");
+  }
+  // Never destroyed, since it serves during exit too.
+  static const Inventory* const inventory = new Inventory(TakeInventory());
+  is_complete = true;
+  return *inventory;
 }
+
+const Provider& TheHost() { return Discover().providers.back(); }
 
 const Provider& FindProvider(uint32_t id) {
   const std::vector<Provider>& providers = Discover().providers;

@@ -67,6 +67,8 @@ struct Inventory {
 // Looks once a process.
 const Inventory& Discover();
 
+const Provider& TheHost();
+
 // Fails with the list of valid ids.
 const Provider& FindProvider(uint32_t id);
 

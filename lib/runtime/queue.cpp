@@ -12,8 +12,11 @@ Queue::~Queue() { Drain(); }
 
 Backend& Queue::backend() {
   if (!backend_) backend_ = context_.ConnectQueue();
+  is_connected_ = true;
   return *backend_;
 }
+
+void Queue::RequireUsable() const { context_.RequireUsable(); }
 
 Program& Queue::Load(std::string_view source, const std::string& options) {
   std::unique_ptr<Program>& program = programs_[{source.data(), options}];

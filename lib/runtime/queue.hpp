@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <exception>
 #include <functional>
@@ -24,6 +25,7 @@ class Queue {
   // Runs `work` while no other thread does, and then submits what it queued. The other methods are
   // for use inside `work`.
   void TakeTurn(const auto& work) {
+    RequireUsable();
     const std::scoped_lock lock(mutex_);
     DrainOnFailure([&] {
       work();
@@ -47,6 +49,7 @@ class Queue {
 
   // Connects at first use. The host has none.
   Backend& backend();
+  [[nodiscard]] bool is_connected() const { return is_connected_; }
 
   // Built once. `source` is an embedded OpenCL program.
   Program& Load(std::string_view source, const std::string& options);
@@ -66,6 +69,7 @@ class Queue {
     std::vector<std::vector<std::byte>> uploads;
   };
 
+  void RequireUsable() const;
   void Submit();
   void Drain() noexcept;
   // Runs `wait`, whose failure counts as reported.
@@ -74,6 +78,7 @@ class Queue {
   const Context& context_;
   std::mutex mutex_;
   std::unique_ptr<Backend> backend_;
+  std::atomic<bool> is_connected_ = false;  // Read outside turns too.
   std::map<std::pair<const char*, std::string>, std::unique_ptr<Program>> programs_;
   bool unsubmitted_ = false;
   uint64_t failures_ = 0;

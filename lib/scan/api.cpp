@@ -2,6 +2,7 @@
 #include "core/abi.hpp"
 #include "core/sizes.hpp"
 #include "kiln/scan.h"
+#include "runtime/driver_life.hpp"
 #include "scan/engine.hpp"
 
 using namespace kiln;
@@ -12,9 +13,12 @@ struct kiln_scan_rules {
 };
 
 struct kiln_scan_session {
+  [[nodiscard]] bool is_on_device() const { return !provider.is_host(); }
+
   Context& context;
   std::shared_ptr<const Rules> rules;
   std::unique_ptr<Engine> engine{};
+  const Provider& provider = context.provider();
 };
 
 struct kiln_scan_stream {
@@ -152,7 +156,7 @@ kiln_status kiln_scan_session_create(kiln_context* context, const kiln_scan_rule
   });
 }
 
-void kiln_scan_session_destroy(kiln_scan_session* session) { delete session; }
+void kiln_scan_session_destroy(kiln_scan_session* session) { Destroy(session); }
 
 kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* batch,
                           uint64_t* set_bits) {

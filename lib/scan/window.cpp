@@ -6,7 +6,7 @@ namespace kiln::scan {
 namespace {
 
 // Rough shares, in thousandths.
-float ShareOf(uint32_t byte) {
+constexpr float ShareOf(uint32_t byte) {
   constexpr std::array<float, 26> kLetters{38, 10, 24, 20, 62, 15, 9,  11, 40, 1, 4, 23, 17,
                                            37, 35, 22, 1,  35, 35, 54, 16, 6,  4, 6, 11, 1};
   if (byte >= 'a' && byte <= 'z') return kLetters.at(byte - 'a');
@@ -23,7 +23,7 @@ float ShareOf(uint32_t byte) {
 // The share of any subset of each eight consecutive bytes.
 using ShareTable = std::array<std::array<float, 256>, 32>;
 
-ShareTable MakeShareTable() {
+constexpr ShareTable MakeShareTable() {
   float total = 0;
   for (uint32_t byte = 0; byte < 256; ++byte) total += ShareOf(byte);
   ShareTable table{};
@@ -58,7 +58,7 @@ std::vector<Window> WindowsOf(const Automaton& automaton) {
 }
 
 float Likelihood(const Window& window) {
-  static const ShareTable table = MakeShareTable();
+  static constexpr ShareTable table = MakeShareTable();
   float product = 1;
   for (const Symbols& place : window) {
     float share = 0;

@@ -2,6 +2,7 @@
 #include <future>
 
 #include "core/abi.hpp"
+#include "core/os/draft.hpp"
 #include "core/os/process.hpp"
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
@@ -17,7 +18,7 @@ BOOST_AUTO_TEST_CASE(files_have_utf8_names_and_64_bit_offsets) {
   constexpr uint64_t kFar = (4 * kGiB) + 5;
   File file(root / ToPath(name), File::Mode::kWrite);
   BOOST_TEST((fs::directory_iterator(root)->path().filename() == u8"Grüße 日本"));
-  BOOST_TEST(Contains(QuotePath(*fs::directory_iterator(root)), name));
+  BOOST_TEST(Contains(QuotePath(fs::directory_iterator(root)->path()), name));
   file.Write(1, AsBytes("near\n"));
   file.Write(kFar, AsBytes("far"));
   BOOST_TEST(file.size() == kFar + 3);
@@ -40,9 +41,10 @@ BOOST_AUTO_TEST_CASE(only_regular_files_are_files) {
 }
 
 BOOST_AUTO_TEST_CASE(creating_never_overwrites) {
-  CreateSmallFile(root / "file", "old");
+  CreateSmallFile(root / "file", "old", OwnershipWithin(root));
   ReplaceSmallFile(root / "file", "new");
-  EXPECT_FAILURE(Guard([&] { CreateSmallFile(root / "file", "newer"); }), KILN_ERROR_IO, "exists");
+  EXPECT_FAILURE(Guard([&] { CreateSmallFile(root / "file", "newer", OwnershipWithin(root)); }),
+                 KILN_ERROR_IO, "exists");
   BOOST_TEST(ReadFile(root / "file") == "new");
   BOOST_TEST(std::distance(fs::directory_iterator(root), {}) == 1);
 }

@@ -219,7 +219,7 @@ BOOST_AUTO_TEST_CASE(linked_files_work, *NeedsPosix()) {
     fs::rename(File(file), root / "drive" / std::to_string(file));
     fs::create_symlink(fs::path("../drive") / std::to_string(file), File(file));
   }
-  fs::remove(root / "drive" / "4");
+  WriteFile(root / "drive" / "4", "");
   BOOST_TEST(State().complete_files == 3U);
   Continue();
   ExpectKnownData();

@@ -217,7 +217,7 @@ BOOST_AUTO_TEST_CASE(the_destinations_links_are_kept, *NeedsPosix()) {
   for (const uint64_t file : {3U, 4U}) {
     fs::create_symlink(root / std::to_string(file), File(file));
     Check(Merge({InitPart(fmt::format("part{}", file), file, 1)},
-                file == 3 ? KILN_POSTDATA_MOVE : 0));
+                KILN_POSTDATA_CREATE_LINK_TARGETS | (file == 3 ? KILN_POSTDATA_MOVE : 0)));
     BOOST_TEST(fs::is_symlink(File(file)));
   }
   ExpectKnownData();

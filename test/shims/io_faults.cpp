@@ -50,11 +50,12 @@ int ftruncate64(int descriptor, off64_t size) noexcept {
   return IsVictim() ? Strike() : NEXT(ftruncate64)(descriptor, size);
 }
 
-int rename(const char* from, const char* to) noexcept {
-  return IsVictim() ? Strike() : NEXT(rename)(from, to);
+int renameat(int from_directory, const char* from, int to_directory, const char* to) noexcept {
+  return IsVictim() ? Strike() : NEXT(renameat)(from_directory, from, to_directory, to);
 }
 
-int link(const char* from, const char* to) noexcept {
-  return IsVictim() ? Strike() : NEXT(link)(from, to);
+int linkat(int from_directory, const char* from, int to_directory, const char* to,
+           int flags) noexcept {
+  return IsVictim() ? Strike() : NEXT(linkat)(from_directory, from, to_directory, to, flags);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -12,6 +12,7 @@ if not all_tests
 endif
 
 io_shim = shared_module('io-shim', 'io_faults.cpp', dependencies: os, include_directories: test_headers)
+threads_shim = shared_module('threads-shim', 'thread_limit.cpp', dependencies: os, include_directories: test_headers)
 avx512_shim = shared_module('avx512-shim', 'llvm_avx512.cpp', dependencies: os)
 
 if have_cuda

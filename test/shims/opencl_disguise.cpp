@@ -1,5 +1,6 @@
 // The part of the shim that changes what discovery sees, as the environment asks:
 //   SHIM_GPU=1              devices are GPUs, with the stand-in CUDA card's UUID
+//   SHIM_GPU=apart          devices are GPUs, with no UUID
 //   SHIM_BROKEN_PLATFORM=1  a first platform fails every query
 //   SHIM_SECOND_DRIVER=1    a second platform takes over the second device of the first
 #include <CL/cl.h>
@@ -80,12 +81,14 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capa
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity, void* to,
                        size_t* size) {
   constexpr cl_device_info kUuid = 0x106A;
-  if (std::getenv("SHIM_GPU") != nullptr) {
+  const char* const gpu = std::getenv("SHIM_GPU");
+  if (gpu != nullptr && name == CL_DEVICE_TYPE) {
+    return Answer(cl_device_type{CL_DEVICE_TYPE_GPU}, capacity, to, size);
+  }
+  if (gpu != nullptr && std::strcmp(gpu, "apart") != 0) {
     std::array<unsigned char, 16> uuid{};
     uuid.fill(0xab);
     if (name == kUuid) return Answer(uuid, capacity, to, size);
-    if (name == CL_DEVICE_TYPE)
-      return Answer(cl_device_type{CL_DEVICE_TYPE_GPU}, capacity, to, size);
     if (name == CL_DEVICE_EXTENSIONS) return Answer("cl_khr_device_uuid", capacity, to, size);
   }
   return NEXT(clGetDeviceInfo)(device, name, capacity, to, size);

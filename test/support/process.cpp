@@ -43,11 +43,12 @@ void Process::Signal(int number) const { kill(id_, number); }
 
 std::string Process::out() const { return ReadFile(streams_.root / "1"); }
 
+std::string Process::err() const { return ReadFile(streams_.root / "2"); }
+
 Exit Process::Wait() {
   int status = 0;
   waitpid(std::exchange(id_, 0), &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), out(),
-          ReadFile(streams_.root / "2")};
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), out(), err()};
 }
 
 Words WithoutOpenCl() {
@@ -60,6 +61,11 @@ Words Preloading(const std::string& shim) {
   // By name, since LD_PRELOAD cannot take a path with a space in it.
   return {fmt::format("LD_PRELOAD=lib{}-shim.so", shim),
           fmt::format("LD_LIBRARY_PATH={}/test/shims", KILN_BUILD_ROOT)};
+}
+
+Words WithTwoGpus() {
+  return Preloading("opencl") +
+         Words{"POCL_DEVICES=pthread pthread", "SHIM_GPU=apart", "KILN_VARIANT=cpu"};
 }
 
 void WaitUntil(const std::function<bool()>& condition) {

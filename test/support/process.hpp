@@ -32,6 +32,7 @@ class Process {
 
   void Signal(int number) const;
   [[nodiscard]] std::string out() const;
+  [[nodiscard]] std::string err() const;
   Exit Wait();
 
  private:
@@ -49,6 +50,8 @@ inline Exit Run(const std::string& program, const Words& arguments, const Words&
 // Environments.
 Words WithoutOpenCl();
 Words Preloading(const std::string& shim);
+// Two of pocl's devices pose as GPUs, and keep their quick kernels.
+Words WithTwoGpus();
 
 // Polls, and fails the test after two minutes.
 void WaitUntil(const std::function<bool()>& condition);

@@ -179,6 +179,14 @@ BOOST_AUTO_TEST_CASE(ranks_share_one_new_key_and_fail_together) {
   BOOST_TEST(Contains(refused.err, "NumUnits 5, not 4"));
 }
 
+BOOST_AUTO_TEST_CASE(ranks_on_one_machine_take_different_gpus) {
+  const Words ranks = Words{"-n", "2", "env"} + WithTwoGpus() + Words{ToolPath("kiln-post")};
+  const Exit exit = Run("mpirun", Mpirun(ranks + InitCommand()));
+  BOOST_TEST(Contains(exit.err, "rank 0: using provider 0: "));
+  BOOST_TEST(Contains(exit.err, "rank 1: using provider 1: "));
+  ExpectKnownData();
+}
+
 BOOST_AUTO_TEST_CASE(plain_kiln_post_does_not_link_mpi) {
   BOOST_TEST(Run("ldd", {ToolPath("kiln-post")}).out.find("libmpi") == std::string::npos);
   BOOST_TEST(Contains(Run("ldd", {ToolPath("kiln-post-mpi")}).out, "libmpi"));

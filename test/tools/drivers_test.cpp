@@ -163,6 +163,19 @@ BOOST_AUTO_TEST_CASE(too_little_gives_the_host_or_the_remedy) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(too_few_threads_give_the_host_or_the_remedy) {
+  int refusals = 0;
+  for (int threads = 0; threads <= 14; ++threads) {
+    fs::remove_all(path);
+    const Exit exit = Run("timeout", Words{"-sKILL", "100", ToolPath("kiln-post")} + InitCommand(),
+                          Preloading("threads") + Words{fmt::format("SHIM_THREADS={}", threads)});
+    refusals += exit.status;
+    BOOST_TEST((exit.status == 0 || (exit.status == 1 && Mentions(exit.err, "ulimit -u"))),
+               threads << " threads: status " << exit.status << ", " << exit.err);
+  }
+  BOOST_TEST((refusals > 0 && refusals < 14));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_FIXTURE_TEST_SUITE(driver_twins, Machine)

@@ -1,5 +1,4 @@
-#include "support/dataset.hpp"
-#include "support/process.hpp"
+#include "support/post_tool.hpp"
 #include "support/vectors.hpp"
 
 using namespace kiln;
@@ -7,11 +6,7 @@ using namespace kiln::test;
 
 namespace {
 
-struct Tool : Dataset {
-  static Exit Post(const Words& arguments, const std::string& input = "") {
-    return Run("kiln-post", arguments, {}, input);
-  }
-
+struct Tool : PostTool {
   [[nodiscard]] Words Postcli() const {
     return {"-datadir",
             path,
@@ -28,11 +23,6 @@ struct Tool : Dataset {
             "16",
             "-provider",
             "4294967295"};
-  }
-
-  static void Expect(const Exit& exit, int status, const std::string& text) {
-    BOOST_TEST(exit.status == status, exit.err);
-    BOOST_TEST(Contains(exit.out + exit.err, text));
   }
 };
 
@@ -53,7 +43,7 @@ BOOST_AUTO_TEST_CASE(a_directory_from_the_first_release_opens_whole) {
 BOOST_AUTO_TEST_CASE(init_status_verify_and_repair) {
   Expect(Post(InitCommand()), 0, "5 of 5 files complete, 5005 of 5005 labels; nonce 4127");
   ExpectKnownData();
-  Expect(Post({"verify", "--datadir", path, "--seed=3"}), 0, "with seed 3; the data is valid");
+  Expect(Post({"verify", "--datadir", path, "--seed=3"}), 0, "with seed 3; found no damage");
 
   fs::remove(File(1));
   Overwrite(File(3), 32, "junk");
@@ -87,7 +77,7 @@ BOOST_AUTO_TEST_CASE(bad_input_names_the_value_and_writes_nothing) {
       {"--max-file-size", "100", "MaxFileSize is 100"},
       {"--id", "xyz\x1b[2J", "--id: 'xyz\\x1b[2J' is not an id"},
       {"--provider", "7", "no provider 7; the valid ids are 0"},
-      {"--provider", "gpu", "the provider is 'gpu'"},
+      {"--provider", "fast", "the provider is 'fast'"},
       {"--provider", "0,0", "named twice"},
       {"--throttle", "101", "from 1 to 100"},
       {"--to-file", "5", "the files are 0 to 4"},

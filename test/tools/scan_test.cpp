@@ -114,4 +114,32 @@ BOOST_AUTO_TEST_CASE(bad_rule_files_are_refused_with_their_lines) {
   BOOST_TEST(Contains(Run("kiln-scan", {"--rules", "none", "in"}).err, "none: No such file"));
 }
 
+BOOST_AUTO_TEST_CASE(a_nul_does_not_cut_a_regex) {
+  WriteFile("in/b", std::string("tok\0MZ", 6));
+  BOOST_TEST(
+      WithRules(R"(rules = [{id = "a", regex = "tok\u0000x"}, {id = "b", regex = "\u0000MZ"}])")
+          .out == "in/b\tb\n");
+}
+
+BOOST_AUTO_TEST_CASE(toml_is_limited_in_depth_and_size_but_not_in_dots) {
+  const auto times = [](size_t count, const std::string& part) {
+    std::string text;
+    for (size_t i = 0; i < count; ++i) text += part;
+    return text;
+  };
+  const std::string rule = "[[rules]]\nid = 'a'\nregex = 'tok'\n";
+  for (const std::string& ordinary :
+       {"# " + times(5000, "."), "hosts = [" + times(5000, "'a.b.c', 0.5, ") + "]",
+        "text = \"\"\"\\\"\"\"" + times(5000, "[{.") + "\"\"\"",
+        times(63, "a.") + "a = " + times(64, "[") + times(64, "]")}) {
+    BOOST_TEST(WithRules(rule + ordinary).out == "in/b\ta\n");
+  }
+  for (const std::string& deep :
+       {times(100000, "a.") + "a = 1", "[" + times(100000, "'a' . ") + "a]",
+        "a = " + times(100000, "[\n"), "a = " + times(100000, "{a = ")}) {
+    BOOST_TEST(Contains(WithRules(rule + deep).err, "it nests too deeply"));
+  }
+  BOOST_TEST(Contains(WithRules(rule + "a = [" + times(600000, "{},") + "]").err, "too large"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -6,6 +6,7 @@
 
 #include "common/tool.hpp"
 #include "compat/api.h"
+#include "core/os/draft.hpp"
 #include "core/os/process.hpp"
 #include "core/os/system.hpp"
 #include "kiln/post.h"
@@ -107,10 +108,10 @@ void RunPeer(const Path& answer, const std::vector<std::string>& arguments) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "{} lacks scryptPositions", QuotePath(path));
   }
   const auto number = [&](size_t i) { return static_cast<uint32_t>(std::stoul(arguments.at(i))); };
-  CreateSmallFile(answer, arguments.size() == 1
-                              ? ListProviders(library)
-                              : std::to_string(TimeProvider(compute, number(1), number(2),
-                                                            std::stod(arguments.at(3)))));
+  ReplaceSmallFile(answer, arguments.size() == 1
+                               ? ListProviders(library)
+                               : std::to_string(TimeProvider(compute, number(1), number(2),
+                                                             std::stod(arguments.at(3)))));
 }
 
 }  // namespace kiln::tools

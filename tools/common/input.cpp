@@ -55,7 +55,7 @@ std::error_code Walker::Enter(const fs::path& folder) {
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     std::error_code unknown;
-    if (!IsLink(*entry) && !entry->is_other(unknown)) paths.push_back(ToText(*entry));
+    if (!IsLink(entry->path()) && !entry->is_other(unknown)) paths.push_back(ToText(*entry));
   }
   std::ranges::sort(paths);
   pending_.insert(pending_.end(), paths.rbegin(), paths.rend());

@@ -47,9 +47,17 @@ uint64_t ParseBytes(std::string_view name, std::string_view text) {
   uint64_t unit = 1;
   for (const std::string prefix : {"k", "m", "g", "t"}) {
     unit *= 1024;
-    if (lower.ends_with(prefix) || lower.ends_with(prefix + "ib")) {
-      return unit * ParseNumber(name, lower.substr(0, lower.rfind(prefix)), 1, kUnlimited / unit);
+    if (lower.ends_with(prefix + "b")) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is {}; sizes count in powers of 1024, so write {}iB",
+           name, Quote(text), Printable(Trim(text).substr(0, lower.size() - 1)));
     }
+    if (!lower.ends_with(prefix) && !lower.ends_with(prefix + "ib")) continue;
+    const std::string number = lower.substr(0, lower.rfind(prefix));
+    if (number.find('.') == std::string::npos) {
+      return unit * ParseNumber(name, number, 1, kUnlimited / unit);
+    }
+    const double bytes = ParseReal(name, number) * static_cast<double>(unit);
+    return ParseNumber(name, fmt::format("{:.0f}", bytes), 1);
   }
   return ParseNumber(name, text, 1);
 }

@@ -33,7 +33,7 @@ uint32_t ParseProvider(std::string_view text, const std::vector<kiln_provider_in
   if (text == "cpu") return FastestDriver(FirstCpu(providers));
   if (text.empty() || text[0] < '0' || text[0] > '9') {
     Fail(KILN_ERROR_UNKNOWN_PROVIDER,
-         "the provider is {}; give ids from 0 to {} (see kiln-info --list), all, cpu or host",
+         "the provider is {}; give ids from 0 to {} (see kiln-info --list), all, gpu, cpu or host",
          Quote(text), providers.back().id);
   }
   const auto id = static_cast<uint32_t>(ParseNumber("the provider", text, 0, kPostcliCpu));
@@ -51,10 +51,38 @@ uint32_t FastestDriver(uint32_t id) {
   return fastest;
 }
 
+std::vector<uint32_t> Gpus() {
+  std::vector<uint32_t> ids;
+  for (const kiln_provider_info& provider : Providers()) {
+    if (provider.type == KILN_TYPE_GPU && FastestDriver(provider.id) == provider.id) {
+      ids.push_back(provider.id);
+    }
+  }
+  return ids;
+}
+
+std::string ExplainAbsences(bool all) {
+  std::string lines;
+  for (uint32_t index = 0; index < kiln_unavailable_count(); ++index) {
+    auto absent = Sized<kiln_unavailable_info>();
+    Check(kiln_unavailable_get(index, &absent));
+    if (!all && std::string_view(absent.reason).starts_with("no driver ")) continue;
+    lines +=
+        "\n  " + Printable(fmt::format("{}: {}; {}", absent.name, absent.reason, absent.remedy));
+  }
+  return lines;
+}
+
 std::vector<uint32_t> ParseProviders(std::string_view text) {
   if (text.empty()) return {kiln_provider_default()};
   const std::vector<kiln_provider_info> providers = Providers();
   std::vector<uint32_t> ids;
+  if (text == "gpu") {
+    ids = Gpus();
+    if (ids.empty())
+      Fail(KILN_ERROR_UNKNOWN_PROVIDER, "no GPU can be used:{}", ExplainAbsences(true));
+    return ids;
+  }
   if (text == "all") {
     // The host would only take cores from an OpenCL CPU, or from feeding the GPUs.
     for (uint32_t id = 0; id == 0 || id < providers.back().id; ++id) {
@@ -75,7 +103,7 @@ std::vector<uint32_t> ParseProviders(std::string_view text) {
 }
 
 void CompareDrivers(std::string_view providers, uint64_t memory_limit) {
-  if (!LeavesTheChoice(providers)) return;
+  if (!LeavesTheChoice(providers) && providers != "gpu") return;
   const kiln_context_options options = OptionsForTools(memory_limit);
   for (const uint32_t id : ParseProviders(providers)) {
     Check(kiln_post_compare_drivers(id, &options, nullptr));

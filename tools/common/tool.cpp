@@ -3,6 +3,8 @@
 #include <cstdio>
 
 #include "core/os/process.hpp"
+#include "core/os/system.hpp"
+#include "core/shortage.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -13,6 +15,7 @@ const char* tool_name = "kiln";
 
 int RunTool(const char* name, const std::function<int()>& body, int on_failure) noexcept {
   tool_name = name;
+  ReserveStandardStreams();
   PrepareStreams();
   try {
     const int status = body();
@@ -37,7 +40,12 @@ int ReportFailure() noexcept {
                            status == KILN_ERROR_UNKNOWN_PROVIDER;
     return bad_input ? kExitBadInput : kExitFailure;
   } catch (const std::bad_alloc&) {
-    std::fprintf(stderr, "%s: error: out of memory\n", tool_name);
+    std::fprintf(stderr, "%s: error: %s\n", tool_name, ExplainBadAlloc());
+    return kExitFailure;
+  } catch (const std::system_error& error) {
+    const std::string cause =
+        IsThreadShortage(error) ? ExplainThreadShortage() : Printable(error.what());
+    std::fprintf(stderr, "%s: error: %s\n", tool_name, cause.c_str());
     return kExitFailure;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s: error: %s\n", tool_name, Printable(error.what()).c_str());
@@ -45,8 +53,8 @@ int ReportFailure() noexcept {
   }
 }
 
-void Say(std::string_view message) {
-  std::fputs(fmt::format("{}: {}\n", tool_name, message).c_str(), stderr);
+void Say(std::string_view message, std::string_view before_name) {
+  std::fputs(fmt::format("{}{}: {}\n", before_name, tool_name, message).c_str(), stderr);
 }
 
 }  // namespace kiln::tools

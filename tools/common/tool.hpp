@@ -23,7 +23,7 @@ int RunTool(const char* name, const std::function<int()>& body,
 int ReportFailure() noexcept;
 
 // A line on standard error, behind the tool's name.
-void Say(std::string_view message);
+void Say(std::string_view message, std::string_view before_name = {});
 
 // Decimal, or hex after 0x. `name` is the flag, for the message.
 uint64_t ParseNumber(std::string_view name, std::string_view text, uint64_t lowest = 0,
@@ -35,14 +35,20 @@ inline auto NumberFrom(uint64_t lowest, uint64_t highest = kUnlimited) {
 }
 uint64_t ParseScryptN(std::string_view name, std::string_view text);
 double ParseReal(std::string_view name, std::string_view text);
-// Also takes KiB, MiB, GiB and TiB, or their first letters.
+// Also takes KiB, MiB, GiB and TiB, or their first letters, after a whole number or a fraction.
 uint64_t ParseBytes(std::string_view name, std::string_view text);
 
-// Ids separated by commas, "all" (every OpenCL and CUDA device, once), "cpu", "host", or "" (the
-// default).
+// Ids separated by commas, "all" (every OpenCL and CUDA device, once), "gpu" (every GPU), "cpu",
+// "host", or "" (the default).
 std::vector<uint32_t> ParseProviders(std::string_view text);
 // postcli's id for the CPU, which ParseProviders takes too.
 inline constexpr uint32_t kPostcliCpu = 0xffffffff;
+
+// Each once, under its fastest driver.
+std::vector<uint32_t> Gpus();
+// A line for each reason why a device is absent, with its remedy. Without `all`, it leaves out the
+// vendors that show no sign of being there.
+std::string ExplainAbsences(bool all);
 
 // The same device's id under its fastest driver.
 uint32_t FastestDriver(uint32_t id);

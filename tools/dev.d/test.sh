@@ -1,7 +1,7 @@
 # The test suite, its coverage, and the fuzzer.
 # shellcheck shell=bash
 
-test_packages=(openmpi-bin cmake python3-numpy)
+test_packages=(openmpi-bin cmake fakeroot python3-numpy)
 
 install_test_packages() {
   if grep -qsx VERSION_CODENAME=trixie /etc/os-release; then

@@ -34,6 +34,8 @@ struct Arguments {
   ProgressStyle progress = ProgressStyle::kAuto;
 
   bool shrink = false;
+  bool create_link_targets = false;
+  bool asks_first = false;  // Before a reset.
   double percent = 0.2;
   std::optional<uint64_t> seed;
   bool repair = false;
@@ -49,5 +51,8 @@ std::optional<Arguments> ParseArguments(int argc, char** argv);
 std::optional<Arguments> ParsePostcliArguments(int argc, char** argv);
 
 Id ParseId(std::string_view name, const std::string& text);
+
+// Fails unless the user answers yes on standard input. `flag` is the one that skips the question.
+void Confirm(const std::string& concern, const char* flag);
 
 }  // namespace kiln::tools

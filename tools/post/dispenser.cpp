@@ -46,10 +46,12 @@ void Dispenser::Finish(int rank, const Pending& finished) {
       .labels_done = done_bytes_ / KILN_POSTDATA_LABEL_BYTES,
       .labels_total = total_bytes_ / KILN_POSTDATA_LABEL_BYTES,
       .labels_per_second = bytes_per_second / KILN_POSTDATA_LABEL_BYTES,
-      .seconds_left = static_cast<double>(bytes_needed()) / bytes_per_second};
+      .seconds_left = static_cast<double>(bytes_needed()) / bytes_per_second,
+      .file = finished.file};
   display_.Show(progress);
   if (!quiet_)
-    Say(fmt::format("rank {} finished file {}: {}", rank, finished.file, Figures(progress)));
+    SayWithTime(
+        fmt::format("rank {} finished file {}: {}", rank, finished.file, Figures(progress)));
 }
 
 }  // namespace kiln::tools

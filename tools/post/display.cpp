@@ -1,6 +1,7 @@
 #include "post/display.hpp"
 
 #include <cmath>
+#include <cstring>
 
 #include "common/json.hpp"
 #include "core/os/process.hpp"
@@ -23,15 +24,27 @@ double Share(const kiln_postdata_progress& progress) {
 }
 
 std::string Bar(const kiln_postdata_progress& progress) {
-  const std::string tail = Figures(progress);
+  const std::string_view phase = kPhases.at(progress.phase);
+  std::string tail = Figures(progress);
+  if (progress.file != UINT64_MAX) tail += fmt::format("  file {}", progress.file);
   // A line that wraps cannot be drawn over.
-  const unsigned window = TerminalColumns().value_or(0);
+  const unsigned window = TerminalColumns().value_or(200);
   const size_t columns = window > 1 ? window - 1 : 79;
-  constexpr size_t kWidth = 24;
-  const std::string filled(static_cast<size_t>(Share(progress) * kWidth), '#');
-  const std::string bar =
-      fmt::format("{} [{:.<{}}] {}", kPhases.at(progress.phase), filled, kWidth, tail);
-  return bar.size() <= columns ? bar : tail.substr(0, columns);
+  constexpr size_t kWidest = 24;
+  constexpr size_t kNarrowest = 6;
+  const size_t besides = phase.size() + std::strlen(" [] ") + tail.size();
+  if (besides + kNarrowest > columns) return tail.substr(0, columns);
+  const size_t width = std::min(kWidest, columns - besides);
+  const std::string filled(static_cast<size_t>(Share(progress) * static_cast<double>(width)), '#');
+  return fmt::format("{} [{:.<{}}] {}", phase, filled, width, tail);
+}
+
+std::string LogLine(const kiln_postdata_progress& progress) {
+  const std::string where =
+      progress.file != UINT64_MAX ? fmt::format("postdata_{}.bin", progress.file) : "past the data";
+  return fmt::format("{} {}: {}  ({} of {})", kPhases.at(progress.phase), where, Figures(progress),
+                     ByteSize(progress.labels_done * KILN_POSTDATA_LABEL_BYTES),
+                     ByteSize(progress.labels_total * KILN_POSTDATA_LABEL_BYTES));
 }
 
 void PrintLine(Json line, std::optional<int> rank) {
@@ -46,18 +59,23 @@ void PrintLine(Json line, std::optional<int> rank) {
 std::string Figures(const kiln_postdata_progress& progress) {
   std::string text = fmt::format("{:5.1f}%", std::floor(1000 * Share(progress)) / 10);
   if (progress.labels_per_second > 0) {
-    text += fmt::format("  {:.0f} labels/s  {} left", progress.labels_per_second,
-                        Duration(progress.seconds_left));
+    const double mib = progress.labels_per_second * KILN_POSTDATA_LABEL_BYTES / kMiB;
+    text += fmt::format("  {:.{}f} MiB/s  {:.0f} labels/s  {} left", mib, mib < 1 ? 3 : 1,
+                        progress.labels_per_second, Duration(progress.seconds_left));
   }
   return text;
 }
 
 Display::Display(ProgressStyle style, std::optional<int> rank) : style_(style), rank_(rank) {
   if (style_ == ProgressStyle::kAuto && TerminalColumns()) style_ = ProgressStyle::kBar;
-  if (rank_ && !is_json()) style_ = ProgressStyle::kNone;
+  if (rank_ && is_talkative()) style_ = ProgressStyle::kAuto;
+  if (style_ == ProgressStyle::kAuto) {
+    journal_.emplace(WithRank("starting; the first run on a device compiles its kernels"));
+  }
 }
 
 void Display::Show(const kiln_postdata_progress& progress) {
+  if (run_) Flush();
   if (is_json()) {
     PrintLine({{"event", "progress"},
                {"phase", kPhases.at(progress.phase)},
@@ -69,16 +87,25 @@ void Display::Show(const kiln_postdata_progress& progress) {
   } else if (style_ == ProgressStyle::kBar) {
     std::fputs(fmt::format("\r{}\x1b[K", Bar(progress)).c_str(), stderr);
     bar_is_shown_ = true;
+  } else if (journal_) {
+    latest_figures_ = Figures(progress);
+    journal_->SetState(WithRank(LogLine(progress)), progress.labels_per_second > 0);
   }
 }
 
+// Under MPI, the rank that hands out the files reports them, with the whole job's figures.
+void Display::FileFinished(std::string_view name) {
+  if (journal_ && !rank_) SayWithTime(fmt::format("finished {}: {}", name, latest_figures_));
+}
+
 void Display::Notice(std::string_view message) {
-  Clear();
-  Say(rank_ ? fmt::format("rank {}: {}", *rank_, message) : message);
+  Flush();
+  Say(WithRank(message));
 }
 
 void Display::Finding(const kiln_postdata_finding& finding) {
   constexpr std::array kKinds{"missing", "short", "long", "wrong", "unreadable", "extra", "nonce"};
+  has_findings_ = true;
   if (is_json()) {
     PrintLine({{"event", "finding"},
                {"kind", kKinds.at(finding.kind)},
@@ -89,7 +116,14 @@ void Display::Finding(const kiln_postdata_finding& finding) {
   } else if (finding.kind == KILN_POSTDATA_BAD_NONCE) {
     PrintText(fmt::format("{}: {}", finding.name, finding.message));
   } else {
-    PrintText(fmt::format("{}: offset {}: {}", finding.name, finding.offset, finding.message));
+    const std::string description = fmt::format("offset {}: {}", finding.offset, finding.message);
+    if (run_ && run_->last_file + 1 == finding.file && run_->description == description) {
+      run_->last_name = finding.name;
+      run_->last_file = finding.file;
+      return;
+    }
+    Flush();
+    run_ = {finding.name, finding.name, finding.file, description};
   }
 }
 
@@ -103,28 +137,49 @@ void Display::Outcome(const Status& status) {
                {"nonce", state.has_nonce != 0 ? Json(state.nonce) : Json()}},
               rank_);
   } else {
-    PrintText(rank_ ? fmt::format("rank {}: {}", *rank_, status.Summary()) : status.Summary());
+    PrintText(WithRank(status.Summary()));
   }
 }
 
-void Display::Verified(uint64_t labels, uint64_t seed, bool valid) {
+void Display::Verified(uint64_t labels, uint64_t seed, double percent, bool succeeded) {
   if (is_json()) {
-    PrintLine({{"event", "result"}, {"labels_checked", labels}, {"seed", seed}, {"valid", valid}},
-              rank_);
-  } else {
-    PrintText(fmt::format("checked {} labels with seed {}{}", labels, seed,
-                          valid ? "; the data is valid" : ""));
+    PrintLine(
+        {{"event", "result"}, {"labels_checked", labels}, {"seed", seed}, {"valid", succeeded}},
+        rank_);
+    return;
   }
+  std::string verdict;
+  if (succeeded && percent >= 100) {
+    verdict = "; the data is valid";
+  } else if (succeeded && has_findings_) {
+    verdict = fmt::format(
+        "; repaired what this sample of {}% showed. Damage elsewhere may remain: --percent 100 "
+        "checks every label",
+        percent);
+  } else if (succeeded) {
+    verdict = fmt::format("; found no damage in this sample of {}%", percent);
+  }
+  PrintText(fmt::format("checked {} labels with seed {}{}", labels, seed, verdict));
+}
+
+std::string Display::WithRank(std::string_view text) const {
+  return rank_ ? fmt::format("rank {}: {}", *rank_, text) : std::string(text);
 }
 
 void Display::PrintText(std::string_view line) {
-  Clear();
+  Flush();
   fmt::print("{}\n", line);
   std::fflush(stdout);
 }
 
-void Display::Clear() {
+void Display::Flush() {
   if (std::exchange(bar_is_shown_, false)) std::fputs("\r\x1b[K", stderr);
+  if (!run_) return;
+  const bool is_single = run_->first_name == run_->last_name;
+  std::printf("%s%s%s: %s\n", run_->first_name.c_str(), is_single ? "" : " to ",
+              is_single ? "" : run_->last_name.c_str(), run_->description.c_str());
+  std::fflush(stdout);
+  run_.reset();
 }
 
 }  // namespace kiln::tools

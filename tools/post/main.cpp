@@ -22,7 +22,7 @@ void Verify(const Arguments& arguments, Runner& runner) {
   uint64_t checked = 0;
   const kiln_status status = kiln_postdata_verify(&runner.options(), &sampling, &checked);
   if (checked != 0 || status == KILN_OK) {
-    runner.display().Verified(checked, sampling.seed, status == KILN_OK);
+    runner.display().Verified(checked, sampling.seed, arguments.percent, status == KILN_OK);
   }
   Check(status);
 }
@@ -40,8 +40,27 @@ void Merge(const Arguments& arguments, Runner& runner) {
   }
 }
 
-void Compute(const Arguments& arguments) {
-  Runner runner(arguments);
+// Says what would be lost, as far as the directory tells.
+std::string DescribeReset(const std::string& directory) {
+  auto state = Sized<kiln_postdata_state>();
+  if (kiln_postdata_inspect(directory.c_str(), &state, nullptr, nullptr) != KILN_OK ||
+      state.has_metadata == 0) {
+    return fmt::format("This deletes every data file in {}", Quote(directory));
+  }
+  return fmt::format("This deletes the data of node {} in {}: {} of labels", Hex(state.node_id),
+                     Quote(directory), ByteSize(state.stored_labels * KILN_POSTDATA_LABEL_BYTES));
+}
+
+void ConfirmReset(const std::string& directory) {
+  const std::string concern = DescribeReset(directory);
+  Confirm(concern, "--yes");
+  if (DescribeReset(directory) != concern) {
+    Fail(KILN_ERROR_BUSY, "{} changed during the question; nothing was deleted", Quote(directory));
+  }
+}
+
+void Compute(const Arguments& arguments, Display& display) {
+  Runner runner(arguments, display);
   if (arguments.command == Command::kVerify) {
     Verify(arguments, runner);
     return;
@@ -75,13 +94,15 @@ int PostMain(int argc, char** argv) {
   } else if (arguments->command == Command::kStatus) {
     Status(arguments->datadir).Print();
   } else {
+    if (arguments->asks_first) ConfirmReset(arguments->datadir);
     try {
+      Display display(arguments->progress, std::nullopt);
       if (arguments->command == Command::kInit)
         CompareDrivers(arguments->providers, arguments->memory_limit);
       OnSurvivingProvider(arguments->providers, [&](const std::string& providers) {
         Arguments chosen = *arguments;
         chosen.providers = providers;
-        Compute(chosen);
+        Compute(chosen, display);
       });
     } catch (const Failure& failure) {
       if (failure.status() != KILN_ERROR_CANCELLED) throw;

@@ -3,7 +3,6 @@
 
 #include <cstdlib>
 #include <ctime>
-#include <iostream>
 #include <map>
 #include <set>
 
@@ -11,17 +10,42 @@
 #include "core/os/process.hpp"
 #include "kiln/postdata.h"
 #include "post/arguments.hpp"
-#include "post/team.hpp"
 
 namespace kiln::tools {
 namespace {
 
+constexpr std::string_view kPostcliHelp = R"(Usage: kiln-post -FLAG [VALUE]...
+These are postcli's flags. For Kiln's own commands, see kiln-post --help.
+
+  -datadir DIR          The data directory; default ~/post/data
+  -numUnits U           Units in all; on mainnet a unit is 64 GiB, and 4 are the least
+  -commitmentAtxId HEX  The commitment ATX id
+  -id HEX               The node id; default: that of identity.key, or a new one
+  -provider ID          As -printProviders lists it; also gpu, all, cpu or host
+  -labelsPerUnit L      Default 4294967296
+  -maxFileSize BYTES    Default 4294967296
+  -scryptN N            Default 8192
+  -fromFile K           First file
+  -toFile K             Last file, included
+  -fraction PERCENT     Labels that -verify recomputes; default 0.2
+  -logLevel LEVEL       debug, info, warn or error
+  -yes                  Ask no questions
+
+Instead of initialising:
+  -verify               Check a sample of the data
+  -searchForNonce       Find the nonce among the stored labels
+  -reset                Delete all of the data; needs -numUnits and -commitmentAtxId
+  -printProviders       List the devices
+  -printNumFiles        Print the number of files
+  -printConfig          Print the settings
+)";
+
 class GoFlags {
  public:
   GoFlags(int argc, char** argv) {
-    const std::set<std::string> switches{"yes",           "reset",          "genproof",
-                                         "verify",        "searchForNonce", "printProviders",
-                                         "printNumFiles", "printConfig"};
+    const std::set<std::string> switches{
+        "yes",           "reset",       "genproof", "verify", "searchForNonce", "printProviders",
+        "printNumFiles", "printConfig", "help",     "h"};
     const std::set<std::string> valued{
         "datadir", "provider", "numUnits", "commitmentAtxId", "labelsPerUnit", "maxFileSize",
         "scryptN", "id",       "fromFile", "toFile",          "fraction",      "logLevel"};
@@ -37,7 +61,7 @@ class GoFlags {
       const size_t equals = flag.find('=');
       const std::string name = flag.substr(0, equals);
       if (!switches.contains(name) && !valued.contains(name)) {
-        Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is no flag of postcli; see --help", Quote(word));
+        Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is no flag of postcli; see -help", Quote(word));
       }
       if (equals != std::string::npos) {
         values_[name] = flag.substr(equals + 1);
@@ -151,31 +175,21 @@ void PrintConfig(const Arguments& a) {
       a.to_file ? std::to_string(*a.to_file) : "last");
 }
 
-void Confirm(const std::string& concern) {
-  if (IsTeamMember())
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "{}; under MPI, confirm with -yes", concern);
-  fmt::print(stderr, "{}. Continue? (y/N) ", concern);
-  std::string answer;
-  std::getline(std::cin, answer);
-  if (Lower(Trim(answer)) != "y")
-    Fail(KILN_ERROR_CANCELLED, "not confirmed; -yes skips the question");
-}
-
 void ConfirmOddities(const Arguments& a) {
   auto stored = Sized<kiln_postdata_state>();
   if (kiln_postdata_inspect(a.datadir.c_str(), &stored, nullptr, nullptr) == KILN_OK &&
       stored.has_metadata != 0 && a.units > stored.units) {
-    Confirm(fmt::format("-numUnits is {}, and the data has {}", a.units, stored.units));
+    Confirm(fmt::format("-numUnits is {}, and the data has {}", a.units, stored.units), "-yes");
   }
   if (a.units != 0 &&
       (a.units < KILN_POSTDATA_MAINNET_MIN_UNITS || a.units > KILN_POSTDATA_MAINNET_MAX_UNITS)) {
-    Confirm(fmt::format("-numUnits is {}, which mainnet does not allow", a.units));
+    Confirm(fmt::format("-numUnits is {}, which mainnet does not allow", a.units), "-yes");
   }
   if (a.labels_per_unit != 0 && a.labels_per_unit != KILN_POSTDATA_MAINNET_LABELS_PER_UNIT) {
-    Confirm(fmt::format("-labelsPerUnit is {}, unlike mainnet's", a.labels_per_unit));
+    Confirm(fmt::format("-labelsPerUnit is {}, unlike mainnet's", a.labels_per_unit), "-yes");
   }
   if (a.scrypt_n != 0 && a.scrypt_n != KILN_POSTDATA_MAINNET_N) {
-    Confirm(fmt::format("-scryptN is {}, unlike mainnet's", a.scrypt_n));
+    Confirm(fmt::format("-scryptN is {}, unlike mainnet's", a.scrypt_n), "-yes");
   }
 }
 
@@ -201,7 +215,9 @@ Command ChooseCommand(const GoFlags& flags, const Arguments& a) {
 std::optional<Arguments> ParsePostcliArguments(int argc, char** argv) {
   const GoFlags flags(argc, argv);
   Arguments a = Translate(flags);
-  if (flags.IsOn("printProviders")) {
+  if (flags.IsOn("help") || flags.IsOn("h")) {
+    fmt::print("{}", kPostcliHelp);
+  } else if (flags.IsOn("printProviders")) {
     PrintProviders();
   } else if (flags.IsOn("printNumFiles")) {
     PrintFileCount(a);

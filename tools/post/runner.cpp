@@ -4,6 +4,7 @@
 
 #include "common/tool.hpp"
 #include "core/os/process.hpp"
+#include "post/introduction.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -23,20 +24,21 @@ int OnInterrupt(int signal) {
 uint32_t Flags(const Arguments& a) {
   return (a.shrink ? uint32_t{KILN_POSTDATA_SHRINK} : 0) |
          (a.move ? uint32_t{KILN_POSTDATA_MOVE} : 0) |
-         (a.repair ? uint32_t{KILN_POSTDATA_REPAIR} : 0);
+         (a.repair ? uint32_t{KILN_POSTDATA_REPAIR} : 0) |
+         (a.create_link_targets ? uint32_t{KILN_POSTDATA_CREATE_LINK_TARGETS} : 0);
 }
 
 }  // namespace
 
-Runner::Runner(const Arguments& arguments, std::optional<int> rank)
-    : display_(arguments.progress, rank) {
+Runner::Runner(const Arguments& arguments, Display& display)
+    : arguments_(arguments), display_(display), providers_(ParseProviders(arguments.providers)) {
   const Arguments& a = arguments;
   if (a.to_file && *a.to_file < a.from_file) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "the last file is {}; it must not be below the first, {}",
          *a.to_file, a.from_file);
   }
   Check(kiln_control_throttle(control_.get(), static_cast<uint32_t>(a.throttle)));
-  for (const uint32_t id : ParseProviders(a.providers)) {
+  for (const uint32_t id : providers_) {
     contexts_.push_back(owners_.emplace_back(OpenContext(id, a.memory_limit)).get());
   }
 
@@ -55,12 +57,19 @@ Runner::Runner(const Arguments& arguments, std::optional<int> rank)
   options_.check = a.twice ? KILN_POST_CHECK_TWICE : KILN_POST_CHECK_SAMPLED;
   options_.flags = Flags(a);
   options_.control = control_.get();
-  options_.user_data = &display_;
-  options_.progress = [](void* display, const kiln_postdata_progress* progress) {
-    static_cast<Display*>(display)->Show(*progress);
+  options_.user_data = this;
+  options_.progress = [](void* self, const kiln_postdata_progress* progress) {
+    static_cast<Runner*>(self)->display_.Show(*progress);
   };
-  options_.notice = [](void* display, const char* message) {
-    static_cast<Display*>(display)->Notice(message);
+  options_.notice = [](void* self, const char* message) {
+    static_cast<Runner*>(self)->display_.Notice(message);
+  };
+  options_.starting = [](void* self, const kiln_postdata_outline* outline) {
+    const Runner& runner = *static_cast<Runner*>(self);
+    Introduce(runner.arguments_, runner.providers_, *outline, runner.display_);
+  };
+  options_.file_finished = [](void* self, uint64_t /*file*/, const char* name) {
+    static_cast<Runner*>(self)->display_.FileFinished(name);
   };
 
   // After discovery, since drivers built on LLVM install handlers of their own.

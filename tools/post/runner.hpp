@@ -10,10 +10,10 @@
 namespace kiln::tools {
 
 // Everything that a library call needs: devices, callbacks, and a control that SIGINT and SIGTERM
-// cancel. One at a time. It refers to the arguments.
+// cancel. One at a time. It refers to the arguments and the display.
 class Runner {
  public:
-  explicit Runner(const Arguments& arguments, std::optional<int> rank = std::nullopt);
+  Runner(const Arguments& arguments, Display& display);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
   ~Runner();
@@ -25,7 +25,9 @@ class Runner {
   static int InterruptedStatus();
 
  private:
-  Display display_;
+  const Arguments& arguments_;
+  Display& display_;
+  std::vector<uint32_t> providers_;
   UniqueControl control_ = MakeControl();
   std::vector<UniqueContext> owners_;
   std::vector<kiln_context*> contexts_;

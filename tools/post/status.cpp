@@ -2,6 +2,9 @@
 
 #include <sodium/utils.h>
 
+#include <cmath>
+#include <set>
+
 #include "common/json.hpp"
 
 namespace kiln::tools {
@@ -33,6 +36,10 @@ std::string Describe(const Status::File& file) {
   return fmt::format("{} of {} bytes", file.bytes, file.expected_bytes);
 }
 
+uint64_t LastOfPart(const kiln_postdata_state& state) {
+  return state.part_first_file + state.part_file_count - 1;
+}
+
 void PrintField(const char* label, const std::string& value) {
   fmt::print("{:<19}{}\n", label, value);
 }
@@ -45,6 +52,29 @@ Status::Status(const std::string& directory) : state(Sized<kiln_postdata_state>(
     static_cast<std::vector<File>*>(list)->push_back({name, bytes, expected});
   };
   Check(kiln_postdata_inspect(directory.c_str(), &state, add, &files));
+  const auto add_link = [](void* list, const char* name, const char* target) {
+    static_cast<std::vector<BrokenLink>*>(list)->push_back({name, target});
+  };
+  Check(kiln_postdata_list_broken_links(directory.c_str(), add_link, &broken_links));
+}
+
+double Status::PercentDone() const {
+  std::span<const File> own = files;
+  if (state.is_part != 0) own = own.subspan(state.part_first_file, state.part_file_count);
+  double stored = 0;
+  double expected = 0;
+  for (const File& file : own) {
+    stored += static_cast<double>(std::min(file.bytes, file.expected_bytes));
+    expected += static_cast<double>(file.expected_bytes);
+  }
+  return expected != 0 ? std::floor(1000 * stored / expected) / 10 : 0;
+}
+
+void Status::PrintBrokenLinks() const {
+  for (const BrokenLink& link : broken_links) {
+    fmt::print("{} is a link to {}, which does not exist. Is that drive mounted?\n", link.name,
+               Quote(link.target));
+  }
 }
 
 bool Status::is_complete() const {
@@ -62,6 +92,7 @@ void Status::Print() const {
   PrintField("", Base64(state.node_id));
   if (state.has_metadata == 0) {
     PrintField("Progress", "not started");
+    PrintBrokenLinks();
     return;
   }
   PrintField("Commitment ATX id", Hex(state.commitment_atx_id));
@@ -74,12 +105,24 @@ void Status::Print() const {
   PrintField("Progress",
              fmt::format("{}: {} of {} labels", is_complete() ? "complete" : "incomplete",
                          state.stored_labels, state.total_labels));
+  std::set<std::string> broken;
+  for (const BrokenLink& link : broken_links) broken.insert(link.name);
+  const auto describe = [&](const File& file) {
+    return broken.contains(file.name) ? "missing behind a link" : Describe(file);
+  };
   for (size_t first = 0, last = 0; first < files.size(); first = ++last) {
-    const std::string description = Describe(files[first]);
-    while (last + 1 < files.size() && Describe(files[last + 1]) == description) ++last;
+    const std::string description = describe(files[first]);
+    while (last + 1 < files.size() && describe(files[last + 1]) == description) ++last;
     fmt::print("  {}{}: {}\n", files[first].name, last > first ? " to " + files[last].name : "",
                description);
   }
+  if (state.is_part != 0) {
+    PrintField("Part", fmt::format("made for files {} to {} of {}; {:.1f}% of that is done",
+                                   state.part_first_file, LastOfPart(state), state.total_files,
+                                   PercentDone()));
+  }
+  if (state.has_job != 0) PrintField("Job", fmt::format("running, {:.1f}% done", PercentDone()));
+  PrintBrokenLinks();
 }
 
 void Status::PrintJson() const {
@@ -94,6 +137,15 @@ void Status::PrintJson() const {
                  {"labels_total", state.total_labels},
                  {"nonce", state.has_nonce != 0 ? Json(state.nonce) : Json()},
                  {"nonce_value", HasNonceValue(state) ? Json(Hex(state.nonce_value)) : Json()}});
+  }
+  json["running"] = state.has_job != 0;
+  json["percent"] = PercentDone();
+  json["part"] = state.is_part != 0
+                     ? Json{{"from_file", state.part_first_file}, {"to_file", LastOfPart(state)}}
+                     : Json();
+  Json& links = json["broken_links"] = Json::array();
+  for (const BrokenLink& link : broken_links) {
+    links.push_back({{"name", link.name}, {"target", link.target}});
   }
   Json& listed = json["files"] = Json::array();
   for (const File& file : files) {

@@ -14,6 +14,11 @@ struct Status {
     uint64_t expected_bytes;
   };
 
+  struct BrokenLink {
+    std::string name;
+    std::string target;
+  };
+
   explicit Status(const std::string& directory);
 
   [[nodiscard]] bool is_complete() const;
@@ -24,6 +29,12 @@ struct Status {
 
   kiln_postdata_state state;
   std::vector<File> files;
+  std::vector<BrokenLink> broken_links;
+
+ private:
+  // Of the part's files if it is one, and else of all.
+  [[nodiscard]] double PercentDone() const;
+  void PrintBrokenLinks() const;
 };
 
 }  // namespace kiln::tools

@@ -1,6 +1,7 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <climits>
 #include <future>
 #include <random>
 #include <thread>
@@ -34,19 +35,53 @@ std::vector<T> FromEveryRank(const std::vector<T>& own) {
   return all;
 }
 
+// Ranks of one machine that see the same GPUs divide them, unless the user named the providers.
+std::string OwnProviders(const std::string& wished) {
+  std::vector<uint32_t> gpus = Gpus();
+  std::string seen;
+  for (const uint32_t id : gpus) {
+    const kiln_provider_info gpu = Providers().at(id);
+    seen += fmt::format("{} {};", gpu.uuid, gpu.pci_address);
+  }
+  MPI_Comm machine{};
+  MPI_Comm sharers{};
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  MPI_Comm_split(machine, static_cast<int>(std::hash<std::string>()(seen) % INT_MAX), 0, &sharers);
+  int rank = 0;
+  int ranks = 0;
+  MPI_Comm_rank(sharers, &rank);
+  MPI_Comm_size(sharers, &ranks);
+  MPI_Comm_free(&sharers);
+  MPI_Comm_free(&machine);
+  if (ranks == 1 || gpus.empty() || (!wished.empty() && wished != "gpu" && wished != "all")) {
+    return wished;
+  }
+
+  // The best goes first, in case there are fewer ranks than GPUs.
+  std::ranges::stable_partition(gpus, [](uint32_t id) { return id == kiln_provider_default(); });
+  const auto first = static_cast<size_t>(rank);
+  const auto stride = static_cast<size_t>(ranks);
+  std::string own = std::to_string(gpus[first % gpus.size()]);
+  for (size_t i = first + stride; !wished.empty() && i < gpus.size(); i += stride) {
+    own += fmt::format(",{}", gpus[i]);
+  }
+  return own;
+}
+
 class Member {
  public:
   Member(const Arguments& arguments, int rank)
-      : arguments_(arguments), rank_(rank), runner_(arguments, rank) {}
+      : arguments_(arguments),
+        rank_(rank),
+        display_(arguments.progress, rank),
+        runner_(arguments, display_) {}
 
   void Run() {
     Join();
     const Status before(arguments_.datadir);
     const uint64_t first = arguments_.from_file;
     const uint64_t end = arguments_.to_file.value_or(before.state.total_files - 1) + 1;
-    std::vector<uint64_t> lengths(before.files.size());
-    std::ranges::transform(before.files, lengths.begin(), &Status::File::bytes);
-    Dispenser dispenser(before.files, FromEveryRank(lengths), first, end, arguments_.progress);
+    Dispenser dispenser(before.files, LengthsOnEveryRank(), first, end, arguments_.progress);
     RequireSpace(dispenser.bytes_needed());
     if (rank_ == 0) {
       FillAndServe(dispenser);
@@ -62,10 +97,22 @@ class Member {
       if (rank_ == 0) Check(kiln_postdata_job_search_nonce(job_.get()));
       ShareNonces();
     }
+    const Dispenser left(before.files, LengthsOnEveryRank(), first, end, ProgressStyle::kNone);
+    if (rank_ == 0 && left.bytes_needed() != 0) {
+      Fail(KILN_ERROR_IO, "{} of the files went missing during the job; run it again",
+           ByteSize(left.bytes_needed()));
+    }
     if (leads_ != 0) runner_.display().Outcome(Status(arguments_.datadir));
   }
 
  private:
+  [[nodiscard]] std::vector<uint64_t> LengthsOnEveryRank() const {
+    const Status own(arguments_.datadir);
+    std::vector<uint64_t> lengths(own.files.size());
+    std::ranges::transform(own.files, lengths.begin(), &Status::File::bytes);
+    return FromEveryRank(lengths);
+  }
+
   // Zeros if this rank's directory holds nothing yet.
   [[nodiscard]] kiln_postdata_state State() const {
     auto state = Sized<kiln_postdata_state>();
@@ -176,6 +223,7 @@ class Member {
 
   const Arguments& arguments_;
   int rank_;
+  Display display_;
   Runner runner_;
   std::unique_ptr<kiln_postdata_job, Destroyer<kiln_postdata_job_destroy>> job_;
   uint32_t leads_ = 0;
@@ -193,7 +241,9 @@ int InitAsTeam(const Arguments& arguments, char** /*argv*/) {
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &threading);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   try {
-    Member(arguments, rank).Run();
+    Arguments own = arguments;
+    own.providers = OwnProviders(arguments.providers);
+    Member(own, rank).Run();
   } catch (...) {
     // The other ranks may be killed at any point; the next run continues from there.
     MPI_Abort(MPI_COMM_WORLD, ReportFailure());

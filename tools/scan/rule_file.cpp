@@ -6,6 +6,7 @@
 
 #include "common/input.hpp"
 #include "common/tool.hpp"
+#include "scan/toml_limits.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -73,13 +74,9 @@ std::vector<Rule> FromLines(std::string_view text, const std::string& path) {
 }
 
 std::vector<Rule> FromGitleaks(std::string_view text, const std::string& path) {
-  // toml++ recurses once for each part of a dotted key or header, without a limit.
-  constexpr ptrdiff_t kMostDots = 1000;
-  AnyLine(text, [&](std::string_view line, uint64_t number) {
-    if (std::ranges::count(line, '.') > kMostDots)
-      Reject(path, number, fmt::format("a line may have at most {} dots", kMostDots));
-    return false;
-  });
+  if (const std::optional<Excess> excess = FindTomlExcess(text)) {
+    Reject(path, excess->line, excess->limit);
+  }
   toml::table config;
   try {
     config = toml::parse(text);
@@ -97,8 +94,8 @@ std::vector<Rule> FromGitleaks(std::string_view text, const std::string& path) {
       if (entry[key] && !entry[key].is_string())
         Reject(path, line, fmt::format("the rule's {} must be a string", key));
     }
-    const std::string regex = entry["regex"].value_or("");
-    if (!regex.empty()) Add(rules, {entry["id"].value_or(""), regex, line}, path);
+    const std::string regex = entry["regex"].value_or(std::string());
+    if (!regex.empty()) Add(rules, {entry["id"].value_or(std::string()), regex, line}, path);
   }
   Say(
       fmt::format("{}: only its regexes apply ({} of its {} rules have one), not keywords, "

@@ -19,45 +19,23 @@ Path NearestExisting(const Path& path) {
   return existing;
 }
 
-// Writes and syncs a temporary file beside `path`, and then gives it its name.
-void WriteThenPublish(const Path& path, std::string_view contents, std::string_view suffix,
-                      native::Existing existing) {
-  const Path temporary = Path(path) += suffix;
-  std::error_code ignored;
-  try {
-    fs::remove(temporary, ignored);
-    {
-      File file(temporary, File::Mode::kWrite);
-      file.Write(0, AsBytes(contents));
-      file.Sync();
-    }
-    if (const auto error = native::Rename(temporary, path, existing)) {
-      native::FailTo("create", path, error);
-    }
-  } catch (...) {
-    fs::remove(temporary, ignored);
-    throw;
-  }
-  SyncDirectory(native::Absolute(path).parent_path());
-}
-
 }  // namespace
 
-void native::FailTo(const char* action, const Path& path, std::error_code reason) {
-  Fail(KILN_ERROR_IO, "cannot {} {}: {}", action, QuotePath(path),
+void native::FailTo(const char* action, const Place& place, std::error_code reason) {
+  Fail(KILN_ERROR_IO, "cannot {} {}: {}", action, QuotePath(place),
        Printable(Trim(reason.message())));
 }
 
-void native::FailIrregular(const Path& path) {
-  Fail(KILN_ERROR_IO, "{} is not a regular file", QuotePath(path));
+void native::FailIrregular(const Place& place) {
+  Fail(KILN_ERROR_IO, "{} is not a regular file", QuotePath(place));
 }
 
-std::string QuotePath(const Path& path) { return Quote(ToText(path)); }
+std::string QuotePath(const Place& place) { return Quote(ToText(place.path())); }
 
 void File::Read(uint64_t offset, std::span<uint8_t> bytes) const {
   while (!bytes.empty()) {
     const size_t got = ReadSome(offset, bytes);
-    if (got == 0) Fail(KILN_ERROR_IO, "{} ends early, at byte {}", QuotePath(path_), offset);
+    if (got == 0) Fail(KILN_ERROR_IO, "{} ends early, at byte {}", QuotePath(place_), offset);
     offset += got;
     bytes = bytes.subspan(got);
   }
@@ -66,34 +44,34 @@ void File::Read(uint64_t offset, std::span<uint8_t> bytes) const {
 void File::Write(uint64_t offset, std::span<const uint8_t> bytes) {
   while (!bytes.empty()) {
     const size_t put = WriteSome(offset, bytes);
-    if (put == 0) native::FailTo("write", path_, make_error_code(std::errc::no_space_on_device));
+    if (put == 0) native::FailTo("write", place_, make_error_code(std::errc::no_space_on_device));
     offset += put;
     bytes = bytes.subspan(put);
   }
 }
 
-std::optional<uint64_t> FileSize(const Path& path) {
-  const std::optional<FileFacts> facts = Examine(path);
+std::optional<uint64_t> FileSize(const Place& place) {
+  const std::optional<FileFacts> facts = Examine(place);
   return facts ? std::optional(facts->size) : std::nullopt;
 }
 
-Path LinkTarget(Path path) {
+Place LinkTarget(Place place) {
   constexpr int kLongestChain = 40;
-  for (int links = 0; const std::optional<Path> target = ReadLink(path); ++links) {
+  for (int links = 0; const std::optional<Path> target = ReadLink(place); ++links) {
     if (links == kLongestChain) {
-      native::FailTo("follow", path, make_error_code(std::errc::too_many_symbolic_link_levels));
+      native::FailTo("follow", place, make_error_code(std::errc::too_many_symbolic_link_levels));
     }
-    path = path.parent_path() / *target;
+    place = place.parent() / *target;
   }
-  return path;
+  return place;
 }
 
-std::optional<std::string> ReadSmallFile(const Path& path, uint64_t limit) {
-  if (!FileSize(path)) return std::nullopt;
-  const File file(path, File::Mode::kRead);
+std::optional<std::string> ReadSmallFile(const Place& place, uint64_t limit) {
+  if (!FileSize(place)) return std::nullopt;
+  const File file(place, File::Mode::kRead);
   const uint64_t size = file.size();
   if (size > limit) {
-    Fail(KILN_ERROR_DAMAGED, "{} has {} bytes; the limit is {}", QuotePath(path), size,
+    Fail(KILN_ERROR_DAMAGED, "{} has {} bytes; the limit is {}", QuotePath(place), size,
          ByteSize(limit));
   }
   std::string contents(size, '\0');
@@ -101,22 +79,36 @@ std::optional<std::string> ReadSmallFile(const Path& path, uint64_t limit) {
   return contents;
 }
 
-void ReplaceSmallFile(const Path& path, std::string_view contents, std::string_view suffix) {
-  WriteThenPublish(LinkTarget(path), contents, suffix, native::Existing::kReplace);
-}
-
-void CreateSmallFile(const Path& path, std::string_view contents) {
-  WriteThenPublish(path, contents, ".tmp", native::Existing::kKeep);
-}
-
-std::error_code RenameOver(const Path& from, const Path& to) {
+std::error_code RenameOver(const Place& from, const Place& to) {
   return native::Rename(from, to, native::Existing::kReplace);
+}
+
+void Remove(const Place& place) {
+  const std::error_code error = native::Unlink(place);
+  if (error && error != std::errc::no_such_file_or_directory)
+    native::FailTo("remove", place, error);
+}
+
+void RemoveIfPossible(const Place& place) noexcept {
+  try {
+    Remove(place);
+  } catch (const std::exception&) {
+    return;
+  }
 }
 
 void CreateDirectories(const Path& path) {
   std::error_code error;
-  if (fs::create_directories(path, error)) native::MakePrivate(path);
+  std::vector<Path> missing;
+  for (Path level = path; level.has_relative_path() && !fs::exists(level, error);
+       level = level.parent_path()) {
+    if (level.has_filename()) missing.push_back(level);
+  }
+  const bool created = fs::create_directories(path, error);
   if (error) native::FailTo("create the directory", path, error);
+  if (!created) return;
+  native::MakePrivate(path);
+  std::for_each(missing.rbegin(), missing.rend(), native::GiveToParentsOwner);
 }
 
 std::vector<Path> SortedEntries(const Path& directory) {

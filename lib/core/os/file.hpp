@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <memory>
 #include <optional>
 #include <span>
@@ -12,23 +11,31 @@
 #include <utility>
 #include <vector>
 
+#include "core/os/place.hpp"
+
 namespace kiln {
 
-using Path = std::filesystem::path;
+// POSIX's. On Windows a file inherits its directory's access list instead.
+struct Ownership {
+  static constexpr uint32_t kPrivate = 0600;
 
-// Text is UTF-8. On Windows, Path's own conversions of char would take it for something else.
-// Elsewhere these two keep any bytes as they are.
-Path ToPath(std::string_view text);
-std::string ToText(const Path& path);
-std::string QuotePath(const Path& path);
+  uint32_t user;
+  uint32_t group;
+  uint32_t mode;
+};
 
 // An open regular file. New files are private to their owner.
 class File {
  public:
-  enum class Mode : uint8_t { kRead, kWrite };  // kWrite reads too, and creates the file.
+  enum class Mode : uint8_t {
+    kRead,
+    kUpdate,  // Reads and writes.
+    kWrite,   // Also creates the file, if need be.
+    kCreate,  // The file must be new.
+  };
   enum class Lock : uint8_t { kNone, kShared, kExclusive };
 
-  File(Path path, Mode mode);
+  File(Place place, Mode mode);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
   ~File();
@@ -38,10 +45,14 @@ class File {
   void Write(uint64_t offset, std::span<const uint8_t> bytes);
   void Truncate(uint64_t size);
   void Sync();
+  // As far as our rights and the file system allow.
+  void SetOwnership(const Ownership& ownership);
 
   // Advisory locks on numbered slots. They hold across machines, and end with the process.
   // A shared lock must be released before it can be had exclusively.
   bool TryLock(unsigned slot, Lock lock);
+  // Whether anyone holds the slot. False where the system cannot tell without disturbing them.
+  static bool IsLocked(const Place& place, unsigned slot);
   // False once the path has been removed or replaced.
   [[nodiscard]] bool IsStillAtPath() const;
 
@@ -53,51 +64,56 @@ class File {
   [[nodiscard]] size_t ReadSome(uint64_t offset, std::span<uint8_t> bytes) const;
   size_t WriteSome(uint64_t offset, std::span<const uint8_t> bytes);
 
-  Path path_;
+  Place place_;
   std::unique_ptr<Native> native_;
 };
 
 struct FileFacts {
   uint64_t size;
   std::pair<uint64_t, uint64_t> identity;  // Equal for two names of one file.
+  uint64_t names;                          // Its hard links.
+  Ownership ownership;
 };
 
 // These two follow links, and are empty when nothing is there.
-std::optional<FileFacts> Examine(const Path& path);
-std::optional<uint64_t> FileSize(const Path& path);
+std::optional<FileFacts> Examine(const Place& place);
+std::optional<uint64_t> FileSize(const Place& place);
+
+// For a new file: private, and the directory's owner's, so that root does not lock that user out.
+// A directory for everyone, such as /tmp, leaves it ours.
+Ownership OwnershipWithin(const Place& directory);
 
 // What a symbolic link holds. Empty for anything else.
-std::optional<Path> ReadLink(const Path& path);
-inline bool IsLink(const Path& path) { return ReadLink(path).has_value(); }
+std::optional<Path> ReadLink(const Place& place);
+inline bool IsLink(const Place& place) { return ReadLink(place).has_value(); }
 
 // Where a chain of links ends, whether or not anything is there. Any other path is its own target.
-Path LinkTarget(Path path);
+Place LinkTarget(Place place);
 
 // Empty when nothing is there. Refuses more than `limit` bytes without reading them.
-std::optional<std::string> ReadSmallFile(const Path& path, uint64_t limit);
-
-// After a crash the file has its old contents or the new ones. A link is written through.
-// Concurrent writers need different `suffix`es for their temporary files.
-void ReplaceSmallFile(const Path& path, std::string_view contents,
-                      std::string_view suffix = ".tmp");
-
-// As ReplaceSmallFile, but fails rather than overwrite anything.
-void CreateSmallFile(const Path& path, std::string_view contents);
+std::optional<std::string> ReadSmallFile(const Place& place, uint64_t limit);
 
 // Replaces any file at `to`. Follow it with SyncDirectory.
-[[nodiscard]] std::error_code RenameOver(const Path& from, const Path& to);
+[[nodiscard]] std::error_code RenameOver(const Place& from, const Place& to);
 
-// The last component is private to its owner, if it is new.
+// Of a link, it removes the link. A file that is not there is no failure.
+void Remove(const Place& place);
+void RemoveIfPossible(const Place& place) noexcept;
+
+// Each new one is its parent's owner's, as in OwnershipWithin, and the last is private.
 void CreateDirectories(const Path& path);
 
-// Empty when the directory cannot be read.
+// In any order.
+std::vector<Path> ListNames(const Place& directory);
+
+// Whole paths. Empty when the directory cannot be read.
 std::vector<Path> SortedEntries(const Path& directory);
 
 // Creates the directory if need be, and tries writing in it.
 bool IsWritableDirectory(const Path& path);
 
 // Makes the directory's entries durable.
-void SyncDirectory(const Path& path);
+void SyncDirectory(const Place& directory);
 
 // On the file system that holds `path`, or would hold it.
 uint64_t FreeSpace(const Path& path);

@@ -8,8 +8,12 @@
 
 namespace kiln {
 
+bool HasAddressLimit();
 // Bytes of addresses that it may still map. kUnlimited without a limit.
 uint64_t AddressSpaceLeft();
+
+// Tries it, since threads may run short in many ways: ulimit -u, a control group, or memory.
+bool CanStartThreads(uint64_t count);
 
 // The largest file that it may write. kUnlimited without a limit.
 uint64_t FileSizeLimit();

@@ -1,4 +1,4 @@
-// What file.cpp and each system's file.cpp need of one another.
+// What the portable files of this folder and each system's file.cpp need of one another.
 #pragma once
 
 #include <system_error>
@@ -7,14 +7,19 @@
 
 namespace kiln::native {
 
-[[noreturn]] void FailTo(const char* action, const Path& path, std::error_code reason);
-[[noreturn]] void FailIrregular(const Path& path);
+[[noreturn]] void FailTo(const char* action, const Place& place, std::error_code reason);
+[[noreturn]] void FailIrregular(const Place& place);
 
 enum class Existing : uint8_t { kReplace, kKeep };
-std::error_code Rename(const Path& from, const Path& to, Existing existing);
+std::error_code Rename(const Place& from, const Place& to, Existing existing);
+std::error_code Unlink(const Place& place);
 
-// As far as the file system allows.
+// Whether a file that we create would be root's, and not this owner's.
+bool IsRootActingFor(const Ownership& ownership);
+
+// These two go as far as the file system allows.
 void MakePrivate(const Path& directory);
+void GiveToParentsOwner(const Path& directory);
 
 Path Absolute(const Path& path);
 

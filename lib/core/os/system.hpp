@@ -27,8 +27,19 @@ uint64_t PhysicalMemory();
 
 uint64_t RandomSeed();
 
-// A string of the calling thread's own.
+// A string of the calling thread's own. It is there during exit too.
 std::string& ThreadText() noexcept;
+
+// If standard input, output or error is closed, the next file to be opened takes its number, and a
+// warning would land in that file. This fills the gaps with descriptors that still refuse all use.
+void ReserveStandardStreams();
+
+// Has `before` called ahead of each fork, and `in_child` in the new process.
+void OnFork(void (*before)(), void (*in_child)());
+
+// Whether the process has loaded a library with this in its file's name. False on macOS and
+// Windows.
+bool HasLoadedLibrary(std::string_view part_of_name);
 
 // Zeroed memory, on huge pages where the system grants them.
 class Pages {
@@ -60,6 +71,9 @@ class SharedLibrary {
   void* handle_;
   std::string error_;
 };
+
+// The function of this name that the calling library's own one hides. Null if there is none.
+void* HiddenSymbol(const char* name);
 
 // Without it, no OpenCL function may be called.
 bool HasOpenClLoader();

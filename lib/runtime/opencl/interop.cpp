@@ -34,6 +34,9 @@ void RequireOpenCl(const Context& context) {
   if (context.provider().opencl_device == nullptr) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is not an OpenCL device", context.title());
   }
+  if (context.queues_on_host()) {
+    Fail(KILN_ERROR_DEVICE, "the process is exiting, so {} works on the host", context.title());
+  }
 }
 
 cl_command_queue QueueOf(Context& context) {

@@ -1,101 +1,89 @@
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
-
-#include "core/os/native.hpp"
+#include "core/os/posix/descriptor.hpp"
 
 namespace kiln {
+
+using posix::Descriptor;
+using posix::FailTo;
+
 namespace {
 
 static_assert(sizeof(off_t) == 8);
 
-std::error_code LastError() { return {errno, std::generic_category()}; }
-
-[[noreturn]] void FailTo(const char* action, const Path& path) {
-  native::FailTo(action, path, LastError());
+int FlagsFor(File::Mode mode) {
+  if (mode == File::Mode::kRead) return O_RDONLY;
+  if (mode == File::Mode::kUpdate) return O_RDWR;
+  return O_RDWR | O_CREAT | (mode == File::Mode::kCreate ? O_EXCL : 0);
 }
 
-int SyncToMedium(int descriptor) {
-#ifdef F_FULLFSYNC
-  // On macOS, fsync leaves the data in the drive's cache. Network file systems refuse this.
-  if (fcntl(descriptor, F_FULLFSYNC) == 0) return 0;
-#endif
-  return fsync(descriptor);
-}
-
-int RenameWithoutReplacing(const char* from, const char* to) {
-  if (link(from, to) == 0) return unlink(from);
-  if (errno != EPERM && errno != ENOTSUP) return -1;
-  // FAT and exFAT have no hard links.
-  struct stat existing{};
-  if (lstat(to, &existing) != 0) return std::rename(from, to);
-  errno = EEXIST;
-  return -1;
+struct flock SlotRange(unsigned slot, File::Lock lock) {
+  struct flock range{};
+  range.l_type = F_UNLCK;
+  if (lock == File::Lock::kShared) range.l_type = F_RDLCK;
+  if (lock == File::Lock::kExclusive) range.l_type = F_WRLCK;
+  range.l_whence = SEEK_SET;
+  range.l_start = slot;
+  range.l_len = 1;
+  return range;
 }
 
 }  // namespace
 
-Path ToPath(std::string_view text) { return text; }
+struct File::Native : Descriptor {
+  using Descriptor::Descriptor;
 
-std::string ToText(const Path& path) { return path.native(); }
-
-struct File::Native {
-  Native(const Path& path, int flags) : descriptor(open(path.c_str(), flags | O_CLOEXEC, 0600)) {
-    if (descriptor < 0) FailTo("open", path);
-  }
-  Native(const Native&) = delete;
-  Native& operator=(const Native&) = delete;
-  ~Native() { close(descriptor); }
-
-  [[nodiscard]] struct stat Status(const Path& path) const {
+  [[nodiscard]] struct stat Status(const Place& place) const {
     struct stat status{};
-    if (fstat(descriptor, &status) != 0) FailTo("examine", path);
+    if (fstat(number(), &status) != 0) FailTo("examine", place);
     return status;
   }
-
-  int descriptor;
 };
 
 // O_NONBLOCK keeps a pipe under the file's name from hanging the open.
-File::File(Path path, Mode mode)
-    : path_(std::move(path)),
-      native_(std::make_unique<Native>(
-          path_, (mode == Mode::kRead ? O_RDONLY : O_RDWR | O_CREAT) | O_NONBLOCK)) {
-  if (!S_ISREG(native_->Status(path_).st_mode)) native::FailIrregular(path_);
+File::File(Place place, Mode mode)
+    : place_(std::move(place)),
+      native_(std::make_unique<Native>(place_, FlagsFor(mode) | O_NONBLOCK)) {
+  if (!native_->is_open()) FailTo("open", place_);
+  if (!S_ISREG(native_->Status(place_).st_mode)) native::FailIrregular(place_);
 }
 
 File::~File() = default;
 
-uint64_t File::size() const { return static_cast<uint64_t>(native_->Status(path_).st_size); }
+uint64_t File::size() const { return static_cast<uint64_t>(native_->Status(place_).st_size); }
 
 size_t File::ReadSome(uint64_t offset, std::span<uint8_t> bytes) const {
   while (true) {
-    const ssize_t got = pread(native_->descriptor, bytes.data(),
+    const ssize_t got = pread(native_->number(), bytes.data(),
                               std::min(bytes.size(), kLongestTransfer), static_cast<off_t>(offset));
     if (got >= 0) return static_cast<size_t>(got);
-    if (errno != EINTR) FailTo("read", path_);
+    if (errno != EINTR) FailTo("read", place_);
   }
 }
 
 size_t File::WriteSome(uint64_t offset, std::span<const uint8_t> bytes) {
   while (true) {
     const ssize_t put =
-        pwrite(native_->descriptor, bytes.data(), std::min(bytes.size(), kLongestTransfer),
+        pwrite(native_->number(), bytes.data(), std::min(bytes.size(), kLongestTransfer),
                static_cast<off_t>(offset));
     if (put >= 0) return static_cast<size_t>(put);
-    if (errno != EINTR) FailTo("write", path_);
+    if (errno != EINTR) FailTo("write", place_);
   }
 }
 
 void File::Truncate(uint64_t size) {
-  if (ftruncate(native_->descriptor, static_cast<off_t>(size)) != 0) FailTo("truncate", path_);
+  if (ftruncate(native_->number(), static_cast<off_t>(size)) != 0) FailTo("truncate", place_);
 }
 
 void File::Sync() {
-  if (SyncToMedium(native_->descriptor) != 0) FailTo("sync", path_);
+  if (!native_->Sync()) FailTo("sync", place_);
+}
+
+void File::SetOwnership(const Ownership& ownership) {
+  // Only root may give a file away, but a user may choose among their groups.
+  constexpr auto kSameUser = static_cast<uid_t>(-1);
+  if (fchown(native_->number(), ownership.user, ownership.group) != 0) {
+    std::ignore = fchown(native_->number(), kSameUser, ownership.group);
+  }
+  fchmod(native_->number(), static_cast<mode_t>(ownership.mode));
 }
 
 bool File::TryLock(unsigned slot, Lock lock) {
@@ -104,68 +92,35 @@ bool File::TryLock(unsigned slot, Lock lock) {
 #else
   constexpr int kSetLock = F_SETLK;
 #endif
-  struct flock range{};
-  range.l_type = F_UNLCK;
-  if (lock == Lock::kShared) range.l_type = F_RDLCK;
-  if (lock == Lock::kExclusive) range.l_type = F_WRLCK;
-  range.l_whence = SEEK_SET;
-  range.l_start = slot;
-  range.l_len = 1;
-  if (fcntl(native_->descriptor, kSetLock, &range) == 0) return true;
-  if (errno != EAGAIN && errno != EACCES) FailTo("lock", path_);
+  struct flock range = SlotRange(slot, lock);
+  if (fcntl(native_->number(), kSetLock, &range) == 0) return true;
+  if (errno != EAGAIN && errno != EACCES) FailTo("lock", place_);
   return false;
 }
 
-bool File::IsStillAtPath() const {
-  const struct stat opened = native_->Status(path_);
-  struct stat named{};
-  return stat(path_.c_str(), &named) == 0 && opened.st_dev == named.st_dev &&
-         opened.st_ino == named.st_ino;
+bool File::IsLocked([[maybe_unused]] const Place& place, [[maybe_unused]] unsigned slot) {
+#ifdef F_OFD_GETLK
+  const Descriptor file(place, O_RDONLY | O_NONBLOCK);
+  struct flock range = SlotRange(slot, Lock::kExclusive);
+  return fcntl(file.number(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+#else
+  return false;  // Closing the file would end this process's own locks on it.
+#endif
 }
 
-std::optional<FileFacts> Examine(const Path& path) {
+bool File::IsStillAtPath() const { return native_->IsAt(place_); }
+
+std::optional<FileFacts> Examine(const Place& place) {
   struct stat status{};
-  if (stat(path.c_str(), &status) != 0) {
+  if (fstatat(posix::AnchorOf(place), place.from_anchor().c_str(), &status, 0) != 0) {
     if (errno == ENOENT) return std::nullopt;
-    FailTo("examine", path);
+    FailTo("examine", place);
   }
-  if (!S_ISREG(status.st_mode)) native::FailIrregular(path);
-  return FileFacts{static_cast<uint64_t>(status.st_size), {status.st_dev, status.st_ino}};
-}
-
-std::optional<Path> ReadLink(const Path& path) {
-  // A path that cannot be examined fails again when it is opened.
-  std::error_code error;
-  Path target = std::filesystem::read_symlink(path, error);
-  return error ? std::nullopt : std::optional(std::move(target));
-}
-
-void SyncDirectory(const Path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) FailTo("open", path);
-  const std::error_code error = SyncToMedium(descriptor) == 0 ? std::error_code() : LastError();
-  close(descriptor);
-  // EINVAL: this file system cannot sync a directory.
-  if (error && error.value() != EINVAL) native::FailTo("sync", path, error);
-}
-
-std::error_code native::Rename(const Path& from, const Path& to, Existing existing) {
-  const int result = existing == Existing::kReplace
-                         ? std::rename(from.c_str(), to.c_str())
-                         : RenameWithoutReplacing(from.c_str(), to.c_str());
-  return result == 0 ? std::error_code() : LastError();
-}
-
-void native::MakePrivate(const Path& directory) { chmod(directory.c_str(), 0700); }
-
-Path native::Absolute(const Path& path) { return std::filesystem::absolute(path); }
-
-uint64_t native::FreeSpace(const Path& path) { return std::filesystem::space(path).available; }
-
-uint64_t native::FileSystemId(const Path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) kiln::FailTo("examine", path);
-  return static_cast<uint64_t>(status.st_dev);
+  if (!S_ISREG(status.st_mode)) native::FailIrregular(place);
+  return FileFacts{.size = static_cast<uint64_t>(status.st_size),
+                   .identity = {status.st_dev, status.st_ino},
+                   .names = status.st_nlink,
+                   .ownership = {status.st_uid, status.st_gid, status.st_mode & 0777U}};
 }
 
 }  // namespace kiln

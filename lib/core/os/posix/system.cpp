@@ -1,9 +1,14 @@
 #include "core/os/system.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#ifndef __APPLE__
+#include <link.h>
+#endif
 
 #include <algorithm>
 #include <cstdlib>
@@ -11,10 +16,20 @@
 #include <thread>
 
 #include "core/error.hpp"
+#include "core/os/limits.hpp"
 #include "core/sizes.hpp"
 #include "core/text.hpp"
 
 namespace kiln {
+namespace {
+
+void KeepLoaded() {
+  Dl_info module{};
+  if (dladdr(reinterpret_cast<void*>(&KeepLoaded), &module) == 0) return;
+  dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+}  // namespace
 
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);
@@ -47,9 +62,49 @@ uint64_t PhysicalMemory() {
          static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
 }
 
+// A thread_local would be destroyed before the program's atexit handlers and static destructors
+// run.
 std::string& ThreadText() noexcept {
-  thread_local std::string text;
-  return text;
+  static pthread_key_t key;
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    KeepLoaded();  // A thread may end after the program has closed this library.
+    pthread_key_create(&key, [](void* text) { delete static_cast<std::string*>(text); });
+  });
+  static union Undying {
+    Undying() : text() {}
+    ~Undying() {}  // NOLINT(modernize-use-equals-default): that would delete it.
+    std::string text;
+  } last_resort;
+  auto* text = static_cast<std::string*>(pthread_getspecific(key));
+  if (text == nullptr) {
+    text = new (std::nothrow) std::string;
+    pthread_setspecific(key, text);
+  }
+  return text != nullptr ? *text : last_resort.text;
+}
+
+void ReserveStandardStreams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) != -1) continue;
+    const int filler =
+        open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+    if (filler > STDERR_FILENO) close(filler);  // Another thread was quicker.
+  }
+}
+
+void OnFork(void (*before)(), void (*in_child)()) { pthread_atfork(before, nullptr, in_child); }
+
+bool HasLoadedLibrary([[maybe_unused]] std::string_view part_of_name) {
+#ifdef __APPLE__
+  return false;
+#else
+  const auto has_part = [](dl_phdr_info* library, size_t /*size*/, void* part) {
+    const std::string_view name = library->dlpi_name != nullptr ? library->dlpi_name : "";
+    return name.find(*static_cast<std::string_view*>(part)) != std::string_view::npos ? 1 : 0;
+  };
+  return dl_iterate_phdr(has_part, &part_of_name) != 0;
+#endif
 }
 
 Pages::Pages(size_t size) {
@@ -57,7 +112,8 @@ Pages::Pages(size_t size) {
   size_t space = size + kHugePage;
   void* start = mmap(nullptr, space, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
   if (start == MAP_FAILED) {
-    Fail(KILN_ERROR_OUT_OF_MEMORY, "the host cannot allocate {}", ByteSize(size));
+    Fail(KILN_ERROR_OUT_OF_MEMORY, "the host cannot allocate {}{}", ByteSize(size),
+         AddressSpaceLeft() < space ? "; raise the limit on address space (ulimit -v)" : "");
   }
   mapping_ = {static_cast<std::byte*>(start), space};
   data_ = static_cast<std::byte*>(std::align(kHugePage, size, start, space));
@@ -82,6 +138,8 @@ SharedLibrary::SharedLibrary(const std::string& name)
 }
 
 void* SharedLibrary::Symbol(const char* name) const { return dlsym(handle_, name); }
+
+void* HiddenSymbol(const char* name) { return dlsym(RTLD_NEXT, name); }
 
 bool HasOpenClLoader() { return true; }
 

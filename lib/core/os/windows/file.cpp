@@ -51,8 +51,10 @@ FileFacts FactsOf(const Handle& handle, const Path& path) {
   const BY_HANDLE_FILE_INFORMATION file = Information(handle, path);
   if ((file.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0) native::FailIrregular(path);
   const auto join = [](uint64_t high, DWORD low) { return (high << 32) | low; };
-  return {join(file.nFileSizeHigh, file.nFileSizeLow),
-          {file.dwVolumeSerialNumber, join(file.nFileIndexHigh, file.nFileIndexLow)}};
+  return {.size = join(file.nFileSizeHigh, file.nFileSizeLow),
+          .identity = {file.dwVolumeSerialNumber, join(file.nFileIndexHigh, file.nFileIndexLow)},
+          .names = file.nNumberOfLinks,
+          .ownership = {}};
 }
 
 OVERLAPPED At(uint64_t offset) {
@@ -75,19 +77,55 @@ Path ToPath(std::string_view text) { return win32::Wide(text); }
 
 std::string ToText(const Path& path) { return win32::Utf8(path.native()); }
 
+// Windows has no calls relative to a directory. Instead, it lets nobody move or remove one that is
+// open without FILE_SHARE_DELETE, so its path stays true.
+struct Place::Anchor {
+  Handle handle;
+};
+
+std::optional<Place> Place::OpenAsDirectory() const {
+  HANDLE handle =
+      CreateFileW(path_.c_str(), FILE_LIST_DIRECTORY, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
+                  OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
+  if (handle == INVALID_HANDLE_VALUE && WasMissing()) return std::nullopt;
+  if (handle == INVALID_HANDLE_VALUE) FailTo("open the directory", path_);
+  auto anchor = std::make_shared<const Anchor>(Anchor{Handle(handle)});
+  if ((Information(anchor->handle, path_).dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) == 0) {
+    native::FailTo("open the directory", path_, make_error_code(std::errc::not_a_directory));
+  }
+  return Place(std::move(anchor), path_, {});
+}
+
+bool Place::IsStillAtPath() const { return Open(path_, 0) != nullptr; }
+
+std::vector<Path> ListNames(const Place& directory) {
+  std::vector<Path> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(native::Absolute(directory.path() / "."), error),
+       end;
+       !error && entry != end; entry.increment(error)) {
+    names.push_back(entry->path().filename());
+  }
+  if (error) native::FailTo("list", directory, error);
+  return names;
+}
+
 struct File::Native {
   Handle handle;
   std::map<unsigned, Lock> locks;
 };
 
-File::File(Path path, Mode mode) : path_(std::move(path)), native_(std::make_unique<Native>()) {
+File::File(Place place, Mode mode) : place_(std::move(place)), native_(std::make_unique<Native>()) {
+  const DWORD access = GENERIC_READ | (mode == Mode::kRead ? 0 : GENERIC_WRITE);
+  DWORD disposition = OPEN_EXISTING;
+  if (mode == Mode::kWrite) disposition = OPEN_ALWAYS;
+  if (mode == Mode::kCreate) disposition = CREATE_NEW;
   const bool opened = Patiently([&] {
-    native_->handle = mode == Mode::kRead ? Open(path_, GENERIC_READ)
-                                          : Open(path_, GENERIC_READ | GENERIC_WRITE, OPEN_ALWAYS);
+    native_->handle = Open(place_.path(), access, disposition);
     return native_->handle != nullptr;
   });
-  if (!opened) FailTo("open", path_);
-  FactsOf(native_->handle, path_);
+  if (!opened) FailTo("open", place_.path());
+  FactsOf(native_->handle, place_.path());
 }
 
 // Windows would release the locks only some time after the handle closes.
@@ -95,7 +133,7 @@ File::~File() {
   for (const auto& [slot, lock] : native_->locks) TryLock(slot, Lock::kNone);
 }
 
-uint64_t File::size() const { return FactsOf(native_->handle, path_).size; }
+uint64_t File::size() const { return FactsOf(native_->handle, place_.path()).size; }
 
 size_t File::ReadSome(uint64_t offset, std::span<uint8_t> bytes) const {
   OVERLAPPED position = At(offset);
@@ -103,7 +141,7 @@ size_t File::ReadSome(uint64_t offset, std::span<uint8_t> bytes) const {
   DWORD got = 0;
   if (ReadFile(native_->handle.get(), bytes.data(), size, &got, &position) == FALSE &&
       GetLastError() != ERROR_HANDLE_EOF) {
-    FailTo("read", path_);
+    FailTo("read", place_.path());
   }
   return got;
 }
@@ -113,7 +151,7 @@ size_t File::WriteSome(uint64_t offset, std::span<const uint8_t> bytes) {
   const auto size = static_cast<DWORD>(std::min(bytes.size(), kLongestTransfer));
   DWORD put = 0;
   if (WriteFile(native_->handle.get(), bytes.data(), size, &put, &position) == FALSE) {
-    FailTo("write", path_);
+    FailTo("write", place_.path());
   }
   return put;
 }
@@ -123,13 +161,16 @@ void File::Truncate(uint64_t size) {
   end.EndOfFile.QuadPart = static_cast<LONGLONG>(size);
   if (SetFileInformationByHandle(native_->handle.get(), FileEndOfFileInfo, &end, sizeof end) ==
       FALSE) {
-    FailTo("truncate", path_);
+    FailTo("truncate", place_.path());
   }
 }
 
 void File::Sync() {
-  if (FlushFileBuffers(native_->handle.get()) == FALSE) FailTo("sync", path_);
+  if (FlushFileBuffers(native_->handle.get()) == FALSE) FailTo("sync", place_.path());
 }
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static)
+void File::SetOwnership(const Ownership& /*ownership*/) {}
 
 // Windows' locks bar reading, so the slots lie far beyond any contents. They stack instead of
 // converting: the new one is taken first, and an unlock then removes the exclusive one.
@@ -141,7 +182,7 @@ bool File::TryLock(unsigned slot, Lock lock) {
   const DWORD kind = lock == Lock::kExclusive ? LOCKFILE_EXCLUSIVE_LOCK : 0;
   if (lock != Lock::kNone &&
       LockFileEx(handle, kind | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &position) == FALSE) {
-    if (GetLastError() != ERROR_LOCK_VIOLATION) FailTo("lock", path_);
+    if (GetLastError() != ERROR_LOCK_VIOLATION) FailTo("lock", place_.path());
     return false;
   }
   if (held != Lock::kNone) UnlockFileEx(handle, 0, 1, 0, &position);
@@ -149,12 +190,19 @@ bool File::TryLock(unsigned slot, Lock lock) {
   return true;
 }
 
-bool File::IsStillAtPath() const {
-  const Handle named = Open(path_, 0);
-  return named && FactsOf(named, path_).identity == FactsOf(native_->handle, path_).identity;
+// Windows only tells by trying. Closing the file lets go again.
+bool File::IsLocked(const Place& place, unsigned slot) {
+  return Examine(place) && !File(place, Mode::kRead).TryLock(slot, Lock::kExclusive);
 }
 
-std::optional<FileFacts> Examine(const Path& path) {
+bool File::IsStillAtPath() const {
+  const Handle named = Open(place_.path(), 0);
+  return named &&
+         FactsOf(named, place_.path()).identity == FactsOf(native_->handle, place_.path()).identity;
+}
+
+std::optional<FileFacts> Examine(const Place& place) {
+  const Path& path = place.path();
   Handle handle;
   if (Patiently([&] { return (handle = Open(path, 0)) != nullptr; })) return FactsOf(handle, path);
   if (!WasMissing()) FailTo("examine", path);
@@ -162,7 +210,8 @@ std::optional<FileFacts> Examine(const Path& path) {
 }
 
 // MinGW's std::filesystem knows nothing of links.
-std::optional<Path> ReadLink(const Path& path) {
+std::optional<Path> ReadLink(const Place& place) {
+  const Path& path = place.path();
   const DWORD attributes = GetFileAttributesW(path.c_str());
   if (attributes == INVALID_FILE_ATTRIBUTES || (attributes & FILE_ATTRIBUTE_REPARSE_POINT) == 0) {
     return std::nullopt;
@@ -190,14 +239,28 @@ std::optional<Path> ReadLink(const Path& path) {
 }
 
 // NTFS journals its directories, and our renames are written through.
-void SyncDirectory(const Path& /*path*/) {}
+void SyncDirectory(const Place& /*directory*/) {}
 
-std::error_code native::Rename(const Path& from, const Path& to, Existing existing) {
+Ownership OwnershipWithin(const Place& /*directory*/) { return {}; }
+
+std::error_code native::Rename(const Place& from, const Place& to, Existing existing) {
   const DWORD flags =
       MOVEFILE_WRITE_THROUGH | (existing == Existing::kReplace ? MOVEFILE_REPLACE_EXISTING : 0);
-  if (Patiently([&] { return MoveFileExW(from.c_str(), to.c_str(), flags) != FALSE; })) return {};
+  if (Patiently(
+          [&] { return MoveFileExW(from.path().c_str(), to.path().c_str(), flags) != FALSE; }))
+    return {};
+  if (GetLastError() == ERROR_ALREADY_EXISTS) return make_error_code(std::errc::file_exists);
   return win32::LastError();
 }
+
+std::error_code native::Unlink(const Place& place) {
+  if (Patiently([&] { return DeleteFileW(place.path().c_str()) != FALSE; })) return {};
+  return WasMissing() ? make_error_code(std::errc::no_such_file_or_directory) : win32::LastError();
+}
+
+bool native::IsRootActingFor(const Ownership& /*ownership*/) { return false; }
+
+void native::GiveToParentsOwner(const Path& /*directory*/) {}
 
 // It inherits its parent's access list, which under a user's profile is private.
 void native::MakePrivate(const Path& /*directory*/) {}

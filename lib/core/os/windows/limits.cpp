@@ -5,7 +5,11 @@
 
 namespace kiln {
 
+bool HasAddressLimit() { return false; }
+
 uint64_t AddressSpaceLeft() { return kUnlimited; }
+
+bool CanStartThreads(uint64_t /*count*/) { return true; }
 
 uint64_t FileSizeLimit() { return kUnlimited; }
 

@@ -30,18 +30,30 @@ uint64_t PhysicalMemory() {
 
 // MinGW may free a thread_local's storage before it runs the destructor (GCC bug 80816).
 std::string& ThreadText() noexcept {
-  static const struct Slot {
-    ~Slot() { FlsFree(index); }
-    DWORD index = FlsAlloc([](void* text) { delete static_cast<std::string*>(text); });
-  } slot;
-  auto* text = static_cast<std::string*>(FlsGetValue(slot.index));
+  static const DWORD slot = [] {
+    // The slot is never freed, so that it serves during exit. Its callback must then stay loaded.
+    HMODULE self = nullptr;
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                       reinterpret_cast<LPCWSTR>(&ThreadText), &self);
+    return FlsAlloc([](void* text) { delete static_cast<std::string*>(text); });
+  }();
+  auto* text = static_cast<std::string*>(FlsGetValue(slot));
   if (text == nullptr) {
     text = new (std::nothrow) std::string;
-    FlsSetValue(slot.index, text);
+    FlsSetValue(slot, text);
   }
   static std::string last_resort;
   return text != nullptr ? *text : last_resort;
 }
+
+// Handles are no small numbers here, and nothing forks.
+void ReserveStandardStreams() {}
+
+void OnFork(void (* /*before*/)(), void (* /*in_child*/)()) {}
+
+bool HasLoadedLibrary(std::string_view /*part_of_name*/) { return false; }
+
+void* HiddenSymbol(const char* /*name*/) { return nullptr; }
 
 Pages::Pages(size_t size)
     : data_(static_cast<std::byte*>(VirtualAlloc(nullptr, std::max<size_t>(size, 1),

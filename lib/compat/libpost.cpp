@@ -1,0 +1,252 @@
+#include "compat/libpost.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdio>
+#include <cstring>
+#include <optional>
+
+#include "compat/device.hpp"
+#include "core/error.hpp"
+#include "core/os/system.hpp"
+#include "core/text.hpp"
+#include "kiln/postdata.h"
+
+using kiln::Check;
+using kiln::Sized;
+using kiln::compat::Device;
+
+struct Initializer {
+  Device device;
+  kiln_post_request request;
+};
+
+namespace {
+
+using RecordCallback = void (*)(const ExternCRecord*);
+
+std::atomic<bool> has_set_logging = false;
+std::atomic<Level> wanted_level = 0;
+std::atomic<RecordCallback> record_callback = nullptr;
+
+// Kiln's levels have libpost's numbers.
+void SendRecord(void* /*user_data*/, int32_t level, const char* message) {
+  const RecordCallback callback = record_callback;
+  if (callback == nullptr || static_cast<Level>(level) > wanted_level) return;
+  const auto view = [](const char* text) { return StringView{text, std::strlen(text)}; };
+  const ExternCRecord record{static_cast<Level>(level), view(message), view("kiln"), view(""), -1};
+  callback(&record);
+}
+
+kiln_context_options ContextOptions() {
+  auto options = Sized<kiln_context_options>();
+  if (kiln::Environment("KILN_LOG").empty()) options.log = SendRecord;
+  return options;
+}
+
+// The ABI has codes alone, so the reason goes to the log.
+template <typename Result>
+Result OrElse(Result failed, const auto& body) noexcept {
+  try {
+    return body();
+  } catch (const std::exception& error) {
+    SendRecord(nullptr, KILN_LOG_ERROR, error.what());
+    return failed;
+  }
+}
+
+// The variable holds a regex. Kiln's scanner has nearly the syntax of Rust's.
+bool IsBlacklisted(const char* variable, std::string_view name) {
+  const std::string regex = kiln::Environment(variable);
+  if (regex.empty()) return false;
+  try {
+    const auto rules = kiln::CompileRules(std::array{std::string_view(regex)});
+    const auto host = kiln::MakeContext(kiln_provider_count() - 1);
+    const auto session = kiln::MakeScanSession(host.get(), rules.get());
+    return kiln::ScanRegions(session.get(), rules.get(), name, std::array<uint64_t, 1>{})[0] != 0;
+  } catch (const kiln::Failure& failure) {
+    const std::string message = fmt::format("ignoring {}: {}", variable, failure.what());
+    SendRecord(nullptr, KILN_LOG_ERROR, message.c_str());
+    return false;
+  }
+}
+
+// In libpost's order, which is Kiln's.
+std::vector<kiln_provider_info> ListedGpus() {
+  std::vector<kiln_provider_info> gpus = kiln::Providers();
+  std::erase_if(gpus, [](const kiln_provider_info& provider) {
+    return provider.type != KILN_TYPE_GPU ||
+           IsBlacklisted("POST_OCL_PLATFORMS_BLACKLIST", provider.platform) ||
+           IsBlacklisted("POST_OCL_DEVICES_BLACKLIST", provider.name);
+  });
+  return gpus;
+}
+
+Provider Listing(const std::string& name, uint32_t id, DeviceClass kind) {
+  Provider provider{{}, id, kind};
+  name.copy(provider.name, sizeof provider.name - 1);
+  return provider;
+}
+
+Device OpenDevice(uint32_t provider_id) {
+  if (provider_id == CPU_PROVIDER_ID) return {Device::Cpu{}, ContextOptions()};
+  const std::vector<kiln_provider_info> gpus = ListedGpus();
+  if (provider_id >= gpus.size()) {
+    kiln::Fail(KILN_ERROR_UNKNOWN_PROVIDER, "there is no GPU {}; kiln-info says why", provider_id);
+  }
+  return {gpus[provider_id].id, ContextOptions()};
+}
+
+bool IsUtf8(std::string_view text) {
+  while (!text.empty() && kiln::Utf8Length(text) != 0) text.remove_prefix(kiln::Utf8Length(text));
+  return text.empty();
+}
+
+// libpost goes through the files in order, and ends at the first bad one.
+struct FirstBadFile {
+  void Add(const kiln_postdata_finding& finding) {
+    SendRecord(
+        nullptr, KILN_LOG_WARNING,
+        fmt::format("{}: offset {}: {}", finding.name, finding.offset, finding.message).c_str());
+    // libpost reads nothing beyond the labels that belong to the data.
+    if (finding.kind == KILN_POSTDATA_LONG_FILE || finding.kind == KILN_POSTDATA_EXTRA_FILE) return;
+    const bool is_wrong = finding.kind == KILN_POSTDATA_WRONG_LABEL;
+    if (!result || finding.file < result->invalid.file) {
+      result = {is_wrong ? VerifyPosResult_Invalid : VerifyPosResult_Failed,
+                {static_cast<uintptr_t>(finding.file), finding.offset}};
+    }
+    // Lengths have all been looked at by now, and labels come in order.
+    if (is_wrong) kiln_control_cancel(control.get());
+  }
+
+  kiln::UniqueControl control = kiln::MakeControl();
+  std::optional<VerifyPosResult> result;
+  bool has_started = false;
+};
+
+VerifyPosResult VerifyOnCpu(kiln_postdata_options options, double percent) {
+  FirstBadFile first;
+  options.flags = KILN_POSTDATA_LABELS_ONLY;
+  options.control = first.control.get();
+  options.context_count = 1;
+  options.user_data = &first;
+  options.starting = [](void* to, const kiln_postdata_outline* /*outline*/) {
+    static_cast<FirstBadFile*>(to)->has_started = true;
+  };
+  auto sampling = Sized<kiln_postdata_sampling>();
+  sampling.percent = percent;
+  sampling.seed = kiln::RandomSeed();
+  sampling.user_data = &first;
+  sampling.finding = [](void* to, const kiln_postdata_finding* finding) {
+    static_cast<FirstBadFile*>(to)->Add(*finding);
+  };
+  const kiln_status status = OpenDevice(CPU_PROVIDER_ID).Run([&](kiln_context* context) {
+    options.contexts = &context;
+    return kiln_postdata_verify(&options, &sampling, nullptr);
+  });
+  if (first.result) return *first.result;
+  // Damaged metadata has this status too, but then nothing starts.
+  if (status == KILN_OK || (status == KILN_ERROR_DAMAGED && first.has_started)) {
+    return {VerifyPosResult_Ok, {}};
+  }
+  SendRecord(nullptr, KILN_LOG_ERROR, kiln_last_error());
+  const bool is_misused = status == KILN_ERROR_INVALID_ARGUMENT;
+  return {is_misused ? VerifyPosResult_InvalidArgument : VerifyPosResult_Failed, {}};
+}
+
+}  // namespace
+
+uintptr_t get_providers_count() {
+  return OrElse<uintptr_t>(1, [] { return ListedGpus().size() + 1; });
+}
+
+InitializeResult get_providers(Provider* out, uintptr_t out_len) {
+  if (out == nullptr) return InitializeResult_InvalidArgument;
+  return OrElse(InitializeResult_FailedToGetProviders, [&] {
+    std::vector<Provider> listed;
+    for (const kiln_provider_info& gpu : ListedGpus()) {
+      const char* const platform = gpu.api == KILN_API_CUDA ? "CUDA" : gpu.platform;
+      listed.push_back(Listing(fmt::format("[GPU] {}/{}", platform, gpu.name),
+                               static_cast<uint32_t>(listed.size()), DeviceClass_GPU));
+    }
+    listed.push_back(Listing("[CPU] scrypt-jane", CPU_PROVIDER_ID, DeviceClass_CPU));
+    std::copy_n(listed.begin(), std::min<size_t>(listed.size(), out_len), out);
+    return InitializeResult_Ok;
+  });
+}
+
+Initializer* new_initializer(uint32_t provider_id, uintptr_t n, const uint8_t* commitment,
+                             const uint8_t* vrf_difficulty) {
+  return OrElse<Initializer*>(nullptr, [&] {
+    if (commitment == nullptr || n < 2 || n > KILN_POST_MAX_N || !std::has_single_bit(n)) {
+      kiln::Fail(KILN_ERROR_INVALID_ARGUMENT,
+                 "an initializer needs a commitment, and an N that is a power of two from 2 to {}",
+                 KILN_POST_MAX_N);
+    }
+    auto request = Sized<kiln_post_request>();
+    std::copy_n(commitment, sizeof request.id, request.id);
+    request.n = n;
+    request.label_bits = 8 * KILN_POSTDATA_LABEL_BYTES;
+    request.labels_size = UINT64_MAX;  // This ABI has no size to check.
+    if (vrf_difficulty != nullptr) {
+      request.search = KILN_POST_SEARCH_SMALLEST;
+      std::copy_n(vrf_difficulty, sizeof request.difficulty, request.difficulty);
+    }
+    std::unique_ptr<Initializer> made(new Initializer{OpenDevice(provider_id), request});
+    // The CPU waits until it is needed: postcli opens it beside a GPU, for single labels.
+    if (provider_id != CPU_PROVIDER_ID) {
+      Check(made->device.Run(
+          [&](kiln_context* context) { return kiln_post_prepare(context, n, nullptr); }));
+    }
+    return made.release();
+  });
+}
+
+void free_initializer(Initializer* initializer) { delete initializer; }
+
+InitializeResult initialize(Initializer* initializer, uint64_t start, uint64_t end,
+                            uint8_t* out_buffer, uint64_t* out_nonce) {
+  if (end == UINT64_MAX || start > end + 1) return InitializeResult_InvalidLabelsRange;
+  const bool is_empty = start == end + 1;
+  if (initializer == nullptr || (out_buffer == nullptr && !is_empty)) {
+    return InitializeResult_InvalidArgument;
+  }
+  return OrElse(InitializeResult_Error, [&] {
+    kiln_post_request request = initializer->request;
+    request.labels = out_buffer;
+    auto result = Sized<kiln_post_result>();
+    if (!is_empty) {
+      Check(initializer->device.Run([&](kiln_context* context) {
+        return kiln_post_range(context, &request, start, end, &result);
+      }));
+    }
+    if (out_nonce == nullptr) return InitializeResult_Ok;
+    if (result.found == 0) return InitializeResult_OkNonceNotFound;
+    *out_nonce = result.position;
+    return InitializeResult_Ok;
+  });
+}
+
+VerifyPosResult verify_pos(const char* datadir, const uint32_t* from_file, const uint32_t* to_file,
+                           double fraction, ScryptParams scrypt) {
+  auto options = Sized<kiln_postdata_options>();
+  options.directory = datadir;
+  options.scrypt_n = scrypt.n;
+  options.first_file = from_file != nullptr ? *from_file : 0;
+  if (datadir == nullptr || !IsUtf8(datadir) || scrypt.r != 1 || scrypt.p != 1 ||
+      (to_file != nullptr && *to_file < options.first_file)) {
+    return {VerifyPosResult_InvalidArgument, {}};
+  }
+  if (to_file != nullptr) options.file_count = *to_file - options.first_file + 1;
+  return OrElse(VerifyPosResult{VerifyPosResult_Failed, {}},
+                [&] { return VerifyOnCpu(options, fraction); });
+}
+
+int32_t set_logging_callback(Level level, RecordCallback callback) {
+  if (has_set_logging.exchange(true)) return 1;
+  wanted_level = level;
+  record_callback = callback;
+  const auto original =
+      reinterpret_cast<decltype(&set_logging_callback)>(kiln::HiddenSymbol("set_logging_callback"));
+  return original != nullptr ? original(level, callback) : 0;
+}

@@ -1,0 +1,47 @@
+// Files that appear whole, with the right owner, or not at all.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "core/os/file.hpp"
+
+namespace kiln {
+
+// A file under a temporary name beside its target. It is removed unless it is published.
+class Draft {
+ public:
+  // It gets the owner and mode of the file at `target`, or else `ownership`.
+  Draft(Place target, const Ownership& ownership);
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+  ~Draft() { RemoveIfPossible(temporary_); }
+
+  [[nodiscard]] File& file() { return *file_; }
+
+  // These two make the new name durable; sync the contents first. A link at the target is replaced.
+  void Publish();
+  // False if the target exists.
+  [[nodiscard]] bool PublishAsNew();
+
+ private:
+  Place target_;
+  Place temporary_;
+  std::unique_ptr<File> file_;
+};
+
+// Those that crashed processes left behind. A draft's name has a checksum, so no user's file passes
+// for one, and its writer holds a lock.
+void RemoveAbandonedDrafts(const Place& directory);
+
+// For reading and writing. A new file has its owner from the start, so that a crash cannot leave
+// one of root's in a user's directory.
+std::unique_ptr<File> OpenOrCreate(const Place& place, const Ownership& ownership);
+
+// After a crash the file has its old contents or the new ones. A link is written through.
+void ReplaceSmallFile(const Place& place, std::string_view contents);
+
+// Fails rather than overwrite anything.
+void CreateSmallFile(const Place& place, std::string_view contents, const Ownership& ownership);
+
+}  // namespace kiln

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kiln {
+
+using Path = std::filesystem::path;
+
+// Text is UTF-8. On Windows, Path's own conversions of char would take it for something else.
+// Elsewhere these two keep any bytes as they are.
+Path ToPath(std::string_view text);
+std::string ToText(const Path& path);
+
+// A path that may start at an open directory. It then leads into that very directory, even if
+// another one has taken its name.
+class Place {
+ public:
+  struct Anchor;  // An open directory; each system defines it.
+
+  Place(Path path) : path_(path), rest_(std::move(path)) {}
+
+  // Empty when nothing is there.
+  [[nodiscard]] std::optional<Place> OpenAsDirectory() const;
+  // For the result of that: false once the directory has been removed, moved or replaced.
+  [[nodiscard]] bool IsStillAtPath() const;
+
+  [[nodiscard]] Place operator/(const Path& name) const {
+    return {anchor_, path_ / name, rest_ / name};
+  }
+  [[nodiscard]] Place parent() const { return {anchor_, path_.parent_path(), rest_.parent_path()}; }
+
+  // As the user knows it.
+  [[nodiscard]] const Path& path() const { return path_; }
+  // Null for the working directory.
+  [[nodiscard]] const Anchor* anchor() const { return anchor_.get(); }
+  [[nodiscard]] Path from_anchor() const { return rest_.empty() ? "." : rest_; }
+
+ private:
+  Place(std::shared_ptr<const Anchor> anchor, Path path, Path rest)
+      : anchor_(std::move(anchor)), path_(std::move(path)), rest_(std::move(rest)) {}
+
+  std::shared_ptr<const Anchor> anchor_;
+  Path path_;
+  Path rest_;
+};
+
+std::string QuotePath(const Place& place);
+
+}  // namespace kiln

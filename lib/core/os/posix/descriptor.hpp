@@ -1,0 +1,64 @@
+// Descriptors, for this folder alone.
+#pragma once
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+
+#include "core/os/native.hpp"
+#include "core/os/system.hpp"
+
+namespace kiln::posix {
+
+inline std::error_code LastError() { return {errno, std::generic_category()}; }
+
+[[noreturn]] inline void FailTo(const char* action, const Place& place) {
+  native::FailTo(action, place, LastError());
+}
+
+// What the calls that end in "at" take.
+int AnchorOf(const Place& place);
+
+class Descriptor {
+ public:
+  // On failure it is not open, and errno says why.
+  Descriptor(const Place& place, int flags) {
+    ReserveStandardStreams();
+    number_ = openat(AnchorOf(place), place.from_anchor().c_str(), flags | O_CLOEXEC,
+                     Ownership::kPrivate);
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() {
+    if (is_open()) close(number_);
+  }
+
+  [[nodiscard]] bool is_open() const { return number_ >= 0; }
+  [[nodiscard]] int number() const { return number_; }
+  void Release() { number_ = -1; }
+
+  // Whether the place leads to what is open here.
+  [[nodiscard]] bool IsAt(const Place& place) const {
+    struct stat opened{};
+    struct stat named{};
+    return fstat(number_, &opened) == 0 &&
+           fstatat(AnchorOf(place), place.from_anchor().c_str(), &named, 0) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+  }
+
+  // On macOS, fsync leaves the data in the drive's cache. Network file systems refuse the remedy.
+  [[nodiscard]] bool Sync() const {
+#ifdef F_FULLFSYNC
+    if (fcntl(number_, F_FULLFSYNC) == 0) return true;
+#endif
+    return fsync(number_) == 0;
+  }
+
+ private:
+  int number_;
+};
+
+}  // namespace kiln::posix

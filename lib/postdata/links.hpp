@@ -1,0 +1,22 @@
+// A link to nothing is most often a link to a drive that is not mounted. Writing through it would
+// fill the disk beneath the mount point, with files that vanish when the drive returns.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/os/file.hpp"
+
+namespace kiln::postdata {
+
+// Where the link ends, if `place` is a link and nothing is there.
+std::optional<Path> MissingTarget(const Place& place);
+
+// "a link to ..., which does not exist. Is that drive mounted?"
+std::string DescribeBrokenLink(const Path& target);
+
+// Both fail if there is such a link: at a file that is to be written, or on the way to a directory.
+void RequireLinkTarget(const Place& file);
+void RequireLinksOnTheWay(const Path& directory);
+
+}  // namespace kiln::postdata
