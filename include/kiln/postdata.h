@@ -33,7 +33,7 @@ typedef struct kiln_postdata_progress {
   uint64_t file;            /* the one being worked on; UINT64_MAX past the data */
 } kiln_postdata_progress;
 
-/* What init or verify is about to work on. */
+/* What a call is about to work on. */
 typedef struct kiln_postdata_outline {
   size_t struct_size;
   const uint8_t* node_id; /* 32 bytes; NULL if a new identity will be made */
@@ -90,7 +90,7 @@ typedef struct kiln_postdata_options {
 
   /* Called once the parameters are settled, before any device starts. */
   void (*starting)(void* user_data, const kiln_postdata_outline* outline);
-  /* Called when init has completed a file. */
+  /* Called when init or merge has completed a file. */
   void (*file_finished)(void* user_data, uint64_t file, const char* name);
 } kiln_postdata_options;
 

@@ -97,6 +97,8 @@ Device OpenDevice(uint32_t provider_id) {
   return {gpus[provider_id].id, ContextOptions()};
 }
 
+bool IsValidN(uintptr_t n) { return n >= 2 && n <= KILN_POST_MAX_N && std::has_single_bit(n); }
+
 bool IsUtf8(std::string_view text) {
   while (!text.empty() && kiln::Utf8Length(text) != 0) text.remove_prefix(kiln::Utf8Length(text));
   return text.empty();
@@ -134,7 +136,8 @@ VerifyPosResult VerifyOnCpu(kiln_postdata_options options, double percent) {
     static_cast<FirstBadFile*>(to)->has_started = true;
   };
   auto sampling = Sized<kiln_postdata_sampling>();
-  sampling.percent = percent;
+  // Kiln always checks a label or two of each file.
+  sampling.percent = std::clamp(percent, 1e-12, 100.0);
   sampling.seed = kiln::RandomSeed();
   sampling.user_data = &first;
   sampling.finding = [](void* to, const kiln_postdata_finding* finding) {
@@ -150,8 +153,7 @@ VerifyPosResult VerifyOnCpu(kiln_postdata_options options, double percent) {
     return {VerifyPosResult_Ok, {}};
   }
   SendRecord(nullptr, KILN_LOG_ERROR, kiln_last_error());
-  const bool is_misused = status == KILN_ERROR_INVALID_ARGUMENT;
-  return {is_misused ? VerifyPosResult_InvalidArgument : VerifyPosResult_Failed, {}};
+  return {VerifyPosResult_Failed, {}};
 }
 
 }  // namespace
@@ -178,7 +180,7 @@ InitializeResult get_providers(Provider* out, uintptr_t out_len) {
 Initializer* new_initializer(uint32_t provider_id, uintptr_t n, const uint8_t* commitment,
                              const uint8_t* vrf_difficulty) {
   return OrElse<Initializer*>(nullptr, [&] {
-    if (commitment == nullptr || n < 2 || n > KILN_POST_MAX_N || !std::has_single_bit(n)) {
+    if (commitment == nullptr || !IsValidN(n)) {
       kiln::Fail(KILN_ERROR_INVALID_ARGUMENT,
                  "an initializer needs a commitment, and an N that is a power of two from 2 to {}",
                  KILN_POST_MAX_N);
@@ -233,8 +235,8 @@ VerifyPosResult verify_pos(const char* datadir, const uint32_t* from_file, const
   options.directory = datadir;
   options.scrypt_n = scrypt.n;
   options.first_file = from_file != nullptr ? *from_file : 0;
-  if (datadir == nullptr || !IsUtf8(datadir) || scrypt.r != 1 || scrypt.p != 1 ||
-      (to_file != nullptr && *to_file < options.first_file)) {
+  if (datadir == nullptr || !IsUtf8(datadir) || !IsValidN(scrypt.n) || scrypt.r != 1 ||
+      scrypt.p != 1 || (to_file != nullptr && *to_file < options.first_file)) {
     return {VerifyPosResult_InvalidArgument, {}};
   }
   if (to_file != nullptr) options.file_count = *to_file - options.first_file + 1;

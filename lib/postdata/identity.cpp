@@ -83,14 +83,16 @@ std::string Base64(const Id& id) {
                            sodium_base64_VARIANT_ORIGINAL);
 }
 
+std::optional<KeyFile> ReadKeyFile(const Place& file) {
+  std::optional<std::string> contents = ReadSmallFile(file, kLargestKeyFile);
+  if (!contents) return std::nullopt;
+  const Secret<std::string> text{std::move(*contents)};
+  return KeyFile{file, PublicKey(file, text.bytes)};
+}
+
 std::optional<KeyFile> ReadKey(const Place& directory) {
-  for (const char* name : {kKeyName, kOldKeyName}) {
-    if (auto contents = ReadSmallFile(directory / name, kLargestKeyFile)) {
-      const Secret<std::string> text{std::move(*contents)};
-      return KeyFile{directory / name, PublicKey(directory / name, text.bytes)};
-    }
-  }
-  return std::nullopt;
+  const std::optional<KeyFile> key = ReadKeyFile(directory / kKeyName);
+  return key ? key : ReadKeyFile(directory / kOldKeyName);
 }
 
 KeyFile CreateKey(const Place& directory, const Ownership& owner) {

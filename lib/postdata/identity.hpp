@@ -30,6 +30,8 @@ struct KeyFile {
 
 // Empty when the directory has none.
 std::optional<KeyFile> ReadKey(const Place& directory);
+// Empty when there is no such file.
+std::optional<KeyFile> ReadKeyFile(const Place& file);
 
 // These never overwrite one, and keep it private to the owner.
 KeyFile CreateKey(const Place& directory, const Ownership& owner);

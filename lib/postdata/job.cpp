@@ -56,7 +56,7 @@ void Job::Prepare(const Wishes& wishes, uint64_t team) {
                     Hex(key.node_id), QuotePath(key.place)));
   }
   const std::optional<FileRange> part = PartAfterwards();
-  Cut(bad_tails);
+  Cut(bad_tails, wishes.shrink);
   nonce_ = std::make_unique<NonceKeeper>(*writer_, parameters_, directory_.metadata);
   nonce_->SetPart(part);
   nonce_->Start(BestStoredNonce(directory_, parameters_, crew_));
@@ -93,7 +93,7 @@ void Job::RequireNoExcess(bool shrink) const {
 
 // The metadata follows afterwards. A crash in between leaves the old units with files missing,
 // which either command can continue from.
-void Job::Cut(std::map<uint64_t, uint64_t> bad_tails) {
+void Job::Cut(std::map<uint64_t, uint64_t> bad_tails, bool shrinks) {
   const Layout& layout = parameters_.layout;
   const Listener& listener = crew_.listener();
   const uint64_t last = layout.files() - 1;
@@ -101,7 +101,7 @@ void Job::Cut(std::map<uint64_t, uint64_t> bad_tails) {
   for (const auto& [file, labels] : bad_tails) {
     listener.Notice(fmt::format("cutting {} back from {} to {} bytes", FileName(file),
                                 directory_.Bytes(file), labels * kLabelBytes));
-    if (directory_.Bytes(file) >= layout.BytesIn(file) + kLabelBytes) {
+    if (directory_.Bytes(file) > layout.BytesIn(file)) {
       writer_->Shorten(file, labels, listener);
     } else {
       writer_->CutBadTail(file, labels);
@@ -113,13 +113,17 @@ void Job::Cut(std::map<uint64_t, uint64_t> bad_tails) {
     writer_->Delete(FileName(file), listener);
     directory_.sizes.erase(file);
   }
+  // Once their drive is back, these would be files beyond the end.
+  for (const auto& [name, target] : directory_.broken_links) {
+    if (shrinks && FileNumber(name).value_or(0) > last) writer_->Delete(name, listener);
+  }
 }
 
 void Job::Run() {
   Fill(range_);
-  if (!range_.IsAllOf(parameters_.layout)) return;
-  SearchForNonce();
+  if (range_.IsAllOf(parameters_.layout)) SearchForNonce();
   writer_->Finish(parameters_.layout, range_);  // A search may take days.
+  RequireSoundEnds(writer_->place(), parameters_, range_, crew_);
 }
 
 void Job::Fill(FileRange files) {
@@ -145,7 +149,7 @@ void Job::Fill(FileRange files) {
     chunk.ForEachFile(layout, [&](uint64_t file, auto positions, auto labels) {
       crew_.control().ThrowIfCancelled();
       const uint64_t first = positions.front() - layout.FirstLabel(file);
-      writer_->WriteLabels(file, first, labels);
+      writer_->AppendLabels(file, first, labels);
       if (first + labels.size() == layout.LabelsIn(file)) crew_.listener().FileFinished(file);
     });
     return true;
@@ -168,6 +172,7 @@ void RecoverNonce(const Path& path, const Wishes& wishes, Crew& crew) {
   const FileRange range = WishedRange(wishes, layout);
   directory.RequireReadable();
   RequireMatchingLabels(directory, parameters);
+  AnnounceStart(directory, parameters, true, range, crew.listener());
   const auto is_incomplete = [&](uint64_t file) {
     return file < range.end && directory.StoredLabels(layout, file) < layout.LabelsIn(file);
   };

@@ -28,7 +28,7 @@ class Job {
  private:
   void Prepare(const Wishes& wishes, uint64_t team);
   void RequireNoExcess(bool shrink) const;
-  void Cut(std::map<uint64_t, uint64_t> bad_tails);
+  void Cut(std::map<uint64_t, uint64_t> bad_tails, bool shrinks);
   [[nodiscard]] std::optional<FileRange> PartAfterwards() const;
 
   Crew& crew_;

@@ -9,6 +9,11 @@ std::optional<Path> MissingTarget(const Place& place) {
   return std::filesystem::weakly_canonical(LinkTarget(place).path());
 }
 
+bool HasOtherName(const Place& file) {
+  const std::optional<FileFacts> facts = Examine(file);
+  return IsLink(file) || (facts && facts->names > 1);
+}
+
 std::string DescribeBrokenLink(const Path& target) {
   return fmt::format("a link to {}, which does not exist. Is that drive mounted?",
                      QuotePath(target));

@@ -12,6 +12,9 @@ namespace kiln::postdata {
 // Where the link ends, if `place` is a link and nothing is there.
 std::optional<Path> MissingTarget(const Place& place);
 
+// Whether the file is a link's target or has a second hard link, and so may be other data too.
+bool HasOtherName(const Place& file);
+
 // "a link to ..., which does not exist. Is that drive mounted?"
 std::string DescribeBrokenLink(const Path& target);
 

@@ -61,10 +61,8 @@ class Merger {
   void Check() {
     const auto first = std::ranges::find_if(sources_, [](auto& d) { return !d.sizes.empty(); });
     parameters_ = StoredParameters(first != sources_.end() ? *first : sources_.front(), wishes_);
-    const Wishes same{parameters_.node_id, parameters_.commitment_atx_id, parameters_.layout,
-                      parameters_.n};
     for (const Directory& source : sources_) {
-      StoredParameters(source, same);
+      StoredParameters(source, Settled());
       source.RequireReadable();
       RequireMatchingLabels(source, parameters_);
     }
@@ -75,6 +73,8 @@ class Merger {
       for (const auto& [file, source] : chosen_) RequireLinkTarget(destination_.FilePath(file));
     }
     RequireSpace();
+    AnnounceStart(destination_, parameters_, true, {0, parameters_.layout.files()},
+                  crew_.listener());
   }
 
   void Transfer() {
@@ -94,13 +94,21 @@ class Merger {
         writer_->CopyKey(*key);
       }
     }
-    for (const auto& [file, source] : chosen_) TransferFile(*source, file);
+    TransferFiles();
     writer_->RequireOurs();
+    RequireSoundEnds(destination_.place, parameters_, {0, layout.files()}, crew_);
     SyncDirectory(destination_.place);
     if (Directory(destination_.place).IsComplete(layout)) nonce.Complete(crew_);
   }
 
  private:
+  [[nodiscard]] Wishes Settled() const {
+    return {.node_id = parameters_.node_id,
+            .commitment_atx_id = parameters_.commitment_atx_id,
+            .layout = parameters_.layout,
+            .n = parameters_.n};
+  }
+
   // From here on, a source's sizes count its sound labels only.
   void ChooseFiles(Directory& source) {
     const Layout& layout = parameters_.layout;
@@ -144,6 +152,26 @@ class Merger {
         needed[file] = source->Bytes(file);
     }
     destination_.RequireSpace(needed);
+  }
+
+  void TransferFiles() const {
+    uint64_t total = 0;
+    for (const auto& [file, source] : chosen_) total += source->Bytes(file) / kLabelBytes;
+    Progress progress(crew_.listener(), KILN_POSTDATA_WRITING, 0, total);
+    uint64_t done = 0;
+    for (const auto& [file, source] : chosen_) {
+      progress.SetFile(file);
+      progress.Report(done);
+      // A part that is only copied is not locked, and may have been made anew meanwhile.
+      if (const std::optional<Metadata> now = LoadMetadata(source->place)) {
+        RequireAgreement(source->place, now->parameters, Settled());
+      }
+      TransferFile(*source, file);
+      done += source->Bytes(file) / kLabelBytes;
+      progress.Report(done);
+      if (source->Bytes(file) == parameters_.layout.BytesIn(file))
+        crew_.listener().FileFinished(file);
+    }
   }
 
   void TransferFile(const Directory& source, uint64_t file) const {

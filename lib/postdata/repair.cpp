@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/error.hpp"
+#include "postdata/links.hpp"
 #include "postdata/nonce.hpp"
 
 namespace kiln::postdata {
@@ -36,7 +37,7 @@ class Diagnosis {
       if (finding.kind == KILN_POSTDATA_WRONG_LABEL &&
           Probe(file, start, 0, stored) == Verdict::kWrong) {
         // One file of junk is damage. Two, or one on another drive, may be someone's good data.
-        if (++foreign > 1 || IsLink(directory_.FilePath(file))) {
+        if (++foreign > 1 || HasOtherName(directory_.FilePath(file))) {
           Refuse(
               fmt::format("{} holds none of this data's labels; if it is not another identity's, "
                           "delete it and repair again",

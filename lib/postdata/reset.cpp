@@ -31,11 +31,18 @@ std::optional<Parameters> InferParameters(const Directory& directory, const Wish
 }
 
 void RequireIdentity(const Directory& directory, const Wishes& wishes) {
-  const std::optional<KeyFile> key = ReadKey(directory.place);
   std::optional<Id> node_id = wishes.node_id;
   if (directory.metadata) node_id = directory.metadata->parameters.node_id;
-  if (key && node_id) RequireKeyOf(*key, *node_id);
-  if (key) node_id = key->node_id;
+  for (const char* name : {kKeyName, kOldKeyName}) {
+    const std::optional<KeyFile> key = ReadKeyFile(directory.place / name);
+    if (key && node_id) RequireKeyOf(*key, *node_id);
+    if (key) node_id = key->node_id;
+  }
+  if (!directory.metadata && !directory.broken_links.empty()) {
+    Fail(KILN_ERROR_MISMATCH,
+         "{} has links to missing files, so nothing tells whose data it is. Nothing was changed",
+         QuotePath(directory.place));
+  }
   const std::optional<Parameters> parameters = directory.metadata
                                                    ? directory.metadata->parameters
                                                    : InferParameters(directory, wishes, node_id);
@@ -57,6 +64,12 @@ void Reset(const Path& path, const Wishes& wishes, const Listener& listener) {
   const Directory directory(writer->place());
   NoteBrokenLinks(directory, listener);
   RequireNoRange(directory, wishes);
+  for (const auto& [file, reason] : directory.unreadable) {
+    const Path name = directory.FilePath(file).path();
+    if (std::filesystem::is_directory(std::filesystem::symlink_status(name))) {
+      Fail(KILN_ERROR_IO, "{}. Nothing was changed", reason);
+    }
+  }
   if (directory.metadata) RequireAgreement(directory.place, directory.metadata->parameters, wishes);
   try {
     if (wishes.node_id || wishes.commitment_atx_id) RequireIdentity(directory, wishes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "postdata/links.hpp"
 
 namespace kiln::postdata {
 namespace {
@@ -42,6 +43,18 @@ uint64_t LabelsBeforeZeros(const Place& path, uint64_t end, const Control& contr
     }
   }
   return 0;
+}
+
+// A crash leaves zeros, or the beginning of the first label.
+bool MayBeTornStart(const Directory& directory, const Parameters& parameters, uint64_t file,
+                    Crew& crew) {
+  Selection first;
+  first.AddRun(parameters.layout.FirstLabel(file), 1);
+  const Label right = crew.Labels(parameters, first).front();
+  std::vector<uint8_t> stored(std::min(directory.Bytes(file), kLabelBytes));
+  File(directory.FilePath(file), File::Mode::kRead).Read(0, stored);
+  return std::equal(stored.begin(), stored.end(), right.begin(),
+                    [](uint8_t byte, uint8_t expected) { return byte == expected || byte == 0; });
 }
 
 }  // namespace
@@ -84,9 +97,34 @@ std::map<uint64_t, uint64_t> FindBadTails(const Directory& directory, const Para
            QuotePath(directory.FilePath(tail.file)), tail.first * kLabelBytes);
     }
     const uint64_t sound = tail.first + tail.matching;
-    if (sound * kLabelBytes != directory.Bytes(tail.file)) bad[tail.file] = sound;
+    if (sound * kLabelBytes == directory.Bytes(tail.file)) continue;
+    if (sound == 0 && HasOtherName(directory.FilePath(tail.file)) &&
+        !MayBeTornStart(directory, parameters, tail.file, crew)) {
+      Fail(KILN_ERROR_DAMAGED,
+           "{} is linked to a file that holds something other than labels. Nothing was changed; "
+           "correct the link",
+           QuotePath(directory.FilePath(tail.file)));
+    }
+    bad[tail.file] = sound;
   }
   return bad;
+}
+
+void RequireSoundEnds(const Place& place, const Parameters& parameters, FileRange range,
+                      Crew& crew) {
+  const Layout& layout = parameters.layout;
+  const Directory directory(place);
+  std::vector<Tail> last_labels;
+  for (uint64_t file = range.first; file < range.end; ++file) {
+    const uint64_t stored = directory.StoredLabels(layout, file);
+    if (stored != 0) last_labels.push_back({file, stored - 1, 1});
+  }
+  Compare(last_labels, directory, parameters, crew);
+  for (const Tail& tail : last_labels) {
+    if (tail.matching != 0) continue;
+    Fail(KILN_ERROR_DAMAGED, "{} was replaced during the job, and is not this data's; run verify",
+         QuotePath(directory.FilePath(tail.file)));
+  }
 }
 
 }  // namespace kiln::postdata

@@ -14,4 +14,8 @@ namespace kiln::postdata {
 std::map<uint64_t, uint64_t> FindBadTails(const Directory& directory, const Parameters& parameters,
                                           FileRange range, Crew& crew);
 
+// At the end of a job: fails unless the last label of each file is right.
+void RequireSoundEnds(const Place& place, const Parameters& parameters, FileRange range,
+                      Crew& crew);
+
 }  // namespace kiln::postdata

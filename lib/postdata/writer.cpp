@@ -143,6 +143,16 @@ void Writer::WriteLabels(uint64_t file, uint64_t first, std::span<const Label> l
   }
 }
 
+void Writer::AppendLabels(uint64_t file, uint64_t first, std::span<const Label> labels) {
+  RequireOurs();
+  const Place ours = place_ / FileName(file);
+  if (FileSize(ours).value_or(0) / kLabelBytes > first) {
+    Fail(KILN_ERROR_IO, "something else wrote {} during the job, which stops here; run verify",
+         QuotePath(ours));
+  }
+  WriteLabels(file, first, labels);
+}
+
 void Writer::CutBadTail(uint64_t file, uint64_t labels) {
   File opened(place_ / FileName(file), File::Mode::kUpdate);
   RequireOurs();
@@ -152,11 +162,10 @@ void Writer::CutBadTail(uint64_t file, uint64_t labels) {
 
 void Writer::Shorten(uint64_t file, uint64_t labels, const Listener& listener) {
   const Place ours = place_ / FileName(file);
-  const std::optional<FileFacts> facts = Examine(ours);
   if (IsLink(ours)) {
     listener.Notice(fmt::format("replacing the link {} with a shorter copy; {} stays whole",
                                 FileName(file), QuotePath(LinkTarget(ours))));
-  } else if (!facts || facts->names == 1) {
+  } else if (!HasOtherName(ours)) {
     CutBadTail(file, labels);
     return;
   }

@@ -45,6 +45,8 @@ class Writer {
   // Durable. A failed append is cut off again, since after a failed sync the cache may show bytes
   // that the disk lacks.
   void WriteLabels(uint64_t file, uint64_t first, std::span<const Label> labels);
+  // Fails unless the file ends where the labels begin.
+  void AppendLabels(uint64_t file, uint64_t first, std::span<const Label> labels);
   // Removes what a crash left at the end of a file.
   void CutBadTail(uint64_t file, uint64_t labels);
   // Removes labels. A file with another name, such as a link's target, stays whole: the directory

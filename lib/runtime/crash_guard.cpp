@@ -3,6 +3,7 @@
 #include <ctime>
 #include <sstream>
 
+#include "core/os/signals.hpp"
 #include "core/text.hpp"
 #include "runtime/driver_life.hpp"
 #include "runtime/drivers.hpp"
@@ -40,6 +41,7 @@ void CrashGuard::Run(const ProgramSpec& program, const std::string& recipe,
   try {
     const Marker marker(is_trial_ ? Path() : cache_.directory(), MarkerPrefix(),
                         id + " " + program.title());
+    const KeptSignalHandlers handlers;
     first_check();
   } catch (const Failure& failure) {
     if (MayBeTheProgram(failure)) survived();

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/forks.hpp"
+#include "core/os/signals.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 #include "runtime/absence.hpp"
@@ -44,6 +45,7 @@ Inventory TakeInventory() {
   const std::optional<Unavailable> no_room = NoRoomToLoadDrivers();
   ReserveStandardStreams();  // Drivers open files too.
   NoteDriversLoading();
+  const KeptSignalHandlers handlers;
   if (!no_room) providers = DiscoverOpenCl(inventory.unavailable);
   AddCudaDevices(inventory);
   WatchForExit();

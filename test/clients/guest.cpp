@@ -5,6 +5,7 @@
 
 #include <array>
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
@@ -182,6 +183,15 @@ void CloseStandardStreams(const char* directory) {
   std::fclose(output);
 }
 
+void ReceiveSignalsAfterWork() {
+  static std::atomic<int> received = 0;
+  constexpr std::array kSignals{SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGFPE};
+  for (const int signal : kSignals) std::signal(signal, [](int /*signal*/) { ++received; });
+  Work("main", MakeContext().get());
+  for (const int signal : kSignals) std::raise(signal);
+  std::printf("%d signals\n", received.load());
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -208,6 +218,7 @@ int main(int argc, char** argv) {
        }},
       {"fork-after-work", ForkAfterWork},
       {"fork-in-mid-call", ForkInMidCall},
+      {"signals", ReceiveSignalsAfterWork},
       {"closed-streams", [&] { CloseStandardStreams(argv[2]); }},
   };
   const auto story = stories.find(argc > 1 ? argv[1] : "");

@@ -37,6 +37,10 @@ BOOST_AUTO_TEST_CASE(even_the_first_call_works_during_exit) {
   BOOST_TEST(Contains(Tell({"first-call-at-exit"}), Right("new")));
 }
 
+BOOST_AUTO_TEST_CASE(the_program_keeps_its_signal_handlers) {
+  BOOST_TEST(Tell({"signals"}) == Right("main") + "5 signals\n");
+}
+
 BOOST_AUTO_TEST_CASE(no_file_takes_the_number_of_a_closed_stream) {
   BOOST_TEST(Tell({"closed-streams", root / "data"}) == "status 0, 0 warnings landed\n");
 }

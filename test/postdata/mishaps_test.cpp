@@ -8,13 +8,17 @@ using namespace kiln::test;
 namespace {
 
 struct Mishap : Dataset {
-  // Runs init, and calls `mishap` once, when file 1 is complete.
-  kiln_status InitDisturbedBy(const std::function<void()>& mishap) {
+  // Has the next job call `mishap` once, when file 1 is complete.
+  void Disturb(const std::function<void()>& mishap) {
     disturb = mishap;
     options.max_chunk = 300;
     options.file_finished = [](void* self, uint64_t file, const char* /*name*/) {
       if (file == 1) static_cast<Mishap*>(static_cast<Dataset*>(self))->disturb();
     };
+  }
+
+  kiln_status InitDisturbedBy(const std::function<void()>& mishap) {
+    Disturb(mishap);
     return kiln_postdata_init(&options);
   }
 
@@ -113,6 +117,52 @@ BOOST_AUTO_TEST_CASE(a_job_succeeds_only_if_its_files_are_complete_at_the_end) {
     Init();
     ExpectKnownData();
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_job_neither_overwrites_nor_vouches_for_files_that_were_copied_in) {
+  const fs::path other = InitOtherIdentity("other");
+  for (const uint64_t file : {0U, 2U, 4U}) {
+    fs::remove_all(path);
+    const std::string theirs = ReadFile(other / File(file).filename());
+    BOOST_TEST(InitDisturbedBy([&] { WriteFile(File(file), theirs); }) != KILN_OK);
+    BOOST_TEST(Contains(kiln_last_error(), "during the job"));
+    BOOST_TEST((ReadFile(File(file)) == theirs));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_merge_fails_when_its_part_becomes_anothers) {
+  const std::string part = InitPart("part", 0, 5);
+  Disturb([&] {
+    for (const auto& entry : fs::directory_iterator(InitOtherIdentity("other"))) {
+      WriteFile(part / entry.path().filename(), ReadFile(entry));
+    }
+  });
+  EXPECT_FAILURE(MergeFrom(part), KILN_ERROR_MISMATCH, "NodeId");
+  BOOST_TEST(!fs::exists(File(2)));
+}
+
+BOOST_AUTO_TEST_CASE(a_linked_file_with_other_contents_is_not_overwritten, *NeedsPosix()) {
+  const fs::path theirs = InitOtherIdentity("other") / File(2).filename();
+  Init();
+  const std::string torn = ReadFile(File(2)).substr(0, 13);
+  MoveToDrive(2);
+  WriteFile(File(2), "notes of mine");
+  EXPECT_FAILURE(kiln_postdata_init(&options), KILN_ERROR_DAMAGED, "correct the link");
+  BOOST_TEST(ReadFile(File(2)) == "notes of mine");
+  WriteFile(File(2), torn);
+  Init();
+  ExpectKnownData();
+
+  fs::remove(File(2));
+  fs::create_hard_link(theirs, File(2));
+  EXPECT_FAILURE(Repair(), KILN_ERROR_MISMATCH, "none of this data's labels");
+}
+
+BOOST_AUTO_TEST_CASE(reset_refuses_an_identity_that_it_cannot_check, *NeedsPosix()) {
+  fs::create_directory(path);
+  fs::create_symlink(drive / "metadata", Metadata());
+  EXPECT_FAILURE(kiln_postdata_reset(&options), KILN_ERROR_MISMATCH, "nothing tells whose");
+  BOOST_TEST(fs::is_symlink(Metadata()));
 }
 
 BOOST_AUTO_TEST_CASE(reset_refuses_a_range) {

@@ -60,3 +60,7 @@ at_every_write nothing 600 init "${new[@]}"
 at_every_write shared 640 init --units 5
 at_every_write damaged 640 verify --repair
 at_every_write damaged 640 merge whole
+
+# Drivers write their caches under HOME, which sudo may leave as the user's.
+env -u XDG_CACHE_HOME -u POCL_CACHE_DIR HOME="$work/home" "$build/tools/kiln-info" --list >log
+find home ! -uid "${user%:*}" | diff /dev/null -

@@ -18,6 +18,7 @@ int RunTool(const char* name, const std::function<int()>& body, int on_failure) 
   ReserveStandardStreams();
   PrepareStreams();
   try {
+    KeepOutOfUsersCache();
     const int status = body();
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       Fail(KILN_ERROR_IO, "cannot write to standard output");

@@ -141,16 +141,18 @@ void Display::Outcome(const Status& status) {
   }
 }
 
-void Display::Verified(uint64_t labels, uint64_t seed, double percent, bool succeeded) {
+void Display::Verified(uint64_t labels, uint64_t seed, const Arguments& arguments, bool succeeded) {
   if (is_json()) {
     PrintLine(
         {{"event", "result"}, {"labels_checked", labels}, {"seed", seed}, {"valid", succeeded}},
         rank_);
     return;
   }
+  const double percent = arguments.percent;
   std::string verdict;
   if (succeeded && percent >= 100) {
     verdict = "; the data is valid";
+    if (arguments.from_file != 0 || arguments.to_file) verdict += " in the files that were named";
   } else if (succeeded && has_findings_) {
     verdict = fmt::format(
         "; repaired what this sample of {}% showed. Damage elsewhere may remain: --percent 100 "

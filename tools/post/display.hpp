@@ -32,8 +32,7 @@ class Display {
   void Notice(std::string_view message);
   void Finding(const kiln_postdata_finding& finding);
   void Outcome(const Status& status);
-  // `percent` is the sample's size.
-  void Verified(uint64_t labels, uint64_t seed, double percent, bool succeeded);
+  void Verified(uint64_t labels, uint64_t seed, const Arguments& arguments, bool succeeded);
 
  private:
   // Findings that differ only in their files, which are consecutive.

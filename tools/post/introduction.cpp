@@ -19,13 +19,20 @@ std::string DescribeFiles(const kiln_postdata_outline& outline) {
                      outline.first_file + outline.file_count - 1, outline.total_files);
 }
 
+std::string Activity(const Arguments& arguments) {
+  if (arguments.command == Command::kInit) return "initialising";
+  if (arguments.command == Command::kMerge) return "merging";
+  if (arguments.command == Command::kVerify)
+    return fmt::format("verifying {}% of", arguments.percent);
+  return "looking for the nonce in";
+}
+
 void DescribeJob(const Arguments& arguments, const kiln_postdata_outline& outline,
                  Display& display) {
-  const bool verifies = arguments.command == Command::kVerify;
-  const std::string work =
-      verifies ? fmt::format("verifying {}% of", arguments.percent) : "initialising";
+  const bool adds = arguments.command == Command::kInit || arguments.command == Command::kMerge;
+  const std::string work = Activity(arguments);
   const std::string stored =
-      !verifies && outline.stored_labels != 0
+      adds && outline.stored_labels != 0
           ? fmt::format("; {} is there already",
                         ByteSize(outline.stored_labels * KILN_POSTDATA_LABEL_BYTES))
           : "";
@@ -59,7 +66,10 @@ void Introduce(const Arguments& arguments, std::span<const uint32_t> providers,
     display.Notice(fmt::format("using provider {}: {} ({} {})", id, Printable(provider.name),
                                ApiName(provider), TypeName(provider)));
   }
-  if (!uses_gpu) display.Notice("warning: no GPU is used, since " + WhyNoGpu(arguments));
+  const bool needs_gpu = arguments.command == Command::kInit ||
+                         (arguments.command == Command::kVerify && display.is_talkative());
+  if (needs_gpu && !uses_gpu)
+    display.Notice("warning: no GPU is used, since " + WhyNoGpu(arguments));
 }
 
 }  // namespace kiln::tools

@@ -22,7 +22,7 @@ void Verify(const Arguments& arguments, Runner& runner) {
   uint64_t checked = 0;
   const kiln_status status = kiln_postdata_verify(&runner.options(), &sampling, &checked);
   if (checked != 0 || status == KILN_OK) {
-    runner.display().Verified(checked, sampling.seed, arguments.percent, status == KILN_OK);
+    runner.display().Verified(checked, sampling.seed, arguments, status == KILN_OK);
   }
   Check(status);
 }
@@ -47,8 +47,16 @@ std::string DescribeReset(const std::string& directory) {
       state.has_metadata == 0) {
     return fmt::format("This deletes every data file in {}", Quote(directory));
   }
-  return fmt::format("This deletes the data of node {} in {}: {} of labels", Hex(state.node_id),
-                     Quote(directory), ByteSize(state.stored_labels * KILN_POSTDATA_LABEL_BYTES));
+  const Status status(directory);
+  const std::string links =
+      status.broken_links.empty()
+          ? ""
+          : fmt::format(", and {} links to files that are missing now, such as {}",
+                        status.broken_links.size(), Quote(status.broken_links.front().target));
+  return fmt::format(
+      "This deletes the data of node {} with commitment ATX id {} in {}: {} of labels{}",
+      Hex(state.node_id), Hex(state.commitment_atx_id), Quote(directory),
+      ByteSize(state.stored_labels * KILN_POSTDATA_LABEL_BYTES), links);
 }
 
 void ConfirmReset(const std::string& directory) {

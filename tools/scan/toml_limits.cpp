@@ -11,6 +11,8 @@ namespace {
 constexpr uint64_t kMostKeyParts = 64;
 constexpr uint64_t kMostOpenBrackets = 64;
 constexpr uint64_t kMostEntries = 1'000'000;
+// toml++ looks through all earlier ones at each.
+constexpr uint64_t kMostDottedKeys = 50'000;
 
 // The index after the string that starts at `at`.
 size_t EndOfString(std::string_view text, size_t at) {
@@ -36,6 +38,7 @@ std::optional<Excess> FindTomlExcess(std::string_view text) {
   uint64_t key_parts = 1;
   uint64_t open_brackets = 0;
   uint64_t entries = 0;
+  uint64_t dotted_key_parts = 0;
   const auto excess = [&](size_t at, std::string limit) {
     return Excess{1 + static_cast<uint64_t>(std::ranges::count(text.substr(0, at), '\n')),
                   std::move(limit)};
@@ -54,6 +57,7 @@ std::optional<Excess> FindTomlExcess(std::string_view text) {
       continue;
     }
     if (c == '.') ++key_parts;
+    if (c == '=') dotted_key_parts += key_parts - 1;
     if (is_among(c, "\n=,[]{}")) key_parts = 1;
     if (is_among(c, "[{")) ++open_brackets;
     if (is_among(c, "]}") && open_brackets != 0) --open_brackets;
@@ -64,9 +68,12 @@ std::optional<Excess> FindTomlExcess(std::string_view text) {
                                     "may be open",
                                     kMostKeyParts, kMostOpenBrackets));
     }
-    if (entries > kMostEntries) {
-      return excess(at, fmt::format("it is too large; the limit is {} keys, tables and values",
-                                    kMostEntries));
+    if (entries > kMostEntries || dotted_key_parts > kMostDottedKeys) {
+      return excess(
+          at,
+          fmt::format(
+              "it is too large; the limit is {} keys, tables and values, and {} dots within keys",
+              kMostEntries, kMostDottedKeys));
     }
     ++at;
   }

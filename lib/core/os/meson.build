@@ -5,7 +5,7 @@ os = declare_dependency(
   link_with: static_library(
     'os', 'draft.cpp', 'file.cpp', 'system.cpp', port == 'posix' ? 'posix/directory.cpp' : [],
     port / 'file.cpp', port / 'helper.cpp', port / 'limits.cpp', port / 'process.cpp',
-    port / 'system.cpp',
+    port / 'signals.cpp', port / 'system.cpp',
     dependencies: os_dependencies,
     include_directories: [private_headers, public_headers],
     gnu_symbol_visibility: 'inlineshidden',

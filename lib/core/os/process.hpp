@@ -16,6 +16,10 @@ Path OwnPath();
 // In the environment.
 void SetUnlessSet(const char* variable, const char* value);
 
+// sudo may leave root with a user's HOME. Drivers would then fill that user's cache folder with
+// files that the user cannot open, so this points XDG_CACHE_HOME at root's own.
+void KeepOutOfUsersCache();
+
 // The standard streams carry bytes unchanged, and a terminal takes them as UTF-8.
 void PrepareStreams();
 

@@ -97,7 +97,7 @@ std::optional<Path> ReadLink(const Place& place) {
 Ownership OwnershipWithin(const Place& directory) {
   struct stat status{};
   if (fstatat(AnchorOf(directory), directory.from_anchor().c_str(), &status, 0) != 0 ||
-      (status.st_mode & S_ISVTX) != 0) {
+      ((status.st_mode & S_ISVTX) != 0 && status.st_uid == 0)) {
     return {geteuid(), getegid(), Ownership::kPrivate};
   }
   return {status.st_uid, status.st_gid, Ownership::kPrivate};

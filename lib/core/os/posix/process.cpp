@@ -1,6 +1,7 @@
 #include "core/os/process.hpp"
 
 #include <fcntl.h>
+#include <pwd.h>
 #include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
@@ -19,6 +20,7 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
+#include "core/os/system.hpp"
 
 #ifndef __linux__
 extern char** environ;
@@ -56,6 +58,17 @@ Path OwnPath() {
 #else
   return std::filesystem::read_symlink("/proc/self/exe");
 #endif
+}
+
+void KeepOutOfUsersCache() {
+  if (geteuid() != 0) return;
+  const Path chosen = Environment("XDG_CACHE_HOME");
+  Path existing = chosen.empty() ? Path(Environment("HOME")) / ".cache" : chosen;
+  while (existing.has_relative_path() && access(existing.c_str(), F_OK) != 0)
+    existing = existing.parent_path();
+  if (OwnershipWithin(existing).user == 0) return;
+  const passwd* const root = getpwuid(0);
+  setenv("XDG_CACHE_HOME", (Path(root != nullptr ? root->pw_dir : "/root") / ".cache").c_str(), 1);
 }
 
 void SetUnlessSet(const char* variable, const char* value) { setenv(variable, value, 0); }

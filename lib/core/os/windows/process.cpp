@@ -34,6 +34,8 @@ Path OwnPath() {
   return path;
 }
 
+void KeepOutOfUsersCache() {}
+
 void SetUnlessSet(const char* variable, const char* value) {
   if (std::getenv(variable) == nullptr) _putenv_s(variable, value);
 }

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <memory>
+
+namespace kiln {
+
+// Drivers built on LLVM install signal handlers when they load or compile, and some of those
+// swallow the signal. At its end, this puts back the program's handlers that another library has
+// replaced.
+class KeptSignalHandlers {
+ public:
+  KeptSignalHandlers();
+  KeptSignalHandlers(const KeptSignalHandlers&) = delete;
+  KeptSignalHandlers& operator=(const KeptSignalHandlers&) = delete;
+  ~KeptSignalHandlers();
+
+ private:
+  struct Handlers;
+  std::unique_ptr<Handlers> handlers_;
+};
+
+}  // namespace kiln
