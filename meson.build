@@ -49,7 +49,8 @@ endforeach
 opencl = declare_dependency(dependencies: [opencl_headers, opencl_loader])
 
 public_headers = include_directories('include')
-private_headers = include_directories('lib')
+# The project's root is for the headers in cl/.
+private_headers = include_directories('lib', '.')
 
 # Installed files find one another by relative paths, so a prefix may move.
 origin = system == 'darwin' ? '@loader_path' : '$ORIGIN'
@@ -62,9 +63,6 @@ foreach folder : ['bindir', 'libdir']
   to_prefix += {folder: fs.is_absolute(get_option(folder)) ? get_option('prefix') : path}
 endforeach
 
-# Compiles a target as one unit: most of a file's time would go into the same system headers.
-one_unit = ['unity=on', 'unity_size=100']
-
 embed = executable(
   'embed', 'tools/embed/embed.cpp', native: true, override_options: 'cpp_std=c++20',
 )
@@ -72,8 +70,11 @@ embed = executable(
 subdir('cl')
 subdir('cuda')
 subdir('lib')
-subdir('tools')
+if get_option('tools')
+  subdir('tools')
+endif
 subdir('packaging')
-if get_option('tests') and not meson.is_subproject()
+# The tests run the tools too.
+if get_option('tests') and get_option('tools') and not meson.is_subproject()
   subdir('test')
 endif

@@ -7,7 +7,9 @@ programs = {
 }
 
 embedded_kernels = []
+embedded_names = ['scrypt'] # From cuda/.
 foreach family, names : programs
+  embedded_names += names
   foreach name : names
     embedded_kernels += custom_target(
       input: family / name + '.cl',
@@ -17,3 +19,7 @@ foreach family, names : programs
     )
   endforeach
 endforeach
+
+configure_file(
+  input: 'embedded.hpp.in', output: 'embedded.hpp', configuration: {'NAMES': ', '.join(embedded_names)},
+)

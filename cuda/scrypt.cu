@@ -1,7 +1,9 @@
 // The label kernels for CUDA. They take the same arguments and follow the same scheme as the GPU
 // shapes in cl/post (see gpu.cl), and share their arithmetic. What CUDA adds: warps work on their
 // own, with shuffles and votes instead of barriers, and the table bypasses the L1 cache.
-#include <cstdint>
+#include "../cl/post/shared.h"
+
+using namespace kiln::post;
 
 namespace {
 
@@ -29,7 +31,6 @@ INLINE Word gather(const ulong* from, uint /*stride*/) { return *from; }
 
 constexpr uint kWarp = 32;
 constexpr uint kWholeWarp = 0xffffffff;
-constexpr uint kTileStride = 9;  // Pieces. The ninth spreads neighbouring labels over the banks.
 
 INLINE uint4 GetPiece(const uint* x, uint i) {
   return make_uint4(x[4 * i], x[4 * i + 1], x[4 * i + 2], x[4 * i + 3]);
@@ -47,7 +48,13 @@ struct Cursor {
   INLINE bool Fetches() const { return owed == 0 && steps_left != 0; }
   INLINE void Fetched(uint step, uint gap_log2) { owed = (step & ((1U << gap_log2) - 1)) + 1; }
   // True once, after the launch's last step.
-  INLINE bool Mixed() { return owed != 0 && --owed == 0 && --steps_left == 0; }
+  INLINE bool Mixed() {
+    if (owed == 0) return false;
+    --owed;
+    if (owed != 0) return false;
+    --steps_left;
+    return steps_left == 0;
+  }
 };
 
 // A lane's column of a label: 4 words of the low half, then 4 of the high half.
@@ -90,7 +97,7 @@ extern __shared__ uint4 tiles[];
 KERNEL expand(const ulong* input, ulong* state, uint first) {
   const ulong label = blockIdx.x * blockDim.x + threadIdx.x;
   Word key[KEY_WORDS], s[25];
-  make_key(key, input, input[INPUT_POSITIONS + first + label]);
+  make_key(key, input, input[kKeyWords + first + label]);
   ROLLED for (uint which = 0; which < 2; ++which) {
     expand_half(s, key, which);
     UNROLLED for (uint i = 0; i < 8; ++i) state[label * 16 + which * 8 + i] = s[i];
@@ -100,9 +107,9 @@ KERNEL expand(const ulong* input, ulong* state, uint first) {
 KERNEL finish(const ulong* input, const ulong* state, uint first, ulong* records, ulong ticket) {
   const ulong label = blockIdx.x * blockDim.x + threadIdx.x;
   Word key[KEY_WORDS], s[25];
-  make_key(key, input, input[INPUT_POSITIONS + first + label]);
+  make_key(key, input, input[kKeyWords + first + label]);
   make_record(s, key, state + label * 16, ticket);
-  UNROLLED for (uint i = 0; i < RECORD_WORDS; ++i) records[(first + label) * RECORD_WORDS + i] =
+  UNROLLED for (uint i = 0; i < kRecordWords; ++i) records[(first + label) * kRecordWords + i] =
       s[i];
 }
 

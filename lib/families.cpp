@@ -4,12 +4,12 @@
 #include "core/abi.hpp"
 #include "core/text.hpp"
 #include "kiln/opencl.h"
-#include "optim/programs.hpp"
-#include "post/self_test.hpp"
-#include "post/shapes.hpp"
+#include "optim/family.hpp"
+#include "post/family.hpp"
+#include "runtime/context.hpp"
 #include "runtime/opencl/opencl.hpp"
-#include "scan/programs.hpp"
-#include "trace/programs.hpp"
+#include "scan/family.hpp"
+#include "trace/family.hpp"
 
 using namespace kiln;
 
@@ -20,9 +20,12 @@ void RequireKnown(const Variant& variant) {
   const std::string& shape = variant.shape;
   std::string allowed = "cpu, gpu";
   bool known = shape.empty() || shape == "cpu" || shape == "gpu";
-  for (const std::string_view name : post::VariantNames()) {
-    known = known || shape == name;
-    allowed += fmt::format(", {}", name);
+  for (const Family* family : Families()) {
+    if (family->own_shapes == nullptr) continue;
+    for (const std::string_view name : family->own_shapes()) {
+      known = known || shape == name;
+      allowed += fmt::format(", {}", name);
+    }
   }
   if (!known) {
     Fail(KILN_ERROR_INVALID_ARGUMENT,
@@ -34,24 +37,25 @@ void RequireKnown(const Variant& variant) {
 
 kiln_context* NewContext(uint32_t provider, const kiln_context_options* options,
                          std::shared_ptr<_cl_command_queue> queue) {
-  auto context = std::make_unique<kiln_context>(
+  auto context = std::make_shared<Context>(
       provider, options != nullptr ? ReadStruct(options, "options") : kiln_context_options{},
       std::move(queue));
   RequireKnown(context->variant());
-  return context.release();
+  return new kiln_context{std::move(context)};
 }
 
 }  // namespace
 
-std::span<const ShapedFamily* const> kiln::ShapedFamilies() {
-  static constexpr std::array kFamilies{&optim::kPrograms, &scan::kPrograms, &trace::kPrograms};
+std::span<const Family* const> kiln::Families() {
+  static constexpr std::array kFamilies{&post::kFamily, &optim::kFamily, &scan::kFamily,
+                                        &trace::kFamily};
   return kFamilies;
 }
 
 kiln_status kiln_context_create(uint32_t provider, const kiln_context_options* options,
                                 kiln_context** context) {
   return Guard([&] {
-    kiln_context*& created = Required(context, "context") = nullptr;
+    kiln_context*& created = ClearedOutput(context, "context");
     created = NewContext(provider, options, nullptr);
   });
 }
@@ -60,7 +64,7 @@ kiln_status kiln_context_create_on_queue(_cl_command_queue* queue,
                                          const kiln_context_options* options,
                                          kiln_context** context) {
   return Guard([&] {
-    kiln_context*& created = Required(context, "context") = nullptr;
+    kiln_context*& created = ClearedOutput(context, "context");
     const ForeignQueue foreign = AdoptQueue(queue);
     created = NewContext(foreign.provider, options, foreign.queue);
   });
@@ -68,8 +72,10 @@ kiln_status kiln_context_create_on_queue(_cl_command_queue* queue,
 
 kiln_status kiln_self_test(kiln_context* context) {
   return Guard([&] {
-    post::SelfTest(Required(context, "context"));
-    if (context->provider().is_cuda_only()) return;
-    for (const ShapedFamily* family : ShapedFamilies()) TestThoroughly(*context, *family);
+    Context& tested = ContextOf(context);
+    for (const Family* family : Families()) {
+      const bool needs_opencl = family->own_shapes == nullptr;
+      if (!needs_opencl || !tested.provider().is_cuda_only()) TestThoroughly(tested, *family);
+    }
   });
 }

@@ -2,11 +2,11 @@
 
 #include <span>
 
-#include "runtime/shaped.hpp"
+#include "runtime/family.hpp"
 
 namespace kiln {
 
-// Every family but labels, which have more shapes.
-std::span<const ShapedFamily* const> ShapedFamilies();
+// The one table of families.
+std::span<const Family* const> Families();
 
 }  // namespace kiln

@@ -2,30 +2,46 @@ subdir('core/os')
 
 # The .cpp files of each folder.
 folders = {
-  'core': ['abi', 'control', 'forks', 'log', 'parallel'],
-  'optim': [
-    'api', 'arguments', 'decision', 'device_engine', 'host_engine', 'programs', 'self_test',
-  ],
-  'post': [
-    'api', 'checked_engine', 'compare_drivers', 'device_engine', 'engine', 'host_engine',
-    'inspector', 'keccak', 'kernels', 'labeler', 'packing', 'plan', 'program_order', 'reference',
-    'request', 'self_test', 'shapes', 'tuner',
-  ],
-  'postdata': [
-    'api', 'blake3', 'crew', 'directory', 'identity', 'job', 'layout', 'links', 'lock', 'merge',
-    'metadata', 'nonce', 'notices', 'parameters', 'progress', 'repair', 'reset', 'selection', 'tails', 'verify', 'writer',
+  'core': [
+    'abi', 'control', 'forks', 'log', 'parallel',
   ],
   'runtime': [
-    'absence', 'api', 'buffer', 'cache', 'context', 'crash_guard', 'driver_life', 'drivers',
-    'fallback', 'markers', 'opencl/backend', 'opencl/discovery', 'opencl/interop', 'opencl/program',
-    'program', 'provider', 'queue', 'ranking', 'shaped', 'trial', 'vendors',
+    'api', 'buffer', 'cache', 'calls', 'context', 'crash_guard', 'diagnostics', 'driver_life',
+    'drivers', 'fallback', 'family', 'health', 'markers', 'memory_view', 'program', 'provider',
+    'queue', 'ranking', 'receipts', 'trial', 'vendors', 'workspace',
+    'opencl/backend', 'opencl/discovery', 'opencl/interop', 'opencl/program',
+  ],
+  'optim': [
+    'api', 'arguments', 'decision', 'device', 'family', 'known_tensor', 'reference', 'runner',
+    'self_test',
+  ],
+  'post': [
+    'api', 'arguments', 'device', 'engine', 'family', 'host_engine', 'keccak', 'packing',
+    'reference', 'runner', 'self_test',
+    'checks/checked_engine', 'checks/inspector',
+    'plan/compare_drivers', 'plan/plan', 'plan/program_order', 'plan/programs', 'plan/shapes',
+    'plan/tuner',
+  ],
+  'postdata': [
+    'api',
+    'commands/crash_recovery', 'commands/find_nonce', 'commands/init', 'commands/merge',
+    'commands/nonce', 'commands/notices', 'commands/parameters', 'commands/repair',
+    'commands/reset', 'commands/verify',
+    'format/blake3', 'format/identity', 'format/layout', 'format/metadata',
+    'pool/device_pool', 'pool/progress', 'pool/selection',
+    'storage/directory', 'storage/links', 'storage/lock', 'storage/writer',
   ],
   'scan': [
-    'api', 'automaton', 'buckets', 'device_engine', 'dfa', 'glushkov', 'host_engine', 'jobs',
-    'kernels', 'lexer', 'nfa', 'parser', 'programs', 'rules', 'self_test', 'tables', 'triggers',
-    'window',
+    'api', 'arguments', 'device', 'family', 'reference', 'runner', 'self_test',
+    'compile/automaton', 'compile/buckets', 'compile/dfa', 'compile/glushkov', 'compile/nfa',
+    'compile/rules', 'compile/tables', 'compile/triggers', 'compile/window',
+    'run/jobs', 'run/kernels', 'run/plant',
+    'syntax/lexer', 'syntax/parser',
   ],
-  'trace': ['api', 'device', 'layout', 'poseidon2', 'programs', 'reference', 'self_test'],
+  'trace': [
+    'api', 'arguments', 'device', 'family', 'poseidon2', 'reference', 'runner', 'samples',
+    'self_test', 'table',
+  ],
 }
 arguments = ['-DKILN_BUILDING', '-DKILN_VERSION="@0@"'.format(meson.project_version())]
 # A fused multiply-add would make the host's floats differ from the devices'.
@@ -43,7 +59,7 @@ endif
 options = {
   'cpp_args': arguments,
   'dependencies': dependencies,
-  'include_directories': public_headers,
+  'include_directories': [private_headers, public_headers],
   'gnu_symbol_visibility': 'inlineshidden',
   'pic': true,
 }
@@ -54,7 +70,7 @@ foreach folder, names : folders
   foreach name : names
     sources += folder / name + '.cpp'
   endforeach
-  parts += static_library(folder.underscorify(), sources, override_options: one_unit, kwargs: options)
+  parts += static_library(folder.underscorify(), sources, kwargs: options)
 endforeach
 
 # Tests of the internals link this; everything else links the shared library.
@@ -91,7 +107,7 @@ kiln_trial = executable(
   'kiln-trial', 'trial_main.cpp', system == 'windows' ? program_resources : [],
   link_with: internals,
   dependencies: dependencies,
-  include_directories: public_headers,
+  include_directories: [private_headers, public_headers],
   cpp_args: arguments,
   install: true,
   install_dir: get_option(system == 'windows' ? 'bindir' : 'libdir'),
@@ -102,7 +118,9 @@ kiln = declare_dependency(link_with: libkiln, include_directories: public_header
 meson.override_dependency('kiln', kiln)
 
 drop_in = shared + {
-  'link_with': static_library('compat', 'compat/device.cpp', dependencies: kiln, gnu_symbol_visibility: 'inlineshidden', pic: true),
+  'link_with': static_library(
+    'compat', 'compat/device.cpp', dependencies: kiln, gnu_symbol_visibility: 'inlineshidden', pic: true,
+  ),
   'dependencies': [kiln, os, threads],
   'gnu_symbol_visibility': 'inlineshidden',
 }

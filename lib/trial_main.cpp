@@ -7,23 +7,16 @@
 #include "core/abi.hpp"
 #include "core/os/helper.hpp"
 #include "families.hpp"
-#include "post/checked_engine.hpp"
-#include "post/kernels.hpp"
+#include "runtime/context.hpp"
 #include "runtime/trial.hpp"
 
 namespace kiln {
 namespace {
 
-void RepeatFirstCheck(Context& context, const std::string& family, const std::string& recipe) {
-  if (family == post::kFamilyName) {
-    const std::optional<post::Plan> plan = post::Plan::Parse(recipe);
-    if (!plan) Fail(KILN_ERROR_INVALID_ARGUMENT, "not a plan");
-    const post::CheckedEngine engine(context, *plan, Control());
-    return;
-  }
-  const auto shaped = std::ranges::find(ShapedFamilies(), family, &ShapedFamily::name);
-  if (shaped == ShapedFamilies().end()) Fail(KILN_ERROR_INVALID_ARGUMENT, "not a family");
-  CheckVariant(context, **shaped, Variant::Parse(recipe));
+const Family& FamilyNamed(const std::string& name) {
+  const auto family = std::ranges::find(Families(), name, &Family::name);
+  if (family == Families().end()) Fail(KILN_ERROR_INVALID_ARGUMENT, "not a family");
+  return **family;
 }
 
 int ExitStatusFor(kiln_status status) {
@@ -33,16 +26,17 @@ int ExitStatusFor(kiln_status status) {
 }
 
 int RunAsTrial(const std::vector<std::string>& words) {
-  std::unique_ptr<Context> context;
+  std::shared_ptr<Context> context;
   Guard([&] {
     auto options = Sized<kiln_context_options>();
     options.cache_dir = words[2].c_str();
     options.variant = "";
-    context = std::make_unique<Context>(static_cast<uint32_t>(std::stoul(words[0])), options);
+    context = std::make_shared<Context>(static_cast<uint32_t>(std::stoul(words[0])), options);
   });
   if (!context || TrialDeviceName(context->cache()) != words[1]) return kTrialNotRun;
   context->crash_guard().BecomeTrial();
-  const kiln_status status = Guard([&] { RepeatFirstCheck(*context, words[3], words[4]); });
+  const kiln_status status =
+      Guard([&] { RepeatFirstCheck(*context, FamilyNamed(words[3]), words[4]); });
   // Without tearing down, since a crash there would say nothing about the compiler.
   std::_Exit(ExitStatusFor(status));
 }

@@ -27,11 +27,10 @@ foreach name : ['kiln-config.cmake', 'kiln-config-version.cmake']
   )
 endforeach
 
-install_man(
-  '../docs/man/kiln-bench.1', '../docs/man/kiln-info.1', '../docs/man/kiln-post.1',
-  '../docs/man/kiln-scan.1',
-)
-if mpi.found()
-  install_man('../docs/man/kiln-post-mpi.1')
+if get_option('tools')
+  install_man(
+    '../docs/man/kiln-bench.1', '../docs/man/kiln-info.1', '../docs/man/kiln-post.1',
+    '../docs/man/kiln-scan.1', mpi.found() ? '../docs/man/kiln-post-mpi.1' : [],
+  )
 endif
 install_data('../LICENSE', install_dir: get_option('datadir') / 'doc/kiln')

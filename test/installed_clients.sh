@@ -63,7 +63,7 @@ diff labels.cpp <(sed -n '/^```cpp/,/^```$/{/^```/!p}' "$source_root/README.md")
 cmake -G Ninja -B cmake -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror'
 cmake --build cmake
 prints "$(./labels | tr -d '\n')" cmake/labels
-prints $'nothing here: 0\npassword = hunter2: 1' cmake/shared_queue
+prints 'pattern 0 is in: password = hunter2' cmake/shared_queue
 
 echo 'Go, through cgo'
 GOCACHE=$work/go CGO_LDFLAGS=-Wl,-rpath,$libdir go build initialise.go

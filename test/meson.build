@@ -24,47 +24,47 @@ support_dependencies = [
   boost, fmt, json, opencl, os, sodium, threads,
 ]
 # Tests compile much faster unoptimised, and spend their time in the library.
-unoptimised = ['optimization=0'] + one_unit
+unoptimised = ['optimization=0']
 support = declare_dependency(
   link_whole: static_library(
     'support',
     'support/main.cpp', # It must be the first to include Boost.
-    'optim/model.cpp', 'scan/scanning.cpp', 'support/dataset.cpp', 'support/support.cpp',
+    'support/dataset.cpp', 'support/support.cpp', all_tests ? 'support/process.cpp' : [],
     dependencies: support_dependencies,
     override_options: unoptimised,
   ),
   dependencies: support_dependencies,
 )
 
-programs = {}
-foreach name, sources : {
-  'internals': [
-    'core/core_test.cpp', 'core/os_test.cpp',
-    'optim/known_answers_test.cpp', 'optim/properties_test.cpp',
-    'post/known_answers_test.cpp', 'post/plan_test.cpp', 'post/properties_test.cpp',
-    'postdata/format_test.cpp', 'postdata/init_test.cpp', 'postdata/mishaps_test.cpp',
-    'postdata/verify_test.cpp',
-    'runtime/fallback_test.cpp', 'runtime/interop_test.cpp', 'runtime/runtime_test.cpp',
-    'scan/differential_test.cpp', 'trace/trace_test.cpp',
-  ],
-  'threads': [
-    'optim/calls_test.cpp', 'post/calls_test.cpp', 'post/faults_test.cpp',
-    'postdata/devices_test.cpp', 'scan/calls_test.cpp',
-  ],
-  'clients': [
-    'clients/guest_test.cpp', 'compat/gpu_setup_test.cpp', 'compat/libpost_test.cpp',
-    'support/process.cpp', 'tools/crash_test.cpp', 'tools/drivers_test.cpp', 'tools/info_test.cpp',
-    'tools/operator_test.cpp', 'tools/post_test.cpp', 'tools/scan_test.cpp',
-  ],
+# One program for each subject, and its files.
+subjects = {
+  'core': ['core', 'os', 'released'],
+  'runtime': ['breakdown', 'fallback', 'handles', 'interop', 'runtime'],
+  'optim': ['calls', 'known_answers', 'properties'],
+  'post': ['calls', 'faults', 'known_answers', 'plan', 'properties'],
+  'postdata': ['devices', 'format', 'init', 'mishaps', 'verify'],
+  'scan': ['calls', 'differential'],
+  'trace': ['trace'],
 }
-  if name == 'clients' and not all_tests
-    continue
-  endif
-  programs += {name: executable(
-    'test-' + name, sources, system == 'windows' ? program_resources : [],
+helpers = {'optim': 'optim/model.cpp', 'scan': 'scan/scanning.cpp'}
+# These subjects see only what users see, and need Linux's own programs.
+outside = {
+  'clients': ['classes', 'guest'],
+  'compat': ['gpu_setup', 'libpost'],
+  'tools': ['crash', 'drivers', 'info', 'operator', 'post', 'scan'],
+}
+
+programs = {}
+foreach subject, names : subjects + (all_tests ? outside : {})
+  sources = [helpers.get(subject, []), system == 'windows' ? program_resources : []]
+  foreach name : names
+    sources += subject / name + '_test.cpp'
+  endforeach
+  programs += {subject: executable(
+    'test-' + subject, sources,
     dependencies: support,
     # The shim goes before the OpenCL loader.
-    link_with: [opencl_shim, name == 'clients' ? [libgpu_setup, libkiln] : internals],
+    link_with: [opencl_shim, subject in outside ? [libgpu_setup, libkiln] : internals],
     override_options: unoptimised,
   )}
 endforeach
@@ -76,7 +76,8 @@ base_environment = {
   'POCL_CACHE_DIR': meson.current_build_dir() / 'cache' / 'pocl',
   'KILN_LOG': '',
   'KILN_VARIANT': '',
-  'ASAN_OPTIONS': 'verify_asan_link_order=0',
+  # With glibc 2.25 and later, the second keeps LeakSanitizer from crashing on a driver's threads.
+  'ASAN_OPTIONS': 'verify_asan_link_order=0:intercept_tls_get_addr=0',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
@@ -102,79 +103,83 @@ unsanitized = [
 
 # A Boost suite, its program, the variants to run it on, and more environment.
 quick = [
-  ['core', 'internals', [''], {}],
-  ['os', 'internals', [''], {}],
-  ['runtime', 'internals', ['cpu', 'cuda'], {}],
-  ['fallback', 'internals', [''], {}],
-  ['interop', 'internals', [''], {}],
-  ['optim_known_answers', 'internals', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
-  ['optim_properties', 'internals', ['host', 'cpu', 'gpu'], {}],
-  ['optim_geometry', 'internals', ['cpu'], {'POCL_MAX_PTHREAD_COUNT': '1'}],
-  ['optim_geometry', 'internals', ['gpu'], {'POCL_MAX_WORK_GROUP_SIZE': '32'}],
-  ['optim_calls', 'threads', ['host', 'cpu', 'gpu'], {}],
-  ['post_known_answers', 'internals', ['host', 'words16', 'rows16', 'rows8', 'rows4', 'lane', 'quad'], {}],
-  ['post_known_answers', 'internals', ['words16-plain', 'rows8-plain', 'lane-plain', 'quad-plain'], few_lanes],
-  ['post_long_known_answers', 'internals', ['host', 'cpu', 'gpu'], {}],
-  ['post_properties', 'internals', ['host', 'cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad'], {}],
-  ['post_geometry', 'internals', ['cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad'], {}],
-  ['post_plans', 'internals', [''], {}],
-  ['post_many_buffers', 'internals', [''], {'POCL_MEMORY_LIMIT': '1'}],
-  ['post_largest_n', 'internals', ['cpu'], {}],
-  ['post_tuning', 'internals', ['cpu'], {}],
-  ['post_calls', 'threads', ['host', 'cpu'], {}],
-  ['post_faults', 'threads', ['cpu', 'gpu'], {}],
-  ['post_gpu_faults', 'threads', ['gpu'], {}],
-  ['postdata_format', 'internals', [''], {}],
-  ['postdata_init', 'internals', [''], {}],
-  ['postdata_verify', 'internals', [''], {}],
-  ['postdata_merge', 'internals', [''], {}],
-  ['postdata_mishaps', 'internals', [''], {}],
-  ['postdata_devices', 'threads', [''], {'POCL_DEVICES': 'pthread pthread'}],
-  ['scan_known_answers', 'internals', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
-  ['scan_differential', 'internals', ['host', 'cpu', 'gpu'], {}],
-  ['scan_syntax', 'internals', [''], {}],
-  ['scan_refusals', 'threads', [''], {}],
-  ['scan_limits', 'threads', [''], {}],
-  ['scan_calls', 'threads', ['host', 'cpu', 'gpu'], {}],
-  ['scan_residency', 'threads', ['cpu', 'gpu'], {}],
-  ['trace_known_answers', 'internals', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
-  ['trace_properties', 'internals', ['host', 'cpu', 'gpu'], {}],
-  ['gpu_setup', 'clients', [''], {}],
-  ['gpu_setup_dual', 'clients', ['cuda'], {'SHIM_GPU': '1'}],
-  ['libpost', 'clients', [''], {}],
+  ['core', 'core', [''], {}],
+  ['core_released', 'core', [''], {}],
+  ['os', 'core', [''], {}],
+  ['runtime', 'runtime', ['cpu', 'cuda'], {}],
+  ['runtime_breakdowns', 'runtime', ['cpu', 'gpu'], {}],
+  ['runtime_handles', 'runtime', ['host', 'cpu'], {}],
+  ['fallback', 'runtime', [''], {}],
+  ['interop', 'runtime', [''], {}],
+  ['optim_known_answers', 'optim', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
+  ['optim_properties', 'optim', ['host', 'cpu', 'gpu'], {}],
+  ['optim_geometry', 'optim', ['cpu'], {'POCL_MAX_PTHREAD_COUNT': '1'}],
+  ['optim_geometry', 'optim', ['gpu'], {'POCL_MAX_WORK_GROUP_SIZE': '32'}],
+  ['optim_calls', 'optim', ['host', 'cpu', 'gpu'], {}],
+  ['post_known_answers', 'post', ['host', 'words16', 'rows16', 'rows8', 'rows4', 'lane', 'quad'], {}],
+  ['post_known_answers', 'post', ['words16-plain', 'rows8-plain', 'lane-plain', 'quad-plain'], few_lanes],
+  ['post_long_known_answers', 'post', ['host', 'cpu', 'gpu'], {}],
+  ['post_properties', 'post', ['host', 'cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad'], {}],
+  ['post_geometry', 'post', ['cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad'], {}],
+  ['post_plans', 'post', [''], {}],
+  ['post_many_buffers', 'post', [''], {'POCL_MEMORY_LIMIT': '1'}],
+  ['post_largest_n', 'post', ['cpu'], {}],
+  ['post_tuning', 'post', ['cpu'], {}],
+  ['post_calls', 'post', ['host', 'cpu'], {}],
+  ['post_faults', 'post', ['cpu', 'gpu'], {}],
+  ['post_gpu_faults', 'post', ['gpu'], {}],
+  ['postdata_format', 'postdata', [''], {}],
+  ['postdata_init', 'postdata', [''], {}],
+  ['postdata_verify', 'postdata', [''], {}],
+  ['postdata_merge', 'postdata', [''], {}],
+  ['postdata_mishaps', 'postdata', [''], {}],
+  ['postdata_devices', 'postdata', [''], {'POCL_DEVICES': 'pthread pthread'}],
+  ['scan_known_answers', 'scan', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
+  ['scan_differential', 'scan', ['host', 'cpu', 'gpu'], {}],
+  ['scan_syntax', 'scan', [''], {}],
+  ['scan_refusals', 'scan', [''], {}],
+  ['scan_limits', 'scan', [''], {}],
+  ['scan_calls', 'scan', ['host', 'cpu', 'gpu'], {}],
+  ['scan_residency', 'scan', ['cpu', 'gpu'], {}],
+  ['trace_known_answers', 'trace', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
+  ['trace_properties', 'trace', ['host', 'cpu', 'gpu'], {}],
+  ['gpu_setup', 'compat', [''], {}],
+  ['gpu_setup_dual', 'compat', ['cuda'], {'SHIM_GPU': '1'}],
+  ['libpost', 'compat', [''], {}],
+  ['classes', 'clients', [''], {}],
   ['guest_exit', 'clients', [''], {}],
   ['guest_fork', 'clients', [''], {}],
-  ['tool_info', 'clients', [''], {}],
-  ['tool_info_cuda', 'clients', ['cuda'], {'LD_LIBRARY_PATH': ''}],
-  ['tool_bench', 'clients', [''], {}],
-  ['tool_post', 'clients', [''], {}],
-  ['tool_operator', 'clients', [''], {}],
-  ['tool_scan', 'clients', [''], {}],
-  ['tool_crashes', 'clients', [''], {}],
-  ['driver_crashes', 'clients', [''], {}],
-  ['driver_obstacles', 'clients', [''], {}],
-  ['driver_address_space', 'clients', [''], {}],
-  ['driver_twins', 'clients', [''], {}],
+  ['tool_info', 'tools', [''], {}],
+  ['tool_info_cuda', 'tools', ['cuda'], {'LD_LIBRARY_PATH': ''}],
+  ['tool_bench', 'tools', [''], {}],
+  ['tool_post', 'tools', [''], {}],
+  ['tool_operator', 'tools', [''], {}],
+  ['tool_scan', 'tools', [''], {}],
+  ['tool_crashes', 'tools', [''], {}],
+  ['driver_crashes', 'tools', [''], {}],
+  ['driver_obstacles', 'tools', [''], {}],
+  ['driver_address_space', 'tools', [''], {}],
+  ['driver_twins', 'tools', [''], {}],
 ]
 if mpi.found()
-  quick += [['tool_mpi', 'clients', [''], {}]]
+  quick += [['tool_mpi', 'tools', [''], {}]]
 endif
 full = [
-  ['optim_beyond_32_bits', 'internals', ['host', 'cpu', 'gpu'], {'POCL_MEMORY_LIMIT': '20'}],
-  ['post_known_answers', 'internals', ['cuda-lane', 'cuda-quad'], few_lanes],
-  ['post_long_known_answers', 'internals', ['words16', 'rows16', 'rows4', 'quad', 'cuda-lane'], {}],
-  ['post_properties', 'internals', ['words16', 'rows16', 'rows4'], {}],
-  ['post_geometry', 'internals', ['words16', 'rows16', 'rows8', 'rows4'], {}],
-  ['post_calls', 'threads', ['gpu', 'cuda'], {}],
-  ['post_tuning', 'internals', ['gpu'], {}],
-  ['post_largest_n', 'internals', ['gpu'], {'POCL_MEMORY_LIMIT': '4'}],
-  ['post_beyond_4_gib', 'internals', ['gpu'], {'POCL_MEMORY_LIMIT': '16'}],
-  ['post_beyond_4_gib', 'internals', ['cuda'], {'STANDIN_MEMORY_MIB': '5632'}],
+  ['optim_beyond_32_bits', 'optim', ['host', 'cpu', 'gpu'], {'POCL_MEMORY_LIMIT': '20'}],
+  ['post_known_answers', 'post', ['cuda-lane', 'cuda-quad'], few_lanes],
+  ['post_long_known_answers', 'post', ['words16', 'rows16', 'rows4', 'quad', 'cuda-lane'], {}],
+  ['post_properties', 'post', ['words16', 'rows16', 'rows4'], {}],
+  ['post_geometry', 'post', ['words16', 'rows16', 'rows8', 'rows4'], {}],
+  ['post_calls', 'post', ['gpu', 'cuda'], {}],
+  ['post_tuning', 'post', ['gpu'], {}],
+  ['post_largest_n', 'post', ['gpu'], {'POCL_MEMORY_LIMIT': '4'}],
+  ['post_beyond_4_gib', 'post', ['gpu'], {'POCL_MEMORY_LIMIT': '16'}],
+  ['post_beyond_4_gib', 'post', ['cuda'], {'STANDIN_MEMORY_MIB': '5632'}],
 ]
 
 # With the variant 'host', these make the suite 'host', which needs no OpenCL driver.
 driverless = [
-  'core', 'os', 'post_plans', 'postdata_format', 'postdata_init', 'postdata_merge',
+  'core', 'core_released', 'os', 'post_plans', 'postdata_format', 'postdata_init', 'postdata_merge',
   'postdata_mishaps', 'postdata_verify', 'scan_limits', 'scan_refusals', 'scan_syntax',
 ]
 
@@ -195,7 +200,7 @@ foreach tier, suites : {'quick': quick, 'full': full}
         labels += needs_card or name in unsanitized or variant.endswith('-plain') ? [] : ['sanitizable']
         labels += variant == 'host' or suite[0] in driverless ? ['host'] : []
       endif
-      if not all_tests and (needs_card or suite[1] == 'clients')
+      if not all_tests and (needs_card or suite[1] in outside)
         continue
       elif needs_card and not have_cuda
         test(name, skip[0], args: skip[1], suite: tier)
@@ -229,7 +234,7 @@ foreach run : [
   foreach shape : run[1]
     test(
       '@0@_oclgrind @1@'.format(run[0], shape), files('under_oclgrind.sh'),
-      args: [programs['internals'], '--run_test=@0@_geometry'.format(run[0]), '--', shape],
+      args: [programs[run[0]], '--run_test=@0@_geometry'.format(run[0]), '--', shape],
       suite: run[2],
       priority: 1, # These need no compiled kernels, which the first of the others are making.
       timeout: 900,
@@ -240,7 +245,7 @@ endforeach
 add_languages('c', native: false)
 executable('libpost-client', 'compat/libpost_client.c', link_with: libpost)
 executable(
-  'guest', 'clients/guest.cpp',
+  'guest', 'clients/guest_main.cpp',
   dependencies: [kiln, fmt, threads],
   include_directories: private_headers,
   override_options: unoptimised,
@@ -280,5 +285,19 @@ if get_option('b_sanitize') == 'none' and not get_option('b_coverage')
     timeout: 600,
   )
 endif
+
+suites = []
+foreach suite : quick + full
+  suites += suite[0]
+endforeach
+executables = []
+foreach subject, program : programs
+  executables += program
+endforeach
+test(
+  'every_suite_is_listed', files('every_suite_is_listed.sh'),
+  args: [' '.join(suites + ['scan_geometry', 'trace_geometry', 'tool_mpi']), executables],
+  suite: 'quick',
+)
 
 test('exports', files('exports.sh'), args: [libkiln, meson.project_source_root() / 'include'], suite: 'quick')

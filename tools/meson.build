@@ -11,29 +11,24 @@ tool_options = {
   'install_rpath': (to_prefix['bindir'].startswith('/') ? '' : origin) / to_prefix['bindir'] / get_option('libdir'),
 }
 
-# For the files that parse command lines. Optimising CLI11 would be a third of the build's time.
-command_line = {'include_directories': tool_headers, 'override_options': ['optimization=0'] + one_unit}
+if system == 'windows'
+  tool_options += {'sources': program_resources}
+endif
 
 tool_common = declare_dependency(
   link_with: static_library(
     'tool-common', 'common/input.cpp', 'common/numbers.cpp', 'common/providers.cpp', 'common/tool.cpp',
     dependencies: tool_dependencies,
     include_directories: tool_headers,
-    override_options: one_unit,
   ),
   dependencies: tool_dependencies,
 )
-if system == 'windows'
-  tool_options += {'sources': program_resources}
-endif
 
-kiln_info = executable(
-  'kiln-info', 'info/main.cpp', dependencies: tool_common, kwargs: tool_options + command_line,
-)
+kiln_info = executable('kiln-info', 'kiln_info/main.cpp', dependencies: tool_common, kwargs: tool_options)
 
 rule_files = declare_dependency(
   link_with: static_library(
-    'rule-files', 'scan/rule_file.cpp', 'scan/toml_limits.cpp',
+    'rule-files', 'kiln_scan/rule_file.cpp', 'kiln_scan/toml_limits.cpp',
     dependencies: [tool_common, toml],
     include_directories: tool_headers,
   ),
@@ -41,54 +36,46 @@ rule_files = declare_dependency(
 )
 
 kiln_scan = executable(
-  'kiln-scan', 'scan/batcher.cpp',
-  link_whole: static_library('scan-main', 'scan/main.cpp', dependencies: tool_common, kwargs: command_line),
+  'kiln-scan', 'kiln_scan/batcher.cpp', 'kiln_scan/main.cpp', 'kiln_scan/scanner.cpp',
   dependencies: rule_files,
   kwargs: tool_options,
 )
 
 kiln_bench = executable(
   'kiln-bench',
-  'bench/baselines.cpp', 'bench/ceiling.cpp', 'bench/hyperscan.cpp', 'bench/measure.cpp',
-  'bench/optim.cpp', 'bench/peer.cpp', 'bench/post.cpp', 'bench/scan.cpp', 'bench/trace.cpp',
+  'kiln_bench/baselines.cpp', 'kiln_bench/ceiling.cpp', 'kiln_bench/hyperscan.cpp',
+  'kiln_bench/main.cpp', 'kiln_bench/measure.cpp', 'kiln_bench/optim.cpp', 'kiln_bench/peer.cpp',
+  'kiln_bench/post.cpp', 'kiln_bench/report.cpp', 'kiln_bench/scan.cpp', 'kiln_bench/table.cpp',
+  'kiln_bench/trace.cpp',
   custom_target(
-    input: 'bench/baselines.cl',
+    input: 'kiln_bench/baselines.cl',
     output: 'baselines.cpp',
     depfile: 'baselines.cpp.d',
     command: [embed, '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
   ),
-  link_whole: static_library(
-    'bench-main', 'bench/main.cpp', 'bench/report.cpp', 'bench/table.cpp',
-    dependencies: tool_common,
-    kwargs: command_line,
-  ),
   dependencies: [rule_files, opencl],
-  override_options: one_unit,
   kwargs: tool_options,
 )
 
 post_front = declare_dependency(
   link_whole: static_library(
     'post-front',
-    'post/display.cpp', 'post/introduction.cpp', 'post/journal.cpp', 'post/main.cpp',
-    'post/postcli.cpp', 'post/runner.cpp', 'post/status.cpp',
-    link_whole: static_library(
-      'post-arguments', 'post/arguments.cpp', dependencies: [tool_common, sodium], kwargs: command_line,
-    ),
+    'kiln_post/arguments.cpp', 'kiln_post/display.cpp', 'kiln_post/introduction.cpp',
+    'kiln_post/journal.cpp', 'kiln_post/main.cpp', 'kiln_post/postcli.cpp', 'kiln_post/runner.cpp',
+    'kiln_post/status.cpp',
     dependencies: [tool_common, sodium],
     include_directories: tool_headers,
-    override_options: one_unit,
   ),
   dependencies: [tool_common, sodium],
 )
 
 kiln_post = executable(
-  'kiln-post', 'post/team_handover.cpp', dependencies: post_front, kwargs: tool_options,
+  'kiln-post', 'kiln_post/team_handover.cpp', dependencies: post_front, kwargs: tool_options,
 )
 
 if mpi.found()
   kiln_post_mpi = executable(
-    'kiln-post-mpi', 'post/dispenser.cpp', 'post/team_mpi.cpp',
+    'kiln-post-mpi', 'kiln_post/dispenser.cpp', 'kiln_post/team_mpi.cpp',
     cpp_args: '-DOMPI_SKIP_MPICXX',
     dependencies: [post_front, mpi],
     kwargs: tool_options,

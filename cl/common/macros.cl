@@ -29,5 +29,5 @@
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
 
-// For the programs that lib/runtime/shaped.cpp builds.
+// For the programs that lib/runtime/family.cpp builds.
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void

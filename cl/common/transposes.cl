@@ -42,7 +42,7 @@ INLINE void transpose_within_quarters(uint16* v) {
   v[3] = ODDS(high01, high23);
 }
 
-// The same for the whole quarters of four vectors, which lie `gap` apart.
+// Transposes the whole quarters of four vectors, which lie `gap` apart.
 INLINE void transpose_quarters(uint16* v, int gap) {
   uint16 low01 = (uint16)(v[0].lo, v[gap].lo), low23 = (uint16)(v[2 * gap].lo, v[3 * gap].lo);
   uint16 high01 = (uint16)(v[0].hi, v[gap].hi), high23 = (uint16)(v[2 * gap].hi, v[3 * gap].hi);

@@ -1,9 +1,9 @@
-// WIDTH consecutive elements of any type, as floats. Only the first `n` are in the array: the rest
-// read as zeros, and are not written.
+// WIDTH consecutive elements of any type, as floats. Only the first `n` are in the array: the
+// complement read as zeros, and are not written.
 #pragma once
 
 #include "../common/cpu_memory.cl"
-#include "layout.cl"
+#include "numbers.cl"
 
 #if WIDTH == 1
 #define VECTOR(name) name
@@ -51,19 +51,19 @@ DEFINE_TRANSFERS(float)
 DEFINE_TRANSFERS(ushort)
 
 INLINE floats load_any(__global const void* array, uint type, ulong at, uint n) {
-  if (type == FLOAT32) return load_float((__global const float*)array + at, n);
+  if (type == kFloat32) return load_float((__global const float*)array + at, n);
   const ushorts bits = load_ushort((__global const ushort*)array + at, n);
-  if (type == FLOAT16) return VECTOR(vload_half)(0, (const half*)&bits);
+  if (type == kFloat16) return VECTOR(vload_half)(0, (const half*)&bits);
   return VECTOR(as_float)(VECTOR(convert_uint)(bits) << 16);
 }
 
 INLINE void store_any(floats values, __global void* array, uint type, ulong at, uint n) {
-  if (type == FLOAT32) {
+  if (type == kFloat32) {
     store_float(values, (__global float*)array + at, n);
     return;
   }
   ushorts narrow;
-  if (type == FLOAT16) {
+  if (type == kFloat16) {
     STORE_HALF(values, 0, (half*)&narrow);
   } else {
     const uints bits = VECTOR(as_uint)(values);

@@ -23,20 +23,24 @@ INLINE Partial sum_chunk(__global const void* g, uint type, ulong start, uint le
   return (Partial){sum2.x + sum2.y, max(largest2.x, largest2.y)};
 }
 
-KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const Rule* rule,
-               __global Partial* partials) {
-  const Chunk chunk = my_chunk(table, first_tensor, tensor_count);
-  const Tensor t = chunk.tensor;
-  const bool squares = rule->norm == NORM_L2;
+KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSettings* clip,
+               __global Partial* partials, CHECK_PARAMETERS) {
+  if (IS_CHECK_GROUP) {
+    g = known->values;
+    clip = &known->settings;
+  }
+  const Chunk chunk = my_chunk(table, first_tensor, tensor_count, known, IS_CHECK_GROUP);
+  const TableRow t = chunk.tensor;
+  const bool squares = clip->norm == kNormL2;
   Partial partial;
   // A second turn is for magnitudes whose squares would leave the range.
   for (int unit = 0;; unit = unit_exponent(partial.largest)) {
     const float scale = power_of_two(-unit);
     // With constant arguments, the usual case has no branch inside.
-    partial = chunk.length == CHUNK && t.g_type == FLOAT32 && squares
-                  ? sum_chunk(g, FLOAT32, t.g, CHUNK, true, scale)
+    partial = chunk.length == kChunk && t.g_type == kFloat32 && squares
+                  ? sum_chunk(g, kFloat32, t.g, kChunk, true, scale)
                   : sum_chunk(g, t.g_type, t.g, chunk.length, squares, scale);
     if (partial.largest == 0 || unit == unit_exponent(partial.largest)) break;
   }
-  partials[t.first_partial] = partial;
+  put_partial(partial, partials + t.first_partial, CHECK_ARGUMENTS);
 }

@@ -31,16 +31,22 @@ INLINE Partial sum_chunk(__global const void* g, const Chunk chunk, bool squares
   return fold_shared(shared + 256, 1);
 }
 
-KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const Rule* rule,
-               __global Partial* partials) {
+KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSettings* clip,
+               __global Partial* partials, CHECK_PARAMETERS) {
   __local Partial first[256 + 16], second[256 + 16];
-  const Chunk chunk = my_chunk(table, first_tensor, tensor_count);
-  const bool squares = rule->norm == NORM_L2;
+  if (IS_CHECK_GROUP) {
+    g = known->values;
+    clip = &known->settings;
+  }
+  const Chunk chunk = my_chunk(table, first_tensor, tensor_count, known, IS_CHECK_GROUP);
+  const bool squares = clip->norm == kNormL2;
   Partial partial = sum_chunk(g, chunk, squares, 1, first);
   // Again, if the squares may have left the range.
   const int unit = unit_exponent(partial.largest);
   if (unit != 0 && partial.largest != 0) {
     partial = sum_chunk(g, chunk, squares, power_of_two(-unit), second);
   }
-  if (get_local_id(0) == 0) partials[chunk.tensor.first_partial] = partial;
+  if (get_local_id(0) == 0) {
+    put_partial(partial, partials + chunk.tensor.first_partial, CHECK_ARGUMENTS);
+  }
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "../common/macros.cl"
+#include "shared.h"
 
 // No buffer may pass the device's allocation limit, yet one launch must reach all of the scratch
 // memory to keep the device full. So a kernel takes 64 pointers; unused ones are null.

@@ -63,9 +63,6 @@ INLINE void finish_hmac(Word* s, const Word* key) {
   keccak(s);
 }
 
-// `input` is id (4 words), salt (4 words), then the positions.
-#define INPUT_POSITIONS 8
-
 INLINE void make_key(Word* key, __global const ulong* input, Word position) {
   UNROLLED for (int i = 0; i < 4; ++i) {
     key[i] = (Word)(input[i]);
@@ -81,11 +78,7 @@ INLINE void expand_half(Word* s, const Word* key, uint which) {
   finish_hmac(s, key);
 }
 
-// A label's record is its hash, then a seal over the hash, the position and the batch's random
-// ticket. Output that is stale, unwritten or damaged on its way to the host has the wrong seal.
-#define RECORD_WORDS 5
-
-// Leaves the record for ROMix's output `x` in s[0..4]. That is read as late as possible, since
+// Leaves the Record for ROMix's output `x` in s[0..4]. That is read as late as possible, since
 // registers have no room for it during a permutation.
 INLINE void make_record(Word* s, const Word* key, __global const ulong* x, ulong ticket) {
   absorb_key(s, key, INNER_PAD);
@@ -95,5 +88,5 @@ INLINE void make_record(Word* s, const Word* key, __global const ulong* x, ulong
   s[7] ^= BLOCK_NUMBER_AND_PAD(1);
   finish_hmac(s, key);
   s[4] = key[4] ^ ticket;
-  UNROLLED for (int i = 0; i < 4; ++i) s[4] = ROTATE_WORD(s[4], 23) + s[i];
+  UNROLLED for (int i = 0; i < 4; ++i) s[4] = ROTATE_WORD(s[4], kSealRotation) + s[i];
 }

@@ -29,7 +29,7 @@ INLINE void scatter(Word word, __global ulong* to, uint stride) {
 __kernel void expand(__global const ulong* input, __global ulong* state, uint first) {
   const size_t label = get_global_id(0) * HASH_LANES;
   Word key[KEY_WORDS], s[25];
-  make_key(key, input, gather(input + INPUT_POSITIONS + first + label, 1));
+  make_key(key, input, gather(input + kKeyWords + first + label, 1));
   ROLLED for (uint which = 0; which < 2; ++which) {
     expand_half(s, key, which);
     UNROLLED for (uint i = 0; i < 8; ++i) scatter(s[i], state + label * 16 + which * 8 + i, 16);
@@ -40,9 +40,9 @@ __kernel void finish(__global const ulong* input, __global const ulong* state, u
                      __global ulong* records, ulong ticket) {
   const size_t label = get_global_id(0) * HASH_LANES;
   Word key[KEY_WORDS], s[25];
-  make_key(key, input, gather(input + INPUT_POSITIONS + first + label, 1));
+  make_key(key, input, gather(input + kKeyWords + first + label, 1));
   make_record(s, key, state + label * 16, ticket);
-  UNROLLED for (uint i = 0; i < RECORD_WORDS; ++i) {
-    scatter(s[i], records + (first + label) * RECORD_WORDS + i, RECORD_WORDS);
+  UNROLLED for (uint i = 0; i < kRecordWords; ++i) {
+    scatter(s[i], records + (first + label) * kRecordWords + i, kRecordWords);
   }
 }

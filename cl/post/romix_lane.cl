@@ -2,8 +2,6 @@
 // through local memory, so that every transfer is a whole line.
 #include "gpu.cl"
 
-#define TILE_STRIDE 9  // Pieces. The ninth spreads neighbouring labels over the banks.
-
 #define EACH_PIECE UNROLLED for (uint i = 0; i < 8; ++i)
 
 // In transfer i, a lane moves piece i * GROUP_LABELS + lane of the group's entries. Each of these
@@ -11,11 +9,11 @@
 INLINE uint moved_label(uint i, uint lane) { return i * GROUP_LABELS / 8 + lane / 8; }
 INLINE uint moved_piece(uint i, uint lane) { return i * GROUP_LABELS % 8 + lane % 8; }
 INLINE uint tile_index(uint i, uint lane) {
-  return moved_label(i, lane) * TILE_STRIDE + moved_piece(i, lane);
+  return moved_label(i, lane) * kTileStride + moved_piece(i, lane);
 }
 
 ROMIX_KERNEL(GROUP_LABELS) fill_lane(ROMIX_PARAMETERS) {
-  __local uint4 tile[GROUP_LABELS * TILE_STRIDE];
+  __local uint4 tile[GROUP_LABELS * kTileStride];
   const uint lane = get_local_id(0);
   __global uint4* const table = GROUP_SCRATCH;
   __global uint4* const own_state = GROUP_STATE + lane * 8;
@@ -23,7 +21,7 @@ ROMIX_KERNEL(GROUP_LABELS) fill_lane(ROMIX_PARAMETERS) {
   uint x[32];
   EACH_PIECE vstore4(own_state[i], i, x);
   for (uint entry = first_step >> gap_log2; entry < (first_step + steps) >> gap_log2; ++entry) {
-    EACH_PIECE tile[lane * TILE_STRIDE + i] = vload4(i, x);
+    EACH_PIECE tile[lane * kTileStride + i] = vload4(i, x);
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_PIECE table[first_piece(entry, 0) + i * GROUP_LABELS + lane] = tile[tile_index(i, lane)];
     ROLLED for (uint left = 1u << gap_log2; left != 0; --left) mix_block(x);
@@ -33,7 +31,7 @@ ROMIX_KERNEL(GROUP_LABELS) fill_lane(ROMIX_PARAMETERS) {
 }
 
 ROMIX_KERNEL(GROUP_LABELS) lookup_lane(ROMIX_PARAMETERS) {
-  __local uint4 tile[GROUP_LABELS * TILE_STRIDE];
+  __local uint4 tile[GROUP_LABELS * kTileStride];
   __local uint wanted[GROUP_LABELS];
   __local uint finished;
   const uint lane = get_local_id(0);
@@ -66,14 +64,22 @@ ROMIX_KERNEL(GROUP_LABELS) lookup_lane(ROMIX_PARAMETERS) {
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (fetches) {
-      EACH_PIECE vstore4(tile[lane * TILE_STRIDE + i], i, x);
+      EACH_PIECE vstore4(tile[lane * kTileStride + i], i, x);
       owed = (step & ((1u << gap_log2) - 1)) + 1;
     }
     if (owed == 1) {
       UNROLLED for (int i = 0; i < 32; ++i) x[i] ^= saved[i];
     }
     mix_block(x);
-    if (owed != 0 && --owed == 0 && --steps_left == 0) {
+    bool is_done = false;
+    if (owed != 0) {
+      --owed;
+      if (owed == 0) {
+        --steps_left;
+        is_done = steps_left == 0;
+      }
+    }
+    if (is_done) {
       EACH_PIECE own_state[i] = vload4(i, x);
       atomic_inc(&finished);
     }

@@ -120,7 +120,15 @@ ROMIX_KERNEL(GROUP_SIZE) lookup_quad(ROMIX_PARAMETERS) {
       }
       if (owed == 1) x ^= saved;
       x = mix_column(x, exchange);
-      if (owed != 0 && --owed == 0 && --steps_left == 0) {
+      bool is_done = false;
+      if (owed != 0) {
+        --owed;
+        if (owed == 0) {
+          --steps_left;
+          is_done = steps_left == 0;
+        }
+      }
+      if (is_done) {
         store_column(x, column);
         atomic_inc(&finished);
       }

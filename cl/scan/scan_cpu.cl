@@ -1,5 +1,5 @@
 // The CPU shape: a work-item a tile, with a shift-or filter. One 64-byte look-up for each byte of
-// text serves all 8 places of all 64 buckets; ByByte in lib/scan/kernels.cpp has its layout.
+// text serves all 8 places of all 64 buckets; ByByte in lib/scan/run/kernels.cpp has its layout.
 #include "confirm.cl"
 #include "simulate.cl"
 
@@ -33,10 +33,11 @@ INLINE uint words_with_hits(ulong8 rejected) {
 }
 
 KERNEL find(FIND_PARAMETERS) {
-  Search search = NEW_SEARCH;
-  __global const ulong8* const table = (__global const ulong8*)search.shard->filter;
-  const uint begin = first_byte + get_group_id(0) * TILE;
-  const uint end = min(begin + TILE, size);
+  Search search;
+  start_search(&search, FIND_ARGUMENTS);
+  __global const ulong8* const table = (__global const ulong8*)search.shard->allowed;
+  const uint begin = search.tile_begin;
+  const uint end = min(begin + kTile, search.size);
 
   ulong8 rejected[RUN];
   ulong8 carry = ~0UL >> 8;  // Rejects the windows that start before the tile.

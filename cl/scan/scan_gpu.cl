@@ -9,12 +9,13 @@ KERNEL find(FIND_PARAMETERS) {
   __local ulong allowed[8 * 256];
   __local uint queue[QUEUE];  // An offset in the tile, above a bucket.
   __local uint queued;
-  Search search = NEW_SEARCH;
+  Search search;
+  start_search(&search, FIND_ARGUMENTS);
   const uint item = get_local_id(0);
-  const uint begin = first_byte + get_group_id(0) * TILE;
-  const uint end = min(begin + TILE, size);
+  const uint begin = search.tile_begin;
+  const uint end = min(begin + kTile, search.size);
 
-  for (uint i = item; i < 8 * 256; i += GROUP) allowed[i] = search.shard->filter[i];
+  for (uint i = item; i < 8 * 256; i += GROUP) allowed[i] = search.shard->allowed[i];
   if (item == 0) queued = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -1,20 +1,16 @@
-// The bit-parallel NFA, for both shapes: a work-item a job. lib/scan/layout.hpp explains jobs, and
-// lib/scan/nfa.hpp the words of an NFA.
+// The bit-parallel NFA, for both shapes: a work-item a job. shared.h explains jobs, and
+// lib/scan/compile/nfa.hpp the words of an NFA.
 #pragma once
 
-#include "layout.cl"
-
-typedef struct {
-  ulong first, last, shifts, loops, jumps;
-  uint jumps_begin, jumps_end;
-} Word;
+#include "../common/macros.cl"
+#include "shared.h"
 
 typedef struct {
   __global const ulong* data;
   uint words;
 } Nfa;
 
-INLINE void add_jumps(Nfa nfa, __global const Word* word, ulong live, __global ulong* next) {
+INLINE void add_jumps(Nfa nfa, __global const NfaWord* word, ulong live, __global ulong* next) {
   for (uint jump = word->jumps_begin; jump < word->jumps_end; jump += 2) {
     if ((live & nfa.data[jump]) == 0) continue;
     const uint2 targets = as_uint2(nfa.data[jump + 1]);
@@ -28,8 +24,8 @@ enum { IS_LIVE = 1, HAS_MATCHED = 2 };
 // what is in `fresh` is dropped. `spare` is empty before and after.
 INLINE uint advance(Nfa nfa, uint symbol_class, __global ulong* set, __global const ulong* fresh,
                     __global ulong* spare) {
-  __global const Word* const words = (__global const Word*)nfa.data;
-  __global const ulong* const takers = nfa.data + (6 + symbol_class) * nfa.words;
+  __global const NfaWord* const words = (__global const NfaWord*)nfa.data;
+  __global const ulong* const takers = nfa.data + (sizeof(NfaWord) / 8 + symbol_class) * nfa.words;
   for (uint w = 0; w < nfa.words; ++w) {
     if (set[w] & words[w].jumps) add_jumps(nfa, words + w, set[w], spare);
   }
@@ -68,13 +64,13 @@ KERNEL simulate(__global const uchar* haystack, ulong offset, __global const Rul
   __global ulong* const fresh = old + nfa.words;
   __global ulong* const spare = fresh + nfa.words;
 
-  __global const Word* const words = (__global const Word*)nfa.data;
+  __global const NfaWord* const words = (__global const NfaWord*)nfa.data;
   const uint jumps = (words[nfa.words - 1].jumps_end - words[0].jumps_begin) / 2;
   const int step_cost = nfa.words + jumps;
 
-  for (uint outcome = IS_LIVE; job.status == RUNNING && fuel > 0; fuel -= step_cost) {
+  for (uint outcome = IS_LIVE; job.status == kRunning && fuel > 0; fuel -= step_cost) {
     if (job.at == job.stop) {
-      job.status = ENDED;
+      job.status = kEnded;
       break;
     }
     if (job.at < job.handover && outcome == 0) {
@@ -83,17 +79,20 @@ KERNEL simulate(__global const uchar* haystack, ulong offset, __global const Rul
       fuel -= job.at - from;
     }
     if (job.at == job.handover) {
-      for (uint w = 0; w < nfa.words; ++w) old[w] = fresh[w], fresh[w] = 0;
+      for (uint w = 0; w < nfa.words; ++w) {
+        old[w] = fresh[w];
+        fresh[w] = 0;
+      }
     }
     const bool inside = job.at >= job.begin && job.at < job.end;
     const uint symbol_class = inside ? rule->class_of[text[job.at]] : rule->classes - 1;
     outcome = advance(nfa, symbol_class, fresh, 0, spare);
     if (job.at >= job.handover) {
       const uint of_old = advance(nfa, symbol_class, old, fresh, spare);
-      if (!(of_old & IS_LIVE)) job.status = ENDED;
+      if (!(of_old & IS_LIVE)) job.status = kEnded;
       if (!job.is_probe) outcome |= of_old;
     }
-    if (outcome & HAS_MATCHED) job.status = MATCHED;
+    if (outcome & HAS_MATCHED) job.status = kMatched;
     ++job.at;
   }
   jobs[get_global_id(0)].at = job.at;

@@ -3,7 +3,8 @@
 
 #include "field.cl"
 
-KERNEL check(RECORD_PARAMETERS, uint each, __global uint* first_bad) {
+KERNEL check(RECORD_PARAMETERS, uint each, __global uint* first_bad, RECEIPT_PARAMETERS) {
+  if (get_global_id(0) == 0) SIGN_RECEIPT(1);
   __global const Layout* const layout = layouts + which;
   const uint words = layout->record_words;
   const uint selector = layout->selector_mask != 0 ? layout->selector_word : words;
@@ -21,6 +22,8 @@ KERNEL check(RECORD_PARAMETERS, uint each, __global uint* first_bad) {
 }
 
 // For the host to examine a record, even in a buffer that it may not read.
-KERNEL fetch(__global const uint* records, ulong offset, uint words, __global uint* to) {
+KERNEL fetch(__global const uint* records, ulong offset, uint words, __global uint* to,
+             RECEIPT_PARAMETERS) {
+  if (get_global_id(0) == 0) SIGN_RECEIPT(1);
   for (uint w = get_local_id(0); w < words; w += GROUP) to[w] = records[offset + w];
 }

@@ -1,7 +1,7 @@
 // KoalaBear in Montgomery form, for WIDTH rows at once.
 #pragma once
 
-#include "layout.cl"
+#include "parameters.cl"
 
 #define PRIME 0x7f000001u
 #define ONE 0x01fffffeu
@@ -34,9 +34,9 @@ INLINE felts cube(felts x) { return reduce(widen(reduce(widen(x) * widen(x))) * 
 
 // `word` is the one that the column names, and `selector` is already masked.
 INLINE felts cell(const Column column, felts word, felts selector) {
-  if (column.operation == NEGATE) word = negate(word);
-  if (column.operation == CUBE) word = cube(word);
-  if (column.operation == CONSTANT_ONE) word = ONE;
-  if (column.when == ALWAYS) return word;
+  if (column.operation == kNegate) word = negate(word);
+  if (column.operation == kCube) word = cube(word);
+  if (column.operation == kConstantOne) word = ONE;
+  if (column.when == kAlways) return word;
   return selector == column.when ? word : (felts)column.otherwise;
 }

@@ -56,8 +56,8 @@ INLINE void transpose_four(__global const uint* from, size_t stride, uint16* to,
   EACH(i, 4) to[i * gap] = r[i];
 }
 
-// The same for whole records of a few words, which fill whole vectors. With a constant `stride` the
-// compiler finds shorter shuffles.
+// As transpose_four, for whole records of a few words, which fill whole vectors. With a constant
+// `stride` the compiler finds shorter shuffles.
 INLINE void transpose_narrow(__global const uint* from, const uint stride, uint16* to, uint gap) {
   union {
     uint16 vectors[5];
@@ -68,8 +68,8 @@ INLINE void transpose_narrow(__global const uint* from, const uint stride, uint1
   EACH(i, 5) if (i < stride) to[i * gap] = out.vectors[i];
 }
 
-// The same for records of `fours` times four words. Those four records apart then lie alike in
-// their vectors, so whole vectors can be loaded.
+// As transpose_four, for records of `fours` times four words. Those four records apart then lie
+// alike in their vectors, so whole vectors can be loaded.
 INLINE void transpose_aligned(__global const uint* from, const uint fours, uint16* to) {
   uint16 pieces[4 * 5];
   EACH(m, 5) if (m < fours) {
@@ -107,7 +107,7 @@ INLINE void put_full_column(const Sink sink, uint c, const Column column, const 
                             const uint16* selectors, uint selector_mask) {
   uint16 values[TILE];
   EACH(v, TILE) values[v] = words[v];
-  if (column.operation != COPY || column.when != ALWAYS) {
+  if (column.operation != kCopy || column.when != kAlways) {
     EACH(v, TILE) values[v] = cell(column, values[v], selectors[v] & selector_mask);
   }
   __global uint* const to = sink.row + c * sink.height;
@@ -126,7 +126,7 @@ KERNEL rearrange(TRACE_PARAMETERS) {
   records += records_offset;
   output += output_offset;
   const uint line_gap = used <= 16 && stride == 32 ? 32 : 16;  // Between the lines that are read.
-  uint16 tile[48 * TILE];                                      // TILE vectors for each word.
+  uint16 tile[kMaxRecordWords * TILE];                         // TILE vectors for each word.
 
   ulong row = begin;
   // The base ALU's events are copied as they are, and are too small to pay for a tile.
@@ -179,6 +179,7 @@ KERNEL rearrange(TRACE_PARAMETERS) {
     }
   }
   END_STREAMING();
+  TAKE_SAMPLES(records, output);
 }
 
 KERNEL permute(TRACE_PARAMETERS) {
@@ -194,4 +195,5 @@ KERNEL permute(TRACE_PARAMETERS) {
                   round_constants);
   }
   END_STREAMING();
+  TAKE_SAMPLES(records + records_offset, output + output_offset);
 }

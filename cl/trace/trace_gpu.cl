@@ -16,7 +16,7 @@ INLINE void put(const Sink sink, uint column, uint value) {
 
 // The records pass through local memory, so that reads are coalesced too. `rows` is a power of two.
 KERNEL rearrange(TRACE_PARAMETERS) {
-  __local uint staged[STAGED_WORDS];
+  __local uint staged[kStagedWords];
   __global const Layout* const layout = layouts + which;
   const uint used = layout->used_words, stride = used | 1;
   const ulong first = (ulong)get_group_id(0) * rows;
@@ -43,12 +43,17 @@ KERNEL rearrange(TRACE_PARAMETERS) {
     }
     if (row < all_rows) output[output_offset + c * height + first + row] = value;
   }
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  TAKE_SAMPLES(records + records_offset, output + output_offset);
 }
 
 KERNEL permute(TRACE_PARAMETERS) {
   const ulong row = get_global_id(0);
-  if (row >= height) return;
-  uint state[16];
-  EACH(i, 16) state[i] = row < count ? records[records_offset + 32 * row + i] : 0;
-  poseidon2_row((Sink){output + output_offset + row, height}, state, round_constants);
+  if (row < height) {
+    uint state[16];
+    EACH(i, 16) state[i] = row < count ? records[records_offset + 32 * row + i] : 0;
+    poseidon2_row((Sink){output + output_offset + row, height}, state, round_constants);
+  }
+  barrier(CLK_GLOBAL_MEM_FENCE);
+  TAKE_SAMPLES(records + records_offset, output + output_offset);
 }

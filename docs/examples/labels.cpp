@@ -2,9 +2,7 @@
 #include <kiln/kiln.hpp>
 
 int main() {
-  const auto context = kiln::MakeContext();  // The best GPU, or else the CPU.
-  auto request = kiln::Sized<kiln_post_request>();
-  request.n = 8192;
-  request.label_bits = 128;
-  for (int byte : kiln::ComputeLabels(context.get(), request, 0, 3)) std::printf("%02x", byte);
+  const kiln::Context context;  // The best GPU, or else the CPU.
+  const kiln::post::Generator generator(context, {.n = 8192});
+  for (int byte : generator.Labels(0, 3)) std::printf("%02x", byte);
 }

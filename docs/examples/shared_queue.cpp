@@ -18,26 +18,16 @@ int main() try {
       device, "kernel void decode(global char* text) { text[get_global_id(0)] -= 1; }", true);
   cl::KernelFunctor<cl::Buffer>(program, "decode")({queue, cl::NDRange(text.size())}, memory);
 
-  const std::array<std::string_view, 1> patterns{R"(password\s*=)"};
-  const kiln::UniqueScanRules rules = kiln::CompileRules(patterns);
-  const kiln::UniqueContext context = kiln::MakeContextOnQueue(queue());
-  const kiln::UniqueBuffer buffer = kiln::WrapBuffer(context.get(), memory());
-  const kiln::UniqueScanSession session = kiln::MakeScanSession(context.get(), rules.get());
-
+  const auto context = kiln::Context::OnQueue(queue());
+  const auto buffer = kiln::Buffer<char>::Wrap(context, memory(), text.size());
+  const kiln::scan::Session session(context, kiln::scan::Rules({R"(password\s*=)"}));
   const std::array<uint64_t, 2> starts{0, 12};
-  std::array<uint32_t, 2> presence{};
-  auto batch = kiln::Sized<kiln_scan_batch>();
-  batch.haystack_buffer = buffer.get();
-  batch.haystack_size = text.size();
-  batch.region_starts = starts.data();
-  batch.region_count = starts.size();
-  batch.presence = presence.data();
-  batch.presence_words = presence.size();
-  kiln::Check(kiln_scan_run(session.get(), &batch, nullptr));
+  const auto matches = session.Scan(buffer, starts);
 
-  kiln::ReadBuffer(buffer.get(), std::span(text));
-  std::cout << text.substr(0, 12) << ": " << presence[0] << '\n'
-            << text.substr(12) << ": " << presence[1] << '\n';
+  buffer.ReadInto(text);
+  for (const auto [region, pattern] : matches) {
+    std::cout << "pattern " << pattern << " is in: " << text.substr(starts.at(region)) << '\n';
+  }
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

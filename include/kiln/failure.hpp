@@ -1,6 +1,7 @@
-// The part of kiln.hpp that knows no family: statuses as exceptions, and sized structs.
+// Statuses as exceptions, and sized structs.
 #pragma once
 
+#include <exception>
 #include <stdexcept>
 #include <string>
 
@@ -30,4 +31,34 @@ Struct Sized() {
   return value;
 }
 
+namespace detail {
+
+// Carries a callback's first exception around the C API, which none may cross.
+class Relay {
+ public:
+  // A callback that throws cancels `control`, which may be null.
+  explicit Relay(kiln_control* control = nullptr) : control_(control) {}
+
+  template <typename Callback, typename... Arguments>
+  void Call(const Callback& callback, const Arguments&... arguments) noexcept {
+    try {
+      if (callback && !thrown_) callback(arguments...);
+    } catch (...) {
+      thrown_ = std::current_exception();
+      kiln_control_cancel(control_);
+    }
+  }
+
+  // For the status of the call that ran the callbacks.
+  void Check(kiln_status status) const {
+    if (thrown_) std::rethrow_exception(thrown_);
+    kiln::Check(status);
+  }
+
+ private:
+  kiln_control* control_;
+  std::exception_ptr thrown_;
+};
+
+}  // namespace detail
 }  // namespace kiln

@@ -5,6 +5,7 @@
  * - A struct starts with its own size. Zero it, set struct_size to sizeof, and fill in what you
  *   need: zero and NULL mean "the default". Later releases only append fields.
  * - Kiln keeps no pointer that it is given beyond the call, unless the field says so.
+ * - Handles may be destroyed in any order: each keeps alive what it was made from.
  * - Every function may be called from any thread. Callbacks must not throw or jump out.
  */
 #ifndef KILN_KILN_H
@@ -122,15 +123,15 @@ KILN_API kiln_status kiln_context_create(uint32_t provider, const kiln_context_o
 KILN_API void kiln_context_destroy(kiln_context* context);
 
 /* Calls that work on buffers queue that work, in order, and return. This waits for all of it, and
- * reports its failures. */
+ * reports its failures and a device's faults. */
 KILN_API kiln_status kiln_context_finish(kiln_context* context);
 
 /* Runs every family's known answers. A wrong one gives KILN_ERROR_DEVICE. */
 KILN_API kiln_status kiln_self_test(kiln_context* context);
 
 /* Buffers: zero-filled memory on a context's provider. A transfer follows the work queued before
- * it, and has ended when the call returns. Destroy a buffer before its context; work that uses it
- * may still be queued. */
+ * it, and has ended when the call returns. A buffer may be destroyed while work that uses it is
+ * still queued. */
 
 typedef struct kiln_buffer kiln_buffer;
 

@@ -1,6 +1,7 @@
 /* AdamW and gradient clipping with PyTorch's results. docs/optim.md has the formulas.
  *
- * Calls queue their work and return; only those that hand back a value wait. A call that refuses
+ * Calls queue their work and return; only those that hand back a value wait. A fault of the
+ * device is reported by the next call that waits. A call that refuses
  * its arguments has changed nothing. No two arrays of one call may overlap.
  */
 #ifndef KILN_OPTIM_H
@@ -94,7 +95,7 @@ KILN_API kiln_status kiln_optim_clip(kiln_context* context, const kiln_optim_arr
                                      double* norm);
 
 /* The fused optimizer: a list of tensors, and a step count that lives on the device. It keeps its
- * tensors' memory alive. Destroy it before its context. */
+ * tensors' memory alive. */
 
 typedef struct kiln_optimizer kiln_optimizer;
 

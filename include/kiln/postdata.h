@@ -199,7 +199,7 @@ KILN_API kiln_status kiln_postdata_reset(const kiln_postdata_options* options);
 
 /* Teams: kiln_postdata_init in steps, for processes that divide the files among themselves, in one
  * directory or several. Members pass the same non-zero `team`, new for each run, and no two fill
- * the same file. A job keeps the contexts, control and callbacks of its options until it is
+ * the same file. A job calls the callbacks of its options until it is
  * destroyed, and is for one thread at a time. */
 
 typedef struct kiln_postdata_job kiln_postdata_job;

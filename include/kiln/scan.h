@@ -38,8 +38,8 @@ KILN_API void kiln_scan_rules_destroy(kiln_scan_rules* rules);
 /* max(1, ceil(patterns / 32)). */
 KILN_API uint64_t kiln_scan_row_words(const kiln_scan_rules* rules);
 
-/* Sessions: rules that are resident on a provider. A session keeps its rules alive; destroy it
- * before its context. Its calls wait for their results, and it stays usable after one fails. */
+/* Sessions: rules that are resident on a provider. Its calls wait for their results, and repeat
+ * work that the device got wrong. It stays usable after one fails, unless the device is dropped. */
 
 typedef struct kiln_scan_session kiln_scan_session;
 
@@ -67,8 +67,8 @@ typedef struct kiln_scan_batch {
 KILN_API kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* batch,
                                    uint64_t* set_bits);
 
-/* Streams: one region of any length, in pieces of any size. A stream serves one thread at a time;
- * destroy it before its session. A failed call leaves it as it was. */
+/* Streams: one region of any length, in pieces of any size. A stream serves one thread at a time.
+ * A failed call leaves it as it was. */
 
 typedef struct kiln_scan_stream kiln_scan_stream;
 
@@ -76,6 +76,9 @@ KILN_API kiln_status kiln_scan_stream_create(kiln_scan_session* session, kiln_sc
 KILN_API void kiln_scan_stream_destroy(kiln_scan_stream* stream);
 KILN_API kiln_status kiln_scan_stream_write(kiln_scan_stream* stream, const void* piece,
                                             uint64_t size);
+/* Moves the stream to another session of the same kiln_scan_rules. After a device has failed, this
+ * lets the piece that failed be written again. */
+KILN_API kiln_status kiln_scan_stream_move(kiln_scan_stream* stream, kiln_scan_session* session);
 /* Ends the region and writes its row of W words. The stream is then ready for another region. */
 KILN_API kiln_status kiln_scan_stream_finish(kiln_scan_stream* stream, uint32_t* presence,
                                              uint64_t presence_words);

@@ -124,7 +124,7 @@ typedef struct kiln_trace_request {
   kiln_buffer* records_buffer;
   uint64_t records_offset; /* in bytes; a multiple of 4 */
 
-  /* So is the trace. Row r of column c is word c * height + r. */
+  /* The trace is in host memory, or else in a buffer. Row r of column c is word c * height + r. */
   uint32_t* output;
   uint64_t output_words; /* the room there is; with a buffer, 0 means up to its end */
   kiln_buffer* output_buffer;

@@ -9,6 +9,7 @@
 
 #include "core/error.hpp"
 #include "core/forks.hpp"
+#include "core/released_sizes.hpp"
 
 namespace kiln {
 
@@ -31,15 +32,18 @@ T& Required(T* pointer, const char* name) {
   return *pointer;
 }
 
-// The size in the first release. Specialise this before appending a field to a public struct.
-template <typename Struct>
-inline constexpr size_t kOldestSize = sizeof(Struct);
+// For a call that creates a handle, which must be null if the call fails.
+template <typename Handle>
+Handle*& ClearedOutput(Handle** output, const char* name) {
+  Required(output, name) = nullptr;
+  return *output;
+}
 
 template <typename Struct>
 size_t CheckedStructSize(const Struct* theirs, const char* name) {
   constexpr size_t kLargestPlausible = 4096;
   const size_t size = Required(theirs, name).struct_size;
-  if (size < kOldestSize<Struct> || size > kLargestPlausible) {
+  if (size < Released<Struct>::kSize || size > kLargestPlausible) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "{}.struct_size is {}; set it to sizeof the struct, {}", name,
          size, sizeof(Struct));
   }

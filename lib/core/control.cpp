@@ -52,15 +52,15 @@ kiln_status kiln_control_create(kiln_control** control) {
 void kiln_control_destroy(kiln_control* control) { delete control; }
 
 void kiln_control_cancel(kiln_control* control) {
-  if (control != nullptr) control->Cancel();
+  if (control != nullptr) control->shared->Cancel();
 }
 
 void kiln_control_pause(kiln_control* control) {
-  if (control != nullptr) control->SetPaused(true);
+  if (control != nullptr) control->shared->SetPaused(true);
 }
 
 void kiln_control_resume(kiln_control* control) {
-  if (control != nullptr) control->SetPaused(false);
+  if (control != nullptr) control->shared->SetPaused(false);
 }
 
 kiln_status kiln_control_throttle(kiln_control* control, uint32_t percent) {
@@ -68,6 +68,6 @@ kiln_status kiln_control_throttle(kiln_control* control, uint32_t percent) {
     if (percent < 1 || percent > 100) {
       kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "throttle is {}%; it must be 1 to 100", percent);
     }
-    Required(control, "control").SetThrottle(percent);
+    Required(control, "control").shared->SetThrottle(percent);
   });
 }

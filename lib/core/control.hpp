@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 namespace kiln {
 
@@ -23,11 +24,12 @@ class Control {
   [[nodiscard]] bool cancelled() const;
   [[nodiscard]] bool throttled() const { return percent() < 100; }
 
-  // These three throw KILN_ERROR_CANCELLED.
   void ThrowIfCancelled() const;
-  // Idles as long as the throttle demands after this much work, and while paused.
+  // Idles as long as the throttle demands after this much work, and while paused. Throws
+  // KILN_ERROR_CANCELLED.
   void Rest(double busy_seconds) const;
-  // Polls with sleeps that grow with the wait: drivers' blocking calls spin a core.
+  // Polls with sleeps that grow with the wait: drivers' blocking calls spin a core. Throws
+  // KILN_ERROR_CANCELLED.
   void WaitUntil(const std::function<bool()>& ready) const;
 
  private:
@@ -43,4 +45,15 @@ class Control {
 
 }  // namespace kiln
 
-struct kiln_control : kiln::Control {};
+struct kiln_control {
+  std::shared_ptr<kiln::Control> shared = std::make_shared<kiln::Control>();
+};
+
+namespace kiln {
+
+// Null for a null handle.
+inline std::shared_ptr<const Control> ControlOf(const kiln_control* handle) {
+  return handle != nullptr ? handle->shared : nullptr;
+}
+
+}  // namespace kiln

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdio>
+#include <mutex>
+#include <shared_mutex>
 
 #include "core/os/system.hpp"
 #include "core/text.hpp"
@@ -25,14 +27,28 @@ int LevelFromEnvironment() {
 
 }  // namespace
 
+struct Logger::Sink {
+  Sink(kiln_log_callback function, void* data) : callback(function), user_data(data) {}
+
+  kiln_log_callback callback;
+  void* user_data;
+  std::shared_mutex mutex;
+  bool is_connected = true;
+};
+
 Logger::Logger(kiln_log_callback callback, void* user_data)
-    : callback_(callback),
-      user_data_(user_data),
+    : sink_(std::make_shared<Sink>(callback, user_data)),
       level_(callback != nullptr ? KILN_LOG_DEBUG : LevelFromEnvironment()) {}
 
+void Logger::Disconnect() const {
+  const std::unique_lock lock(sink_->mutex);
+  sink_->is_connected = false;
+}
+
 void Logger::Write(int level, const std::string& message) const {
-  if (callback_ != nullptr) {
-    callback_(user_data_, level, message.c_str());
+  if (sink_->callback != nullptr) {
+    const std::shared_lock lock(sink_->mutex);
+    if (sink_->is_connected) sink_->callback(sink_->user_data, level, message.c_str());
   } else {
     const char* name = kLevelNames.at(static_cast<size_t>(level));
     std::fputs(fmt::format("kiln: {}: {}\n", name, message).c_str(), stderr);

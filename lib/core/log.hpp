@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -19,11 +20,15 @@ class Logger {
     if (level <= level_) Write(level, fmt::format(format, std::forward<Args>(args)...));
   }
 
+  // From its return on, neither this logger nor a copy of it calls the callback.
+  void Disconnect() const;
+
  private:
+  struct Sink;
+
   void Write(int level, const std::string& message) const;
 
-  kiln_log_callback callback_;
-  void* user_data_;
+  std::shared_ptr<Sink> sink_;
   int level_;
 };
 

@@ -33,7 +33,7 @@ inline size_t Utf8Length(std::string_view text) {
   return length;
 }
 
-// The same, but also 0 for a control character.
+// As Utf8Length, but also 0 for a control character.
 inline size_t PrintableLength(std::string_view text) {
   const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };
   const bool control = byte(0) < 0x20 || byte(0) == 0x7f || (byte(0) == 0xc2 && byte(1) < 0xa0);

@@ -22,32 +22,22 @@ class Arrays {
            "{} has type {} and reserved {}; they must be a KILN_*FLOAT* and 0", name, array.type,
            array.reserved);
     }
-    const uint64_t bytes = array.type == KILN_FLOAT32 ? 4 : 2;
-    auto buffer =
-        CheckedRange(context_, array.buffer, array.offset, array.count, bytes, access, name);
-    if (array.count == 0) return {};
-    extents_.push_back({buffer->AddressOf(array.offset * bytes),
-                        buffer->AddressOf((array.offset + array.count) * bytes), std::move(name)});
-    return {std::move(buffer), array.offset, array.type};
+    MemoryView memory = ViewOfBuffer(context_, {.name = name,
+                                                .buffer = array.buffer,
+                                                .offset = array.offset,
+                                                .count = array.count,
+                                                .element_bytes = ElementBytes(array.type),
+                                                .access = access});
+    if (memory.size == 0) return {};
+    overlaps_.Add(memory, std::move(name));
+    return {.memory = std::move(memory), .type = array.type};
   }
 
-  void RefuseOverlap() {
-    std::ranges::stable_sort(extents_, {}, &Extent::begin);
-    const auto found = std::ranges::adjacent_find(
-        extents_, [](const Extent& a, const Extent& b) { return b.begin < a.end; });
-    if (found != extents_.end()) {
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "{} and {} overlap", found[0].name, found[1].name);
-    }
-  }
+  void RefuseOverlap() { overlaps_.Require(); }
 
  private:
-  struct Extent {
-    Buffer::Address begin, end;
-    std::string name;
-  };
-
   const Context& context_;
-  std::vector<Extent> extents_;
+  OverlapCheck overlaps_;
 };
 
 Tensor CheckedTensor(const kiln_optim_tensor& given, const std::string& name, Arrays& arrays) {
@@ -91,16 +81,16 @@ void CheckBetween(double value, double lowest, double highest, std::string_view 
   Fail(KILN_ERROR_INVALID_ARGUMENT, "{}{} is {}; it must be {}", name, field, value, allowed);
 }
 
-Pair PairOf(double value) {
+DoubleFloat DoubleFloatOf(double value) {
   const auto hi = static_cast<float>(value);
   return {hi, static_cast<float>(value - hi)};
 }
 
-Wide WideOf(double value) {
+ScaledFloat ScaledFloatOf(double value) {
   if (value == 0) return {};
   const int exponent = std::ilogb(value);
   const auto fraction = static_cast<float>(std::scalbn(value, -exponent));
-  return fraction < 2 ? Wide{fraction, exponent} : Wide{1, exponent + 1};
+  return fraction < 2 ? ScaledFloat{fraction, exponent} : ScaledFloat{1, exponent + 1};
 }
 
 }  // namespace
@@ -130,7 +120,7 @@ std::vector<Tensor> CheckedGradients(const Context& context, const kiln_optim_ar
   std::vector<Tensor> checked;
   for (uint64_t i = 0; i < count; ++i) {
     Array array = arrays.Add(gradients[i], access, fmt::format("gradients[{}]", i));
-    if (array.buffer) checked.push_back({.count = gradients[i].count, .g = std::move(array)});
+    if (array.is_present()) checked.push_back({.count = gradients[i].count, .g = std::move(array)});
   }
   arrays.RefuseOverlap();
   return checked;
@@ -147,8 +137,8 @@ Group CheckedGroup(const kiln_optim_group& group, const std::string& name) {
   CheckBetween(group.weight_decay, 0, kLargestFloat, name, ".weight_decay", kFinite);
   CheckBetween(group.maximize, 0, 1, name, ".maximize", "0 or 1");
   CheckBetween(group.reserved, 0, 0, name, ".reserved", "0");
-  return {.rest1 = PairOf(1 - group.beta1),
-          .rest2 = PairOf(1 - group.beta2),
+  return {.one_minus_beta1 = DoubleFloatOf(1 - group.beta1),
+          .one_minus_beta2 = DoubleFloatOf(1 - group.beta2),
           .lr = static_cast<float>(group.lr),
           .beta1 = static_cast<float>(group.beta1),
           .beta2 = static_cast<float>(group.beta2),
@@ -167,7 +157,7 @@ void ApplyCorrections(Group& group, double lr, std::span<const double, 2> recipr
   group.root_correction = static_cast<float>(std::sqrt(reciprocals[1]));
 }
 
-Rule CheckedRule(const kiln_optim_clipping& clipping) {
+ClipSettings CheckedClipping(const kiln_optim_clipping& clipping) {
   CheckBetween(clipping.max_norm, 0, INFINITY, "clipping", ".max_norm", "at least 0");
   CheckBetween(clipping.grad_scale, 0x1p-126, 0x1p126, "clipping", ".grad_scale",
                "from 2^-126 to 2^126, and 1 without loss scaling");
@@ -178,8 +168,8 @@ Rule CheckedRule(const kiln_optim_clipping& clipping) {
           .norm = CheckedNorm(clipping.norm, "clipping.norm"),
           .skips_nonfinite = clipping.on_nonfinite != KILN_NONFINITE_PROPAGATE ? 1U : 0U,
           .clips = clips ? 1U : 0U,
-          .max_norm = clips ? WideOf(clipping.max_norm) : Wide{},
-          .unscale = WideOf(1 / clipping.grad_scale)};
+          .max_norm = clips ? ScaledFloatOf(clipping.max_norm) : ScaledFloat{},
+          .unscale = ScaledFloatOf(1 / clipping.grad_scale)};
 }
 
 uint32_t CheckedNorm(uint32_t kind, const char* name) {
@@ -188,8 +178,8 @@ uint32_t CheckedNorm(uint32_t kind, const char* name) {
 }
 
 void CheckCount(uint64_t count, const char* name) {
-  if (count > kMostItems) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is {}; the limit is {}", name, count, kMostItems);
+  if (count > kMaxItems) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is {}; the limit is {}", name, count, kMaxItems);
   }
 }
 

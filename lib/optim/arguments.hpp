@@ -7,7 +7,7 @@
 
 namespace kiln::optim {
 
-inline constexpr uint64_t kMostItems = uint64_t{1} << 24;
+inline constexpr uint64_t kMaxItems = uint64_t{1} << 24;
 
 // Empty tensors are checked, and left out. With `is_list` false the name is "tensor".
 std::vector<Tensor> CheckedTensors(const Context& context,
@@ -19,7 +19,7 @@ std::vector<Tensor> CheckedGradients(const Context& context, const kiln_optim_ar
 Group CheckedGroup(const kiln_optim_group& group, const std::string& name);
 void ApplyCorrections(Group& group, double lr, std::span<const double, 2> reciprocals);
 
-Rule CheckedRule(const kiln_optim_clipping& clipping);
+ClipSettings CheckedClipping(const kiln_optim_clipping& clipping);
 uint32_t CheckedNorm(uint32_t kind, const char* name);
 void CheckCount(uint64_t count, const char* name);
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "optim/layout.hpp"
+#include "cl/optim/shared.h"
 
 namespace kiln::optim {
 
@@ -16,8 +16,8 @@ int UnitExponent(uint32_t largest);
 // Fills in the two fields that depend on the step.
 void Correct(Group& group, uint64_t step);
 
-// Updates the verdict from the chunks' sums, and corrects the groups for its step.
-void Decide(std::span<const Partial> partials, const Rule& rule, std::span<Group> groups,
-            Verdict& verdict);
+// Updates the step's state from the chunks' sums, and corrects the groups for its step.
+void Decide(std::span<const Partial> partials, const ClipSettings& clip, std::span<Group> groups,
+            StepState& state);
 
 }  // namespace kiln::optim

@@ -4,16 +4,22 @@
 #include <span>
 #include <vector>
 
+#include "cl/optim/shared.h"
 #include "kiln/optim.h"
-#include "optim/layout.hpp"
-#include "runtime/buffer.hpp"
+#include "runtime/memory_view.hpp"
 
 namespace kiln::optim {
 
-// Absent when it has no buffer.
+static_assert(kFloat32 == int{KILN_FLOAT32} && kFloat16 == int{KILN_FLOAT16} &&
+              kBfloat16 == int{KILN_BFLOAT16} && kNormL2 == int{KILN_NORM_L2} &&
+              kNormL1 == int{KILN_NORM_L1});
+
+inline uint64_t ElementBytes(uint32_t type) { return type == KILN_FLOAT32 ? 4 : 2; }
+
 struct Array {
-  std::shared_ptr<Buffer> buffer;
-  uint64_t offset = 0;
+  [[nodiscard]] bool is_present() const { return memory.size != 0; }
+
+  MemoryView memory{};
   uint32_t type = KILN_FLOAT32;
 };
 
@@ -24,24 +30,21 @@ struct Tensor {
   uint32_t group = 0;
 };
 
-// The stages of a step, on one provider. Call them within a turn of the context's queue.
+// The stages of a step, on one provider. Call them with the queue's lock.
 class Engine : public Resource {
  public:
   // The caller keeps the tensors alive for as long as it calls the stages.
   virtual void SetTensors(std::span<const Tensor> tensors) = 0;
-  virtual void SetSettings(const Rule& rule, std::span<const Group> groups) = 0;
-  virtual void SetVerdict(const Verdict& verdict) = 0;
+  virtual void SetSettings(const ClipSettings& clip, std::span<const Group> groups) = 0;
+  virtual void SetState(const StepState& state) = 0;
   // Waits.
-  virtual Verdict GetVerdict() = 0;
+  virtual StepState GetState() = 0;
 
-  // The first pass, if the rule asks for one, and the verdict on it.
-  virtual void Judge() = 0;
-  // The second pass is one of these two.
+  // The first pass, if the settings ask for one, and the decision that follows from it.
+  virtual void MeasureNorm() = 0;
+  // The second pass either scales the gradients, or updates the parameters.
   virtual void Scale() = 0;
   virtual void Update() = 0;
 };
-
-std::unique_ptr<Engine> MakeHostEngine();
-std::unique_ptr<Engine> MakeDeviceEngine(Context& context);
 
 }  // namespace kiln::optim

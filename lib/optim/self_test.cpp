@@ -1,12 +1,14 @@
 #include "optim/self_test.hpp"
 
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <vector>
 
 #include "core/error.hpp"
-#include "kiln/kiln.hpp"
-#include "kiln/optim.h"
+#include "core/float_modes.hpp"
+#include "optim/arguments.hpp"
+#include "optim/runner.hpp"
 
 namespace kiln::optim {
 namespace {
@@ -18,43 +20,49 @@ bool Near(double actual, double expected, double scale) {
 }  // namespace
 
 // A first step has a closed form: m = (1 - beta1) g, v = (1 - beta2) g^2, and p moves by lr.
-void SelfTest(kiln_context& context, Depth depth) {
+void SelfTest(Context& context, TestRound round) {
+  const DefaultFloatModes modes;
   // A tail, and arrays that start off any vector boundary. Together they pass a whole chunk.
-  const uint64_t count = depth == Depth::kBrief ? 1031 : 12345;
+  const uint64_t count =
+      (round.depth == TestRound::Depth::kBrief ? 1031 : 12345) + (2 * round.number);
   std::vector<float> values(4 * count);
   double squares = 0;
   for (uint64_t i = 0; i < count; ++i) {
+    const float g = static_cast<float>((i + round.number) % 101) - 50.5F;
     values[i] = 1 + (static_cast<float>(i % 7) / 8);
-    const float g = values[count + i] = static_cast<float>(i % 101) - 50.5F;
+    values[count + i] = g;
     squares += double{g} * g;
   }
   const uint64_t bytes = values.size() * sizeof(float);
-  const UniqueBuffer buffer = MakeBuffer(&context, bytes);
-  Check(kiln_buffer_write(buffer.get(), 0, values.data(), bytes));
+  kiln_buffer buffer = NewBuffer(context, bytes);
+  buffer.shared->Write(0, values.data(), bytes);
+  const auto floats = [&](uint64_t first, uint64_t length) {
+    return kiln_optim_array{
+        .buffer = &buffer, .offset = first, .count = length, .type = KILN_FLOAT32, .reserved = 0};
+  };
   auto tensor = Sized<kiln_optim_tensor>();
-  uint64_t offset = 0;
-  for (kiln_optim_array* array : {&tensor.p, &tensor.g, &tensor.m, &tensor.v}) {
-    *array = {buffer.get(), std::exchange(offset, offset + count), count, KILN_FLOAT32, 0};
-  }
+  tensor.p = floats(0, count);
+  tensor.g = floats(count, count);
+  tensor.m = floats(2 * count, count);
+  tensor.v = floats(3 * count, count);
 
-  double whole_norm = 0;
-  const kiln_optim_array everything{buffer.get(), 0, values.size(), KILN_FLOAT32, 0};
-  Check(kiln_optim_norm(&context, &everything, 1, KILN_NORM_L2, &whole_norm));
+  const kiln_optim_array everything = floats(0, values.size());
+  const double whole_norm =
+      Norm(context, CheckedGradients(context, &everything, 1, Access::kRead), KILN_NORM_L2);
 
   const kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
-  const kiln_optim_clipping clipping = KILN_OPTIM_CLIPPING_DEFAULTS;
-  const UniqueOptimizer optimizer = MakeOptimizer(&context, {&tensor, 1});
-  Check(kiln_optim_step(optimizer.get(), &group, 1, &clipping));
-  Check(kiln_optim_scale(&context, &tensor.g, 1, -2));
-  auto state = Sized<kiln_optim_state>();
-  Check(kiln_optim_get_state(optimizer.get(), &state));
+  Optimizer optimizer(context, CheckedTensors(context, {&tensor, 1}, true));
+  optimizer.Step(std::array{CheckedGroup(group, "group")},
+                 {.settings = CheckedClipping(KILN_OPTIM_CLIPPING_DEFAULTS)});
+  Scale(context, CheckedGradients(context, &tensor.g, 1, Access::kWrite), -2);
+  const StepState state = optimizer.GetState();
   std::vector<float> after(values.size());
-  Check(kiln_buffer_read(buffer.get(), 0, after.data(), bytes));
+  buffer.shared->Read(0, after.data(), bytes);
 
   const double norm = std::sqrt(squares);
   const double expected_whole =
       std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 0.0));
-  bool right = state.steps == 1 && Near(state.norm, norm, norm) &&
+  bool right = state.steps == 1 && Near(ToDouble(state.norm), norm, norm) &&
                Near(whole_norm, expected_whole, expected_whole);
   for (uint64_t i = 0; i < count; ++i) {
     const double g = values[count + i] / (norm + 1e-6);

@@ -2,62 +2,15 @@
 #include "core/abi.hpp"
 #include "core/sizes.hpp"
 #include "kiln/post.h"
-#include "post/compare_drivers.hpp"
-#include "post/labeler.hpp"
+#include "post/arguments.hpp"
 #include "post/packing.hpp"
+#include "post/plan/compare_drivers.hpp"
+#include "post/runner.hpp"
 
 using namespace kiln;
 using namespace kiln::post;
 
 namespace {
-
-std::span<uint8_t> CheckedLabels(uint8_t* labels, uint64_t size, uint64_t count,
-                                 uint32_t label_bits) {
-  if (label_bits < 1 || label_bits > 256) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "label_bits is {}; it must be 1 to 256", label_bits);
-  }
-  const std::optional<uint64_t> bits = Product(count, label_bits);
-  if (!bits || count == kUnlimited) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT,
-         "{} labels of {} bits overflow a size; ask for fewer than 2^64 bits in a call", count,
-         label_bits);
-  }
-  const uint64_t bytes = DivideUp(*bits, 8);
-  if (size < bytes) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "labels_size is {}; {} labels of {} bits need {} bytes", size,
-         count, label_bits, bytes);
-  }
-  return {labels, bytes};
-}
-
-Request Validate(const kiln_post_request& given, uint64_t count) {
-  if (given.search > KILN_POST_SEARCH_SMALLEST) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "search is {}; it must be a KILN_POST_SEARCH_* value",
-         given.search);
-  }
-  if (given.labels == nullptr && given.search == KILN_POST_SEARCH_NONE) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "labels is null and there is no search; ask for one or both");
-  }
-  Request request;
-  std::ranges::copy(given.id, request.key.id.begin());
-  std::ranges::copy(given.salt, request.key.salt.begin());
-  std::ranges::copy(given.difficulty, request.difficulty.begin());
-  request.n = CheckedN(given.n);
-  request.count = count;
-  if (given.labels != nullptr) {
-    request.labels = CheckedLabels(given.labels, given.labels_size, count, given.label_bits);
-  }
-  request.label_bits = given.label_bits;
-  request.search = static_cast<Search>(given.search);
-  request.twice = MeansTwice(given.check);
-  if (given.max_batch != 0) request.max_batch = given.max_batch;
-  if (given.progress != nullptr) {
-    request.progress = [&given, count](uint64_t done) {
-      given.progress(given.user_data, done, count);
-    };
-  }
-  return request;
-}
 
 // `locate` validates the positions, and gives a request with only those filled in.
 kiln_status Run(kiln_context* context, const kiln_post_request* theirs, kiln_post_result* result,
@@ -71,10 +24,11 @@ kiln_status Run(kiln_context* context, const kiln_post_request* theirs, kiln_pos
       result_is_usable = true;
     }
     const Request positions = locate();
-    Request request = Validate(given, positions.count);
+    Request request = CheckedRequest(given, positions.count);
     request.first = positions.first;
     request.list = positions.list;
-    Required(context, "context").State<Labeler>().Compute(request, Control(given.control), outcome);
+    ContextOf(context).State<Labeler>().Compute(request, Control(ControlOf(given.control).get()),
+                                                outcome);
   });
   if (result_is_usable) {
     auto ours = Sized<kiln_post_result>();
@@ -144,16 +98,16 @@ kiln_status kiln_post_pack(const uint8_t* hashes, uint64_t count, uint32_t label
 
 kiln_status kiln_post_prepare(kiln_context* context, uint64_t n, kiln_post_plan* plan) {
   return Guard([&] {
-    auto& labeler = Required(context, "context").State<Labeler>();
-    Publish(*context, labeler.Prepare(CheckedN(n), Control()), plan);
+    auto& labeler = ContextOf(context).State<Labeler>();
+    Publish(*context->shared, labeler.Prepare(CheckedN(n), Control()), plan);
   });
 }
 
 kiln_status kiln_post_tune(kiln_context* context, uint64_t n, kiln_control* control,
                            kiln_post_plan* plan) {
   return Guard([&] {
-    auto& labeler = Required(context, "context").State<Labeler>();
-    Publish(*context, labeler.Retune(CheckedN(n), Control(control)), plan);
+    auto& labeler = ContextOf(context).State<Labeler>();
+    Publish(*context->shared, labeler.Retune(CheckedN(n), Control(ControlOf(control).get())), plan);
   });
 }
 
@@ -162,6 +116,6 @@ kiln_status kiln_post_compare_drivers(uint32_t provider, const kiln_context_opti
   return Guard([&] {
     CompareDrivers(FindProvider(provider),
                    options != nullptr ? ReadStruct(options, "options") : kiln_context_options{},
-                   Control(control));
+                   Control(ControlOf(control).get()));
   });
 }

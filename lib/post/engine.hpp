@@ -7,7 +7,7 @@
 
 #include "core/control.hpp"
 #include "post/hash.hpp"
-#include "post/plan.hpp"
+#include "post/plan/plan.hpp"
 #include "runtime/context.hpp"
 
 namespace kiln::post {

@@ -12,10 +12,6 @@ namespace kiln::post {
 
 enum class Search : uint8_t { kNone, kFirst, kSmallest };
 
-// These two fail on a value that the API does not allow.
-uint32_t CheckedN(uint64_t n);
-bool MeansTwice(uint32_t check);
-
 // A validated call; kiln_post_request explains the fields.
 struct Request {
   Key key;

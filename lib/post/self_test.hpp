@@ -1,10 +1,9 @@
 #pragma once
 
-#include "runtime/context.hpp"
+#include "runtime/family.hpp"
 
 namespace kiln::post {
 
-// Published answers at the network's N. Throws KILN_ERROR_DEVICE on a wrong one.
-void SelfTest(Context& context);
+void SelfTest(Context& context, TestRound round);
 
 }  // namespace kiln::post

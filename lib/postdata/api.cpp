@@ -1,22 +1,17 @@
 // C entry points of kiln/postdata.h.
 #include "core/abi.hpp"
 #include "core/text.hpp"
-#include "kiln/kiln.hpp"
-#include "postdata/identity.hpp"
-#include "postdata/job.hpp"
-#include "postdata/merge.hpp"
-#include "postdata/reset.hpp"
-#include "postdata/verify.hpp"
+#include "post/arguments.hpp"
+#include "postdata/commands/find_nonce.hpp"
+#include "postdata/commands/init.hpp"
+#include "postdata/commands/merge.hpp"
+#include "postdata/commands/reset.hpp"
+#include "postdata/commands/verify.hpp"
+#include "postdata/format/identity.hpp"
+#include "runtime/ranking.hpp"
 
 using namespace kiln;
 using namespace kiln::postdata;
-
-template <>
-inline constexpr size_t kiln::kOldestSize<kiln_postdata_options> =
-    offsetof(kiln_postdata_options, starting);
-template <>
-inline constexpr size_t kiln::kOldestSize<kiln_postdata_state> =
-    offsetof(kiln_postdata_state, has_job);
 
 namespace {
 
@@ -36,7 +31,7 @@ std::optional<Id> OptionalId(const uint8_t* bytes) {
   return id;
 }
 
-Layout WishedLayout(const kiln_postdata_options& options) {
+Layout RequestedLayout(const kiln_postdata_options& options) {
   return {options.units, options.labels_per_unit, options.max_file_size};
 }
 
@@ -46,18 +41,21 @@ class Setup {
   Setup(const kiln_postdata_options* theirs, uint32_t allowed_flags)
       : options_(ReadStruct(theirs, "options")),
         path(CheckedPath(options_.directory, "directory")),
-        wishes{.node_id = OptionalId(options_.node_id),
-               .commitment_atx_id = OptionalId(options_.commitment_atx_id),
-               .layout = WishedLayout(options_),
-               .n = options_.scrypt_n != 0 ? post::CheckedN(options_.scrypt_n) : 0,
-               .first_file = options_.first_file,
-               .file_count = options_.file_count,
-               .shrink = Has(KILN_POSTDATA_SHRINK),
-               .may_create_link_targets = Has(KILN_POSTDATA_CREATE_LINK_TARGETS)},
-        crew({.devices = Devices(),
-              .control = options_.control,
-              .listener = {options_.progress, options_.notice, options_.starting,
-                           options_.file_finished, options_.user_data},
+        requested{.node_id = OptionalId(options_.node_id),
+                  .commitment_atx_id = OptionalId(options_.commitment_atx_id),
+                  .layout = RequestedLayout(options_),
+                  .n = options_.scrypt_n != 0 ? post::CheckedN(options_.scrypt_n) : 0,
+                  .first_file = options_.first_file,
+                  .file_count = options_.file_count,
+                  .shrink = Has(KILN_POSTDATA_SHRINK),
+                  .may_create_link_targets = Has(KILN_POSTDATA_CREATE_LINK_TARGETS)},
+        pool({.devices = Devices(),
+              .control = ControlOf(options_.control),
+              .listener = {.on_progress = options_.progress,
+                           .on_notice = options_.notice,
+                           .on_starting = options_.starting,
+                           .on_file_finished = options_.file_finished,
+                           .user_data = options_.user_data},
               .twice = post::MeansTwice(options_.check),
               .max_chunk = options_.max_chunk}) {
     if ((options_.flags & ~allowed_flags) != 0) {
@@ -69,29 +67,30 @@ class Setup {
   [[nodiscard]] bool Has(uint32_t flag) const { return (options_.flags & flag) != 0; }
 
  private:
-  std::vector<Context*> Devices() {
+  [[nodiscard]] std::vector<std::shared_ptr<Context>> Devices() const {
     if (options_.context_count == 0) {
-      default_device_ = MakeContext();
-      return {default_device_.get()};
+      kiln_context* made = nullptr;
+      Check(kiln_context_create(DefaultProvider().id, nullptr, &made));
+      return {std::unique_ptr<kiln_context>(made)->shared};
     }
-    std::vector<Context*> devices;
-    for (kiln_context* context :
+    std::vector<std::shared_ptr<Context>> devices;
+    for (const kiln_context* handle :
          std::span(&Required(options_.contexts, "contexts"), options_.context_count)) {
-      if (std::ranges::count(devices, &Required(context, "an entry of contexts")) != 0) {
-        Fail(KILN_ERROR_INVALID_ARGUMENT, "the context of {} is given twice", context->title());
+      const std::shared_ptr<Context>& device = Required(handle, "an entry of contexts").shared;
+      if (std::ranges::count(devices, device) != 0) {
+        Fail(KILN_ERROR_INVALID_ARGUMENT, "the context of {} is given twice", device->title());
       }
-      devices.push_back(context);
+      devices.push_back(device);
     }
     return devices;
   }
 
   kiln_postdata_options options_;
-  UniqueContext default_device_;
 
  public:
   const Path path;
-  const Wishes wishes;
-  Crew crew;
+  const RequestedParameters requested;
+  DevicePool pool;
 };
 
 void Describe(const Directory& directory, kiln_postdata_state& state) {
@@ -126,7 +125,7 @@ void Describe(const Directory& directory, kiln_postdata_state& state) {
 
 struct kiln_postdata_job {
   kiln_postdata_job(const kiln_postdata_options* options, uint64_t team)
-      : setup(options, kInitFlags), job(setup.path, setup.wishes, setup.crew, team) {}
+      : setup(options, kInitFlags), job(setup.path, setup.requested, setup.pool, team) {}
 
   ForkWatch forks;
   Setup setup;
@@ -174,7 +173,7 @@ kiln_status kiln_postdata_list_broken_links(const char* directory,
 
 kiln_status kiln_postdata_count_files(const kiln_postdata_options* options, uint64_t* count) {
   return Guard([&] {
-    Required(count, "count") = NewLayout(WishedLayout(ReadStruct(options, "options"))).files();
+    Required(count, "count") = NewLayout(RequestedLayout(ReadStruct(options, "options"))).files();
   });
 }
 
@@ -199,9 +198,12 @@ kiln_status kiln_postdata_verify(const kiln_postdata_options* options,
     const kiln_postdata_sampling given = ReadStruct(sampling, "sampling");
     const auto report = [&](const Finding& finding) {
       const std::string name = finding.name();
-      const kiln_postdata_finding published{sizeof published,        finding.kind,
-                                            finding.offset,          name.c_str(),
-                                            finding.message.c_str(), finding.file};
+      const kiln_postdata_finding published{.struct_size = sizeof published,
+                                            .kind = finding.kind,
+                                            .offset = finding.offset,
+                                            .name = name.c_str(),
+                                            .message = finding.message.c_str(),
+                                            .file = finding.file};
       if (given.finding != nullptr) given.finding(given.user_data, &published);
     };
     Setup setup(options, KILN_POSTDATA_REPAIR | KILN_POSTDATA_CREATE_LINK_TARGETS |
@@ -211,7 +213,7 @@ kiln_status kiln_postdata_verify(const kiln_postdata_options* options,
                                     .repair = setup.Has(KILN_POSTDATA_REPAIR),
                                     .labels_only = setup.Has(KILN_POSTDATA_LABELS_ONLY),
                                     .on_finding = report};
-    Verify(setup.path, setup.wishes, verification, setup.crew, checked);
+    Verify(setup.path, setup.requested, verification, setup.pool, checked);
   });
   if (labels_checked != nullptr) *labels_checked = checked;
   return status;
@@ -220,7 +222,7 @@ kiln_status kiln_postdata_verify(const kiln_postdata_options* options,
 kiln_status kiln_postdata_recover_nonce(const kiln_postdata_options* options) {
   return Guard([&] {
     Setup setup(options, 0);
-    RecoverNonce(setup.path, setup.wishes, setup.crew);
+    FindNonce(setup.path, setup.requested, setup.pool);
   });
 }
 
@@ -234,21 +236,21 @@ kiln_status kiln_postdata_merge(const kiln_postdata_options* options, const char
       paths.push_back(CheckedPath(part, "a part"));
     }
     Setup setup(options, KILN_POSTDATA_MOVE | KILN_POSTDATA_CREATE_LINK_TARGETS);
-    Merge(setup.path, paths, setup.wishes, setup.Has(KILN_POSTDATA_MOVE), setup.crew);
+    Merge(setup.path, paths, setup.requested, setup.Has(KILN_POSTDATA_MOVE), setup.pool);
   });
 }
 
 kiln_status kiln_postdata_reset(const kiln_postdata_options* options) {
   return Guard([&] {
     const Setup setup(options, 0);
-    Reset(setup.path, setup.wishes, setup.crew.listener());
+    Reset(setup.path, setup.requested, setup.pool.listener());
   });
 }
 
 kiln_status kiln_postdata_job_create(const kiln_postdata_options* options, uint64_t team,
                                      kiln_postdata_job** job, uint32_t* leads) {
   return Guard([&] {
-    kiln_postdata_job*& created = Required(job, "job") = nullptr;
+    kiln_postdata_job*& created = ClearedOutput(job, "job");
     created = new kiln_postdata_job(options, team);
     if (leads != nullptr) *leads = created->job.leads() ? 1 : 0;
   });

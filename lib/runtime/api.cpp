@@ -1,6 +1,7 @@
-// C entry points for providers and contexts.
+// C entry points for providers, contexts and buffers. Those that need every family are in
+// families.cpp.
 #include "core/abi.hpp"
-#include "runtime/context.hpp"
+#include "runtime/buffer.hpp"
 #include "runtime/ranking.hpp"
 
 using namespace kiln;
@@ -68,18 +69,45 @@ kiln_status kiln_unavailable_get(uint32_t index, kiln_unavailable_info* info) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "index is {}; it must be below {}", index, all.size());
     }
     const Unavailable& entry = all[index];
-    WriteStruct({0, entry.name.c_str(), entry.reason.c_str(), entry.remedy.c_str()}, info, "info");
+    WriteStruct({.struct_size = 0,
+                 .name = entry.name.c_str(),
+                 .reason = entry.reason.c_str(),
+                 .remedy = entry.remedy.c_str()},
+                info, "info");
   });
 }
 
 kiln_status kiln_context_finish(kiln_context* context) {
   return Guard([&] {
-    Queue& queue = Required(context, "context").queue();
-    queue.TakeTurn([&] { queue.Finish(); });
+    Queue& queue = ContextOf(context).queue();
+    queue.WithLock([&] { queue.Finish(); });
   });
 }
 
 void kiln_context_destroy(kiln_context* context) {
   // After a fork, even freeing it might wait for ever.
-  if (context != nullptr && context->is_usable()) delete context;
+  if (context == nullptr || !context->shared->is_usable()) return;
+  // Other handles may keep the context alive, but the client's callback need not outlive this one.
+  const Logger log = context->shared->log();
+  delete context;
+  log.Disconnect();
+}
+
+kiln_status kiln_buffer_create(kiln_context* context, uint64_t size, kiln_buffer** buffer) {
+  return Guard([&] {
+    kiln_buffer*& created = ClearedOutput(buffer, "buffer");
+    created = new kiln_buffer(NewBuffer(ContextOf(context), size));
+  });
+}
+
+void kiln_buffer_destroy(kiln_buffer* buffer) { Destroy(buffer); }
+
+kiln_status kiln_buffer_write(kiln_buffer* buffer, uint64_t offset, const void* source,
+                              uint64_t size) {
+  return Guard([&] { Required(buffer, "buffer").shared->Write(offset, source, size); });
+}
+
+kiln_status kiln_buffer_read(kiln_buffer* buffer, uint64_t offset, void* destination,
+                             uint64_t size) {
+  return Guard([&] { Required(buffer, "buffer").shared->Read(offset, destination, size); });
 }

@@ -22,7 +22,7 @@ class Resource {
   virtual ~Resource() = default;
 };
 
-class DeviceMemory : public Resource {
+class DeviceMemory : public Resource, public std::enable_shared_from_this<DeviceMemory> {
  public:
   // The driver's name for it.
   [[nodiscard]] virtual uintptr_t handle() const = 0;
@@ -73,7 +73,7 @@ class Backend : public Resource {
 
   // Zeroed. Drivers allocate lazily, so this also touches the memory: a shortage shows here.
   virtual std::unique_ptr<DeviceMemory> Allocate(uint64_t size) = 0;
-  // Neither zeroed nor waited for. In OpenCL, it may be destroyed while queued work uses it.
+  // Neither zeroed nor waited for.
   virtual std::unique_ptr<DeviceMemory> AllocateLazily(uint64_t size) { return Allocate(size); }
   virtual std::unique_ptr<StagingMemory> AllocateStaging(uint64_t size) = 0;
 
@@ -88,6 +88,12 @@ class Backend : public Resource {
 
   // Also submits everything queued so far.
   virtual std::unique_ptr<Fence> Mark() = 0;
+  // A read from the start of the memory, and a mark. An API may do both in one command.
+  virtual std::unique_ptr<Fence> ReadAndMark(const DeviceMemory& memory,
+                                             std::span<std::byte> bytes) {
+    Read(memory, 0, bytes);
+    return Mark();
+  }
 
   // Waits for the queue to empty, whether or not its work succeeds.
   virtual void Drain() noexcept = 0;

@@ -1,46 +1,50 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
 
 #include "core/os/system.hpp"
 #include "runtime/context.hpp"
 
 namespace kiln {
 
-enum class Access : uint8_t { kRead, kWrite };
+// Orders bytes within and across buffers, even where two buffers share memory.
+struct Address {
+  uintptr_t allocation = 0;  // A driver's handle, or 0 for the host's memory.
+  uint64_t byte = 0;
+
+  Address operator+(uint64_t bytes) const { return {allocation, byte + bytes}; }
+  auto operator<=>(const Address&) const = default;
+};
 
 // Memory on a provider: the host's pages or a device's buffer.
 struct Buffer {
-  // Orders places within and across buffers, even where two buffers share memory.
-  using Address = std::pair<uintptr_t, uint64_t>;
+  // A transfer follows the work queued before it, and waits.
+  void Write(uint64_t offset, const void* source, uint64_t bytes) const;
+  void Read(uint64_t offset, void* destination, uint64_t bytes) const;
 
-  [[nodiscard]] Address AddressOf(uint64_t byte) const {
-    return {start.first, start.second + byte};
-  }
-
-  Context* context = nullptr;
+  std::shared_ptr<Context> context;
   uint64_t size = 0;
   Address start;
   bool read_only = false;  // For kernels.
   bool host_may_read = true;
   bool host_may_write = true;
-  std::unique_ptr<DeviceMemory> on_device;
+  const std::byte* client_memory = nullptr;  // Behind a cl_mem with CL_MEM_USE_HOST_PTR.
+  std::shared_ptr<DeviceMemory> on_device;
   std::unique_ptr<Pages> on_host;
 };
-
-// `count` elements of `element_bytes` each, from element `offset`, must lie in a buffer of this
-// context that allows the access. Null if the range is empty and has no buffer. `name` is the
-// argument's, for the message.
-std::shared_ptr<Buffer> CheckedRange(const Context& context, const kiln_buffer* buffer,
-                                     uint64_t offset, uint64_t count, uint64_t element_bytes,
-                                     Access access, std::string_view name);
 
 }  // namespace kiln
 
 // Objects that use the memory share it, so the handle may be destroyed before them.
 struct kiln_buffer {
-  [[nodiscard]] bool is_on_device() const { return shared->on_device != nullptr; }
+  [[nodiscard]] kiln::Context& context() const { return *shared->context; }
 
   std::shared_ptr<kiln::Buffer> shared;
 };
+
+namespace kiln {
+
+// Zero-filled.
+kiln_buffer NewBuffer(Context& context, uint64_t size);
+
+}  // namespace kiln

@@ -27,7 +27,7 @@ class Cache {
   void Store(std::string_view kind, Key key, std::string_view value) const;
 
   [[nodiscard]] const Path& directory() const { return directory_; }
-  // The same for the same device, driver and key, and safe in a file's name.
+  // A file name that depends only on the device, the driver, the kind and the key.
   [[nodiscard]] std::string EntryName(std::string_view kind, Key key) const;
 
  private:

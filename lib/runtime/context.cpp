@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
+#include "core/abi.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 #include "runtime/cuda/cuda.hpp"
@@ -22,15 +22,17 @@ Context::Context(uint32_t provider_id, const kiln_context_options& options,
                                                          : Environment("KILN_VARIANT"))),
       memory_limit_(options.memory_limit),
       client_queue_(std::move(client_queue)),
-      queue_(*this) {}
+      queue_(*this) {
+  if (client_queue_) queue_.Share();
+}
 
-Context::Context(Beside beside)
-    : provider_(beside.other.provider_),
-      log_(beside.other.log_),
-      cache_(beside.other.cache_),
-      variant_(beside.other.variant_),
-      memory_limit_(beside.other.memory_limit_),
-      beside_(&beside.other.queue().backend()),
+Context::Context(Probe probe)
+    : provider_(probe.other.provider_),
+      log_(probe.other.log_),
+      cache_(probe.other.cache_),
+      variant_(probe.other.variant_),
+      memory_limit_(probe.other.memory_limit_),
+      probed_(&probe.other.queue().backend()),
       queue_(*this) {}
 
 uint64_t Context::largest_buffer() const {
@@ -41,7 +43,7 @@ uint64_t Context::largest_buffer() const {
 
 bool Context::queues_on_host() const {
   return provider_.is_host() ||
-         (AreCompilersGone() && !queue_.is_connected() && !client_queue_ && beside_ == nullptr);
+         (AreCompilersGone() && !queue_.is_connected() && !client_queue_ && probed_ == nullptr);
 }
 
 bool Context::is_usable() const {
@@ -60,17 +62,6 @@ void Context::RequireUsable() const {
        title());
 }
 
-Target Context::target() const {
-  if (queues_on_host()) return Target::kHost;
-  if (provider_.is_cuda_only()) {
-    Fail(KILN_ERROR_UNKNOWN_PROVIDER, "only CUDA reaches {}, which serves labels alone; {}",
-         title(), VendorOf(provider_).remedy);
-  }
-  const bool gpu =
-      variant_.shape == "gpu" || (variant_.shape != "cpu" && provider_.type != KILN_TYPE_CPU);
-  return gpu ? Target::kGpu : Target::kCpu;
-}
-
 std::string Context::title() const {
   return fmt::format("provider {} ({})", provider_.id, Printable(provider_.name));
 }
@@ -80,9 +71,11 @@ std::unique_ptr<Backend> Context::Connect(Api api) const {
 }
 
 std::unique_ptr<Backend> Context::ConnectQueue() const {
-  if (beside_ != nullptr) return ConnectOpenClBeside(*beside_);
+  if (probed_ != nullptr) return ConnectOpenClBeside(*probed_);
   return provider_.is_cuda_only() ? ConnectCuda(provider_)
                                   : ConnectOpenCl(provider_, cache_, log_, client_queue_.get());
 }
+
+Context& ContextOf(const kiln_context* handle) { return *Required(handle, "context").shared; }
 
 }  // namespace kiln

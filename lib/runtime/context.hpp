@@ -11,6 +11,7 @@
 #include "kiln/opencl.h"
 #include "runtime/cache.hpp"
 #include "runtime/crash_guard.hpp"
+#include "runtime/health.hpp"
 #include "runtime/provider.hpp"
 #include "runtime/queue.hpp"
 
@@ -18,37 +19,37 @@ namespace kiln {
 
 enum class Api : uint8_t { kOpenCl, kCuda };
 
-// How a family with one kernel of each kind runs.
-enum class Target : uint8_t { kHost, kCpu, kGpu };
-
-// One provider with the user's settings, and whatever the families keep between calls.
-class Context {
+// One provider with the user's settings, and whatever the families keep between calls. The client's
+// handle, and every handle made from it, shares ownership.
+class Context : public std::enable_shared_from_this<Context> {
  public:
   Context(uint32_t provider_id, const kiln_context_options& options,
           std::shared_ptr<_cl_command_queue> client_queue = nullptr);
 
-  // The same device, settings and compiled programs, with a queue and states of its own. It must
-  // live within one turn of the other's queue.
-  struct Beside {
+  // A probe checks another context's programs. It shares that one's device, settings and compiled
+  // programs, and has a queue and states of its own. It lives only while that one's queue is
+  // locked.
+  struct Probe {
     Context& other;
   };
-  explicit Context(Beside beside);
+  explicit Context(Probe probe);
+  [[nodiscard]] bool is_probe() const { return probed_ != nullptr; }
 
   [[nodiscard]] const Provider& provider() const { return provider_; }
   [[nodiscard]] const Logger& log() const { return log_; }
   [[nodiscard]] const Cache& cache() const { return cache_; }
   [[nodiscard]] CrashGuard& crash_guard() { return crash_guard_; }
   [[nodiscard]] const CrashGuard& crash_guard() const { return crash_guard_; }
+  [[nodiscard]] Health& health() const { return health_; }
   [[nodiscard]] const Variant& variant() const { return variant_; }
   // 0 when the user set none.
   [[nodiscard]] uint64_t memory_limit() const { return memory_limit_; }
   [[nodiscard]] uint64_t largest_buffer() const;
 
   [[nodiscard]] Queue& queue() { return queue_; }
-  // Also for a device whose queue is first needed during exit, when its driver is of no more use.
+  // True for the host, and for a device whose queue is first needed during exit, when its driver is
+  // of no more use.
   [[nodiscard]] bool queues_on_host() const;
-  // Fails where only CUDA reaches the device.
-  [[nodiscard]] Target target() const;
   // For messages.
   [[nodiscard]] std::string title() const;
 
@@ -77,10 +78,11 @@ class Context {
   Logger log_;
   Cache cache_;
   CrashGuard crash_guard_{provider_, cache_, log_};
+  mutable Health health_{title()};
   Variant variant_;
   uint64_t memory_limit_;
   std::shared_ptr<_cl_command_queue> client_queue_;  // Null unless the client gave one.
-  Backend* beside_ = nullptr;
+  Backend* probed_ = nullptr;
   Queue queue_;  // Outlives the states, which hold its memory.
   std::mutex mutex_;
   std::map<std::type_index, std::shared_ptr<void>> states_;
@@ -88,6 +90,19 @@ class Context {
 
 }  // namespace kiln
 
-struct kiln_context : kiln::Context {
-  using Context::Context;
+struct kiln_context {
+  std::shared_ptr<kiln::Context> shared;
 };
+
+namespace kiln {
+
+// Fails on a null handle.
+Context& ContextOf(const kiln_context* handle);
+
+// For any handle that has a context(). After a fork, even freeing it might wait for ever.
+template <typename Handle>
+void Destroy(Handle* handle) {
+  if (handle != nullptr && handle->context().is_usable()) delete handle;
+}
+
+}  // namespace kiln

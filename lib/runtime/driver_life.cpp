@@ -31,9 +31,9 @@ bool WereDriversLeftInParent() { return drivers_left_in_parent; }
 // Handlers run in reverse order, so this one runs before the destructors registered so far.
 void WatchForExit() {
   // A server may go on making contexts for years, but they use no new part of a compiler.
-  constexpr unsigned kMostHandlers = 256;
+  constexpr unsigned kMaxHandlers = 256;
   static std::atomic<unsigned> handlers = 0;
-  if (handlers >= kMostHandlers) return;
+  if (handlers >= kMaxHandlers) return;
   ++handlers;
   std::atexit([] { compilers_gone = true; });
 }

@@ -7,12 +7,6 @@ namespace kiln {
 void NoteDriversLoading();
 bool WereDriversLeftInParent();
 
-// For a handle that may hold a driver's objects. In such a child it is left alone.
-template <typename Handle>
-void Destroy(Handle* handle) {
-  if (handle != nullptr && !(handle->is_on_device() && WereDriversLeftInParent())) delete handle;
-}
-
 // A driver's compiler is destroyed during exit, before the atexit handlers and static objects that
 // are older than it. Parts of it come into being at their first use, so call this after each.
 void WatchForExit();

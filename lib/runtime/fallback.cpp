@@ -1,5 +1,7 @@
 #include "runtime/fallback.hpp"
 
+#include <utility>
+
 #include "runtime/drivers.hpp"
 
 namespace kiln {
@@ -25,11 +27,35 @@ bool MayBeTheProgram(const Failure& failure) {
   return Gravity(failure) > 0 && !IsObstacle(failure);
 }
 
-void FailedPrograms::Add(const Failure& failure) {
+void AppendForms(std::vector<Variant>& order, const std::string& shape, Form first) {
+  if (first == Form::kHinted) order.push_back({shape, Form::kHinted});
+  order.push_back({shape, Form::kPlain});
+}
+
+bool Fallback::GrantsSecondTry(const Failure& failure) {
+  if (failure.status() != KILN_ERROR_DEVICE || is_second_try_) return false;
+  is_second_try_ = true;
+  return true;
+}
+
+bool Fallback::BlamesDevice() {
+  gravest_.reset();
+  return std::exchange(is_second_try_, false);
+}
+
+void Fallback::Record(const Failure& failure) {
+  is_second_try_ = false;
   if (!gravest_ || Gravity(failure) > Gravity(*gravest_)) gravest_ = failure;
 }
 
-Failure FailedPrograms::Summary() const {
+bool Fallback::Advance(const Failure& failure) {
+  Record(failure);
+  if (index_ + 1 == order_.size()) return false;
+  ++index_;
+  return true;
+}
+
+Failure Fallback::Summary() const {
   Failure failure = gravest_.value_or(Failure(KILN_ERROR_INTERNAL, "no program was tried"));
   if (failure.status() != KILN_ERROR_DRIVER_CRASH) return failure;
   return {failure.status(),

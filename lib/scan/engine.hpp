@@ -1,21 +1,15 @@
 #pragma once
 
-#include "runtime/buffer.hpp"
-#include "scan/rules.hpp"
+#include "runtime/memory_view.hpp"
+#include "scan/compile/rules.hpp"
 
 namespace kiln::scan {
 
-// In host memory, or else in a device's.
-struct Haystack {
-  const uint8_t* bytes = nullptr;
-  const DeviceMemory* memory = nullptr;
-  uint64_t offset = 0;  // In `memory`.
-  uint32_t size = 0;
-};
-
 // How far a stream has got.
 struct StreamState {
-  explicit StreamState(const Rules& rules);
+  explicit StreamState(const Rules& rules) : row(rules.row_words()) {
+    for (const RuleHeader& header : rules.tables.headers) live.emplace_back(header.words);
+  }
 
   bool begun = false;
   std::vector<uint32_t> row;
@@ -23,17 +17,14 @@ struct StreamState {
   std::vector<std::vector<uint64_t>> live;
 };
 
-// A set of rules on one provider. Call it within a turn of the context's queue.
+// A set of rules on one provider. Call it with the queue's lock.
 class Engine : public Resource {
  public:
   // Region r is from bounds[r] to bounds[r + 1]. Overwrites all of `presence`.
-  virtual void Scan(const Haystack& haystack, std::span<const uint32_t> bounds,
+  virtual void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
                     std::span<uint32_t> presence) = 0;
   // `piece` is in host memory. The caller sets `begun` afterwards.
-  virtual void Continue(const Haystack& piece, bool is_last, StreamState& state) = 0;
+  virtual void Continue(const MemoryView& piece, bool is_last, StreamState& state) = 0;
 };
-
-std::unique_ptr<Engine> MakeHostEngine(const Rules& rules);
-std::unique_ptr<Engine> MakeDeviceEngine(Context& context, const Rules& rules);
 
 }  // namespace kiln::scan

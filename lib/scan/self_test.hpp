@@ -1,11 +1,9 @@
 #pragma once
 
-#include "runtime/context.hpp"
-#include "runtime/shaped.hpp"
+#include "runtime/family.hpp"
 
 namespace kiln::scan {
 
-// Throws KILN_ERROR_DEVICE on a wrong answer.
-void SelfTest(kiln_context& context, Depth depth);
+void SelfTest(Context& context, TestRound round);
 
 }  // namespace kiln::scan

@@ -1,88 +1,95 @@
 #include "trace/device.hpp"
 
+#include <bit>
+
 #include "core/error.hpp"
 #include "core/sizes.hpp"
+#include "trace/family.hpp"
 #include "trace/poseidon2.hpp"
-#include "trace/programs.hpp"
 #include "trace/reference.hpp"
+#include "trace/samples.hpp"
 
 namespace kiln::trace {
 namespace {
 
 constexpr uint32_t kRowsOnCpu = 4096;
 
+uint32_t RowsOfGroup(const LoadedProgram& kernels, const Layout& layout) {
+  if (!kernels.is_gpu) return kRowsOnCpu;
+  if (layout.is_permutation != 0) return kernels.group_size;
+  return std::bit_floor(kStagedWords / (layout.used_words | 1));
+}
+
 }  // namespace
 
-const ShapedProgram& Device::shape() {
-  if (!shape_) {
-    layouts_.Upload(queue_, Layouts());
-    constants_.Upload(queue_, RoundConstants());
-    shape_.emplace(LoadShape(context_, kPrograms));
-  }
-  return *shape_;
+Device::Device(Context& context)
+    : context_(context), queue_(context.queue()), random_(RandomSeed()) {}
+
+const LoadedProgram& Device::kernels() {
+  if (!kernels_) kernels_.emplace(LoadProgram(context_, kFamily));
+  return *kernels_;
 }
 
-void Device::Generate(Job job) {
-  if (job.words() == 0) return;
-  if (job.records_memory == nullptr) {
-    DeviceMemory& copy = records_.Grow(queue_, job.host_records().size());
-    queue_.Upload(copy, job.host_records());
-    job.records_memory = &copy;
-  } else if (job.check && job.count != 0) {
-    Check(job);
+void Device::Generate(const Request& request) {
+  Request on_device = request;
+  if (request.records.device == nullptr) {
+    DeviceMemory& copy = records_.Grow(queue_, request.records.size);
+    queue_.Upload(copy, request.records.host_bytes());
+    on_device.records = {.device = &copy};
+  } else if (request.check && request.count != 0) {
+    Check(request);
   }
-  if (job.output_memory != nullptr) {
-    Launch(job);
-    return;
+  if (request.output.device == nullptr) {
+    on_device.output = {.device = &output_.Grow(queue_, request.output.size)};
   }
-  job.output_memory = &output_.Grow(queue_, 4 * job.words());
-  Launch(job);
-  queue_.backend().Read(*job.output_memory, 0,
-                        std::as_writable_bytes(std::span(job.output, job.words())));
-  queue_.Finish();
+  Launch(request, on_device);
+  if (request.output.device == nullptr) {
+    queue_.Download(*on_device.output.device, 0, request.output.host_bytes());
+  }
 }
 
-void Device::Launch(const Job& job) {
-  const auto& [program, is_gpu, group_size] = shape();
-  const bool is_permutation = job.layout().is_permutation != 0;
-  uint32_t rows = kRowsOnCpu;
-  if (is_gpu) {
-    rows =
-        is_permutation ? group_size : std::bit_floor(kStagedWords / (job.layout().used_words | 1));
-  }
-  queue_.Launch(
-      program, is_permutation ? "permute" : "rearrange", {DivideUp(job.height, rows), group_size},
-      {job.records_memory, job.records_offset, job.count, layouts_.get(), job.layout_index,
-       job.output_memory, job.output_offset, job.height, rows, constants_.get()});
+void Device::Launch(const Request& request, const Request& on_device) {
+  const LoadedProgram& loaded = kernels();
+  const Layout& layout = request.layout();
+  const uint32_t rows = RowsOfGroup(loaded, layout);
+  const DeviceMemory& constants = constants_.Keep(queue_, RoundConstants());
+  const Samples samples(request, random_() % request.height);
+  const uint32_t samples_offset = queue_.receipts().PlaceSample(samples.words());
+  queue_.LaunchSigned(
+      loaded.program, layout.is_permutation != 0 ? "permute" : "rearrange",
+      {DivideUp(request.height, rows), loaded.group_size},
+      {on_device.records.device, on_device.records.offset / 4, request.count, layouts(),
+       request.layout_index, on_device.output.device, on_device.output.offset / 4, request.height,
+       rows, &constants, samples.drawn_row(), samples_offset},
+      kSampledRows);
+  queue_.receipts().ExpectSample(samples.words(), samples);
 }
 
 // The device finds the record, and the host says what is wrong with it.
-void Device::Check(const Job& job) {
-  const auto& [program, is_gpu, group_size] = shape();
+void Device::Check(const Request& request) {
+  const auto& [program, is_gpu, group_size] = kernels();
   constexpr uint32_t kNone = ~0U;
-  constexpr uint64_t kMostRecords = uint64_t{1} << 30;
+  constexpr uint64_t kMaxRecords = uint64_t{1} << 30;
   const uint32_t records_each = is_gpu ? 1 : kRowsOnCpu;
-  for (uint64_t first = 0; first < job.count; first += kMostRecords) {
-    const uint64_t count = std::min(kMostRecords, job.count - first);
-    const uint64_t offset = job.records_offset + (first * job.layout().record_words);
+  const DeviceMemory* const records = request.records.device;
+  const uint32_t words = request.layout().record_words;
+  const auto record = std::as_writable_bytes(std::span(read_back_).first(words));
+  for (uint64_t first = 0; first < request.count; first += kMaxRecords) {
+    const uint64_t count = std::min(kMaxRecords, request.count - first);
+    const uint64_t offset = (request.records.offset / 4) + (first * words);
     first_bad_.Reserve(queue_, sizeof read_back_);
     const DeviceMemory& first_bad = first_bad_.Upload<uint32_t>(queue_, {&kNone, 1});
-    queue_.Launch(program, "check",
-                  {DivideUp(count, uint64_t{records_each} * group_size), group_size},
-                  {job.records_memory, offset, count, layouts_.get(), job.layout_index,
-                   records_each, &first_bad});
-    const auto bytes = std::as_writable_bytes(std::span(read_back_)).first(job.record_bytes());
-    queue_.backend().Read(first_bad, 0, bytes.first(4));
-    queue_.Finish();
+    queue_.LaunchSigned(
+        program, "check", {DivideUp(count, uint64_t{records_each} * group_size), group_size},
+        {records, offset, count, layouts(), request.layout_index, records_each, &first_bad}, 1);
+    queue_.Download(first_bad, 0, record.first(sizeof kNone));
     const uint64_t bad = read_back_[0];
     if (bad == kNone) continue;
     if (bad < count) {
-      const uint32_t words = job.layout().record_words;
-      queue_.Launch(program, "fetch", {1, group_size},
-                    {job.records_memory, offset + (bad * words), words, &first_bad});
-      queue_.backend().Read(first_bad, 0, bytes);
-      queue_.Finish();
-      CheckOnHost(job.layout(), bytes, first + bad);
+      queue_.LaunchSigned(program, "fetch", {1, group_size},
+                          {records, offset + (bad * words), words, &first_bad}, 1);
+      queue_.Download(first_bad, 0, record);
+      CheckOnHost(request.layout(), record, first + bad);
     }
     Fail(KILN_ERROR_DEVICE, "{} rejects a record that is valid; do not use it", context_.title());
   }

@@ -1,6 +1,9 @@
 #include "trace/reference.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstring>
+#include <optional>
 
 #include "core/error.hpp"
 #include "core/parallel.hpp"
@@ -11,25 +14,25 @@
 namespace kiln::trace {
 namespace {
 
-using Record = std::array<uint32_t, 48>;
+using RecordWords = std::array<uint32_t, kMaxRecordWords>;
 using Row = std::array<uint32_t, kPoseidon2Width>;
 
-Record RecordAt(const Layout& layout, std::span<const std::byte> records, uint64_t index) {
+RecordWords RecordAt(const Layout& layout, std::span<const std::byte> records, uint64_t index) {
   const size_t bytes = size_t{4} * layout.record_words;
-  Record record{};
+  RecordWords record{};
   std::memcpy(record.data(), &records[index * bytes], bytes);
   return record;
 }
 
-uint32_t CellOf(const Column& column, const Record& record, uint32_t selector) {
-  if (column.when != Column::kAlways && column.when != selector) return column.otherwise;
+uint32_t CellOf(const Column& column, const RecordWords& record, uint32_t selector) {
+  if (column.when != kAlways && column.when != selector) return column.otherwise;
   const uint32_t word = record[column.word];
-  if (column.operation == Column::kNegate) return Negate(word);
-  if (column.operation == Column::kCube) return Cube(word);
-  return column.operation == Column::kOne ? kOne : word;
+  if (column.operation == kNegate) return Negate(word);
+  if (column.operation == kCube) return Cube(word);
+  return column.operation == kConstantOne ? kOne : word;
 }
 
-void FillRow(const Layout& layout, const Record& record, Row& row) {
+void FillRow(const Layout& layout, const RecordWords& record, Row& row) {
   if (layout.is_permutation != 0) {
     Poseidon2Row(std::span(record).first<16>(), row);
     return;
@@ -38,13 +41,32 @@ void FillRow(const Layout& layout, const Record& record, Row& row) {
   for (size_t c = 0; c < layout.width; ++c) row[c] = CellOf(layout.columns[c], record, selector);
 }
 
+Row PaddingRow(const Layout& layout) {
+  Row row{};
+  if (layout.is_permutation != 0) FillRow(layout, {}, row);
+  return row;
+}
+
+bool IsSelector(const Layout& layout, uint32_t word) {
+  return layout.selector_mask != 0 && word == layout.selector_word;
+}
+
+std::optional<uint32_t> FirstBadWord(const Layout& layout, const RecordWords& record) {
+  for (uint32_t w = 0; w < layout.record_words; ++w) {
+    const bool is_valid = IsSelector(layout, w)
+                              ? (record[w] & layout.selector_mask) <= layout.largest_selector
+                              : record[w] < kPrime;
+    if (!is_valid) return w;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void GenerateOnHost(const Layout& layout, std::span<const std::byte> records, uint64_t height,
                     uint32_t* output) {
   const uint64_t count = records.size() / 4 / layout.record_words;
-  Row padding{};
-  if (layout.is_permutation != 0) FillRow(layout, {}, padding);
+  const Row padding = PaddingRow(layout);
   // A cache line of each column at a time.
   constexpr uint64_t kRows = 16;
   ParallelFor(DivideUp(height, kRows), 256, [&](uint64_t block) {
@@ -64,23 +86,31 @@ void GenerateOnHost(const Layout& layout, std::span<const std::byte> records, ui
   });
 }
 
+bool MayBeRowOf(const Layout& layout, std::span<const std::byte> record,
+                std::span<const uint32_t> row) {
+  Row expected{};
+  if (record.empty()) {
+    expected = PaddingRow(layout);
+  } else if (const RecordWords words = RecordAt(layout, record, 0); !FirstBadWord(layout, words)) {
+    FillRow(layout, words, expected);
+  } else {
+    return true;
+  }
+  return std::equal(row.begin(), row.end(), expected.begin());
+}
+
 void CheckOnHost(const Layout& layout, std::span<const std::byte> records, uint64_t first_index) {
   for (uint64_t i = 0; i < records.size() / 4 / layout.record_words; ++i) {
-    const Record record = RecordAt(layout, records, i);
-    for (uint32_t w = 0; w < layout.record_words; ++w) {
-      if (layout.selector_mask == 0 || w != layout.selector_word) {
-        if (record[w] < kPrime) continue;
-        Fail(KILN_ERROR_INVALID_ARGUMENT,
-             "record {}: word {} is {:#x}; a field element is below {:#x}", first_index + i, w,
-             record[w], kPrime);
-      }
-      const uint32_t selector = record[w] & layout.selector_mask;
-      if (selector > layout.largest_selector) {
-        Fail(KILN_ERROR_INVALID_ARGUMENT, "record {}: the {} is {}; it must be from 0 to {}",
-             first_index + i, layout.largest_selector == 1 ? "flag" : "opcode", selector,
-             layout.largest_selector);
-      }
+    const RecordWords record = RecordAt(layout, records, i);
+    const std::optional<uint32_t> bad = FirstBadWord(layout, record);
+    if (!bad) continue;
+    if (IsSelector(layout, *bad)) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "record {}: the {} is {}; it must be from 0 to {}",
+           first_index + i, layout.largest_selector == 1 ? "flag" : "opcode",
+           record[*bad] & layout.selector_mask, layout.largest_selector);
     }
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "record {}: word {} is {:#x}; a field element is below {:#x}",
+         first_index + i, *bad, record[*bad], kPrime);
   }
 }
 

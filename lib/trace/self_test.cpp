@@ -1,10 +1,9 @@
 #include "trace/self_test.hpp"
 
 #include "core/error.hpp"
-#include "kiln/kiln.hpp"
 #include "trace/field.hpp"
-#include "trace/layout.hpp"
 #include "trace/reference.hpp"
+#include "trace/runner.hpp"
 
 namespace kiln::trace {
 namespace {
@@ -24,6 +23,10 @@ constexpr std::array kKnownAnswers{
     KnownAnswer{KILN_CHIP_POSEIDON2_WIDE, KILN_TRACE_PREPROCESSED, 4099, 0x3a4d75ed,
                 0x0503cddee55f9d70},
     KnownAnswer{KILN_CHIP_POSEIDON2_WIDE, KILN_TRACE_MAIN, 4099, 0xe8fee90f, 0x2685874ae6b5972c}};
+
+const Layout& LayoutOf(const KnownAnswer& answer) {
+  return Layouts()[(2 * answer.chip) + answer.trace];
+}
 
 std::vector<uint32_t> RecordsOf(const KnownAnswer& answer, const Layout& layout) {
   std::vector<uint32_t> words(answer.count * layout.record_words);
@@ -54,51 +57,64 @@ kiln_trace_request RequestFor(const KnownAnswer& answer) {
   return request;
 }
 
-// From records in a buffer, which the device checks too.
-std::vector<uint32_t> Generate(kiln_context& context, const KnownAnswer& answer,
-                               std::span<const uint32_t> records) {
-  const UniqueBuffer buffer = MakeBuffer(&context, records.size_bytes());
-  Check(kiln_buffer_write(buffer.get(), 0, records.data(), records.size_bytes()));
+// From records in a buffer, which the device checks too. Empty if it refuses one.
+std::vector<uint32_t> TraceOf(Context& context, const KnownAnswer& answer,
+                              std::span<const uint32_t> records) {
+  kiln_buffer buffer = NewBuffer(context, records.size_bytes());
+  buffer.shared->Write(0, records.data(), records.size_bytes());
   kiln_trace_request request = RequestFor(answer);
-  request.records_buffer = buffer.get();
+  std::vector<uint32_t> words(CheckedDimensions(request).words());
+  request.records_buffer = &buffer;
   request.check = 1;
-  auto shape = Sized<kiln_trace_shape>();
-  Check(kiln_trace_get_shape(&request, &shape));
-  std::vector<uint32_t> words(shape.width * shape.height);
   request.output = words.data();
   request.output_words = words.size();
-  const kiln_status status = kiln_trace_generate(&context, &request, nullptr);
-  // The records are valid, so only a wrong kernel refuses one.
-  if (status == KILN_ERROR_INVALID_ARGUMENT) return {};
-  Check(status);
+  try {
+    Generate(context, CheckedRequest(context, request));
+  } catch (const Failure& failure) {
+    if (failure.status() == KILN_ERROR_INVALID_ARGUMENT) return {};
+    throw;
+  }
   return words;
 }
 
-bool GivesKnownAnswer(kiln_context& context, const KnownAnswer& answer, const Layout& layout) {
-  return Fnv1a(Generate(context, answer, RecordsOf(answer, layout))) == answer.digest;
+bool GivesKnownAnswer(Context& context, const KnownAnswer& answer, const Layout& layout) {
+  return Fnv1a(TraceOf(context, answer, RecordsOf(answer, layout))) == answer.digest;
 }
 
-bool AgreesWithHost(kiln_context& context, KnownAnswer answer, const Layout& layout) {
+bool AgreesWithHost(Context& context, KnownAnswer answer, const Layout& layout, uint32_t round) {
   // A whole tile of the CPU shape, a part of one, and padding.
   constexpr uint64_t kHeight = 96;
   answer.count = 69;
+  answer.seed += round;
   const std::vector<uint32_t> records = RecordsOf(answer, layout);
   std::vector<uint32_t> expected(kHeight * layout.width);
   GenerateOnHost(layout, std::as_bytes(std::span(records)), kHeight, expected.data());
-  return Generate(context, answer, records) == expected;
+  return TraceOf(context, answer, records) == expected;
+}
+
+bool RefusesBadRecord(Context& context) {
+  KnownAnswer answer = kKnownAnswers.front();
+  answer.count = 69;
+  std::vector<uint32_t> records = RecordsOf(answer, LayoutOf(answer));
+  records[records.size() - LayoutOf(answer).record_words] = kPrime;
+  return TraceOf(context, answer, records).empty();
 }
 
 }  // namespace
 
-void SelfTest(kiln_context& context, Depth depth) {
+void SelfTest(Context& context, TestRound round) {
+  const auto require = [&](bool is_right) {
+    if (is_right) return;
+    Fail(KILN_ERROR_DEVICE, "{} fails the known answers for traces; do not use it",
+         context.title());
+  };
+  const bool has_digests = round.depth == TestRound::Depth::kThorough && round.number == 0;
   for (const KnownAnswer& answer : kKnownAnswers) {
-    const Layout& layout = Layouts()[(2 * answer.chip) + answer.trace];
-    const bool right = depth == Depth::kBrief ? AgreesWithHost(context, answer, layout)
-                                              : GivesKnownAnswer(context, answer, layout);
-    if (!right)
-      Fail(KILN_ERROR_DEVICE, "{} fails the known answers for traces; do not use it",
-           context.title());
+    const Layout& layout = LayoutOf(answer);
+    require(has_digests ? GivesKnownAnswer(context, answer, layout)
+                        : AgreesWithHost(context, answer, layout, round.number));
   }
+  require(RefusesBadRecord(context));
 }
 
 }  // namespace kiln::trace

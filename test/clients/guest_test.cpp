@@ -1,4 +1,4 @@
-// The library in someone else's process. guest.cpp is that process.
+// The library in someone else's process. guest_main.cpp is that process.
 #include "support/process.hpp"
 
 using namespace kiln;

@@ -88,7 +88,7 @@ BOOST_AUTO_TEST_CASE(each_thread_has_its_own_text) {
 }
 
 BOOST_AUTO_TEST_CASE(the_system_describes_itself) {
-  BOOST_TEST(OwnPath().stem().string() == "test-internals");
+  BOOST_TEST(OwnPath().stem().string() == "test-core");
   BOOST_TEST(Environment("KILN_NEVER_SET").empty());
   BOOST_TEST(Contains(Environment("KILN_CACHE_DIR"), "cache"));
   BOOST_TEST(PhysicalMemory() > 256 * kMiB);

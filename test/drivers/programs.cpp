@@ -12,7 +12,7 @@
 #include "core/os/file.hpp"
 #include "core/sizes.hpp"
 #include "families.hpp"
-#include "post/kernels.hpp"
+#include "post/plan/programs.hpp"
 #include "runtime/opencl/bindings.hpp"
 
 namespace kiln {
@@ -54,7 +54,8 @@ void ListPrograms(const Provider& provider, const Path& folder) {
       const uint32_t groups = planner.BusyGroups(plan) / provider.compute_units;
       add(post::SpecOf(provider, plan), shape, groups * plan.group_size);
     }
-    for (const ShapedFamily* family : ShapedFamilies()) {
+    for (const Family* family : Families()) {
+      if (family->own_shapes != nullptr) continue;
       for (const char* shape : {"cpu", "gpu"})
         add(SpecOf(*family, provider, {shape, form}), shape, 0);
     }

@@ -23,7 +23,8 @@ class Runtime(Row):
         # A GPU shape on a processor would spend most of its time auditing idle lanes.
         limit = {"KILN_TEST_SCRATCH_MIB": "32"} if program.is_for_gpus else {}
         self.launcher.adding(**limit).run(
-            self.build / "test/test-internals", f"--run_test={program.family}_known_answers",
+            self.build / f"test/test-{program.family}",
+            f"--run_test={program.family}_known_answers",
             "--catch_system_errors=no", "--color_output=no", "--", program.variant)
 
     def check_init(self, folder: Path) -> str:

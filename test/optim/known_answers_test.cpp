@@ -2,8 +2,9 @@
 #include <cmath>
 #include <sstream>
 
+#include "optim/family.hpp"
 #include "optim/model.hpp"
-#include "optim/self_test.hpp"
+#include "runtime/context.hpp"
 #include "support/vectors.hpp"
 
 using namespace kiln;
@@ -214,7 +215,7 @@ BOOST_AUTO_TEST_CASE(norms_and_clipped_gradients) {
 }
 
 BOOST_AUTO_TEST_CASE(self_test) {
-  BOOST_CHECK_NO_THROW(optim::SelfTest(*Open(VariantUnderTest()), Depth::kThorough));
+  BOOST_CHECK_NO_THROW(TestThoroughly(*Open(VariantUnderTest())->shared, optim::kFamily));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,8 +1,8 @@
-#include "post/plan.hpp"
+#include "post/plan/plan.hpp"
 #include "core/os/system.hpp"
 
 #include "core/sizes.hpp"
-#include "post/kernels.hpp"
+#include "post/plan/programs.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/support.hpp"
 

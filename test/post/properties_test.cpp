@@ -1,7 +1,7 @@
 #include <random>
 
-#include "post/checked_engine.hpp"
-#include "post/program_order.hpp"
+#include "post/checks/checked_engine.hpp"
+#include "post/plan/program_order.hpp"
 #include "post/reference.hpp"
 #include "support/support.hpp"
 
@@ -83,7 +83,7 @@ class RandomCalls {
 };
 
 // Runs a plan as it is, past the planner. Its first audit throws if a lane is wrong.
-void ExpectRightLabels(const kiln_context& context, const post::Plan& plan) {
+void ExpectRightLabels(const Context& context, const post::Plan& plan) {
   post::Request request;
   request.n = plan.n;
   request.count = plan.wave() + 3;
@@ -96,9 +96,9 @@ void ExpectRightLabels(const kiln_context& context, const post::Plan& plan) {
   BOOST_TEST(labels == HostHashes(plan.n, request.count), plan.Describe());
 }
 
-post::Plan DefaultPlan(const kiln_context& context, uint32_t n) {
-  const auto [shape, form] = post::ProgramOrder(context.provider(), context.variant()).front();
-  return post::Planner(context.provider(), 0).Default(*shape, n, form);
+post::Plan DefaultPlan(const Context& context, uint32_t n) {
+  const Variant first = post::ProgramOrder(context.provider(), context.variant()).front();
+  return post::Planner(context.provider(), 0).Default(post::ShapeOf(first), n, first.form);
 }
 
 }  // namespace
@@ -130,31 +130,31 @@ BOOST_AUTO_TEST_SUITE(post_geometry)
 
 BOOST_AUTO_TEST_CASE(gaps_and_launch_lengths_do_not_change_labels) {
   const UniqueContext context = Open(VariantUnderTest());
-  post::Plan plan = DefaultPlan(*context, 8);
+  post::Plan plan = DefaultPlan(*context->shared, 8);
   plan.groups = 2;
   if (plan.shape->kind == post::ShapeKind::kCpu) {
-    ExpectRightLabels(*context, plan);
+    ExpectRightLabels(*context->shared, plan);
     return;
   }
   for (const auto& [gap_log2, steps] : {std::pair{0U, 8U}, {1U, 2U}, {2U, 4U}}) {
     plan.gap_log2 = gap_log2;
     plan.steps_per_launch = steps;
-    ExpectRightLabels(*context, plan);
+    ExpectRightLabels(*context->shared, plan);
   }
 }
 
 BOOST_AUTO_TEST_CASE(the_largest_group_that_the_device_allows) {
   const UniqueContext context = Open(VariantUnderTest());
-  post::Plan plan = DefaultPlan(*context, 2);
+  post::Plan plan = DefaultPlan(*context->shared, 2);
   plan.groups = 1;
   if (plan.shape->kind == post::ShapeKind::kCpu) {
     plan.interleave = 5;
     plan.sets = 2;
   } else {
     plan.group_size = 256;
-    while (!post::Planner(context->provider(), 0).Fit(plan)) plan.group_size /= 2;
+    while (!post::Planner(context->shared->provider(), 0).Fit(plan)) plan.group_size /= 2;
   }
-  ExpectRightLabels(*context, plan);
+  ExpectRightLabels(*context->shared, plan);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -109,7 +109,7 @@ BOOST_AUTO_TEST_CASE(verifying_on_both_names_the_flipped_bit) {
 }
 
 BOOST_AUTO_TEST_CASE(a_stalled_writer_stalls_the_device) {
-  constexpr uint64_t kMostAhead = 600000;  // Four stretches, of the three million labels.
+  constexpr uint64_t kMaxAhead = 600000;  // Four stretches, of the three million labels.
   options.context_count = 1;
   options.max_chunk = 0;
   options.units = 3000;
@@ -125,7 +125,7 @@ BOOST_AUTO_TEST_CASE(a_stalled_writer_stalls_the_device) {
     kiln_control_cancel(control.get());
   };
   BOOST_TEST(kiln_postdata_init(&options) == KILN_ERROR_CANCELLED);
-  BOOST_TEST(Delivered(0) < kMostAhead);
+  BOOST_TEST(Delivered(0) < kMaxAhead);
 }
 
 BOOST_AUTO_TEST_CASE(pausing_and_throttling_leave_the_output_unchanged) {

@@ -1,5 +1,5 @@
-#include "postdata/identity.hpp"
-#include "postdata/selection.hpp"
+#include "postdata/format/identity.hpp"
+#include "postdata/pool/selection.hpp"
 #include "support/dataset.hpp"
 #include "support/vectors.hpp"
 

@@ -1,5 +1,7 @@
+#include "core/abi.hpp"
 #include "families.hpp"
 #include "runtime/context.hpp"
+#include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/support.hpp"
 
@@ -26,7 +28,7 @@ BOOST_AUTO_TEST_CASE(every_family_falls_back_to_its_plain_form) {
     Inject({.kind = kind, .option = kHintedOption});
     BOOST_TEST(kiln_self_test(Open("", log.options()).get()) == KILN_OK, kiln_last_error());
     BOOST_TEST(Contains(log.text(), "-plain at N=8192"));
-    BOOST_TEST(Contains(log.text(), "-DPLAIN -DGROUP=1 -DTILE"));
+    BOOST_TEST(Contains(log.text(), "the scan program cpu"));
     BOOST_TEST(log.text().find("-DGROUP_LABELS") == std::string::npos);
     BOOST_TEST(log.text().find("-DPLAIN -DGROUP=256") == std::string::npos);
   }
@@ -45,7 +47,7 @@ BOOST_AUTO_TEST_CASE(labels_go_on_to_the_next_shape) {
 
 BOOST_AUTO_TEST_CASE(the_other_families_go_on_to_their_other_shape_unless_one_is_forced) {
   for (const Fault::Kind kind : kCompilerFaults) {
-    Inject({.kind = kind, .option = "-DGROUP=1 "});
+    Inject({.kind = kind, .option = "-DGROUP=1"});
     BOOST_TEST(kiln_self_test(Open("").get()) == KILN_OK, kiln_last_error());
     BOOST_TEST(kiln_self_test(Open("cpu").get()) ==
                (kind == Fault::Kind::kRefused ? KILN_ERROR_BUILD : KILN_ERROR_DEVICE));
@@ -56,24 +58,22 @@ BOOST_AUTO_TEST_CASE(the_device_is_blamed_when_no_program_is_right) {
   Inject({.kind = Fault::Kind::kMiscompiled});
   const UniqueContext context = Open("");
   EXPECT_FAILURE(kiln_post_prepare(context.get(), 4, nullptr), KILN_ERROR_DEVICE, "no longer used");
-  for (const ShapedFamily* family : ShapedFamilies()) {
-    BOOST_CHECK_EXCEPTION(family->self_test(*context, Depth::kBrief), Failure,
+  for (const Family* family : Families()) {
+    BOOST_CHECK_EXCEPTION(TestThoroughly(*Open("")->shared, *family), Failure,
                           [](const Failure& f) { return f.status() == KILN_ERROR_DEVICE; });
   }
 }
 
 BOOST_AUTO_TEST_CASE(a_passing_fault_costs_no_fast_path_but_fails_the_self_test) {
-  Log log;
-  const UniqueContext context = Open("", log.options());
-  Check(kiln_post_prepare(context.get(), 8192, nullptr));
-  // The shim counts each large upload as a batch, and AdamW's check first reads after its second.
-  Inject({.kind = Fault::Kind::kZeros, .batches = 2});
-  const UniqueBuffer buffer = MakeBuffer(context.get(), 4);
-  const kiln_optim_array array{buffer.get(), 0, 1, KILN_FLOAT32, 0};
-  Check(kiln_optim_scale(context.get(), &array, 1, 2));
-  Inject({});
-  EXPECT_FAILURE(kiln_self_test(context.get()), KILN_ERROR_DEVICE, "now and then");
-  BOOST_TEST(log.text().find("-DPLAIN") == std::string::npos);
+  for (const Family* family : Families()) {
+    Log log;
+    const UniqueContext context = Open("", log.options());
+    BreakDown({.kind = Breakdown::Kind::kSkipped, .strikes = 1});
+    EXPECT_FAILURE(Guard([&] { TestThoroughly(*context->shared, *family); }), KILN_ERROR_DEVICE,
+                   "now and then");
+    BOOST_TEST(log.text().find("-DPLAIN") == std::string::npos);
+  }
+  BreakDown({});
 }
 
 BOOST_AUTO_TEST_CASE(a_fallback_leaves_the_last_error_alone) {
@@ -96,7 +96,7 @@ BOOST_FIXTURE_TEST_CASE(a_plan_that_was_tuned_on_a_fallback_is_not_kept, Tempora
 
 BOOST_AUTO_TEST_CASE(only_known_variants_have_a_plain_form) {
   for (const char* known : {"plain", "cpu-plain", "quad-plain"}) {
-    BOOST_TEST(Open(known)->variant().Text() == known);
+    BOOST_TEST(Open(known)->shared->variant().Text() == known);
   }
   BOOST_CHECK_THROW(Open("rows9-plain"), Failure);
   BOOST_CHECK_THROW(Open("plain-plain"), Failure);

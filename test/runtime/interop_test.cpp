@@ -1,6 +1,8 @@
 // A client's own queue and memory.
 #include <CL/cl.h>
 
+#include <thread>
+
 #include "kiln/opencl.h"
 #include "kiln/trace.h"
 #include "shims/opencl_faults.hpp"
@@ -64,6 +66,34 @@ BOOST_AUTO_TEST_CASE(kilns_work_runs_in_order_with_the_clients) {
   clEnqueueReadBuffer(queue.get(), memory.get(), CL_TRUE, 0, 16, values.data(), 0, nullptr,
                       nullptr);
   BOOST_TEST(values == std::vector<float>({3, 6, 6, 3}));
+}
+
+BOOST_AUTO_TEST_CASE(a_read_leaves_its_destination_alone_until_the_clients_upload_is_done) {
+  const Memory memory = Allocate(CL_MEM_READ_WRITE);
+  const UniqueBuffer buffer = Wrap(memory);
+  std::string text = "there and back";
+  cl_event gate = clCreateUserEvent(own.get(), nullptr);
+  clEnqueueWriteBuffer(queue.get(), memory.get(), CL_FALSE, 0, text.size(), text.data(), 1, &gate,
+                       nullptr);
+  const std::jthread opener([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    clReleaseEvent(gate);
+  });
+  Check(kiln_buffer_read(buffer.get(), 0, text.data(), text.size()));
+  BOOST_TEST(text == "there and back");
+}
+
+BOOST_AUTO_TEST_CASE(a_buffer_over_host_memory_can_be_read_into_that_memory) {
+  alignas(128) std::array<float, 4> values{1, 2, 3, 4};
+  const Memory memory(
+      clCreateBuffer(own.get(), CL_MEM_USE_HOST_PTR, sizeof values, values.data(), nullptr));
+  const UniqueBuffer buffer = Wrap(memory);
+  const kiln_optim_array all{buffer.get(), 0, values.size(), KILN_FLOAT32, 0};
+  Check(kiln_optim_scale(context.get(), &all, 1, 2));
+  Check(kiln_buffer_read(buffer.get(), 0, values.data(), 4));
+  Check(kiln_buffer_read(buffer.get(), 4, &values[1], 12));
+  BOOST_TEST((values == std::array<float, 4>{2, 4, 6, 8}));
 }
 
 BOOST_AUTO_TEST_CASE(a_client_borrows_kilns_queue_and_memory) {

@@ -1,8 +1,10 @@
 // Seeded patterns and texts, with RE2 as the oracle.
+#include "runtime/context.hpp"
+#include "scan/family.hpp"
 #include "scan/limits.hpp"
 #include "scan/scanning.hpp"
-#include "scan/self_test.hpp"
-#include "scan/syntax.hpp"
+#include "scan/syntax/parser.hpp"
+#include "scan/syntax/pattern_error.hpp"
 
 using namespace kiln;
 using namespace kiln::test;
@@ -124,7 +126,7 @@ BOOST_AUTO_TEST_SUITE_END()
 BOOST_FIXTURE_TEST_SUITE(scan_known_answers, ScanDevice)
 
 BOOST_AUTO_TEST_CASE(self_test) {
-  BOOST_CHECK_NO_THROW(scan::SelfTest(*context, Depth::kThorough));
+  BOOST_CHECK_NO_THROW(TestThoroughly(*context->shared, scan::kFamily));
 }
 
 BOOST_AUTO_TEST_CASE(the_classic_traps) {
@@ -242,7 +244,7 @@ BOOST_AUTO_TEST_CASE(random_punctuation_is_read_as_re2_reads_it) {
     bool ours = true;
     try {
       scan::Parse(pattern);
-    } catch (const scan::Refusal&) {
+    } catch (const scan::PatternError&) {
       ours = false;
     }
     if (ours != Re2Accepts(pattern))

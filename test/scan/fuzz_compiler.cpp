@@ -4,8 +4,9 @@
 
 #include <cstdlib>
 
+#include "scan/compile/tables.hpp"
 #include "scan/limits.hpp"
-#include "scan/tables.hpp"
+#include "scan/syntax/pattern_error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace kiln::scan;
@@ -16,7 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (parsed.expanded > 24) return 0;
     const Automaton automaton = BuildAutomaton(parsed);
     if (Tables({&automaton, 1}).headers.size() != 1) std::abort();
-  } catch (const Refusal& refusal) {
+  } catch (const PatternError& refusal) {
     if (refusal.column() > size + 1) std::abort();
     const std::string_view reason = refusal.what();
     // Kiln's own rules, and a repeat that RE2 lets (?i) or \Q\E separate from another.

@@ -1,6 +1,7 @@
 # Only on Linux do the tools preload it.
 opencl_shim = build_target(
-  'opencl-shim', 'opencl_compiler.cpp', 'opencl_disguise.cpp', 'opencl_faults.cpp',
+  'opencl-shim', 'opencl_breakdown.cpp', 'opencl_compiler.cpp', 'opencl_disguise.cpp',
+  'opencl_faults.cpp',
   target_type: all_tests ? 'shared_library' : 'static_library',
   cpp_args: '-DCL_TARGET_OPENCL_VERSION=120',
   dependencies: [opencl, os],

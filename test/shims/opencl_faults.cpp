@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "shims/next.hpp"
+#include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_compiler.hpp"
 
 namespace kiln::test {
@@ -191,6 +192,12 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               cl_uint waits, const cl_event* wait_list, cl_event* event) {
   Count(&Calls::launches);
   if (CompileAtLaunch(kernel, queue)) return CL_SUCCESS;
+  if (Strikes(Breakdown::Kind::kLost)) return CL_DEVICE_NOT_AVAILABLE;
+  const size_t items =
+      Strikes(Breakdown::Kind::kCutShort) ? *global / *local / 2 * *local : *global;
+  if (items == 0 || Strikes(Breakdown::Kind::kSkipped)) {
+    return clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+  }
   std::array<char, 64> text{};
   clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, text.size(), text.data(), nullptr);
   const std::string_view name = text.data();
@@ -209,7 +216,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
       SpoilState(queue, arguments[1], fault);
     }
   }
-  return NEXT(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, global, local, waits,
+  return NEXT(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, &items, local, waits,
                                       wait_list, event);
 }
 
@@ -227,7 +234,9 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            size_t size, void* to, cl_uint waits, const cl_event* wait_list,
                            cl_event* event) {
   Count(&Calls::reads);
-  if (Active(queue, false).kind == Kind::kZeros) {
+  if (Strikes(Breakdown::Kind::kLost)) return CL_DEVICE_NOT_AVAILABLE;
+  if (Strikes(Breakdown::Kind::kStale)) return CL_SUCCESS;
+  if (Active(queue, false).kind == Kind::kZeros || Strikes(Breakdown::Kind::kZeros)) {
     std::memset(to, 0, size);
     return CL_SUCCESS;
   }

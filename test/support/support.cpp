@@ -7,6 +7,7 @@
 #include <set>
 #include <sstream>
 
+#include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
 
 namespace kiln::test {
@@ -59,7 +60,8 @@ UniqueContext Open(const std::string& variant, kiln_context_options options) {
   if (options.log == nullptr) {
     options.log = [](void* /*user_data*/, int32_t /*level*/, const char* message) {
       const bool fell_back = std::string_view(message).ends_with("trying another kernel");
-      if (fell_back && InjectedFault().kind == Fault::Kind::kNone) BOOST_ERROR(message);
+      if (fell_back && InjectedFault().kind == Fault::Kind::kNone && StrikesSoFar() == 0)
+        BOOST_ERROR(message);
     };
   }
   return MakeContext(variant.starts_with("cuda") ? 0 : OpenClProvider(), options);

@@ -11,7 +11,7 @@
 
 #include "core/os/file.hpp"
 #include "core/text.hpp"
-#include "kiln/kiln.hpp"
+#include "kiln/handles.hpp"
 #include "kiln/post.h"
 
 // The call fails with this status, and its message has the text.

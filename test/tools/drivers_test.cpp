@@ -76,7 +76,7 @@ BOOST_AUTO_TEST_CASE(a_driver_that_crashes_on_everything_gives_way_to_another_pr
 }
 
 BOOST_AUTO_TEST_CASE(the_other_families_survive_too) {
-  const Words crash = Environment({"SHIM_CRASH=launch", "SHIM_CRASH_OPTION=VECTORS -DGROUP=1 "});
+  const Words crash = Environment({"SHIM_CRASH=launch", "SHIM_CRASH_OPTION=VECTORS -DGROUP=1"});
   BOOST_TEST(Run("kiln-info", {"--self-test"}, crash).status == -SIGABRT);
   const Exit next = Run("kiln-info", {"--self-test"}, crash);
   BOOST_TEST(next.status == 0, next.err);
@@ -100,7 +100,7 @@ BOOST_AUTO_TEST_CASE(ordinary_kills_cost_no_fast_path) {
     BOOST_TEST(Contains(log, "crashed or was killed"));
     BOOST_TEST(!Mentions(log, "-plain"), log);
   }
-  BOOST_TEST(!Mentions(Complete(), "warning"));
+  BOOST_TEST(!Mentions(Complete(), "kiln: warning"));
 }
 
 BOOST_AUTO_TEST_CASE(a_job_that_is_still_compiling_is_not_taken_for_dead) {
@@ -109,10 +109,10 @@ BOOST_AUTO_TEST_CASE(a_job_that_is_still_compiling_is_not_taken_for_dead) {
   Process compiling("kiln-post", other.InitCommand(),
                     Environment({"SHIM_CRASH=build", "SHIM_CRASH_BY=" + gate.string()}));
   WaitUntil([&] { return FileSize(gate).value_or(0) != 0; });
-  BOOST_TEST(!Mentions(Complete(), "warning"));
+  BOOST_TEST(!Mentions(Complete(), "kiln: warning"));
   fs::remove(gate);
   BOOST_TEST(compiling.Wait().status == 0);
-  BOOST_TEST(!Mentions(Complete(), "warning"));
+  BOOST_TEST(!Mentions(Complete(), "kiln: warning"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -125,7 +125,7 @@ BOOST_AUTO_TEST_CASE(a_missing_linker_is_named_unless_nothing_needs_linking) {
   BOOST_TEST(Contains(exit.err, "binutils"));
   BOOST_TEST(!Mentions(exit.err, "trying another kernel"));
   Complete();
-  BOOST_TEST(!Mentions(Complete({"PATH=/none"}), "warning"));
+  BOOST_TEST(!Mentions(Complete({"PATH=/none"}), "kiln: warning"));
 }
 
 BOOST_AUTO_TEST_CASE(an_unwritable_cache_of_pocls_is_named) {

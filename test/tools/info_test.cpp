@@ -98,6 +98,13 @@ BOOST_AUTO_TEST_CASE(a_card_that_only_cuda_reaches_is_a_provider) {
   BOOST_TEST(Text(info.at("providers").at(0).at("pci_address")) == "0000:41:00.0");
 }
 
+BOOST_FIXTURE_TEST_CASE(the_scanner_passes_over_that_card, TemporaryDirectory) {
+  WriteFile(root / "rules", "itself\titself\n");
+  const Exit exit = Run("kiln-scan", {"--rules", root / "rules", root / "rules"}, WithStandin());
+  BOOST_TEST(exit.status == 0);
+  BOOST_TEST(Contains(exit.err, "Going on with provider 1"));
+}
+
 BOOST_AUTO_TEST_CASE(a_card_that_both_reach_is_one_provider_with_both_kernels) {
   const Words both = Preloading("opencl") + WithStandin() + Words{"SHIM_GPU=1"};
   BOOST_TEST(Summary(Info(both)) == "opencl/gpu+* host/cpu");

@@ -1,6 +1,8 @@
 // What kiln-post tells the person who runs it.
 #include <re2/re2.h>
 
+#include <csignal>
+
 #include "support/post_tool.hpp"
 #include "support/vectors.hpp"
 

@@ -62,6 +62,22 @@ BOOST_AUTO_TEST_CASE(an_unreadable_file_is_reported_and_the_rest_are_scanned) {
                  .status == 2);
 }
 
+BOOST_AUTO_TEST_CASE(a_device_that_breaks_down_leaves_its_work_to_the_next_provider) {
+  constexpr size_t kBatch = 16 << 20;
+  WriteFile("rules", "token\ttok_[0-9]{4}\\b\nend\tEND$\nfar\t^<.*>\n");
+  WriteFile("in/big", "<" + std::string(kBatch, ' ') + ">");
+  // Each kind after the first checks, which take some 8 launches and 20 reads.
+  for (const char* breakdown : {"2:0", "1:21", "2:10", "3:24", "4:40"}) {
+    const Words environment =
+        Preloading("opencl") + Words{fmt::format("SHIM_BREAKDOWN={}", breakdown)};
+    const Exit exit = Run("kiln-scan", {"--rules", "rules", "in"}, environment);
+    BOOST_TEST(exit.out == kFound + "in/big\tfar\n");
+    BOOST_TEST(Contains(exit.err, "Going on with provider 1"));
+    BOOST_TEST(Run("kiln-scan", {"--rules", "rules", "--provider=0", "in"}, environment).status ==
+               2);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(names_stay_text) {
   for (const char* name : {"a\tb\n\x1b[0m\xff", "[x,y]", "--json"}) WriteFile(root / name, "END");
   BOOST_TEST(Scan({"a\tb\n\x1b[0m\xff", "[x,y]", "--", "--json"}).out ==

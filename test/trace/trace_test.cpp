@@ -1,9 +1,10 @@
 #include <random>
 
 #include "kiln/trace.h"
+#include "runtime/context.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/vectors.hpp"
-#include "trace/self_test.hpp"
+#include "trace/family.hpp"
 
 using namespace kiln;
 using namespace kiln::test;
@@ -173,7 +174,7 @@ BOOST_AUTO_TEST_CASE(digests) {
 }
 
 BOOST_AUTO_TEST_CASE(self_test) {
-  BOOST_CHECK_NO_THROW(trace::SelfTest(*context, Depth::kThorough));
+  BOOST_CHECK_NO_THROW(TestThoroughly(*context->shared, trace::kFamily));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -35,10 +35,16 @@ inline Json ToJson(const kiln_provider_info& provider) {
 
 // Adds "self_test" ("passed" or "failed") and "self_test_error" to a provider's object.
 inline bool AddSelfTest(Json& provider) {
-  const bool passed = kiln_self_test(OpenContext(provider.at("id")).get()) == KILN_OK;
-  provider["self_test"] = passed ? "passed" : "failed";
-  if (!passed) provider["self_test_error"] = kiln_last_error();
-  return passed;
+  const Context context = OpenContext(provider.at("id"));
+  try {
+    context.SelfTest();
+  } catch (const Failure& failure) {
+    provider["self_test"] = "failed";
+    provider["self_test_error"] = failure.what();
+    return false;
+  }
+  provider["self_test"] = "passed";
+  return true;
 }
 
 }  // namespace kiln::tools

@@ -1,27 +1,17 @@
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include "common/tool.hpp"
+#include "core/os/system.hpp"
 
 namespace kiln::tools {
 namespace {
 
-bool LeavesTheChoice(std::string_view providers) {
-  return providers.empty() || providers == "all" || providers == "cpu";
+void SayWarnings(int32_t severity, std::string_view message) {
+  if (severity <= KILN_LOG_WARNING) Say(fmt::format("warning: {}", message));
 }
 
-kiln_context_options OptionsForTools(uint64_t memory_limit) {
-  auto options = Sized<kiln_context_options>();
-  options.memory_limit = memory_limit;
-  const char* const level = std::getenv("KILN_LOG");
-  if (level == nullptr || *level == '\0') {
-    options.log = [](void* /*user_data*/, int32_t severity, const char* message) {
-      if (severity <= KILN_LOG_WARNING) Say(fmt::format("warning: {}", message));
-    };
-  }
-  return options;
-}
+bool LibraryLogs() { return !Environment("KILN_LOG").empty(); }
 
 // An OpenCL CPU if there is one; the host is always last.
 uint32_t FirstCpu(const std::vector<kiln_provider_info>& providers) {
@@ -63,9 +53,7 @@ std::vector<uint32_t> Gpus() {
 
 std::string ExplainAbsences(bool all) {
   std::string lines;
-  for (uint32_t index = 0; index < kiln_unavailable_count(); ++index) {
-    auto absent = Sized<kiln_unavailable_info>();
-    Check(kiln_unavailable_get(index, &absent));
+  for (const kiln_unavailable_info& absent : UnavailableProviders()) {
     if (!all && std::string_view(absent.reason).starts_with("no driver ")) continue;
     lines +=
         "\n  " + Printable(fmt::format("{}: {}; {}", absent.name, absent.reason, absent.remedy));
@@ -102,12 +90,32 @@ std::vector<uint32_t> ParseProviders(std::string_view text) {
   return ids;
 }
 
+bool LeavesTheChoice(std::string_view providers) {
+  return providers.empty() || providers == "all" || providers == "cpu";
+}
+
 void CompareDrivers(std::string_view providers, uint64_t memory_limit) {
   if (!LeavesTheChoice(providers) && providers != "gpu") return;
-  const kiln_context_options options = OptionsForTools(memory_limit);
+  auto options = Sized<kiln_context_options>();
+  options.memory_limit = memory_limit;
+  if (!LibraryLogs()) {
+    options.log = [](void* /*user_data*/, int32_t severity, const char* message) {
+      SayWarnings(severity, message);
+    };
+  }
   for (const uint32_t id : ParseProviders(providers)) {
     Check(kiln_post_compare_drivers(id, &options, nullptr));
   }
+}
+
+uint32_t NextProvider(const std::string& providers, const std::vector<uint32_t>& tried,
+                      const Failure& failure) {
+  // The host is last, and has no driver to fail.
+  uint32_t id = providers == "cpu" ? FirstCpu(Providers()) : 0;
+  while (std::ranges::count(tried, id) != 0) ++id;
+  Say(fmt::format("warning: {}. Going on with provider {} ({})", failure.what(), id,
+                  Printable(Providers().at(id).name)));
+  return id;
 }
 
 void OnSurvivingProvider(const std::string& providers,
@@ -121,20 +129,16 @@ void OnSurvivingProvider(const std::string& providers,
       if (failure.status() != KILN_ERROR_DRIVER_CRASH) throw;
       if (!LeavesTheChoice(providers)) throw;
       for (const uint32_t id : ParseProviders(next)) tried.push_back(id);
-      // The host is last, and has no driver to crash.
-      uint32_t id = providers == "cpu" ? FirstCpu(Providers()) : 0;
-      while (std::ranges::count(tried, id) != 0) ++id;
-      Say(fmt::format("warning: {}. Going on with provider {} ({})", failure.what(), id,
-                      Printable(Providers().at(id).name)));
-      next = std::to_string(id);
+      next = std::to_string(NextProvider(providers, tried, failure));
     }
   }
 }
 
-UniqueContext OpenContext(uint32_t provider, uint64_t memory_limit, const char* variant) {
-  kiln_context_options options = OptionsForTools(memory_limit);
-  options.variant = variant;
-  return MakeContext(provider, options);
+Context OpenContext(uint32_t provider, uint64_t memory_limit, const char* variant) {
+  ContextOptions options{.memory_limit = memory_limit};
+  if (variant != nullptr) options.variant = variant;
+  if (!LibraryLogs()) options.log = SayWarnings;
+  return Context(provider, options);
 }
 
 const char* ApiName(const kiln_provider_info& provider) {

@@ -44,16 +44,23 @@ std::vector<uint32_t> ParseProviders(std::string_view text);
 // postcli's id for the CPU, which ParseProviders takes too.
 inline constexpr uint32_t kPostcliCpu = 0xffffffff;
 
-// Each once, under its fastest driver.
+// Every GPU, once, under its fastest driver.
 std::vector<uint32_t> Gpus();
 // A line for each reason why a device is absent, with its remedy. Without `all`, it leaves out the
 // vendors that show no sign of being there.
 std::string ExplainAbsences(bool all);
 
-// The same device's id under its fastest driver.
+// The id that this provider's device has under its fastest driver.
 uint32_t FastestDriver(uint32_t id);
 // Has the library time a device's drivers, if `providers` leaves the choice between them to Kiln.
 void CompareDrivers(std::string_view providers, uint64_t memory_limit);
+
+// Whether `providers` names no id, so that Kiln may choose another.
+bool LeavesTheChoice(std::string_view providers);
+
+// The first provider that has not been tried, after `failure` has ended the last. It says so.
+uint32_t NextProvider(const std::string& providers, const std::vector<uint32_t>& tried,
+                      const Failure& failure);
 
 // Calls `work` with `providers`. If those name no id, and their driver crashes on every kernel, it
 // is called again with each other provider in turn.
@@ -61,8 +68,7 @@ void OnSurvivingProvider(const std::string& providers,
                          const std::function<void(const std::string&)>& work);
 
 // Its warnings, such as a device's faults, go to standard error even without KILN_LOG.
-UniqueContext OpenContext(uint32_t provider, uint64_t memory_limit = 0,
-                          const char* variant = nullptr);
+Context OpenContext(uint32_t provider, uint64_t memory_limit = 0, const char* variant = nullptr);
 
 const char* ApiName(const kiln_provider_info& provider);
 const char* TypeName(const kiln_provider_info& provider);

@@ -137,7 +137,7 @@ cross() {
       start_wine
     fi
     prepare_sysroot "$target"
-    configure "$directory" --cross-file "cross/$target.ini" --cross-file "$directory-root.ini" \
+    configure "$directory" --cross-file "packaging/cross/$target.ini" --cross-file "$directory-root.ini" \
       --prefix=/ --libdir=lib -Dpkgconfig.relocatable=true -Dstrip=true -Dwerror=true
     meson install -C "$directory" --quiet --destdir "$PWD/$directory-installed"
     run_tests "$directory" --suite host --timeout-multiplier 4

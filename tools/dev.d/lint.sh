@@ -36,8 +36,11 @@ join_for_tidy() {
     */api.cpp | */team_handover.cpp | */cuda/disabled.cpp | */fuzz_*.cpp | docs/*) unit=${1%.cpp} ;;
     *)
       # Those that this configuration does not build may lack their headers.
-      grep -qF "$1" build/compile_commands.json build/{lib,test,tools}/*.p/*-unity*.cpp || return 0
+      grep -qF "$1" build/compile_commands.json || return 0
       if [[ $1 == test/shims/* || $1 == test/support/main.cpp ]]; then unit=test-harness; fi
+      # The public classes have the names of the library's own.
+      if [[ $1 == lib/compat/* ]]; then unit=compat; fi
+      if [[ $1 == test/clients/* ]]; then unit=test-harness; fi
       ;;
   esac
   printf '#undef main\n#define main %s\n#include "%s" // NOLINT\n' "${1//[^a-z]/_}" "$PWD/$1" \
@@ -53,7 +56,7 @@ build_flags() {
 tidy() {
   local flags mingw=/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++
   mapfile -t flags < <(build_flags)
-  flags+=(-std=c++20 -Wall -Wextra -Wshadow -I include -I lib -I test -I tools)
+  flags+=(-std=c++20 -Wall -Wextra -Wshadow -I . -I build -I include -I lib -I test -I tools)
   rm -rf build/lint
   mkdir -p build/lint/include
   sources '*.cpp' | sort | while read -r file; do join_for_tidy "$file"; done

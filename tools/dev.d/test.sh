@@ -24,21 +24,21 @@ run_tests() {
   meson test --no-rebuild --print-errorlogs --num-processes "$(cores)" -C "$@" || true
 }
 
-# NAME, then the value for b_sanitize. CI builds only the program with the most threads, in the way
-# that compiles fastest: with little optimisation, and checks that are calls.
+# NAME, then the value for b_sanitize. CI runs only the suites with the most threads, and builds in
+# the way that compiles fastest: in unity, with little optimisation, and checks that are calls.
 run_sanitized() {
   local directory=build/$1-$setup options=(-Doptimization=2)
   if [[ $setup == quick ]]; then
     options=(-Doptimization=g -Dcpp_args=--param=asan-instrumentation-with-call-threshold=0)
   fi
   configure "$directory" -Db_sanitize="$2" -Db_lundef=false -Dmpi=disabled -Dcuda=disabled \
-    "${options[@]}"
+    -Dunity=on -Dunity_size=100 "${options[@]}"
   ln -sfn ../../test/cache "$directory/test/cache" # The kernels are compiled already.
   if [[ $setup == full ]]; then
     ninja -C "$directory"
     run_tests "$directory" --suite sanitizable --timeout-multiplier 6
   else
-    ninja -C "$directory" lib/kiln-trial test/test-threads
+    ninja -C "$directory" lib/kiln-trial test/test-{optim,post,postdata,scan}
     run_tests "$directory" 'optim_calls cpu' 'post_calls cpu' 'post_faults cpu' postdata_devices \
       'scan_calls cpu' scan_limits scan_refusals
   fi
@@ -89,9 +89,9 @@ fuzz() {
   install_build_packages clang-19 libclang-rt-19-dev
   mkdir -p build/fuzz/corpus
   clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    -I include -I lib -o build/fuzz/compiler test/scan/fuzz_compiler.cpp lib/core/parallel.cpp \
+    -I . -I include -I lib -o build/fuzz/compiler test/scan/fuzz_compiler.cpp lib/core/parallel.cpp \
     lib/core/os/posix/system.cpp \
-    lib/scan/{automaton,buckets,dfa,glushkov,lexer,nfa,parser,tables,triggers,window}.cpp -lfmt -lre2
+    lib/scan/{syntax,compile}/*.cpp -lfmt -lre2
   build/fuzz/compiler -max_total_time="$1" -max_len=200 -timeout=20 -artifact_prefix=build/fuzz/ \
     build/fuzz/corpus
 }

@@ -49,12 +49,14 @@ std::set<path> Embed(const path& input, const path& output) {
       input.extension() == ".cl" ? WithIncludes(input, seen) : Contents(input);
   std::ofstream out(output);
   out.exceptions(std::ios::failbit | std::ios::badbit);
-  out << "#include <string_view>\nalignas(16) static const unsigned char kBytes[] = {";
+  const std::string name = input.stem().string();
+  out << "#include <string_view>\nalignas(16) static const unsigned char " << name
+      << "_bytes[] = {";
   for (size_t i = 0; i < bytes.size(); ++i) {
     out << (i % 32 == 0 ? "\n" : "") << int{static_cast<unsigned char>(bytes[i])} << ',';
   }
-  out << "};\nnamespace kiln::embedded {\nextern const std::string_view " << input.stem().string()
-      << "{reinterpret_cast<const char*>(kBytes), sizeof kBytes};\n}\n";
+  out << "};\nnamespace kiln::embedded {\nextern const std::string_view " << name
+      << "{reinterpret_cast<const char*>(" << name << "_bytes), sizeof " << name << "_bytes};\n}\n";
   out.close();
   return seen;
 }

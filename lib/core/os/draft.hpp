@@ -19,9 +19,9 @@ class Draft {
 
   [[nodiscard]] File& file() { return *file_; }
 
-  // These two make the new name durable; sync the contents first. A link at the target is replaced.
+  // Makes the new name durable, so sync the contents first. A link at the target is replaced.
   void Publish();
-  // False if the target exists.
+  // As Publish, but false if the target exists.
   [[nodiscard]] bool PublishAsNew();
 
  private:

@@ -60,7 +60,7 @@ class File {
   struct Native;
   static constexpr size_t kLongestTransfer = size_t{1} << 30;  // macOS refuses 2 GiB.
 
-  // Each returns how many bytes it moved.
+  // One system call each, which may move fewer bytes than asked.
   [[nodiscard]] size_t ReadSome(uint64_t offset, std::span<uint8_t> bytes) const;
   size_t WriteSome(uint64_t offset, std::span<const uint8_t> bytes);
 
@@ -75,7 +75,7 @@ struct FileFacts {
   Ownership ownership;
 };
 
-// These two follow links, and are empty when nothing is there.
+// Follows links. Empty when nothing is there.
 std::optional<FileFacts> Examine(const Place& place);
 std::optional<uint64_t> FileSize(const Place& place);
 
@@ -100,7 +100,7 @@ std::optional<std::string> ReadSmallFile(const Place& place, uint64_t limit);
 void Remove(const Place& place);
 void RemoveIfPossible(const Place& place) noexcept;
 
-// Each new one is its parent's owner's, as in OwnershipWithin, and the last is private.
+// A new directory belongs to its parent's owner, as in OwnershipWithin. The innermost is private.
 void CreateDirectories(const Path& path);
 
 // In any order.
@@ -118,7 +118,7 @@ void SyncDirectory(const Place& directory);
 // On the file system that holds `path`, or would hold it.
 uint64_t FreeSpace(const Path& path);
 
-// The same for paths on one file system.
+// Equal for paths on one file system.
 uint64_t FileSystemId(const Path& path);
 
 // A new directory, removed with its contents at the end.

@@ -17,13 +17,13 @@ std::error_code Unlink(const Place& place);
 // Whether a file that we create would be root's, and not this owner's.
 bool IsRootActingFor(const Ownership& ownership);
 
-// These two go as far as the file system allows.
+// A file system without modes or owners is no failure.
 void MakePrivate(const Path& directory);
 void GiveToParentsOwner(const Path& directory);
 
 Path Absolute(const Path& path);
 
-// These two take an absolute path that exists.
+// The path is absolute, and exists.
 uint64_t FreeSpace(const Path& path);
 uint64_t FileSystemId(const Path& path);
 

@@ -53,9 +53,11 @@ class OpenClStaging final : public StagingMemory {
 
 class OpenClFence final : public Fence {
  public:
-  OpenClFence(const cl::CommandQueue& queue, bool is_cpu, std::vector<cl::Event> launches)
-      : is_cpu_(is_cpu), launches_(std::move(launches)) {
-    queue.enqueueMarkerWithWaitList(nullptr, &event_);
+  // `last` is the event of the latest command, or null.
+  OpenClFence(const cl::CommandQueue& queue, bool is_cpu, std::vector<cl::Event> launches,
+              cl::Event last)
+      : is_cpu_(is_cpu), launches_(std::move(launches)), event_(std::move(last)) {
+    if (event_() == nullptr) queue.enqueueMarkerWithWaitList(nullptr, &event_);
     queue.flush();
   }
 
@@ -232,14 +234,28 @@ class OpenClBackend final : public Backend {
   }
 
   std::unique_ptr<Fence> Mark() override {
+    return Translated([&] { return FenceAfter({}); });
+  }
+
+  std::unique_ptr<Fence> ReadAndMark(const DeviceMemory& memory,
+                                     std::span<std::byte> bytes) override {
     return Translated([&] {
-      return std::make_unique<OpenClFence>(queue_, is_cpu_, std::exchange(launches_.unfenced, {}));
+      cl::Event read;
+      const cl_int result = clEnqueueReadBuffer(queue_(), BufferOf(memory)(), CL_FALSE, 0,
+                                                bytes.size(), bytes.data(), 0, nullptr, &read());
+      if (result != CL_SUCCESS) throw cl::Error(result, "clEnqueueReadBuffer");
+      return FenceAfter(std::move(read));
     });
   }
 
   void Drain() noexcept override { clFinish(queue_()); }
 
  private:
+  std::unique_ptr<Fence> FenceAfter(cl::Event last) {
+    return std::make_unique<OpenClFence>(queue_, is_cpu_, std::exchange(launches_.unfenced, {}),
+                                         std::move(last));
+  }
+
   // Our own pages can be huge ones, which spares random reads most of their TLB misses.
   [[nodiscard]] bool TakesOwnPages(uint64_t size) const {
     return is_cpu_ && size >= kMiB && Pages::MayBeHuge();

@@ -105,7 +105,7 @@ Provider Examine(const cl::Device& device, const std::string& platform) {
   return provider;
 }
 
-std::optional<Unavailable> Objection(const cl::Device& device, const std::string& name) {
+std::optional<Unavailable> WhyUnusable(const cl::Device& device, const std::string& name) {
   const std::string version = Clean(device.getInfo<CL_DEVICE_VERSION>());
   if (version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1")) {
     return {{name, "it offers " + version + ", and Kiln needs 1.2", "install a newer driver"}};
@@ -141,8 +141,8 @@ void AddPlatform(const cl::Platform& platform, uint32_t index, std::vector<Provi
     try {
       Provider provider = Examine(device, name);
       provider.platform_index = index;
-      if (const auto objection = Objection(device, provider.name)) {
-        unavailable.push_back(*objection);
+      if (const auto reason = WhyUnusable(device, provider.name)) {
+        unavailable.push_back(*reason);
       } else {
         providers.push_back(std::move(provider));
       }

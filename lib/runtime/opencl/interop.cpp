@@ -42,13 +42,18 @@ void RequireOpenCl(const Context& context) {
 cl_command_queue QueueOf(Context& context) {
   RequireOpenCl(context);
   void* handle = nullptr;
-  context.queue().TakeTurn([&] { handle = context.queue().backend().handle(); });
+  Queue& queue = context.queue();
+  queue.WithLock([&] {
+    queue.Share();
+    handle = queue.backend().handle();
+  });
   return static_cast<cl_command_queue>(handle);
 }
 
 Buffer AdoptMemory(cl_command_queue queue, cl_mem handle) {
   auto memory = std::make_unique<OpenClMemory>();
-  const cl::Buffer& buffer = memory->buffer = cl::Buffer(handle, true);
+  memory->buffer = cl::Buffer(handle, true);
+  const cl::Buffer& buffer = memory->buffer;
   if (buffer.getInfo<CL_MEM_CONTEXT>()() !=
       cl::CommandQueue(queue, true).getInfo<CL_QUEUE_CONTEXT>()()) {
     Fail(KILN_ERROR_INVALID_ARGUMENT,
@@ -59,12 +64,14 @@ Buffer AdoptMemory(cl_command_queue queue, cl_mem handle) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "memory must be a buffer that kernels may read");
   }
   cl_mem parent = buffer.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>()();
-  return {.size = buffer.getInfo<CL_MEM_SIZE>(),
+  return {.context = nullptr,
+          .size = buffer.getInfo<CL_MEM_SIZE>(),
           .start = {reinterpret_cast<uintptr_t>(parent != nullptr ? parent : handle),
                     buffer.getInfo<CL_MEM_OFFSET>()},
           .read_only = (flags & CL_MEM_READ_ONLY) != 0,
           .host_may_read = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0,
           .host_may_write = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY)) == 0,
+          .client_memory = static_cast<const std::byte*>(buffer.getInfo<CL_MEM_HOST_PTR>()),
           .on_device = std::move(memory),
           .on_host = nullptr};
 }
@@ -87,16 +94,16 @@ using namespace kiln;
 
 kiln_status kiln_buffer_wrap(kiln_context* context, cl_mem memory, kiln_buffer** buffer) {
   return Guard([&] {
-    kiln_buffer*& created = Required(buffer, "buffer") = nullptr;
-    cl_command_queue queue = QueueOf(Required(context, "context"));
+    kiln_buffer*& created = ClearedOutput(buffer, "buffer");
+    cl_command_queue queue = QueueOf(ContextOf(context));
     Buffer adopted = AsArgument("memory", memory, [&] { return AdoptMemory(queue, memory); });
-    adopted.context = context;
+    adopted.context = context->shared;
     created = new kiln_buffer{std::make_shared<Buffer>(std::move(adopted))};
   });
 }
 
 kiln_status kiln_context_get_queue(kiln_context* context, cl_command_queue* queue) {
-  return Guard([&] { Required(queue, "queue") = QueueOf(Required(context, "context")); });
+  return Guard([&] { Required(queue, "queue") = QueueOf(ContextOf(context)); });
 }
 
 kiln_status kiln_buffer_get_mem(kiln_buffer* buffer, cl_mem* memory) {

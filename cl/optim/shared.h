@@ -1,0 +1,111 @@
+// What the host and the kernels of AdamW and clipping exchange.
+#pragma once
+
+#include "../common/types.h"
+
+#ifdef __cplusplus
+namespace kiln::optim {
+#endif
+
+enum {
+  // Tensors are cut into chunks from their own starts, so no result depends on where they lie.
+  kChunk = 4096,
+  kInfinityBits = 0x7f800000,
+};
+
+// The values of KILN_FLOAT32 and so on, and of KILN_NORM_*.
+enum { kFloat32, kFloat16, kBfloat16 };
+enum { kNormL2, kNormL1 };
+
+// hi + lo, with 48 bits of precision.
+typedef struct DoubleFloat {
+  float hi HOST_DEFAULT(0);
+  float lo HOST_DEFAULT(0);
+} DoubleFloat;
+
+// fraction * 2^exponent. The fraction is in [1, 2), or is 0, infinite or a NaN.
+typedef struct ScaledFloat {
+  float fraction HOST_DEFAULT(0);
+  int32_t exponent HOST_DEFAULT(0);
+} ScaledFloat;
+
+// Gradients are multiplied by one and then the other, since the product may be below any float.
+typedef struct Factor {
+  float first HOST_DEFAULT(1);
+  float second HOST_DEFAULT(1);
+} Factor;
+
+// A row of the device's table of tensors.
+typedef struct TableRow {
+  uint64_t first_chunk;    // Within its launch.
+  uint64_t first_partial;  // Within the whole list.
+  uint64_t count;
+  uint64_t p, g, m, v, max_v, p_copy;  // Offsets, in elements.
+  uint32_t g_type;
+  uint32_t copy_type;  // kFloat32 when there is no copy.
+  uint32_t group;
+  uint32_t amsgrad;
+} TableRow;
+
+// What the first pass learns of a chunk.
+typedef struct Partial {
+  // Of magnitudes or their squares, in the units of UnitExponent(largest).
+  float sum HOST_DEFAULT(0);
+  // The bits of the largest magnitude.
+  uint32_t largest HOST_DEFAULT(0);
+} Partial;
+
+// How gradients are unscaled, checked and clipped.
+typedef struct ClipSettings {
+  uint32_t measured HOST_DEFAULT(0);
+  uint32_t norm HOST_DEFAULT(0);
+  uint32_t skips_nonfinite HOST_DEFAULT(0);
+  uint32_t clips HOST_DEFAULT(0);
+  ScaledFloat max_norm HOST_DEFAULT({});
+  ScaledFloat unscale HOST_DEFAULT({.fraction = 1});
+} ClipSettings;
+
+// Hyperparameters, each worked out in double precision and rounded once.
+typedef struct Group {
+  DoubleFloat one_minus_beta1, one_minus_beta2;
+  float lr, beta1, beta2, eps;
+  float decay;            // 1 - lr * weight_decay.
+  float sign;             // -1 to maximize.
+  float step_size;        // lr / (1 - beta1^step).
+  float root_correction;  // 1 / sqrt(1 - beta2^step).
+} Group;
+
+// What the second pass obeys, with the counts that last from step to step.
+typedef struct StepState {
+  uint64_t steps HOST_DEFAULT(0);
+  uint64_t skipped_steps HOST_DEFAULT(0);
+  ScaledFloat norm HOST_DEFAULT({});
+  Factor factor HOST_DEFAULT({});
+  uint32_t skip HOST_DEFAULT(0);
+  uint32_t unused HOST_DEFAULT(0);
+} StepState;
+
+// The known tensor's arrays lie one after another, in this order.
+enum { kKnownG, kKnownP, kKnownM, kKnownV, kKnownArrays };
+enum { kKnownElements = 16, kKnownValues = kKnownArrays * kKnownElements };
+
+// A small tensor on which the last work-group of every launch works, with the host's answers.
+typedef struct KnownTensor {
+  TableRow row;
+  ClipSettings settings;
+  Group group;  // Kernels find groups right after the settings.
+
+  // The host's answers: of the first pass, of the decision, and g scaled with p, m and v updated.
+  Partial partial;
+  StepState state;
+  float after[kKnownValues];
+
+  // What the kernels write. They put `before` back into `values` once they have checked them.
+  StepState decided;
+  float values[kKnownValues];
+  float before[kKnownValues];
+} KnownTensor;
+
+#ifdef __cplusplus
+}  // namespace kiln::optim
+#endif

@@ -1,0 +1,39 @@
+// What the kernels of both shapes take, and the samples that they leave for the host.
+#pragma once
+
+#include "../common/receipts.cl"
+#include "shared.h"
+
+// Offsets are in words.
+#define RECORD_PARAMETERS                                                                          \
+  __global const uint *records, ulong records_offset, ulong count, __global const Layout *layouts, \
+      uint which
+
+// A work-group writes `rows` rows of every column.
+#define TRACE_PARAMETERS                                                                  \
+  RECORD_PARAMETERS, __global uint *output, ulong output_offset, ulong height, uint rows, \
+      __constant uint *round_constants, ulong drawn_row, uint samples_offset, RECEIPT_PARAMETERS
+
+// Copies the sampled rows that this work-group has written into the ledger, and signs for each.
+// Call it once those rows are visible to all of its work-items.
+INLINE void take_samples(__global const uint* records, ulong count, __global const Layout* layout,
+                         __global const uint* trace, ulong height, uint rows, ulong drawn_row,
+                         uint samples_offset, RECEIPT_PARAMETERS) {
+  const uint record_words = layout->record_words;
+  const uint width = layout->width;
+  ROLLED for (uint sample = 0; sample < kSampledRows; ++sample) {
+    const ulong row = sample == 0 ? drawn_row : sub_sat(count, 1UL);
+    if (row - (ulong)get_group_id(0) * rows >= rows) continue;
+    __global uint* const to = ledger + samples_offset + sample * (record_words + width);
+    for (uint w = get_local_id(0); w < record_words; w += GROUP) {
+      to[w] = row < count ? records[row * record_words + w] : 0;
+    }
+    for (uint c = get_local_id(0); c < width; c += GROUP)
+      to[record_words + c] = trace[c * height + row];
+    if (get_local_id(0) == 0) SIGN_RECEIPT(1);
+  }
+}
+
+#define TAKE_SAMPLES(records, trace)                                                            \
+  take_samples(records, count, layouts + which, trace, height, rows, drawn_row, samples_offset, \
+               ledger, ticket)

@@ -1,0 +1,204 @@
+// AdamW and gradient clipping: the classes for optim.h.
+//
+//   kiln::optim::Optimizer optimizer(context, {kiln::optim::NewTensor(context, weights,
+//   gradients)}); optimizer.Step({.lr = 3e-4}, kiln::optim::Clipping{.max_norm = 1});
+#pragma once
+
+#include "kiln/context.hpp"
+#include "kiln/optim.h"
+
+namespace kiln::optim {
+
+// Elements of 16 bits, as a buffer's type.
+enum class Float16 : uint16_t {};
+enum class Bfloat16 : uint16_t {};
+
+// Consecutive elements of a buffer, which it keeps alive. By default it is absent.
+class Array {
+ public:
+  Array() = default;
+  template <typename T>
+  Array(const Buffer<T>& buffer) : Array(buffer, 0, buffer.size()) {}
+  template <typename T>
+  Array(const Buffer<T>& buffer, uint64_t offset, uint64_t count)
+      : buffer_(buffer.handle()),
+        array_{.buffer = buffer.get(),
+               .offset = offset,
+               .count = count,
+               .type = TypeOf(T{}),
+               .reserved = 0} {}
+
+  [[nodiscard]] const kiln_optim_array& get() const { return array_; }
+
+ private:
+  static uint32_t TypeOf(std::same_as<float> auto /*element*/) { return KILN_FLOAT32; }
+  static uint32_t TypeOf(Float16 /*element*/) { return KILN_FLOAT16; }
+  static uint32_t TypeOf(Bfloat16 /*element*/) { return KILN_BFLOAT16; }
+
+  std::shared_ptr<kiln_buffer> buffer_;
+  kiln_optim_array array_{};
+};
+
+struct Tensor {
+  Array p, g, m, v;  // Parameters, gradients, and the two moments.
+  Array max_v{};     // Turns amsgrad on.
+  Array p_copy{};    // Receives the new parameters in 16 bits.
+  uint64_t group = 0;
+};
+
+// With new moments of zeros.
+inline Tensor NewTensor(const Context& context, const Array& parameters, const Array& gradients) {
+  const uint64_t count = parameters.get().count;
+  return {.p = parameters,
+          .g = gradients,
+          .m = Buffer<float>(context, count),
+          .v = Buffer<float>(context, count)};
+}
+
+// The defaults are PyTorch's.
+struct Group {
+  double lr = 1e-3;
+  double beta1 = 0.9;
+  double beta2 = 0.999;
+  double eps = 1e-8;
+  double weight_decay = 0.01;
+  bool maximize = false;
+};
+
+enum class NormKind : uint32_t {
+  kL2 = KILN_NORM_L2,
+  kL1 = KILN_NORM_L1,
+  kInfinity = KILN_NORM_INFINITY
+};
+
+enum class OnNonfinite : uint32_t {
+  kPropagate = KILN_NONFINITE_PROPAGATE,
+  kThrow = KILN_NONFINITE_ERROR,
+  kSkip = KILN_NONFINITE_SKIP
+};
+
+struct Clipping {
+  double max_norm = 1;
+  double grad_scale = 1;
+  NormKind norm = NormKind::kL2;
+  OnNonfinite on_nonfinite = OnNonfinite::kPropagate;
+};
+
+namespace detail {
+
+inline kiln_optim_tensor ToC(const Tensor& t) {
+  return {.struct_size = sizeof(kiln_optim_tensor),
+          .p = t.p.get(),
+          .g = t.g.get(),
+          .m = t.m.get(),
+          .v = t.v.get(),
+          .max_v = t.max_v.get(),
+          .p_copy = t.p_copy.get(),
+          .group = t.group};
+}
+
+inline kiln_optim_group ToC(const Group& g) {
+  return {.struct_size = sizeof(kiln_optim_group),
+          .lr = g.lr,
+          .beta1 = g.beta1,
+          .beta2 = g.beta2,
+          .eps = g.eps,
+          .weight_decay = g.weight_decay,
+          .maximize = g.maximize ? 1U : 0U,
+          .reserved = 0};
+}
+
+inline kiln_optim_clipping ToC(const Clipping& c) {
+  return {.struct_size = sizeof(kiln_optim_clipping),
+          .max_norm = c.max_norm,
+          .grad_scale = c.grad_scale,
+          .norm = static_cast<uint32_t>(c.norm),
+          .on_nonfinite = static_cast<uint32_t>(c.on_nonfinite)};
+}
+
+inline kiln_optim_array ToC(const Array& array) { return array.get(); }
+
+template <typename T>
+auto AllToC(std::span<const T> all) {
+  std::vector<decltype(ToC(all.front()))> converted;
+  converted.reserve(all.size());
+  for (const T& each : all) converted.push_back(ToC(each));
+  return converted;
+}
+
+}  // namespace detail
+
+// The fused optimizer. Steps are queued.
+class Optimizer {
+ public:
+  Optimizer(const Context& context, const std::vector<Tensor>& tensors)
+      : context_(context), handle_(MakeOptimizer(context.get(), detail::AllToC<Tensor>(tensors))) {}
+
+  // A tensor's `group` is an index into `groups`.
+  void StepGroups(std::span<const Group> groups,
+                  const std::optional<Clipping>& clipping = std::nullopt) const {
+    const kiln_optim_clipping given = detail::ToC(clipping.value_or(Clipping{}));
+    Check(kiln_optim_step(get(), detail::AllToC(groups).data(), groups.size(),
+                          clipping ? &given : nullptr));
+  }
+
+  void Step(const Group& group = {}, const std::optional<Clipping>& clipping = std::nullopt) const {
+    StepGroups({&group, 1}, clipping);
+  }
+
+  // It waits. With the tensors' contents, this is all that a checkpoint needs.
+  [[nodiscard]] kiln_optim_state State() const {
+    auto state = Sized<kiln_optim_state>();
+    Check(kiln_optim_get_state(get(), &state));
+    return state;
+  }
+  void Restore(const kiln_optim_state& state) const { Check(kiln_optim_set_state(get(), &state)); }
+
+  [[nodiscard]] kiln_optimizer* get() const { return handle_.get(); }
+
+ private:
+  Context context_;  // Keeps its log connected.
+  std::shared_ptr<kiln_optimizer> handle_;
+};
+
+// Single operations on some gradients, together.
+class Gradients {
+ public:
+  Gradients(Context context, std::vector<Array> arrays)
+      : context_(std::move(context)),
+        arrays_(std::move(arrays)),
+        given_(detail::AllToC<Array>(arrays_)) {}
+
+  [[nodiscard]] double Norm(NormKind kind = NormKind::kL2) const {
+    double norm = 0;
+    Check(kiln_optim_norm(context_.get(), given_.data(), given_.size(), static_cast<uint32_t>(kind),
+                          &norm));
+    return norm;
+  }
+
+  // Returns the norm from before.
+  double Clip(const Clipping& clipping = {}) const {
+    const kiln_optim_clipping given = detail::ToC(clipping);
+    double norm = 0;
+    Check(kiln_optim_clip(context_.get(), given_.data(), given_.size(), &given, &norm));
+    return norm;
+  }
+
+  void Scale(float factor) const {
+    Check(kiln_optim_scale(context_.get(), given_.data(), given_.size(), factor));
+  }
+
+ private:
+  Context context_;
+  std::vector<Array> arrays_;
+  std::vector<kiln_optim_array> given_;
+};
+
+// Update number `step`, from 1, without an optimizer.
+inline void AdamW(const Context& context, const Tensor& tensor, const Group& group, uint64_t step) {
+  const kiln_optim_tensor given_tensor = detail::ToC(tensor);
+  const kiln_optim_group given_group = detail::ToC(group);
+  Check(kiln_optim_adamw(context.get(), &given_tensor, &given_group, step, nullptr));
+}
+
+}  // namespace kiln::optim

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "optim/engine.hpp"
+
+namespace kiln::optim {
+
+// Every device gives the bits that this gives.
+std::unique_ptr<Engine> MakeHostEngine();
+
+}  // namespace kiln::optim

@@ -1,0 +1,107 @@
+#include "optim/runner.hpp"
+
+#include <cmath>
+
+#include "core/error.hpp"
+#include "optim/device.hpp"
+#include "optim/reference.hpp"
+#include "runtime/calls.hpp"
+
+namespace kiln::optim {
+namespace {
+
+std::unique_ptr<Engine> MakeEngine(Context& context) {
+  return context.queues_on_host() ? MakeHostEngine() : MakeDeviceEngine(context);
+}
+
+// The single operations of a context share an engine, and so its device memory.
+struct SharedEngine {
+  explicit SharedEngine(const Context& /*context*/) {}
+  std::unique_ptr<Engine> engine;
+};
+
+void WithSharedEngine(Context& context, std::span<const Tensor> tensors, const StepState& state,
+                      const auto& stages) {
+  std::unique_ptr<Engine>& engine = context.State<SharedEngine>().engine;
+  RunOnce(context, [&] {
+    if (!engine) engine = MakeEngine(context);
+    engine->SetTensors(tensors);
+    engine->SetState(state);
+    stages(*engine);
+  });
+}
+
+void RefuseNonfinite(const StepState& state) {
+  if (state.skip == 0) return;
+  Fail(KILN_ERROR_NOT_FINITE, "the gradients' norm is {}, so nothing was written",
+       ToDouble(state.norm));
+}
+
+}  // namespace
+
+void UpdateOnce(Context& context, std::span<const Tensor> tensors, const Group& group) {
+  WithSharedEngine(context, tensors, {}, [&](Engine& engine) {
+    engine.SetSettings({}, {&group, 1});
+    engine.Update();
+  });
+}
+
+void Scale(Context& context, std::span<const Tensor> gradients, float factor) {
+  WithSharedEngine(context, gradients, {.factor = {.second = factor}},
+                   [](Engine& engine) { engine.Scale(); });
+}
+
+double Norm(Context& context, std::span<const Tensor> gradients, uint32_t kind) {
+  double norm = 0;
+  WithSharedEngine(context, gradients, {}, [&](Engine& engine) {
+    engine.SetSettings({.measured = 1, .norm = kind}, {});
+    engine.MeasureNorm();
+    norm = ToDouble(engine.GetState().norm);
+  });
+  return norm;
+}
+
+void Clip(Context& context, std::span<const Tensor> gradients, const Clipping& clipping,
+          double* norm) {
+  WithSharedEngine(context, gradients, {}, [&](Engine& engine) {
+    engine.SetSettings(clipping.settings, {});
+    engine.MeasureNorm();
+    engine.Scale();
+    if (norm == nullptr && !clipping.fails_if_nonfinite) return;
+    const StepState state = engine.GetState();
+    if (norm != nullptr) *norm = ToDouble(state.norm);
+    if (clipping.fails_if_nonfinite) RefuseNonfinite(state);
+  });
+}
+
+double ToDouble(ScaledFloat value) { return std::ldexp(double{value.fraction}, value.exponent); }
+
+Optimizer::Optimizer(Context& context, std::vector<Tensor> tensors)
+    : context_(context.shared_from_this()), tensors_(std::move(tensors)) {
+  RunOnce(context, [&] {
+    engine_ = MakeEngine(context);
+    engine_->SetTensors(tensors_);
+    engine_->SetState({});
+  });
+}
+
+void Optimizer::Step(std::span<const Group> groups, const Clipping& clipping) {
+  RunOnce(*context_, [&] {
+    engine_->SetSettings(clipping.settings, groups);
+    engine_->MeasureNorm();
+    engine_->Update();
+    if (clipping.fails_if_nonfinite) RefuseNonfinite(engine_->GetState());
+  });
+}
+
+StepState Optimizer::GetState() {
+  StepState state;
+  context_->queue().WithLock([&] { state = engine_->GetState(); });
+  return state;
+}
+
+void Optimizer::SetState(const StepState& state) {
+  context_->queue().WithLock([&] { engine_->SetState(state); });
+}
+
+}  // namespace kiln::optim

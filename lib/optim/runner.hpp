@@ -1,0 +1,41 @@
+// The calls of kiln/optim.h, on checked arguments. They work in place, so none is repeated.
+#pragma once
+
+#include <optional>
+
+#include "optim/engine.hpp"
+
+namespace kiln::optim {
+
+struct Clipping {
+  ClipSettings settings{};
+  bool fails_if_nonfinite = false;
+};
+
+// The group has been corrected for its step.
+void UpdateOnce(Context& context, std::span<const Tensor> tensors, const Group& group);
+void Scale(Context& context, std::span<const Tensor> gradients, float factor);
+double Norm(Context& context, std::span<const Tensor> gradients, uint32_t kind);
+// `norm` may be null.
+void Clip(Context& context, std::span<const Tensor> gradients, const Clipping& clipping,
+          double* norm);
+
+double ToDouble(ScaledFloat value);
+
+class Optimizer {
+ public:
+  Optimizer(Context& context, std::vector<Tensor> tensors);
+
+  void Step(std::span<const Group> groups, const Clipping& clipping);
+  StepState GetState();
+  void SetState(const StepState& state);
+
+  [[nodiscard]] Context& context() const { return *context_; }
+
+ private:
+  std::shared_ptr<Context> context_;
+  std::vector<Tensor> tensors_;
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace kiln::optim

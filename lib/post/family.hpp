@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/family.hpp"
+
+namespace kiln::post {
+
+// Proof-of-space labels.
+extern const Family kFamily;
+
+}  // namespace kiln::post

@@ -1,0 +1,183 @@
+#include "post/plan/plan.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "core/error.hpp"
+#include "core/sizes.hpp"
+#include "core/text.hpp"
+#include "runtime/vendors.hpp"
+
+namespace kiln::post {
+namespace {
+
+constexpr uint32_t kLargestGapLog2 = 5;
+
+// The CUDA kernels work in whole warps.
+uint32_t SmallestGroup(const Shape& shape) {
+  return shape.kind == ShapeKind::kCuda ? 32 : shape.lanes_per_label;
+}
+
+// Leaves room for the driver, the batches' own buffers, and a screen or the rest of the system.
+uint64_t DeviceBudget(const Provider& provider) {
+  if (provider.shares_host_memory) return provider.memory / 2;
+  const uint64_t headroom = provider.may_drive_display ? std::max(kGiB, provider.memory / 8)
+                                                       : std::max(512 * kMiB, provider.memory / 32);
+  return provider.memory - std::min(headroom, provider.memory / 2);
+}
+
+}  // namespace
+
+uint32_t Plan::group_labels() const {
+  return shape->kind == ShapeKind::kCpu ? shape->vector_labels * interleave * sets
+                                        : group_size / shape->lanes_per_label;
+}
+
+std::string Plan::Describe() const {
+  std::string common = fmt::format("{} at N={}, {} labels in {}", variant().Text(), n, wave(),
+                                   ByteSize(scratch_bytes()));
+  if (shape->kind == ShapeKind::kHost) return common;
+  if (shape->kind == ShapeKind::kCpu) {
+    return fmt::format("{}, {} sets of {} blocks", common, sets, interleave);
+  }
+  return fmt::format("{}, groups of {}, gap {}, {} steps a launch", common, group_size,
+                     1U << gap_log2, steps_per_launch);
+}
+
+std::string Plan::Text() const {
+  return fmt::format(" {} {} {} {} {} {} {} {}\n", variant().Text(), n, groups, interleave, sets,
+                     group_size, gap_log2, steps_per_launch);
+}
+
+std::optional<Plan> Plan::Parse(const std::string& text) {
+  Plan plan;
+  std::string name;
+  std::istringstream fields(text);
+  fields >> name >> plan.n >> plan.groups >> plan.interleave >> plan.sets >> plan.group_size >>
+      plan.gap_log2 >> plan.steps_per_launch;
+  const Variant variant = Variant::Parse(name);
+  plan.shape = ShapeNamed(variant.shape);
+  plan.form = variant.form;
+  return fields && plan.shape != nullptr ? std::optional(plan) : std::nullopt;
+}
+
+Plan LoneHostPlan(uint32_t n) { return {.shape = &HostShape(), .n = n}; }
+
+Planner::Planner(const Provider& provider, uint64_t memory_limit)
+    : provider_(provider),
+      budget_(std::min(DeviceBudget(provider), memory_limit != 0 ? memory_limit : kUnlimited)) {}
+
+Plan Planner::Default(const Shape& shape, uint32_t n, Form form) const {
+  Plan plan{.shape = &shape, .form = form, .n = n, .groups = provider_.compute_units};
+  std::optional<Plan> fitted;
+  if (shape.kind == ShapeKind::kHost) {
+    fitted = Fit(plan);
+  } else {
+    fitted = shape.kind == ShapeKind::kCpu ? DefaultForCpu(plan) : DefaultForGpu(plan);
+  }
+  if (fitted) return *fitted;
+  Fail(
+      KILN_ERROR_OUT_OF_MEMORY,
+      "N={} takes {} of scratch a label, and the {} shape cannot fit in the {} allowed on provider "
+      "{}; raise the memory limit or lower N",
+      n, ByteSize(n * kEntryBytes), shape.name, ByteSize(budget_), provider_.id);
+}
+
+std::optional<Plan> Planner::DefaultForCpu(Plan plan) const {
+  // Beyond this, more labels in flight are not worth their memory.
+  const uint64_t share = std::min(budget_ / plan.groups, 256 * kMiB);
+  const auto fits = [&] { return plan.group_bytes() <= share && GroupsPerBuffer(plan) != 0; };
+  if (plan.shape->is_in_words()) {
+    plan.interleave = provider_.vector_latency;  // More blocks would only spill.
+    plan.sets = 3;
+    if (fits()) return Fit(plan);
+    ++plan.shape;  // With fewer sets, rows are faster.
+  }
+  // AVX-512 has registers for all the blocks that its latency needs; AVX2's hold three.
+  plan.interleave = plan.shape->vector_width == 16 ? 2 * provider_.vector_latency : 3;
+  // A narrower set mixes sooner, so it takes more of them to outlast a cache miss.
+  plan.sets = plan.shape->vector_width == 16 ? 3 : 4;
+  while (!fits()) {
+    if (plan.sets > 1) {
+      --plan.sets;
+    } else if (plan.interleave > 1) {
+      --plan.interleave;
+    } else if (plan.shape->vector_width > 4) {
+      ++plan.shape;  // The next narrower one.
+    } else {
+      break;
+    }
+  }
+  return Fit(plan);
+}
+
+std::optional<Plan> Planner::DefaultForGpu(Plan plan) const {
+  const uint32_t smallest = SmallestGroup(*plan.shape);
+  const uint64_t lockstep = std::max(VendorOf(provider_).lockstep_items, smallest);
+  // Short enough for a slow integrated GPU's watchdog. The tuner lengthens it.
+  plan.steps_per_launch = std::min(plan.n, 512U);
+  for (plan.gap_log2 = 0; plan.gap_log2 <= kLargestGapLog2; ++plan.gap_log2) {
+    plan.group_size = static_cast<uint32_t>(
+        std::bit_floor(std::min(lockstep * plan.shape->lanes_per_label, provider_.max_group_size)));
+    // Recomputing costs less than idling half of a warp, up to a gap of 4.
+    const uint32_t narrowest = plan.gap_log2 < 2 ? plan.group_size : smallest;
+    for (; plan.group_size >= std::max(narrowest, smallest); plan.group_size /= 2) {
+      plan.groups = BusyGroups(plan);
+      const std::optional<Plan> fitted = Fit(plan);
+      // A gap of 2 costs a quarter more arithmetic, which pays once memory limits the labels.
+      if (fitted && (plan.gap_log2 > 0 || fitted->groups == plan.groups)) return fitted;
+    }
+  }
+  return std::nullopt;
+}
+
+uint32_t Planner::BusyGroups(const Plan& plan) const {
+  if (plan.shape->kind == ShapeKind::kHost || plan.shape->kind == ShapeKind::kCpu) {
+    return provider_.compute_units;
+  }
+  const Vendor& vendor = VendorOf(provider_);
+  const uint64_t resident = std::min<uint64_t>(vendor.items_per_unit / plan.group_size,
+                                               vendor.local_per_unit / plan.local_bytes());
+  return provider_.compute_units * std::max(1U, static_cast<uint32_t>(resident));
+}
+
+bool Planner::IsLegal(const Plan& plan) const {
+  if (plan.shape->kind == ShapeKind::kHost) return true;
+  if (plan.shape->kind == ShapeKind::kCpu) {
+    return plan.interleave >= 1 && plan.interleave <= 8 && plan.sets >= 1 && plan.sets <= 8 &&
+           plan.gap_log2 == 0;
+  }
+  const uint32_t smallest = SmallestGroup(*plan.shape);
+  return std::has_single_bit(plan.group_size) && plan.group_size >= smallest &&
+         plan.group_size <= std::min<uint64_t>(provider_.max_group_size, 256) &&
+         plan.local_bytes() <= provider_.local_memory && plan.gap_log2 <= kLargestGapLog2 &&
+         std::has_single_bit(plan.steps_per_launch) &&
+         plan.steps_per_launch >= 1U << plan.gap_log2 && plan.steps_per_launch <= plan.n;
+}
+
+std::optional<Plan> Planner::Fit(Plan plan) const {
+  if (!IsLegal(plan)) return std::nullopt;
+  const uint64_t reachable = uint64_t{GroupsPerBuffer(plan)} * BufferSlots(*plan.shape);
+  plan.groups = static_cast<uint32_t>(
+      std::min({uint64_t{plan.groups}, budget_ / plan.group_bytes(), reachable}));
+  // A launch lasts as long as its fullest compute unit, once each has groups enough to be busy.
+  if (plan.groups > 4 * provider_.compute_units)
+    plan.groups -= plan.groups % provider_.compute_units;
+  if (plan.groups == 0) return std::nullopt;
+  return plan;
+}
+
+uint32_t Planner::GroupsPerBuffer(const Plan& plan) const {
+  const uint64_t vendor_limit = VendorOf(provider_).max_buffer;
+  if (plan.group_bytes() > vendor_limit) return 0;
+  const uint64_t largest = BufferSlots(*plan.shape) == 1
+                               ? provider_.memory
+                               : std::min(provider_.max_allocation, vendor_limit);
+  return static_cast<uint32_t>(std::min<uint64_t>(largest / plan.group_bytes(), plan.groups));
+}
+
+uint32_t Planner::BufferSlots(const Shape& shape) {
+  return shape.kind == ShapeKind::kCpu || shape.kind == ShapeKind::kGpu ? 64 : 1;
+}
+
+}  // namespace kiln::post

@@ -1,0 +1,34 @@
+#include "post/plan/programs.hpp"
+
+#include <fmt/core.h>
+
+#include "cl/embedded.hpp"
+#include "post/family.hpp"
+
+namespace kiln::post {
+
+uint32_t HashLanes(const Shape& shape) {
+  return shape.kind == ShapeKind::kCpu ? shape.vector_width / 2 : 1;
+}
+
+// N, the gap and the launch length are arguments, so that one build serves them all.
+ProgramSpec SpecOf(const Provider& provider, const Plan& plan) {
+  const Shape& shape = *plan.shape;
+#ifdef KILN_WITH_CUDA
+  if (shape.kind == ShapeKind::kCuda) return {kFamily.name, plan.variant(), embedded::scrypt, ""};
+#endif
+  std::string defines = fmt::format("-DHASH_LANES={}", HashLanes(shape));
+  std::string_view source;
+  if (shape.kind == ShapeKind::kCpu) {
+    defines += fmt::format(" -DVECTOR_WIDTH={} -DINTERLEAVE={} -DSETS={}", shape.vector_width,
+                           plan.interleave, plan.sets);
+    source = shape.is_in_words() ? embedded::romix_words : embedded::romix_rows;
+  } else {
+    defines += fmt::format(" -DGROUP_LABELS={}", plan.group_labels());
+    source = shape.lanes_per_label == 1 ? embedded::romix_lane : embedded::romix_quad;
+  }
+  const Needs needs = shape.lanes_per_label == 1 ? Needs::kNothing : Needs::kShuffles;
+  return {kFamily.name, plan.variant(), source, BuildOptions(provider, plan.form, defines, needs)};
+}
+
+}  // namespace kiln::post

@@ -1,0 +1,31 @@
+// postdata_metadata.json.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/os/file.hpp"
+#include "postdata/format/layout.hpp"
+
+namespace kiln::postdata {
+
+inline constexpr const char* kMetadataName = "postdata_metadata.json";
+
+struct Metadata {
+  Parameters parameters;
+  std::optional<uint64_t> nonce;
+  std::optional<Label> nonce_value;
+  std::optional<uint64_t> last_position;  // No nonce lies between the data's end and this.
+  std::optional<FileRange> part;          // The files that this directory was made for, if not all.
+  std::vector<std::pair<std::string, std::string>> unknown;  // Keys with their JSON values.
+};
+
+// Empty when the directory has none. A fault is a KILN_ERROR_DAMAGED naming the file and field.
+std::optional<Metadata> LoadMetadata(const Place& directory);
+
+// The text to store in the directory. Empty if its file has that text already.
+std::optional<std::string> ChangedMetadataText(const Place& directory, const Metadata& metadata);
+
+}  // namespace kiln::postdata

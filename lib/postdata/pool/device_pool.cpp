@@ -1,0 +1,244 @@
+#include "postdata/pool/device_pool.hpp"
+
+#include <algorithm>
+#include <condition_variable>
+#include <future>
+#include <map>
+#include <thread>
+
+#include "core/sizes.hpp"
+#include "post/runner.hpp"
+
+namespace kiln::postdata {
+
+void Chunk::ForEachFile(const Layout& layout,
+                        const std::function<void(uint64_t, std::span<const uint64_t>,
+                                                 std::span<const Label>)>& visit) const {
+  for (size_t begin = 0, end = 0; begin < positions.size(); begin = end) {
+    const uint64_t file = positions[begin] / layout.labels_per_file();
+    const uint64_t limit = layout.FirstLabel(file + 1);
+    while (end < positions.size() && positions[end] < limit) ++end;
+    visit(file, std::span(positions).subspan(begin, end - begin),
+          std::span(labels).subspan(begin, end - begin));
+  }
+}
+
+// The threads and shared state of one Run.
+class DevicePool::PoolRun {
+ public:
+  PoolRun(DevicePool& pool, const Selection& selection, post::Request prototype)
+      : pool_(pool),
+        selection_(selection),
+        prototype_(std::move(prototype)),
+        device_count_(pool.settings_.devices.size()) {}
+
+  ~PoolRun() {
+    const std::scoped_lock lock(mutex_);
+    stop_.Cancel();
+    changed_.notify_all();
+  }
+
+  void Run(const Layout& layout, Progress* progress,
+           const std::function<bool(const Chunk&)>& receive) {
+    for (const std::shared_ptr<Context>& device : pool_.settings_.devices) {
+      workers_.emplace_back([this, device] { Work(*device); });
+    }
+    for (uint64_t offset = 0; offset < selection_.size();) {
+      const uint64_t position = selection_.Positions(offset, 1).front();
+      if (progress != nullptr && position < layout.total_labels()) {
+        progress->SetFile(position / layout.labels_per_file());
+      }
+      const Chunk chunk = Await(offset, progress);
+      if (!receive(chunk)) return;
+      offset += chunk.labels.size();
+      const std::scoped_lock lock(mutex_);
+      received_ = offset;
+      changed_.notify_all();
+    }
+    if (progress != nullptr) progress->Report(selection_.size());
+  }
+
+ private:
+  struct Assignment {
+    uint64_t offset;
+    uint64_t count;
+  };
+
+  Chunk Await(uint64_t offset, Progress* progress) {
+    while (true) {
+      std::unique_lock lock(mutex_);
+      if (!finished_.contains(offset) && failures_.empty()) {
+        changed_.wait_for(lock, std::chrono::milliseconds(50));
+      }
+      auto node = finished_.extract(offset);
+      // Finished chunks go first, so that a failure or a cancellation loses the least.
+      const auto failures = node ? decltype(failures_){} : std::exchange(failures_, {});
+      // When chunks wait for the disk, it is the disk that sets the pace.
+      const uint64_t done = node ? offset : computed_;
+      lock.unlock();
+
+      // The end is reported once it has been received.
+      if (progress != nullptr && done < selection_.size()) progress->Report(done);
+      if (node) return std::move(node.mapped());
+      pool_.control_.ThrowIfCancelled();
+      for (const auto& [device, failure] : failures) pool_.DropDevice(*device, failure);
+    }
+  }
+
+  void Work(Context& device) {
+    std::optional<Assignment> assignment;
+    uint64_t counted = 0;
+    uint64_t delivered = 0;
+    std::exception_ptr failure;
+    try {
+      auto& labeler = device.State<post::Labeler>();
+      // Small chunks at first, so that labels reach the disk soon after the start.
+      constexpr uint64_t kMoreThanAnyStretch = uint64_t{1} << 30;
+      for (uint64_t waves = 4;; waves = std::min(4 * waves, kMoreThanAnyStretch)) {
+        const auto [plan, stretch] = labeler.Prepare(prototype_.n, stop_);
+        assignment = Claim(std::min(waves * plan.wave(), stretch), plan.wave());
+        if (!assignment) break;
+        Chunk chunk = Compute(labeler, *assignment, counted);
+        const std::scoped_lock lock(mutex_);
+        finished_.emplace(assignment->offset, std::move(chunk));
+        delivered += std::exchange(counted, 0);
+        assignment.reset();
+        changed_.notify_all();
+      }
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    // Handed over outside the handler, so that only one thread holds the exception at a time.
+    if (failure) {
+      const std::scoped_lock lock(mutex_);
+      computed_ -= counted;
+      if (assignment) orphans_.push_back(*assignment);
+      failures_.emplace_back(&device, std::move(failure));
+      changed_.notify_all();
+    }
+    device.log()(KILN_LOG_DEBUG, "{} delivered {} labels", device.title(), delivered);
+  }
+
+  // Waits for work and for room to hold it. Empty at the end of the run.
+  std::optional<Assignment> Claim(uint64_t wanted, uint64_t wave) {
+    // How far the others may run ahead of a slow device: 192 MiB for each.
+    constexpr uint64_t kLeadLabels = 8 << 20;
+    std::unique_lock lock(mutex_);
+    const uint64_t room = (3 * wanted) + ((device_count_ - 1) * kLeadLabels);
+    changed_.wait(lock, [&] {
+      return stop_.cancelled() || !orphans_.empty() ||
+             (next_ < selection_.size() && next_ - received_ < room);
+    });
+    if (stop_.cancelled()) return std::nullopt;
+    if (!orphans_.empty()) {
+      const Assignment orphan = orphans_.back();
+      orphans_.pop_back();
+      return orphan;
+    }
+    const uint64_t left = selection_.size() - next_;
+    uint64_t count = std::min(wanted, left);
+    // Shrinking shares let unequal devices finish together.
+    if (device_count_ > 1)
+      count = std::min(count, RoundUp(DivideUp(left, 2 * device_count_), wave));
+    if (pool_.settings_.max_chunk != 0) count = std::min(count, pool_.settings_.max_chunk);
+    const Assignment assignment{.offset = next_, .count = count};
+    next_ += count;
+    return assignment;
+  }
+
+  Chunk Compute(post::Labeler& labeler, Assignment assignment, uint64_t& counted) {
+    Chunk chunk{selection_.Positions(assignment.offset, assignment.count),
+                std::vector<Label>(assignment.count), std::nullopt};
+    post::Request request = prototype_;
+    request.count = assignment.count;
+    request.list = chunk.positions.data();
+    request.labels = {reinterpret_cast<uint8_t*>(chunk.labels.data()), request.count * kLabelBytes};
+    request.progress = [&](uint64_t done) {
+      const std::scoped_lock lock(mutex_);
+      computed_ += done - counted;
+      counted = done;
+      changed_.notify_all();
+    };
+    post::Outcome outcome;
+    labeler.Compute(request, stop_, outcome);
+    chunk.solution = outcome.solution;
+    return chunk;
+  }
+
+  DevicePool& pool_;
+  const Selection& selection_;
+  const post::Request prototype_;
+  const uint64_t device_count_;
+  Control stop_{&pool_.control_};
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  uint64_t next_ = 0;
+  uint64_t received_ = 0;
+  uint64_t computed_ = 0;
+  std::map<uint64_t, Chunk> finished_;
+  std::vector<Assignment> orphans_;
+  std::vector<std::pair<const Context*, std::exception_ptr>> failures_;
+
+  std::vector<std::jthread> workers_;  // Last, so that they are joined first.
+};
+
+DevicePool::DevicePool(Settings settings)
+    : settings_(std::move(settings)), control_(settings_.control.get()) {}
+
+void DevicePool::PrepareAll(uint32_t n) {
+  std::vector<std::pair<std::shared_ptr<Context>, std::future<void>>> starts;
+  starts.reserve(settings_.devices.size());
+  for (const std::shared_ptr<Context>& device : settings_.devices) {
+    starts.emplace_back(device, std::async(std::launch::async, [this, device, n] {
+                          device->State<post::Labeler>().Prepare(n, control_);
+                        }));
+  }
+  for (auto& [device, start] : starts) {
+    try {
+      start.get();
+    } catch (...) {
+      DropDevice(*device, std::current_exception());
+    }
+  }
+}
+
+void DevicePool::Run(const Parameters& parameters, const Selection& selection, post::Search search,
+                     Progress* progress, const std::function<bool(const Chunk&)>& receive) {
+  if (selection.size() == 0) return;
+  PrepareAll(parameters.n);
+  post::Request prototype;
+  prototype.key = parameters.key();
+  prototype.n = parameters.n;
+  prototype.label_bits = 8 * kLabelBytes;
+  prototype.search = search;
+  prototype.difficulty = parameters.layout.Difficulty();
+  prototype.twice = settings_.twice;
+  prototype.all_or_nothing = true;
+  PoolRun(*this, selection, prototype).Run(parameters.layout, progress, receive);
+}
+
+std::vector<Label> DevicePool::Labels(const Parameters& parameters, const Selection& selection) {
+  std::vector<Label> labels;
+  Run(parameters, selection, post::Search::kNone, nullptr, [&](const Chunk& chunk) {
+    labels.insert(labels.end(), chunk.labels.begin(), chunk.labels.end());
+    return true;
+  });
+  return labels;
+}
+
+void DevicePool::DropDevice(const Context& device, const std::exception_ptr& failure) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const Failure& cause) {
+    const kiln_status status = cause.status();
+    const bool its_own = status == KILN_ERROR_DEVICE || status == KILN_ERROR_BUILD ||
+                         status == KILN_ERROR_OUT_OF_MEMORY || status == KILN_ERROR_DRIVER_CRASH ||
+                         status == KILN_ERROR_IO;
+    if (!its_own || settings_.devices.size() == 1) throw;
+    std::erase_if(settings_.devices, [&](const auto& other) { return other.get() == &device; });
+    listener().Notice(fmt::format("going on without a device: {}", cause.what()));
+  }
+}
+
+}  // namespace kiln::postdata

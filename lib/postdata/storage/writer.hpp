@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "postdata/format/identity.hpp"
+#include "postdata/pool/progress.hpp"
+#include "postdata/storage/directory.hpp"
+#include "postdata/storage/lock.hpp"
+
+namespace kiln::postdata {
+
+// The only way to change a data directory. It holds the directory open and locked, and before each
+// change it checks that the directory, the lock and the metadata are still the ones it began with.
+// New files get the metadata's owner and mode, or else the directory's owner.
+class Writer {
+ public:
+  struct Settings {
+    uint64_t team = 0;
+    bool may_create_link_targets = false;
+  };
+
+  // Null if the directory does not exist: a job creates it only once its checks have passed.
+  static std::unique_ptr<Writer> IfPresent(const Path& path, Settings settings,
+                                           const Control& control);
+  // For a directory that IfPresent did not find. Fails if another job has used it since.
+  static std::unique_ptr<Writer> ForNew(const Path& path, Settings settings,
+                                        const Control& control);
+
+  Writer(const Place& opened, Settings settings, const Control& control);
+
+  [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] DirectoryLock& lock() { return lock_; }
+
+  void RequireOurs();
+  // Makes the names durable, and fails unless these files are all there and complete.
+  void Finish(const Layout& layout, FileRange range);
+
+  // Atomic and durable.
+  void SaveMetadata(const Metadata& metadata);
+  KeyFile CreateKey();
+  void CopyKey(const KeyFile& key);
+
+  // Durable. A failed append is cut off again, since after a failed sync the cache may show bytes
+  // that the disk lacks.
+  void WriteLabels(uint64_t file, uint64_t first, std::span<const Label> labels);
+  // Fails unless the file ends where the labels begin.
+  void AppendLabels(uint64_t file, uint64_t first, std::span<const Label> labels);
+  // Removes what a crash left at the end of a file.
+  void CutBadTail(uint64_t file, uint64_t labels);
+  // Removes labels. A file with another name, such as a link's target, stays whole: the directory
+  // gets a copy of its beginning instead.
+  void Shorten(uint64_t file, uint64_t labels, const Listener& listener);
+  // Of a link, it removes the link.
+  void Delete(const std::string& name, const Listener& listener);
+
+  // Puts the first `labels` of another directory's file in place of ours.
+  void Copy(const Place& from, uint64_t file, uint64_t labels);
+  // Renames another directory's file over ours. False if that cannot be done.
+  bool TryMove(const Place& from, uint64_t file);
+
+ private:
+  // Where the file's bytes lie.
+  [[nodiscard]] Place TargetOf(const std::string& name) const;
+  void CopyTo(const Place& from, const Place& target, uint64_t labels);
+  void RemoveLeftovers() const;
+
+  Place place_;
+  Settings settings_;
+  const Control& control_;
+  Ownership ownership_;
+  DirectoryLock lock_;
+  std::optional<Parameters> recorded_;  // What the metadata says, if there is any.
+};
+
+// Through the writer if there is one, so that both mean the same directory.
+inline Directory LookAt(const Path& path, const std::unique_ptr<Writer>& writer) {
+  return Directory(writer ? writer->place() : path);
+}
+
+}  // namespace kiln::postdata

@@ -1,0 +1,19 @@
+// The two ways to run a family's call on a context's queue. Each takes the queue's lock, and
+// refuses a device that has been dropped.
+#pragma once
+
+#include <functional>
+
+#include "runtime/context.hpp"
+#include "runtime/family.hpp"
+
+namespace kiln {
+
+// For work that returns before it is done, or that changes its input. A fault is an error, here or
+// at the next call that waits.
+void RunOnce(Context& context, const std::function<void()>& work);
+
+// For work that waits for its results, and leaves its input as it is. After a fault it is repeated.
+void RunUntilRight(Context& context, const Family& family, const std::function<void()>& work);
+
+}  // namespace kiln

@@ -1,0 +1,31 @@
+#include "runtime/workspace.hpp"
+
+#include <algorithm>
+
+#include "runtime/context.hpp"
+
+namespace kiln {
+
+DeviceMemory& Workspace::Reserve(Queue& queue, uint64_t size) {
+  if (!memory_ || size > size_) {
+    memory_.reset();
+    size_ = 0;
+    memory_ = queue.backend().AllocateLazily(std::max(size, uint64_t{1}));
+    size_ = size;
+  }
+  return *memory_;
+}
+
+DeviceMemory& Workspace::Grow(Queue& queue, uint64_t size) {
+  const bool follows_failure = failures_seen_ != queue.failures();
+  failures_seen_ = queue.failures();
+  // Drivers allocate at first use, so the failure may have been this memory's size.
+  if (follows_failure && memory_) {
+    memory_.reset();
+    return Reserve(queue, size);
+  }
+  const uint64_t roomy = std::min(size + (size / 4), queue.context().largest_buffer());
+  return Reserve(queue, size > size_ ? std::max(size, roomy) : size);
+}
+
+}  // namespace kiln

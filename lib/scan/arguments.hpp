@@ -1,0 +1,18 @@
+// From the caller's structs to the library's. Whatever is wrong fails by name.
+#pragma once
+
+#include "kiln/scan.h"
+#include "runtime/memory_view.hpp"
+
+namespace kiln::scan {
+
+std::vector<std::string_view> TextsOf(const kiln_scan_patterns& patterns);
+
+MemoryView CheckedHaystack(const Context& context, const kiln_scan_batch& batch);
+// The part of `presence` that so many regions fill.
+std::span<uint32_t> CheckedBitmap(uint32_t* presence, uint64_t capacity, uint64_t regions,
+                                  uint64_t row_words);
+// The starts, and then the end of the last region.
+std::vector<uint32_t> CheckedBounds(const kiln_scan_batch& batch);
+
+}  // namespace kiln::scan

@@ -1,0 +1,190 @@
+#include "scan/compile/automaton.hpp"
+
+#include <map>
+
+#include "scan/compile/glushkov.hpp"
+#include "scan/limits.hpp"
+
+namespace kiln::scan {
+namespace {
+
+// Whether `mask` differs between two kinds of symbol that are in the set, on one side.
+bool TellsApart(AssertionMask mask, const Symbols& set, bool set_is_before) {
+  int seen = -1;
+  for (uint32_t kind = 0; kind < kKindCount; ++kind) {
+    if ((set & kSymbolsOfKind.at(kind)).empty()) continue;
+    const int allowed = set_is_before ? (mask >> (4 * kind)) & 0xf : (mask >> kind) & 0x1111;
+    if (seen >= 0 && allowed != seen) return true;
+    seen = allowed;
+  }
+  return false;
+}
+
+std::vector<bool> PositionsToSplit(const GlushkovGraph& draft) {
+  std::vector<bool> split(draft.positions.size());
+  split.front() = split.back() = true;
+  for (const auto& [from, to, mask] : draft.links) {
+    if (mask == kAnywhere) continue;
+    if (TellsApart(mask, draft.positions[from], true)) split[from] = true;
+    if (TellsApart(mask, draft.positions[to], false)) split[to] = true;
+  }
+  return split;
+}
+
+struct Part {
+  Symbols symbols;
+  uint32_t kind;  // One that its symbols have. No assertion beside it tells them apart.
+};
+
+std::vector<Graph::Edge> EdgesBetween(const GlushkovGraph& draft, std::span<const Part> parts,
+                                      std::span<const uint32_t> first_part) {
+  std::vector<Graph::Edge> edges;
+  for (const auto& [from, to, mask] : draft.links) {
+    for (uint32_t a = first_part[from]; a < first_part[from + 1]; ++a) {
+      for (uint32_t b = first_part[to]; b < first_part[to + 1]; ++b) {
+        if (Allows(mask, parts[a].kind, parts[b].kind)) edges.emplace_back(a, b);
+      }
+    }
+    if (edges.size() > kMaxTransitions) RefuseTransitions();
+  }
+  return edges;
+}
+
+// Splits positions by kind of symbol wherever an assertion needs it, so that each link either
+// holds or does not. The first and the last four positions are the symbols around the match.
+Automaton WithoutAssertions(const GlushkovGraph& draft) {
+  const std::vector<bool> split = PositionsToSplit(draft);
+  std::vector<Part> parts;
+  std::vector<uint32_t> first_part{0};
+  for (size_t p = 0; p < draft.positions.size(); ++p) {
+    for (uint32_t kind = 0; kind < kKindCount; ++kind) {
+      const Symbols some = draft.positions[p] & kSymbolsOfKind.at(kind);
+      if (some.empty()) continue;
+      parts.push_back({split[p] ? some : draft.positions[p], kind});
+      if (!split[p]) break;
+    }
+    first_part.push_back(static_cast<uint32_t>(parts.size()));
+  }
+
+  Automaton automaton{.sets = {},
+                      .positions = {},
+                      .follow = {parts.size(), EdgesBetween(draft, parts, first_part)}};
+  std::map<Symbols, uint32_t> set_ids;
+  for (size_t p = 0; p < parts.size(); ++p) {
+    const auto [entry, added] = set_ids.try_emplace(parts[p].symbols, set_ids.size());
+    if (added) automaton.sets.push_back(entry->first);
+    automaton.positions.push_back({entry->second, p < kKindCount, p + kKindCount >= parts.size()});
+  }
+  return automaton;
+}
+
+// A position that follows any symbol at all needs none before it; and likewise at the end.
+void DropNeedlessContext(Automaton& automaton) {
+  const Graph precede = automaton.follow.Reversed();
+  for (uint32_t p = 0; p < automaton.size(); ++p) {
+    const auto before = precede[p];
+    const auto after = automaton.follow[p];
+    if (before.size() >= kKindCount && before[kKindCount - 1] == kKindCount - 1) {
+      automaton.positions[p].first = true;
+    }
+    if (after.size() >= kKindCount && after.last(kKindCount)[0] == automaton.size() - kKindCount) {
+      automaton.positions[p].last = true;
+    }
+  }
+}
+
+std::vector<bool> Reachable(const Automaton& automaton) {
+  std::vector<bool> reached(automaton.size());
+  std::vector<uint32_t> open;
+  const auto reach = [&](uint32_t p) {
+    if (!reached[p]) open.push_back(p);
+    reached[p] = true;
+  };
+  for (uint32_t p = 0; p < automaton.size(); ++p) {
+    if (automaton.positions[p].first) reach(p);
+  }
+  while (!open.empty()) {
+    const uint32_t p = open.back();
+    open.pop_back();
+    for (const uint32_t next : automaton.follow[p]) reach(next);
+  }
+  return reached;
+}
+
+// Any match holds a shortest one, which never enters a first position or leaves a last one. This
+// is what removes a leading .* or the end of x{50,1000}.
+void KeepShortestMatches(Automaton& automaton) {
+  std::vector<Graph::Edge> edges;
+  for (uint32_t from = 0; from < automaton.size(); ++from) {
+    if (automaton.positions[from].last) continue;
+    for (const uint32_t to : automaton.follow[from]) {
+      if (!automaton.positions[to].first) edges.emplace_back(from, to);
+    }
+  }
+  automaton.follow = {automaton.size(), edges};
+
+  const std::vector<bool> from_start = Reachable(automaton);
+  const std::vector<bool> to_end = Reachable(automaton.Reversed());
+  const auto useful = [&](uint32_t p) { return from_start[p] && to_end[p]; };
+  std::vector<Automaton::Position> kept;
+  std::vector<uint32_t> renamed(automaton.size());
+  for (uint32_t p = 0; p < automaton.size(); ++p) {
+    renamed[p] = static_cast<uint32_t>(kept.size());
+    if (useful(p)) kept.push_back(automaton.positions[p]);
+  }
+  std::erase_if(edges, [&](Graph::Edge e) { return !useful(e.first) || !useful(e.second); });
+  for (Graph::Edge& edge : edges) edge = {renamed[edge.first], renamed[edge.second]};
+  automaton.positions = std::move(kept);
+  automaton.follow = {automaton.size(), std::move(edges)};
+}
+
+}  // namespace
+
+Automaton BuildAutomaton(const Node& pattern) {
+  Automaton automaton = WithoutAssertions(DraftOf(pattern));
+  DropNeedlessContext(automaton);
+  KeepShortestMatches(automaton);
+  return automaton;
+}
+
+Automaton Automaton::Reversed() const {
+  Automaton reversed{sets, positions, follow.Reversed()};
+  for (Position& position : reversed.positions) std::swap(position.first, position.last);
+  return reversed;
+}
+
+bool Automaton::MatchesEverything() const {
+  return std::ranges::any_of(positions, [&](const Position& position) {
+    return position.first && position.last && sets[position.set].Has(kEdge);
+  });
+}
+
+bool Automaton::MatchesEmptyRegion() const {
+  const auto is_edge = [&](uint32_t p) { return symbols(p).Has(kEdge); };
+  for (uint32_t p = 0; p < size(); ++p) {
+    if (is_edge(p) && std::ranges::any_of(follow[p], is_edge)) return true;
+  }
+  return MatchesEverything();
+}
+
+SymbolClasses::SymbolClasses(const Automaton& automaton) {
+  std::vector<bool> used(automaton.sets.size());
+  for (const Automaton::Position& position : automaton.positions) used[position.set] = true;
+  for (size_t set = 0; set < used.size(); ++set) {
+    if (!used[set]) continue;
+    // Classes are renumbered in order of their lowest byte.
+    std::array<uint16_t, 512> renamed{};
+    uint16_t count = 0;
+    for (uint32_t byte = 0; byte < 256; ++byte) {
+      uint16_t& name = renamed[(2 * of_byte[byte]) + (automaton.sets[set].Has(byte) ? 1U : 0U)];
+      if (name == 0) name = ++count;
+      of_byte[byte] = static_cast<uint8_t>(name - 1);
+    }
+  }
+  for (uint32_t byte = 0; byte < 256; ++byte) {
+    if (of_byte[byte] == examples.size()) examples.push_back(byte);
+  }
+  examples.push_back(kEdge);
+}
+
+}  // namespace kiln::scan

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cl/scan/shared.h"
+#include "scan/compile/automaton.hpp"
+
+namespace kiln::scan {
+
+// Anchored DFAs for one rule, in one table: a row for each state, a column for each class.
+struct Dfa {
+  // Adds a DFA for `automaton` with a start state for each set of positions, and returns those.
+  // States are made nearest first; moves beyond `most_cells` of table lead to kGaveUp.
+  std::vector<uint16_t> Add(const Automaton& automaton, const SymbolClasses& classes,
+                            std::span<const std::span<const uint32_t>> starts, uint64_t most_cells);
+
+  std::vector<uint16_t> cells;
+};
+
+}  // namespace kiln::scan

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "scan/engine.hpp"
+
+namespace kiln::scan {
+
+// Every launch also scans planted regions. A wrong answer there is a KILN_ERROR_DEVICE.
+std::unique_ptr<Engine> MakeDeviceEngine(Context& context, const Rules& rules);
+
+}  // namespace kiln::scan

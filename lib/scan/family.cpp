@@ -1,0 +1,13 @@
+#include "scan/family.hpp"
+
+#include "cl/embedded.hpp"
+#include "scan/self_test.hpp"
+
+namespace kiln::scan {
+
+const Family kFamily{.name = "scan",
+                     .self_test = SelfTest,
+                     .cpu_source = &embedded::scan_cpu,
+                     .gpu_source = &embedded::scan_gpu};
+
+}  // namespace kiln::scan

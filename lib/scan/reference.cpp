@@ -1,0 +1,112 @@
+#include "scan/reference.hpp"
+
+#include "core/parallel.hpp"
+
+namespace kiln::scan {
+namespace {
+
+std::span<const uint8_t> TextOf(const MemoryView& view) {
+  return {reinterpret_cast<const uint8_t*>(view.host), view.size};
+}
+
+class Matcher {
+ public:
+  explicit Matcher(const Automaton& automaton) : automaton_(automaton), is_next_(automaton.size()) {
+    for (uint32_t p = 0; p < automaton.size(); ++p) {
+      if (!automaton.positions[p].first) continue;
+      first_.push_back(p);
+      starters_ |= automaton.symbols(p);
+    }
+  }
+
+  // Returns true once the pattern has occurred.
+  bool Take(uint32_t symbol) {
+    if (live.empty() && !starters_.Has(symbol)) return false;
+    const auto offer = [&](uint32_t p) {
+      if (is_next_[p] || !automaton_.symbols(p).Has(symbol)) return;
+      is_next_[p] = true;
+      next_.push_back(p);
+    };
+    std::ranges::for_each(first_, offer);
+    for (const uint32_t p : live) std::ranges::for_each(automaton_.follow[p], offer);
+    for (const uint32_t p : next_) is_next_[p] = false;
+    live.swap(next_);
+    next_.clear();
+    return std::ranges::any_of(live, [&](uint32_t p) { return automaton_.positions[p].last; });
+  }
+
+  bool Take(std::span<const uint8_t> bytes) {
+    return std::ranges::any_of(bytes, [&](uint8_t byte) { return Take(byte); });
+  }
+
+  std::vector<uint32_t> live;  // The positions that took the latest symbol.
+
+ private:
+  const Automaton& automaton_;
+  std::vector<uint32_t> first_;
+  Symbols starters_;
+  std::vector<uint32_t> next_;
+  std::vector<bool> is_next_;
+};
+
+class HostEngine final : public Engine {
+ public:
+  explicit HostEngine(const Rules& rules) : rules_(rules) {}
+
+  void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
+            std::span<uint32_t> presence) override {
+    std::ranges::fill(presence, 0);
+    const std::span bytes = TextOf(haystack);
+    ForEachRule(haystack.size + bounds.size(), [&](size_t rule, Matcher& matcher) {
+      for (size_t region = 0; region + 1 < bounds.size(); ++region) {
+        matcher.live.clear();
+        const auto text = bytes.subspan(bounds[region], bounds[region + 1] - bounds[region]);
+        if (matcher.Take(kEdge) || matcher.Take(text) || matcher.Take(kEdge)) {
+          Report(presence.subspan(region * rules_.row_words()), rule);
+        }
+      }
+    });
+  }
+
+  void Continue(const MemoryView& piece, bool is_last, StreamState& state) override {
+    const std::vector<uint32_t> found = state.row;
+    ForEachRule(piece.size, [&](size_t rule, Matcher& matcher) {
+      if (HasBit(found, rule)) return;
+      std::vector<uint64_t>& live = state.live[rule];
+      for (uint32_t p = 0; p < 64 * live.size(); ++p) {
+        if (((live[p / 64] >> (p % 64)) & 1) != 0) matcher.live.push_back(p);
+      }
+      if ((!state.begun && matcher.Take(kEdge)) || matcher.Take(TextOf(piece)) ||
+          (is_last && matcher.Take(kEdge))) {
+        Report(state.row, rule);
+      }
+      std::ranges::fill(live, 0);
+      for (const uint32_t p : matcher.live) live[p / 64] |= uint64_t{1} << (p % 64);
+    });
+  }
+
+ private:
+  void ForEachRule(uint64_t symbols, const auto& work) const {
+    constexpr uint64_t kWorthAThread = 100'000;
+    ParallelFor(rules_.automata.size(), 1 + (kWorthAThread / (symbols + 1)), [&](uint64_t rule) {
+      Matcher matcher(rules_.automata[rule]);
+      work(rule, matcher);
+    });
+  }
+
+  void Report(std::span<uint32_t> row, size_t rule) {
+    const std::scoped_lock lock(mutex_);
+    SetBit(row, rule);
+  }
+
+  const Rules& rules_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> MakeHostEngine(const Rules& rules) {
+  return std::make_unique<HostEngine>(rules);
+}
+
+}  // namespace kiln::scan

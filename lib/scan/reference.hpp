@@ -1,0 +1,10 @@
+#pragma once
+
+#include "scan/engine.hpp"
+
+namespace kiln::scan {
+
+// Each rule's automaton, one symbol at a time, with none of the devices' tables.
+std::unique_ptr<Engine> MakeHostEngine(const Rules& rules);
+
+}  // namespace kiln::scan

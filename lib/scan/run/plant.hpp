@@ -1,0 +1,18 @@
+// The regions that are planted in every launch of `find`, and what must be found in them.
+#pragma once
+
+#include <span>
+
+#include "cl/scan/shared.h"
+
+namespace kiln::scan {
+
+Plant MakePlant();
+
+// Which of its texts a launch scans. Consecutive ones differ, so that old results do not pass for
+// new ones, and each has a match, so that zeros do not pass either.
+uint32_t PlantedText(uint64_t launch);
+
+bool IsPlantedAnswer(std::span<const uint32_t, kPlantedResultWords> answer, uint32_t text);
+
+}  // namespace kiln::scan

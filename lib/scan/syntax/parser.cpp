@@ -1,0 +1,237 @@
+#include "scan/syntax/parser.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "scan/syntax/lexer.hpp"
+#include "scan/syntax/pattern_error.hpp"
+
+namespace kiln::scan {
+namespace {
+
+using Type = Node::Type;
+
+constexpr AssertionMask kTextStart =
+    MaskWhere([](auto before, auto /*after*/) { return before == kEdgeKind; });
+constexpr AssertionMask kTextEnd =
+    MaskWhere([](auto /*before*/, auto after) { return after == kEdgeKind; });
+constexpr AssertionMask kLineStart =
+    MaskWhere([](auto before, auto /*after*/) { return before <= kNewlineKind; });
+constexpr AssertionMask kLineEnd =
+    MaskWhere([](auto /*before*/, auto after) { return after <= kNewlineKind; });
+constexpr AssertionMask kWordBoundary = MaskWhere(
+    [](auto before, auto after) { return (before == kWordKind) != (after == kWordKind); });
+
+struct Flags {
+  bool fold = false;
+  bool multiline = false;
+  bool dot_all = false;
+  bool extended = false;
+  bool ungreedy = false;  // Accepted, but it cannot change whether a pattern occurs.
+};
+
+Node Leaf(const Symbols& symbols) { return {.type = Type::kSymbols, .symbols = symbols}; }
+
+Node Joined(Type type, std::vector<Node> children) {
+  if (children.size() == 1) return std::move(children.front());
+  uint64_t expanded = 0;
+  for (const Node& child : children) expanded += child.expanded;
+  return {
+      .type = type, .children = std::move(children), .expanded = std::max(expanded, uint64_t{1})};
+}
+
+Node NodeOf(const Characters& characters) {
+  std::vector<Node> choices;
+  if (!characters.bytes.empty() || characters.sequences.empty())
+    choices.push_back(Leaf(characters.bytes));
+  for (const std::string_view sequence : characters.sequences) {
+    std::vector<Node> bytes;
+    for (const char byte : sequence) bytes.push_back(Leaf(Symbols::Of(static_cast<uint8_t>(byte))));
+    choices.push_back(Joined(Type::kSequence, std::move(bytes)));
+  }
+  return Joined(Type::kChoice, std::move(choices));
+}
+
+Node WithinLimit(Node node, size_t offset) {
+  if (node.expanded > kMaxExpanded) {
+    throw PatternError(
+        offset, fmt::format("with its repeats written out, this has {} characters; the limit is {}",
+                            node.expanded, kMaxExpanded));
+  }
+  return node;
+}
+
+class Parser {
+ public:
+  explicit Parser(std::string_view pattern) : in_(pattern) {}
+
+  Node Whole() {
+    Node node = Choice(0);
+    if (!in_.done()) throw PatternError(in_.offset(), "this ) has no (");
+    return node;
+  }
+
+ private:
+  Node Choice(uint32_t depth) {
+    const size_t start = in_.offset();
+    std::vector<Node> choices;
+    do {
+      choices.push_back(Sequence(depth));
+    } while (in_.Takes("|"));
+    return WithinLimit(Joined(Type::kChoice, std::move(choices)), start);
+  }
+
+  Node Sequence(uint32_t depth) {
+    std::vector<Node> items;
+    // An operator applies to the latest item, even across (?i) or an empty \Q\E.
+    size_t repeated = 0;
+    for (SkipLayout(); !in_.done() && !in_.Sees("|") && !in_.Sees(")"); SkipLayout()) {
+      const size_t start = in_.offset();
+      const auto counts = Operator();
+      if (!counts) {
+        AddItem(items, depth);
+        continue;
+      }
+      if (items.empty()) throw PatternError(start, "there is nothing to repeat");
+      if (std::exchange(repeated, items.size()) == items.size()) {
+        throw PatternError(
+            start, "a repeat of a repeat needs parentheses; possessive forms are not supported");
+      }
+      const auto [min, max] = *counts;
+      Node repeat{.type = Type::kRepeat, .min = min, .max = max};
+      repeat.expanded = items.back().expanded * std::max(1U, max == kUnbounded ? min : max);
+      repeat.children.push_back(std::move(items.back()));
+      items.back() = WithinLimit(std::move(repeat), start);
+    }
+    return Joined(Type::kSequence, std::move(items));
+  }
+
+  std::optional<std::pair<uint32_t, uint32_t>> Operator() {
+    std::optional<std::pair<uint32_t, uint32_t>> counts;
+    if (in_.Takes("*")) {
+      counts = {0, kUnbounded};
+    } else if (in_.Takes("+")) {
+      counts = {1, kUnbounded};
+    } else if (in_.Takes("?")) {
+      counts = {0, 1};
+    } else {
+      counts = in_.Counts();
+    }
+    if (counts) {
+      SkipLayout();
+      in_.Takes("?");
+    }
+    return counts;
+  }
+
+  void AddItem(std::vector<Node>& items, uint32_t depth) {
+    if (in_.Sees("(")) {
+      if (std::optional<Node> group = Group(depth + 1)) items.push_back(std::move(*group));
+    } else if (in_.Takes("\\Q")) {
+      while (!in_.done() && !in_.Takes("\\E")) items.push_back(NodeOf(in_.Literal(flags_.fold)));
+    } else if (const std::optional<AssertionMask> mask = Assertion()) {
+      items.push_back({.type = Type::kAssertion, .mask = *mask});
+    } else if (in_.Takes(".")) {
+      items.push_back(Leaf(flags_.dot_all ? kAnyByte : Symbols::Of('\n').Negated()));
+    } else {
+      items.push_back(NodeOf(in_.Character(flags_.fold)));
+    }
+  }
+
+  std::optional<AssertionMask> Assertion() {
+    if (in_.Takes("^")) return flags_.multiline ? kLineStart : kTextStart;
+    if (in_.Takes("$")) return flags_.multiline ? kLineEnd : kTextEnd;
+    if (in_.Takes("\\A")) return kTextStart;
+    if (in_.Takes("\\z")) return kTextEnd;
+    if (in_.Takes("\\b")) return kWordBoundary;
+    if (in_.Takes("\\B")) return kAnywhere ^ kWordBoundary;
+    return std::nullopt;
+  }
+
+  // Nothing for (?flags), which lasts until the group around it ends.
+  std::optional<Node> Group(uint32_t depth) {
+    const size_t start = in_.offset();
+    if (depth > kMaxNesting) {
+      throw PatternError(start,
+                         fmt::format("groups nest deeper than the limit of {}", kMaxNesting));
+    }
+    for (const char* opening : {"(?=", "(?!", "(?<=", "(?<!"}) {
+      if (in_.Sees(opening)) throw PatternError(start, "look-around is not supported");
+    }
+    if (in_.Sees("(?P=")) throw PatternError(start, "back-references are not supported");
+    const Flags outer = flags_;
+    if (in_.Takes("(?P<") || in_.Takes("(?<")) {
+      SkipName(start);
+    } else if (in_.Takes("(?")) {
+      ReadFlags();
+      if (in_.Takes(")")) return std::nullopt;
+      if (!in_.Takes(":")) {
+        throw PatternError(start,
+                           "this kind of group is not supported; the flags are i, m, s, x and U");
+      }
+    } else {
+      in_.Skip(1);
+    }
+    Node body = Choice(depth);
+    if (!in_.Takes(")")) throw PatternError(start, "this ( has no )");
+    flags_ = outer;
+    return body;
+  }
+
+  void SkipName(size_t start) {
+    const size_t name = in_.offset();
+    while (!in_.done() && kWordBytes.Has(static_cast<uint8_t>(in_.rest()[0]))) in_.Skip(1);
+    if (in_.offset() == name || !in_.Takes(">")) {
+      throw PatternError(start, "a group's name is letters, digits and _, between < and >");
+    }
+  }
+
+  void ReadFlags() {
+    SetFlags(true);
+    const size_t minus = in_.offset();
+    if (in_.Takes("-") && !SetFlags(false)) throw PatternError(minus, "no flag follows the -");
+  }
+
+  // False if there are none.
+  bool SetFlags(bool value) {
+    constexpr std::array kFields{&Flags::fold, &Flags::multiline, &Flags::dot_all, &Flags::extended,
+                                 &Flags::ungreedy};
+    const std::string_view letters = in_.rest().substr(0, in_.rest().find_first_not_of("imsxU"));
+    for (const char letter : letters)
+      flags_.*kFields.at(std::string_view("imsxU").find(letter)) = value;
+    in_.Skip(letters.size());
+    return !letters.empty();
+  }
+
+  // With flag x: white space, # to the end of the line, and (?# comments).
+  void SkipLayout() {
+    while (flags_.extended) {
+      in_.Skip(in_.rest().find_first_not_of(" \t\n\v\f\r"));
+      if (in_.Sees("#")) {
+        in_.Skip(in_.rest().find('\n'));
+      } else if (const size_t end = in_.Sees("(?#") ? in_.rest().find(')') : 0; end != 0) {
+        if (end == std::string_view::npos)
+          throw PatternError(in_.offset(), "this comment has no )");
+        in_.Skip(end + 1);
+      } else {
+        return;
+      }
+    }
+  }
+
+  Lexer in_;
+  Flags flags_;
+};
+
+}  // namespace
+
+Node Parse(std::string_view pattern) {
+  if (pattern.size() > kMaxPatternBytes) {
+    throw PatternError(kMaxPatternBytes, fmt::format("the pattern has {} bytes; the limit is {}",
+                                                     pattern.size(), kMaxPatternBytes));
+  }
+  return Parser(pattern).Whole();
+}
+
+}  // namespace kiln::scan

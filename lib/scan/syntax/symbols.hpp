@@ -1,0 +1,78 @@
+// Automata read a region as: the edge, its bytes, the edge. That lets them see ^, $ and \b as
+// ordinary symbols on either side of a match.
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <string_view>
+
+namespace kiln::scan {
+
+inline constexpr uint32_t kEdge = 256;
+
+struct Symbols {
+  static constexpr Symbols Range(uint32_t lowest, uint32_t highest) {
+    Symbols set;
+    for (uint32_t s = lowest; s <= highest; ++s) set.words[s / 64] |= uint64_t{1} << (s % 64);
+    return set;
+  }
+  static constexpr Symbols Of(uint32_t symbol) { return Range(symbol, symbol); }
+  // Pairs of bounds, such as "09az".
+  static constexpr Symbols Ranges(std::string_view bounds) {
+    Symbols set;
+    for (; !bounds.empty(); bounds.remove_prefix(2)) {
+      set |= Range(static_cast<uint8_t>(bounds[0]), static_cast<uint8_t>(bounds[1]));
+    }
+    return set;
+  }
+
+  [[nodiscard]] constexpr bool Has(uint32_t s) const {
+    return ((words[s / 64] >> (s % 64)) & 1) != 0;
+  }
+  [[nodiscard]] constexpr bool empty() const { return *this == Symbols{}; }
+  // The bytes that are not in it.
+  [[nodiscard]] constexpr Symbols Negated() const {
+    return {{~words[0], ~words[1], ~words[2], ~words[3], 0}};
+  }
+
+  constexpr Symbols& operator|=(const Symbols& other) {
+    for (size_t i = 0; i < words.size(); ++i) words[i] |= other.words[i];
+    return *this;
+  }
+  friend constexpr Symbols operator|(Symbols a, const Symbols& b) { return a |= b; }
+  friend constexpr Symbols operator&(Symbols a, const Symbols& b) {
+    for (size_t i = 0; i < a.words.size(); ++i) a.words[i] &= b.words[i];
+    return a;
+  }
+  auto operator<=>(const Symbols&) const = default;
+
+  std::array<uint64_t, 5> words{};
+};
+
+inline constexpr Symbols kAnyByte = Symbols{}.Negated();
+inline constexpr Symbols kWordBytes = Symbols::Ranges("09AZ__az");
+
+// What an assertion can tell of the symbol on either side of it.
+enum Kind : uint8_t { kEdgeKind, kNewlineKind, kWordKind, kOtherKind, kKindCount };
+
+inline constexpr std::array<Symbols, kKindCount> kSymbolsOfKind{
+    Symbols::Of(kEdge), Symbols::Of('\n'), kWordBytes, (kWordBytes | Symbols::Of('\n')).Negated()};
+
+// Where something may happen: bit 4 * before + after, for the kinds on either side.
+using AssertionMask = uint16_t;
+inline constexpr AssertionMask kAnywhere = 0xffff;
+
+constexpr bool Allows(AssertionMask mask, uint32_t before, uint32_t after) {
+  return ((mask >> (4 * before + after)) & 1) != 0;
+}
+
+constexpr AssertionMask MaskWhere(auto holds) {
+  AssertionMask mask = 0;
+  for (uint32_t bit = 0; bit < 16; ++bit) {
+    if (holds(bit / 4, bit % 4)) mask |= static_cast<AssertionMask>(1U << bit);
+  }
+  return mask;
+}
+
+}  // namespace kiln::scan

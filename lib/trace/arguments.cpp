@@ -1,0 +1,75 @@
+#include "trace/arguments.hpp"
+
+#include "core/error.hpp"
+#include "core/sizes.hpp"
+
+namespace kiln::trace {
+
+Request CheckedDimensions(const kiln_trace_request& request) {
+  if (request.chip > KILN_CHIP_POSEIDON2_WIDE || request.trace > KILN_TRACE_MAIN) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "request.chip is {} and request.trace {}; they must be a KILN_CHIP_* and 0 or 1",
+         request.chip, request.trace);
+  }
+  Request checked{.layout_index = (2 * request.chip) + request.trace,
+                  .count = request.count,
+                  .check = request.check != 0};
+  if (checked.layout().record_words == 0) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "the prefix-sum chip's instructions have no fixed layout, so it has only a main trace");
+  }
+  if (request.has_fixed_height == 0 && request.fixed_height != 0) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "request.fixed_height is {}, but has_fixed_height is 0",
+         request.fixed_height);
+  }
+  // No size in bytes can overflow below this.
+  constexpr uint64_t kMaxRows = uint64_t{1} << 52;
+  if (request.count > kMaxRows || request.fixed_height > kMaxRows) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "request.count is {} and fixed_height {}; sizes would overflow above 2^52", request.count,
+         request.fixed_height);
+  }
+  checked.height = request.has_fixed_height != 0
+                       ? request.fixed_height
+                       : std::max<uint64_t>(16, RoundUp(checked.count, 32));
+  if (checked.count > checked.height)
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} records do not fit in the fixed height of {}",
+         checked.count, checked.height);
+  return checked;
+}
+
+Request CheckedRequest(const Context& context, const kiln_trace_request& request) {
+  Request checked = CheckedDimensions(request);
+  checked.records =
+      ViewOfPointerOrBuffer(context, {.name = "the records",
+                                      .field = "request.records",
+                                      .pointer = request.records,
+                                      .buffer = request.records_buffer,
+                                      .offset = request.records_offset,
+                                      .count = checked.count * checked.record_bytes()});
+  if (request.records_offset % 4 != 0) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "request.records_offset is {}; it must be a multiple of 4",
+         request.records_offset);
+  }
+  const bool has_capacity = request.output_buffer == nullptr || request.output_words != 0;
+  if (has_capacity && request.output_words < checked.words()) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "request.output_words is {}; {} columns of {} rows need {}",
+         request.output_words, checked.layout().width, checked.height, checked.words());
+  }
+  checked.output = ViewOfPointerOrBuffer(context, {.name = "the trace",
+                                                   .field = "request.output",
+                                                   .pointer = request.output,
+                                                   .buffer = request.output_buffer,
+                                                   .offset = request.output_offset,
+                                                   .count = checked.words(),
+                                                   .element_bytes = 4,
+                                                   .access = Access::kWrite});
+
+  OverlapCheck overlaps;
+  overlaps.Add(checked.records, "the records");
+  overlaps.Add(checked.output, "the trace");
+  overlaps.Require();
+  return checked;
+}
+
+}  // namespace kiln::trace

@@ -1,0 +1,27 @@
+// From the caller's request to the library's. Whatever is wrong fails by name.
+#pragma once
+
+#include "kiln/trace.h"
+#include "runtime/memory_view.hpp"
+#include "trace/table.hpp"
+
+namespace kiln::trace {
+
+struct Request {
+  [[nodiscard]] const Layout& layout() const { return Layouts()[layout_index]; }
+  [[nodiscard]] uint64_t record_bytes() const { return uint64_t{4} * layout().record_words; }
+  [[nodiscard]] uint64_t words() const { return height * layout().width; }
+
+  uint32_t layout_index = 0;
+  uint64_t count = 0;
+  uint64_t height = 0;
+  bool check = false;
+  MemoryView records{};
+  MemoryView output{};
+};
+
+// Without its two views.
+Request CheckedDimensions(const kiln_trace_request& request);
+Request CheckedRequest(const Context& context, const kiln_trace_request& request);
+
+}  // namespace kiln::trace

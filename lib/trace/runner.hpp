@@ -1,0 +1,10 @@
+#pragma once
+
+#include "trace/arguments.hpp"
+
+namespace kiln::trace {
+
+// On the host or the device. It waits, and repeats faulty work, only if the trace goes to the host.
+void Generate(Context& context, const Request& request);
+
+}  // namespace kiln::trace

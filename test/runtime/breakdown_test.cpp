@@ -1,0 +1,200 @@
+// Every family on a device that breaks down: each call gives the host's result, or an error.
+#include <functional>
+#include <numeric>
+
+#include "kiln/trace.h"
+#include "shims/opencl_breakdown.hpp"
+#include "support/support.hpp"
+
+using namespace kiln;
+using namespace kiln::test;
+
+namespace {
+
+using Broken = Breakdown::Kind;
+// One round of a family's work, which differs from round to round. It returns a digest.
+using Round = std::function<std::string(uint32_t round)>;
+using Workload = Round (*)(kiln_context* context);
+
+template <typename T>
+std::string DigestOf(const std::vector<T>& values) {
+  return Sha256({reinterpret_cast<const uint8_t*>(values.data()), values.size() * sizeof(T)});
+}
+
+Round Labelling(kiln_context* context) {
+  return [=](uint32_t round) { return DigestOf(Hashes(context, 4, 40 + round)); };
+}
+
+Round Training(kiln_context* context) {
+  static constexpr uint64_t kCount = 9000;
+  const std::shared_ptr<kiln_buffer> buffer = MakeBuffer(context, 4 * kCount * sizeof(float));
+  WriteBuffer(buffer.get(), std::span<const float>(std::vector<float>(2 * kCount, 0.5F)));
+  auto tensor = Sized<kiln_optim_tensor>();
+  uint64_t offset = 0;
+  for (kiln_optim_array* array : {&tensor.p, &tensor.g, &tensor.m, &tensor.v}) {
+    *array = {.buffer = buffer.get(),
+              .offset = offset,
+              .count = kCount,
+              .type = KILN_FLOAT32,
+              .reserved = 0};
+    offset += kCount;
+  }
+  const std::shared_ptr<kiln_optimizer> optimizer = MakeOptimizer(context, {&tensor, 1});
+  return [=](uint32_t /*round*/) {
+    const kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
+    const kiln_optim_clipping clipping = KILN_OPTIM_CLIPPING_DEFAULTS;
+    Check(kiln_optim_step(optimizer.get(), &group, 1, &clipping));
+    Check(kiln_optim_scale(context, &tensor.g, 1, -0.75F));
+    std::vector<float> values(4 * kCount);
+    ReadBuffer(buffer.get(), std::span(values));
+    return DigestOf(values);
+  };
+}
+
+// In a batch of several tiles, and in a stream whose match crosses its pieces.
+Round Scanning(kiln_context* context) {
+  const std::shared_ptr<kiln_scan_rules> rules =
+      CompileRules(std::array<std::string_view, 2>{"key[0-4]", "<.*>"});
+  const std::shared_ptr<kiln_scan_session> session = MakeScanSession(context, rules.get());
+  return [=](uint32_t round) {
+    std::string text;
+    std::vector<uint64_t> starts;
+    for (uint32_t region = 0; region < 100; ++region) {
+      starts.push_back(text.size());
+      text += fmt::format("{:<1000}key{}", "", (region + round) % 10);
+    }
+    std::vector<uint32_t> presence = ScanRegions(session.get(), rules.get(), text, starts);
+    const UniqueScanStream stream = MakeScanStream(session.get());
+    for (const char* piece : {"a<b", round % 2 == 0 ? "c>d" : "cde"}) {
+      Check(kiln_scan_stream_write(stream.get(), piece, 3));
+    }
+    Check(kiln_scan_stream_finish(stream.get(), &presence.emplace_back(), 1));
+    return DigestOf(presence);
+  };
+}
+
+template <bool kIsQueued>
+Round Tracing(kiln_context* context) {
+  static constexpr uint64_t kRows = 9600;
+  const std::shared_ptr<kiln_buffer> buffer = MakeBuffer(context, 3 * kRows * sizeof(kiln_felt));
+  return [=](uint32_t round) {
+    std::vector<kiln_felt> records(3 * kRows);
+    std::iota(records.begin(), records.end(), round);
+    std::vector<kiln_felt> trace(records.size());
+    auto request = Sized<kiln_trace_request>();
+    request.chip = KILN_CHIP_BASE_ALU;
+    request.trace = KILN_TRACE_MAIN;
+    request.count = kRows;
+    request.records = records.data();
+    request.output = kIsQueued ? nullptr : trace.data();
+    request.output_buffer = kIsQueued ? buffer.get() : nullptr;
+    request.output_words = trace.size();
+    Check(kiln_trace_generate(context, &request, nullptr));
+    if (kIsQueued) ReadBuffer(buffer.get(), std::span(trace));
+    return DigestOf(trace);
+  };
+}
+
+const std::array<std::pair<const char*, Workload>, 5> kWorkloads{{{"labels", Labelling},
+                                                                  {"AdamW", Training},
+                                                                  {"scan", Scanning},
+                                                                  {"trace", Tracing<false>},
+                                                                  {"queued trace", Tracing<true>}}};
+constexpr std::array kBreakdowns{Broken::kZeros, Broken::kSkipped, Broken::kStale, Broken::kLost,
+                                 Broken::kCutShort};
+constexpr uint32_t kRounds = 3;
+
+struct BreakingDevice {
+  ~BreakingDevice() { BreakDown({}); }
+
+  static UniqueContext OpenSmall() {
+    auto options = Sized<kiln_context_options>();
+    options.memory_limit = 1 << 18;
+    return Open(VariantUnderTest(), options);
+  }
+
+  // Returns false if it ended in an error. The breakdown begins before round `from`, or at the
+  // start.
+  static bool Survives(Workload workload, const Breakdown& breakdown, uint32_t from) {
+    const UniqueContext host = Open("host");
+    const Round expected = workload(host.get());
+    const UniqueContext context = OpenSmall();
+    BreakDown(from == 0 ? breakdown : Breakdown{});
+    try {
+      const Round actual = workload(context.get());
+      for (uint32_t round = 0; round < kRounds; ++round) {
+        if (round == from && from != 0) BreakDown(breakdown);
+        BOOST_TEST(actual(round) == expected(round), "round " << round);
+      }
+    } catch (const Failure& failure) {
+      BOOST_TEST(failure.status() == KILN_ERROR_DEVICE, failure.what());
+      return false;
+    }
+    BOOST_TEST(StrikesSoFar() != 0U);
+    return true;
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(runtime_breakdowns, BreakingDevice)
+
+BOOST_AUTO_TEST_CASE(a_lasting_breakdown_is_an_error_from_the_start_or_from_mid_run) {
+  for (const auto& [name, workload] : kWorkloads) {
+    for (const Broken kind : kBreakdowns) {
+      for (const uint32_t from : {0U, 1U}) {
+        BOOST_TEST_INFO_SCOPE(name << ", kind " << static_cast<int>(kind) << ", from round "
+                                   << from);
+        BOOST_TEST(!Survives(workload, {.kind = kind}, from));
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(one_bad_command_is_repeated_or_else_reported) {
+  for (const auto& [name, workload] : kWorkloads) {
+    const bool repeats =
+        workload == Labelling || workload == Scanning || workload == Tracing<false>;
+    for (const Broken kind : kBreakdowns) {
+      // Only a sample can catch some labels that are wrong once: see docs/trust.md.
+      if (workload == Labelling && kind == Broken::kCutShort) continue;
+      for (uint64_t after = 0; after < (workload == Training || workload == Scanning ? 4 : 2);
+           ++after) {
+        BOOST_TEST_INFO_SCOPE(name << ", kind " << static_cast<int>(kind) << ", command " << after);
+        const bool survived = Survives(workload, {.kind = kind, .after = after, .strikes = 1}, 1);
+        BOOST_TEST((survived || !repeats));
+      }
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_repeat_does_not_hide_a_fault_of_earlier_queued_work) {
+  const UniqueContext context = OpenSmall();
+  const Round scan = Scanning(context.get());
+  const UniqueBuffer buffer = MakeBuffer(context.get(), 4);
+  const kiln_optim_array array{
+      .buffer = buffer.get(), .offset = 0, .count = 1, .type = KILN_FLOAT32, .reserved = 0};
+  Check(kiln_optim_scale(context.get(), &array, 1, 2));
+  BreakDown({.kind = Broken::kSkipped, .strikes = 1});
+  Check(kiln_optim_scale(context.get(), &array, 1, 2));
+  BOOST_CHECK_THROW(scan(0), Failure);
+  BOOST_CHECK_NO_THROW(scan(0));
+}
+
+BOOST_AUTO_TEST_CASE(three_faults_drop_the_device_for_every_family_unless_they_are_far_apart) {
+  const UniqueContext context = OpenSmall();
+  const Round trace = Tracing<false>(context.get());
+  trace(0);
+  for (const int clean_calls : {64, 64, 64, 0, 0, 0}) {
+    BreakDown({.kind = Broken::kSkipped, .strikes = 1});
+    trace(0);
+    for (int call = 0; call < clean_calls; ++call) trace(0);
+  }
+  for (const auto& [name, workload] : kWorkloads) {
+    BOOST_CHECK_EXCEPTION(workload(context.get())(0), Failure, [](const Failure& failure) {
+      return Contains(failure.what(), "no longer used");
+    });
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "kiln_scan/rule_file.hpp"
+
+namespace kiln::tools {
+
+// Scans regions in block mode on `threads` threads, and returns how many pairs match.
+using PeerScan = std::function<uint64_t(std::span<const std::string_view> regions)>;
+
+// Loads Hyperscan or Vectorscan at run time. Empty, after saying why, if it is not installed or
+// refuses a rule.
+PeerScan Hyperscan(const std::vector<Rule>& rules, unsigned threads);
+
+}  // namespace kiln::tools

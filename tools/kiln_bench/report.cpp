@@ -1,0 +1,95 @@
+#include "kiln_bench/report.hpp"
+
+#include <fstream>
+
+#include "core/clock.hpp"
+#include "kiln_bench/table.hpp"
+
+namespace kiln::tools {
+namespace {
+
+std::vector<const char*> GpuShapes(const kiln_provider_info& provider) {
+  std::vector<const char*> shapes;
+  if (provider.type == KILN_TYPE_GPU && provider.api == KILN_API_OPENCL) shapes = {"lane", "quad"};
+  if (provider.has_cuda != 0) shapes.insert(shapes.end(), {"cuda-lane", "cuda-quad"});
+  return shapes;
+}
+
+}  // namespace
+
+Json Tune(uint32_t provider, uint64_t n, uint64_t memory_limit) {
+  const kiln_post_plan plan = post::Generator(OpenContext(provider, memory_limit), {.n = n}).Tune();
+  return {{"provider", provider}, {"n", n}, {"plan", Describe(plan)}};
+}
+
+int Report(BenchSettings settings, const std::string& output) {
+  const Stopwatch stopwatch;
+  Json report{{"version", kiln_version()}, {"errors", Json::array()}, {"left_out", Json::array()}};
+  const auto save = [&] {
+    std::ofstream file(output);
+    if (!(file << Dump(report) << '\n').flush())
+      Fail(KILN_ERROR_IO, "cannot write {}", Quote(output));
+  };
+  // To end within five minutes, each kind of step has a time after which it no longer starts.
+  const auto step = [&](const std::string& title, double latest_start, const auto& body) {
+    if (stopwatch.seconds() > latest_start) {
+      report["left_out"].push_back(title);
+      return;
+    }
+    save();
+    Say(title);
+    try {
+      body();
+    } catch (const Failure& failure) {
+      report["errors"].push_back(title + ": " + failure.what());
+    }
+  };
+
+  for (const uint32_t id : std::exchange(settings.providers, {})) {
+    step(fmt::format("self-test of provider {}", id), 200, [&] {
+      Json& provider = report["providers"].emplace_back(ToJson(Providers().at(id)));
+      if (!AddSelfTest(provider)) throw Failure(KILN_ERROR_DEVICE, kiln_last_error());
+      settings.providers.push_back(id);
+    });
+  }
+  const std::vector<uint32_t> sound = settings.providers;
+  const auto add_rows = [&](const char* key, const std::vector<Contender>& measured,
+                            const char* unit = "labels") {
+    for (const Json& row : Rows(measured, unit)) report[key].push_back(row);
+  };
+  for (const uint32_t id : sound) {
+    for (const char* shape : GpuShapes(Providers().at(id))) {
+      step(fmt::format("shape {} on provider {}", shape, id), 80,
+           [&] { add_rows("shapes", {BenchShape(settings, id, shape)}); });
+    }
+    step(fmt::format("tuning provider {}", id), 110,
+         [&] { report["plans"].push_back(Tune(id, settings.ns.back(), settings.memory_limit)); });
+  }
+  for (const uint32_t id : sound) {
+    settings.providers = {id};
+    step(fmt::format("labels on provider {}", id), 220,
+         [&] { add_rows("post", BenchLabels(settings)); });
+    settings.peers.clear();
+  }
+  if (!sound.empty()) {
+    settings.providers = {sound.front()};
+    const Schedule brief{settings.schedule.rounds, settings.schedule.seconds / 10};
+    const Schedule usual = std::exchange(settings.schedule, brief);
+    step("optim", 230, [&] { add_rows("optim", BenchOptim(settings), "parameters"); });
+    step("trace", 230, [&] { add_rows("trace", BenchTrace(settings), "rows"); });
+    // The host's reference would need minutes for the usual size.
+    const bool is_host = Providers().at(sound.front()).api == KILN_API_HOST;
+    if (is_host && settings.size == 0) settings.size = kMiB;
+    step("scan", 230, [&] { add_rows("scan", BenchScan(settings), "bytes"); });
+    settings.schedule = usual;
+    settings.ns = {settings.ns.back()};
+    settings.schedule.seconds *= 4;
+    step("directories", 230, [&] { add_rows("postdata", BenchDirectories(settings)); });
+  }
+  report["seconds"] = stopwatch.seconds();
+  save();
+  fmt::print("wrote {}, with {} errors\n", Printable(output), report["errors"].size());
+  return report["errors"].empty() ? 0 : kExitFailure;
+}
+
+}  // namespace kiln::tools

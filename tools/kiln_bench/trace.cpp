@@ -1,0 +1,108 @@
+#include <random>
+
+#include "common/tool.hpp"
+#include "kiln_bench/baselines.hpp"
+#include "kiln_bench/suites.hpp"
+
+namespace kiln::tools {
+namespace {
+
+struct Chip {
+  const char* name;
+  uint64_t height;                     // In SP1's default compress shape, where it has one.
+  std::array<uint64_t, 2> read_bytes;  // Of each trace's record, those that matter; 0 for no trace.
+};
+
+constexpr std::array<Chip, 8> kChips{{{"convert", 1 << 20, {44, 16}},
+                                      {"base ALU", 592'384, {20, 12}},
+                                      {"ext ALU", 795'264, {20, 48}},
+                                      {"select", 1'087'808, {28, 20}},
+                                      {"linear layer", 1 << 20, {36, 64}},
+                                      {"S-box", 1 << 20, {16, 16}},
+                                      {"prefix sums", 224'608, {0, 60}},
+                                      {"Poseidon2", 158'368, {192, 64}}}};
+
+std::vector<kiln_felt> RandomFelts(uint64_t count) {
+  std::vector<kiln_felt> felts(count);
+  std::minstd_rand random(1);
+  for (kiln_felt& felt : felts) felt = static_cast<kiln_felt>(random() % KILN_TRACE_PRIME);
+  return felts;
+}
+
+// A trace between two buffers of one provider.
+struct Workload {
+  Workload(const Context& context, uint32_t chip, uint32_t part, uint64_t rows)
+      : generator(context, trace::Chip{chip}, trace::Part{part}, {.fixed_height = rows}),
+        shape(generator.ShapeFor(rows)),
+        records(context, RandomFelts(shape.record_bytes / 4 * rows)),
+        source(context, RandomFelts(std::max(shape.record_bytes / 4, shape.width) * rows)),
+        output(context, source.size()) {}
+
+  void Generate() const { generator.GenerateInto(records, output); }
+
+  trace::Generator generator;
+  kiln_trace_shape shape;
+  Buffer<kiln_felt> records;
+  Buffer<kiln_felt> source;  // For the plain copy, which may be longer than the records.
+  Buffer<kiln_felt> output;
+};
+
+std::vector<Contender> BenchOne(const kiln_provider_info& provider, const Context& context,
+                                Baselines* baselines, uint32_t chip, uint32_t trace,
+                                const BenchSettings& settings) {
+  const uint64_t rows = settings.size != 0 ? settings.size : kChips.at(chip).height;
+  const std::string detail = fmt::format("{}, {}", kChips.at(chip).name,
+                                         trace == KILN_TRACE_MAIN ? "main" : "preprocessed");
+  std::vector<Contender> contenders;
+  const auto add = [&](const char* kind, const kiln_provider_info& on,
+                       const std::function<void()>& enqueue) {
+    contenders.push_back(Repeating(kind, on, detail, rows, [=] {
+      enqueue();
+      context.Finish();
+    }));
+  };
+  const Workload work(context, chip, trace, rows);
+  const uint64_t width = work.shape.width;
+  add("trace", provider, [&] { work.Generate(); });
+
+  const Context host = OpenContext(Providers().back().id);
+  std::optional<Workload> on_host;
+  if (baselines != nullptr && chip == KILN_CHIP_POSEIDON2_WIDE && trace == KILN_TRACE_MAIN) {
+    const Workload& scalar = on_host.emplace(host, chip, trace, rows);
+    add("reference", Providers().back(), [&scalar] { scalar.Generate(); });
+  } else if (baselines != nullptr) {
+    // Half of the traffic is read, and half written.
+    const uint64_t copied = rows * ((kChips.at(chip).read_bytes.at(trace) / 4) + width) / 2;
+    add("copy", provider, [&, copied] {
+      baselines->Stream("copy", copied, {work.source.opencl_memory(), work.output.opencl_memory()});
+    });
+    add("fill+rows", provider, [&] {
+      baselines->Stream("zero", rows * width, {work.output.opencl_memory()});
+      baselines->Launch(fmt::format("rows_{}_{}", work.shape.record_bytes / 4, width).c_str(), rows,
+                        64, {rows, work.records.opencl_memory(), work.output.opencl_memory()});
+    });
+  }
+  Measure(contenders, settings.schedule);
+  return contenders;
+}
+
+}  // namespace
+
+std::vector<Contender> BenchTrace(const BenchSettings& settings) {
+  std::vector<Contender> rows;
+  for (const uint32_t id : settings.providers) {
+    const kiln_provider_info provider = Providers().at(id);
+    const Context context = OpenContext(id);
+    const auto baselines =
+        provider.api == KILN_API_OPENCL ? std::make_unique<Baselines>(context, provider) : nullptr;
+    for (uint32_t chip = 0; chip < kChips.size(); ++chip) {
+      for (const uint32_t trace : {KILN_TRACE_PREPROCESSED, KILN_TRACE_MAIN}) {
+        if (kChips.at(chip).read_bytes.at(trace) == 0) continue;
+        Append(rows, BenchOne(provider, context, baselines.get(), chip, trace, settings));
+      }
+    }
+  }
+  return rows;
+}
+
+}  // namespace kiln::tools

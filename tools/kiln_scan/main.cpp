@@ -1,0 +1,136 @@
+// kiln-scan: which rules match which files. It never prints what they matched.
+#include <future>
+#include <set>
+
+#include "common/command_line.hpp"
+#include "common/json.hpp"
+#include "kiln_scan/batcher.hpp"
+#include "kiln_scan/rule_file.hpp"
+#include "kiln_scan/scanner.hpp"
+
+using namespace kiln;
+using namespace kiln::tools;
+
+namespace {
+
+// As grep's.
+constexpr int kExitNoMatch = 1;
+constexpr int kExitTrouble = 2;
+
+class Printer {
+ public:
+  Printer(const std::vector<Rule>& rules, bool as_json) : rules_(rules), as_json_(as_json) {
+    if (as_json) fmt::print("{{\"matches\": [");
+  }
+
+  void Matches(const std::vector<std::string>& paths, std::span<const scan::Match> matches) {
+    std::set<std::pair<uint64_t, std::string_view>> printed;  // Rules may share an id.
+    for (const auto& [region, pattern] : matches) {
+      const std::string& id = rules_[pattern].id;
+      if (printed.emplace(region, id).second) Match(paths[region], id);
+    }
+  }
+
+  void Error(const Walker::Entry& entry) {
+    std::fflush(stdout);
+    Say(fmt::format("{}: {}", Printable(entry.path), entry.error));
+    failed_ = true;
+    if (as_json_) errors_.emplace_back(About(entry.path))["error"] = entry.error;
+  }
+
+  // Returns the exit status.
+  [[nodiscard]] int Finish() const {
+    if (as_json_) fmt::print("\n], \"errors\": {}}}\n", Dump(errors_));
+    if (failed_) return kExitTrouble;
+    return matched_ ? 0 : kExitNoMatch;
+  }
+
+ private:
+  // JSON cannot hold a name that is not UTF-8.
+  static Json About(const std::string& path) {
+    Json about{{"path", path}};
+    for (std::string_view rest = path; !rest.empty(); rest.remove_prefix(Utf8Length(rest))) {
+      if (Utf8Length(rest) != 0) continue;
+      about["path_hex"] = Hex({reinterpret_cast<const uint8_t*>(path.data()), path.size()});
+      break;
+    }
+    return about;
+  }
+
+  void Match(const std::string& path, const std::string& id) {
+    if (as_json_) {
+      Json match = About(path);
+      match["rule"] = id;
+      fmt::print("{}\n  {}", matched_ ? "," : "", Dump(match, -1));
+    } else {
+      fmt::print("{}\t{}\n", Printable(path), Printable(id));
+    }
+    matched_ = true;
+  }
+
+  const std::vector<Rule>& rules_;
+  bool as_json_;
+  bool matched_ = false;
+  bool failed_ = false;
+  Json errors_ = Json::array();
+};
+
+int ScanMain(int argc, char** argv) {
+  std::string rule_file;
+  std::string provider;
+  bool as_json = false;
+  std::vector<std::string> paths;
+  CLI::App app(
+      "Prints path<TAB>rule for each rule that matches somewhere in a file.\n"
+      "Exits with 0 if any did, 1 if none did, and 2 after any error.",
+      "kiln-scan");
+  app.add_option(
+         "--rules", rule_file,
+         "Lines of id<TAB>regex, bare regexes, or a gitleaks TOML config (only its regexes apply)")
+      ->required()
+      ->type_name("FILE");
+  app.add_option("--provider", provider, "An id from kiln-info, cpu or host")->type_name("ID");
+  app.add_flag("--json", as_json, "One JSON object, with matches and errors");
+  // Not as an option: CLI11 would read a name such as [a,b] as a list.
+  app.allow_extras()->footer("Then any files and folders. Standard input is - or no path at all.");
+  if (!ParseCommandLine(app, argc, argv)) return 0;
+  bool only_paths = false;
+  for (const std::string& word : app.remaining()) {
+    if (word == "--" && !only_paths) {
+      only_paths = true;
+      continue;
+    }
+    if (!only_paths && word.size() > 1 && word[0] == '-') {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "there is no option {}; see --help", Quote(word));
+    }
+    paths.push_back(word);
+  }
+  if (paths.empty()) paths = {"-"};
+  if (rule_file == "-" && std::ranges::count(paths, "-") != 0) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "standard input cannot hold both the rules and the text");
+  }
+  if (ParseProviders(provider).size() != 1)
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "--provider must name one provider");
+
+  const std::vector<Rule> rules = ReadRules(rule_file);
+  const scan::Rules compiled = Compile(rules, rule_file);
+  Scanner scanner(provider, compiled);
+  Printer printer(rules, as_json);
+  constexpr uint64_t kBitmapWords = 1 << 20;
+  Batcher batcher(paths, std::min<uint64_t>(16'384, kBitmapWords / compiled.row_words()));
+  Batch current;
+  Batch next;
+  for (bool more = batcher.Fill(current); more; std::swap(current, next)) {
+    std::future<bool> reading = std::async(std::launch::async, [&] { return batcher.Fill(next); });
+    for (const Walker::Entry& error : current.errors) printer.Error(error);
+    printer.Matches(current.paths, scanner.Scan(current));
+    more = reading.get();
+  }
+  return printer.Finish();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return RunTool("kiln-scan", [&] { return ScanMain(argc, argv); }, kExitTrouble);
+}
