@@ -5,7 +5,7 @@
 set -euo pipefail
 objdump -p "$1" | grep 'SONAME *libkiln.so.0$'
 diff <(nm -D --defined-only --format=just-symbols "$1" | sort) \
-  <(sed -n 's/^KILN_API .*[ *]\(kiln_[a-z_]*\)(.*/\1/p' "$2"/kiln/*.h | sort)
+  <(sed -n 's/^KILN_API .*[ *]\(kiln_[a-z0-9_]*\)(.*/\1/p' "$2"/kiln/*.h | sort)
 for header in "$2"/kiln/*.h; do
   cc -std=c99 -pedantic -Wall -Werror -fsyntax-only -I "$2" "$header"
 done

@@ -223,7 +223,13 @@ if not all_tests
   subdir_done()
 endif
 
-# A family, its shapes, and the tier.
+# The Boost suites that something runs.
+suites = ['tool_mpi']
+foreach suite : quick + full
+  suites += suite[0]
+endforeach
+
+# FAMILY_geometry under Oclgrind: a family, its shapes, and the tier.
 foreach run : [
   ['optim', ['cpu', 'gpu'], 'quick'],
   ['post', ['rows8', 'lane', 'quad'], 'quick'],
@@ -231,6 +237,7 @@ foreach run : [
   ['scan', ['cpu', 'gpu'], 'quick'],
   ['trace', ['cpu', 'gpu'], 'quick'],
 ]
+  suites += run[0] + '_geometry'
   foreach shape : run[1]
     test(
       '@0@_oclgrind @1@'.format(run[0], shape), files('under_oclgrind.sh'),
@@ -286,17 +293,13 @@ if get_option('b_sanitize') == 'none' and not get_option('b_coverage')
   )
 endif
 
-suites = []
-foreach suite : quick + full
-  suites += suite[0]
-endforeach
 executables = []
 foreach subject, program : programs
   executables += program
 endforeach
 test(
   'every_suite_is_listed', files('every_suite_is_listed.sh'),
-  args: [' '.join(suites + ['scan_geometry', 'trace_geometry', 'tool_mpi']), executables],
+  args: [' '.join(suites), executables],
   suite: 'quick',
 )
 

@@ -46,7 +46,7 @@ class Fence : public Resource {
   }
 };
 
-// A null DeviceMemory is a null pointer in the kernel.
+// A null DeviceMemory is a null pointer in the kernel. An int or a float goes as its bits.
 using Argument = std::variant<const DeviceMemory*, uint32_t, uint64_t>;
 
 struct Grid {

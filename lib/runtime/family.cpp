@@ -50,6 +50,13 @@ void CheckVariant(Context& context, const Family& family, const Variant& variant
   });
 }
 
+std::string WhyPassedOver(const std::string& program, const Failure& failure) {
+  // A self-test's own message would blame the device.
+  if (failure.status() == KILN_ERROR_DEVICE) return program + " fails its first check";
+  if (failure.status() == KILN_ERROR_BUILD) return program + " does not build: " + failure.what();
+  return failure.what();
+}
+
 Variant ChooseVariant(Context& context, const Family& family) {
   Fallback fallback(OrderOfShapes(context));
   while (true) {
@@ -66,10 +73,8 @@ Variant ChooseVariant(Context& context, const Family& family) {
       if (!MayBeTheProgram(failure)) throw;
       if (fallback.GrantsSecondTry(failure)) continue;
       if (!fallback.Advance(failure)) throw fallback.Summary();
-      // A self-test's own message would blame the device.
-      const std::string reason =
-          failure.status() == KILN_ERROR_DEVICE ? title + " fails its first check" : failure.what();
-      context.log()(KILN_LOG_WARNING, "{}: {}; trying another kernel", context.title(), reason);
+      context.log()(KILN_LOG_WARNING, "{}: {}; trying another kernel", context.title(),
+                    WhyPassedOver(title, failure));
     }
   }
 }

@@ -193,6 +193,8 @@ BOOST_AUTO_TEST_CASE(launches_do_not_grow_with_tensors_that_share_buffers) {
 BOOST_AUTO_TEST_CASE(extra_device_memory_is_under_one_percent) {
   constexpr uint64_t kCount = 1 << 20;
   Model model(context.get(), {.sizes = {kCount}});
+  // The shim does not subtract what the self-test at first use frees again.
+  std::ignore = MakeOptimizer(context.get(), model.tensors);
   Inject({});
   const UniqueOptimizer optimizer = MakeOptimizer(context.get(), model.tensors);
   const kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;

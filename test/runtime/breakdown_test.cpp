@@ -95,11 +95,19 @@ Round Tracing(kiln_context* context) {
   };
 }
 
-const std::array<std::pair<const char*, Workload>, 5> kWorkloads{{{"labels", Labelling},
-                                                                  {"AdamW", Training},
-                                                                  {"scan", Scanning},
-                                                                  {"trace", Tracing<false>},
-                                                                  {"queued trace", Tracing<true>}}};
+struct Subject {
+  const char* name;
+  Workload workload;
+  bool repeats;       // Its work, after a fault.
+  uint64_t commands;  // How many of a round's launches or reads to strike, one at a time.
+};
+
+constexpr std::array kSubjects{
+    Subject{.name = "labels", .workload = Labelling, .repeats = true, .commands = 2},
+    Subject{.name = "AdamW", .workload = Training, .repeats = false, .commands = 4},
+    Subject{.name = "scan", .workload = Scanning, .repeats = true, .commands = 4},
+    Subject{.name = "trace", .workload = Tracing<false>, .repeats = true, .commands = 2},
+    Subject{.name = "queued trace", .workload = Tracing<true>, .repeats = false, .commands = 2}};
 constexpr std::array kBreakdowns{Broken::kZeros, Broken::kSkipped, Broken::kStale, Broken::kLost,
                                  Broken::kCutShort};
 constexpr uint32_t kRounds = 3;
@@ -140,7 +148,7 @@ struct BreakingDevice {
 BOOST_FIXTURE_TEST_SUITE(runtime_breakdowns, BreakingDevice)
 
 BOOST_AUTO_TEST_CASE(a_lasting_breakdown_is_an_error_from_the_start_or_from_mid_run) {
-  for (const auto& [name, workload] : kWorkloads) {
+  for (const auto& [name, workload, repeats, commands] : kSubjects) {
     for (const Broken kind : kBreakdowns) {
       for (const uint32_t from : {0U, 1U}) {
         BOOST_TEST_INFO_SCOPE(name << ", kind " << static_cast<int>(kind) << ", from round "
@@ -152,14 +160,11 @@ BOOST_AUTO_TEST_CASE(a_lasting_breakdown_is_an_error_from_the_start_or_from_mid_
 }
 
 BOOST_AUTO_TEST_CASE(one_bad_command_is_repeated_or_else_reported) {
-  for (const auto& [name, workload] : kWorkloads) {
-    const bool repeats =
-        workload == Labelling || workload == Scanning || workload == Tracing<false>;
+  for (const auto& [name, workload, repeats, commands] : kSubjects) {
     for (const Broken kind : kBreakdowns) {
       // Only a sample can catch some labels that are wrong once: see docs/trust.md.
       if (workload == Labelling && kind == Broken::kCutShort) continue;
-      for (uint64_t after = 0; after < (workload == Training || workload == Scanning ? 4 : 2);
-           ++after) {
+      for (uint64_t after = 0; after < commands; ++after) {
         BOOST_TEST_INFO_SCOPE(name << ", kind " << static_cast<int>(kind) << ", command " << after);
         const bool survived = Survives(workload, {.kind = kind, .after = after, .strikes = 1}, 1);
         BOOST_TEST((survived || !repeats));
@@ -190,8 +195,8 @@ BOOST_AUTO_TEST_CASE(three_faults_drop_the_device_for_every_family_unless_they_a
     trace(0);
     for (int call = 0; call < clean_calls; ++call) trace(0);
   }
-  for (const auto& [name, workload] : kWorkloads) {
-    BOOST_CHECK_EXCEPTION(workload(context.get())(0), Failure, [](const Failure& failure) {
+  for (const Subject& subject : kSubjects) {
+    BOOST_CHECK_EXCEPTION(subject.workload(context.get())(0), Failure, [](const Failure& failure) {
       return Contains(failure.what(), "no longer used");
     });
   }

@@ -2,6 +2,7 @@
 #include <map>
 #include <utility>
 
+#include "core/error.hpp"
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
 #include "runtime/opencl/memory.hpp"
@@ -117,11 +118,8 @@ class OpenClProgram final : public Program {
       : program_(std::move(program)), launches_(launches) {}
 
   void Launch(const std::string& name, Grid grid, std::span<const Argument> arguments) override {
+    const cl::Kernel& kernel = Prepared(name, arguments);
     Translated([&] {
-      cl::Kernel& kernel = kernels_.try_emplace(name, program_, name.c_str()).first->second;
-      for (cl_uint index = 0; index < arguments.size(); ++index) {
-        std::visit([&](auto value) { Bind(kernel, index, value); }, arguments[index]);
-      }
       const size_t items = grid.groups * grid.group_size;
       const size_t group_size = grid.group_size;
       cl_event event = nullptr;
@@ -134,6 +132,20 @@ class OpenClProgram final : public Program {
   }
 
  private:
+  const cl::Kernel& Prepared(const std::string& name, std::span<const Argument> arguments) {
+    cl_uint bound = 0;
+    try {
+      cl::Kernel& kernel = kernels_.try_emplace(name, program_, name.c_str()).first->second;
+      for (; bound < arguments.size(); ++bound) {
+        std::visit([&](auto value) { Bind(kernel, bound, value); }, arguments[bound]);
+      }
+      return kernel;
+    } catch (const cl::Error& error) {
+      const std::string part = kernels_.contains(name) ? fmt::format("argument {} of ", bound) : "";
+      Fail(StatusOf(error.err()), "{}, for {}the kernel {}", Describe(error), part, name);
+    }
+  }
+
   static void Bind(cl::Kernel& kernel, cl_uint index, std::integral auto value) {
     kernel.setArg(index, value);
   }
