@@ -34,6 +34,6 @@ INLINE void take_samples(__global const uint* records, ulong count, __global con
   }
 }
 
-#define TAKE_SAMPLES(records, trace)                                                            \
-  take_samples(records, count, layouts + which, trace, height, rows, drawn_row, samples_offset, \
-               ledger, ticket)
+#define TAKE_SAMPLES()                                                                           \
+  take_samples(records + records_offset, count, layouts + which, output + output_offset, height, \
+               rows, drawn_row, samples_offset, ledger, ticket)

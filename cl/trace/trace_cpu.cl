@@ -118,13 +118,12 @@ INLINE void put_full_column(const Sink sink, uint c, const Column column, const 
   }
 }
 
-KERNEL rearrange(TRACE_PARAMETERS) {
-  __global const Layout* const layout = layouts + which;
+// Out of line, so that what the kernel keeps for its samples takes no register from these loops.
+OUT_OF_LINE void rearrange_rows(__global const uint* records, ulong count,
+                                __global const Layout* layout, __global uint* output, ulong height,
+                                ulong begin, ulong end) {
   const uint stride = layout->record_words, used = layout->used_words, width = layout->width;
   const uint selector_word = layout->selector_word, selector_mask = layout->selector_mask;
-  const ulong begin = (ulong)get_group_id(0) * rows, end = min(begin + rows, height);
-  records += records_offset;
-  output += output_offset;
   const uint line_gap = used <= 16 && stride == 32 ? 32 : 16;  // Between the lines that are read.
   uint16 tile[kMaxRecordWords * TILE];                         // TILE vectors for each word.
 
@@ -179,7 +178,13 @@ KERNEL rearrange(TRACE_PARAMETERS) {
     }
   }
   END_STREAMING();
-  TAKE_SAMPLES(records, output);
+}
+
+KERNEL rearrange(TRACE_PARAMETERS) {
+  const ulong begin = (ulong)get_group_id(0) * rows;
+  rearrange_rows(records + records_offset, count, layouts + which, output + output_offset, height,
+                 begin, min(begin + rows, height));
+  TAKE_SAMPLES();
 }
 
 KERNEL permute(TRACE_PARAMETERS) {
@@ -195,5 +200,5 @@ KERNEL permute(TRACE_PARAMETERS) {
                   round_constants);
   }
   END_STREAMING();
-  TAKE_SAMPLES(records + records_offset, output + output_offset);
+  TAKE_SAMPLES();
 }

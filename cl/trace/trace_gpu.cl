@@ -44,7 +44,7 @@ KERNEL rearrange(TRACE_PARAMETERS) {
     if (row < all_rows) output[output_offset + c * height + first + row] = value;
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
-  TAKE_SAMPLES(records + records_offset, output + output_offset);
+  TAKE_SAMPLES();
 }
 
 KERNEL permute(TRACE_PARAMETERS) {
@@ -55,5 +55,5 @@ KERNEL permute(TRACE_PARAMETERS) {
     poseidon2_row((Sink){output + output_offset + row, height}, state, round_constants);
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
-  TAKE_SAMPLES(records + records_offset, output + output_offset);
+  TAKE_SAMPLES();
 }

@@ -85,7 +85,14 @@ class DeviceEngine final : public Engine {
     std::vector<std::byte> bytes(sizeof clip + groups.size_bytes());
     std::ranges::copy(std::as_bytes(std::span(&clip, 1)), bytes.begin());
     std::ranges::copy(std::as_bytes(groups), bytes.begin() + sizeof clip);
-    settings_.Upload<std::byte>(queue_, bytes);
+    // Most steps repeat the last one's settings.
+    if (bytes == settings_on_device_) {
+      settings_.Keep<std::byte>(queue_, bytes);
+    } else {
+      settings_on_device_.clear();
+      settings_.Upload<std::byte>(queue_, bytes);
+      settings_on_device_ = std::move(bytes);
+    }
     measured_ = clip.measured != 0;
     group_count_ = static_cast<uint32_t>(groups.size());
   }
@@ -138,6 +145,7 @@ class DeviceEngine final : public Engine {
   LoadedProgram kernels_;
   const KnownTensor known_ = MakeKnownTensor();
   std::vector<TableRow> rows_;
+  std::vector<std::byte> settings_on_device_;
   std::vector<Launch> launches_;
   uint64_t chunks_ = 0;
   bool measured_ = false;

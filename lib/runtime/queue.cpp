@@ -129,6 +129,12 @@ void Queue::Download(const DeviceMemory& memory, uint64_t offset, std::span<std:
   }
 }
 
+void Queue::DownloadSelfChecking(const DeviceMemory& memory, std::span<std::byte> bytes) {
+  Submit(backend().ReadAndMark(memory, bytes));
+  WaitForAll();
+  if (receipts_.is_pending()) FinishWithLedger();
+}
+
 void Queue::ReleaseFinished() {
   Await([&] {
     while (!in_flight_.empty() && in_flight_.front().fence->Reached()) in_flight_.pop_front();

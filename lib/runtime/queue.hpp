@@ -56,6 +56,8 @@ class Queue {
   void Finish();
   // Reads and finishes. It also throws if the device's reads do not work.
   void Download(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes);
+  // Reads from the start and finishes, for bytes that show by themselves whether they were read.
+  void DownloadSelfChecking(const DeviceMemory& memory, std::span<std::byte> bytes);
 
   // Lets go of the memory of work that is done.
   void ReleaseFinished();

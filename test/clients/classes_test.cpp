@@ -128,7 +128,7 @@ BOOST_FIXTURE_TEST_CASE(directories, Dataset) {
       100, 0,
       {.repair = true, .control = control, .finding = [&](const auto&) { control.Cancel(); }});
   BOOST_TEST(cancelled.labels_checked != 0U);
-  BOOST_TEST(cancelled.failure.value().status() == KILN_ERROR_CANCELLED);
+  BOOST_TEST((cancelled.failure && cancelled.failure->status() == KILN_ERROR_CANCELLED));
   directory.Reset();
   BOOST_CHECK_THROW(std::ignore = directory.Verify(1, 0), Failure);
 }

@@ -6,16 +6,12 @@
 using namespace kiln;
 using namespace kiln::test;
 
-BOOST_AUTO_TEST_SUITE(runtime_handles)
+namespace {
 
-BOOST_AUTO_TEST_CASE(they_may_be_destroyed_in_any_order_and_the_rest_still_work) {
-  enum Handle : uint8_t { kContext, kBuffer, kOptimizer, kSession, kStream };
-  std::array order{kContext, kBuffer, kOptimizer, kSession, kStream};
-  for (int permutation = 0; std::ranges::next_permutation(order).found; ++permutation) {
-    if (VariantUnderTest() != "host" && permutation % 11 != 0) continue;
-    auto log = std::make_unique<Log>();
-    UniqueContext context = Open(VariantUnderTest(), log->options());
-    UniqueBuffer buffer = MakeBuffer(context.get(), 16);
+struct Handles {
+  enum Which : uint8_t { kContext, kBuffer, kOptimizer, kSession, kStream };
+
+  Handles() {
     auto tensor = Sized<kiln_optim_tensor>();
     uint64_t offset = 0;
     for (kiln_optim_array* array : {&tensor.p, &tensor.g, &tensor.m, &tensor.v}) {
@@ -26,28 +22,52 @@ BOOST_AUTO_TEST_CASE(they_may_be_destroyed_in_any_order_and_the_rest_still_work)
                 .reserved = 0};
       ++offset;
     }
-    UniqueOptimizer optimizer = MakeOptimizer(context.get(), {&tensor, 1});
-    UniqueScanSession session =
-        MakeScanSession(context.get(), CompileRules(std::array<std::string_view, 1>{"ab"}).get());
-    UniqueScanStream stream = MakeScanStream(session.get());
+    optimizer = MakeOptimizer(context.get(), {&tensor, 1});
+  }
 
-    for (const Handle handle : order) {
-      if (handle == kContext) context.reset();
-      if (handle == kContext) log.reset();
-      if (handle == kBuffer) buffer.reset();
-      if (handle == kOptimizer) optimizer.reset();
-      if (handle == kSession) session.reset();
-      if (handle == kStream) stream.reset();
+  void Destroy(Which which) {
+    if (which == kContext) context.reset();
+    if (which == kContext) log.reset();
+    if (which == kBuffer) buffer.reset();
+    if (which == kOptimizer) optimizer.reset();
+    if (which == kSession) session.reset();
+    if (which == kStream) stream.reset();
+  }
 
-      float value = 1;
-      if (buffer) Check(kiln_buffer_read(buffer.get(), 4, &value, sizeof value));
-      BOOST_TEST(value == (buffer ? 0 : 1));
-      uint32_t row = 0;
-      if (stream) Check(kiln_scan_stream_write(stream.get(), "ab", 2));
-      if (stream) Check(kiln_scan_stream_finish(stream.get(), &row, 1));
-      BOOST_TEST(row == (stream ? 1U : 0U));
-      const kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
-      if (optimizer) Check(kiln_optim_step(optimizer.get(), &group, 1, nullptr));
+  void UseTheRest() const {
+    float value = 1;
+    if (buffer) Check(kiln_buffer_read(buffer.get(), 4, &value, sizeof value));
+    BOOST_TEST(value == (buffer ? 0 : 1));
+    uint32_t row = 0;
+    if (stream) Check(kiln_scan_stream_write(stream.get(), "ab", 2));
+    if (stream) Check(kiln_scan_stream_finish(stream.get(), &row, 1));
+    BOOST_TEST(row == (stream ? 1U : 0U));
+    const kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
+    if (optimizer) Check(kiln_optim_step(optimizer.get(), &group, 1, nullptr));
+  }
+
+  std::unique_ptr<Log> log = std::make_unique<Log>();
+  UniqueContext context = Open(VariantUnderTest(), log->options());
+  UniqueBuffer buffer = MakeBuffer(context.get(), 16);
+  UniqueOptimizer optimizer;
+  UniqueScanSession session =
+      MakeScanSession(context.get(), CompileRules(std::array<std::string_view, 1>{"ab"}).get());
+  UniqueScanStream stream = MakeScanStream(session.get());
+};
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(runtime_handles)
+
+BOOST_AUTO_TEST_CASE(they_may_be_destroyed_in_any_order_and_the_rest_still_work) {
+  using enum Handles::Which;
+  std::array order{kContext, kBuffer, kOptimizer, kSession, kStream};
+  for (int permutation = 0; std::ranges::next_permutation(order).found; ++permutation) {
+    if (VariantUnderTest() != "host" && permutation % 11 != 0) continue;
+    Handles handles;
+    for (const Handles::Which which : order) {
+      handles.Destroy(which);
+      handles.UseTheRest();
     }
   }
 }

@@ -110,6 +110,8 @@ struct LaunchQueue {
   // Windows' watchdog times a whole submission, and a screen waits for it.
   bool submits_singly;
   std::vector<cl::Event> unfenced{};
+  // Null once anything else has been queued. A fence can use it, and spare the driver a marker.
+  cl::Event last_launch{};
 };
 
 class OpenClProgram final : public Program {
@@ -126,7 +128,8 @@ class OpenClProgram final : public Program {
       const cl_int result = clEnqueueNDRangeKernel(launches_.queue(), kernel(), 1, nullptr, &items,
                                                    &group_size, 0, nullptr, &event);
       if (result != CL_SUCCESS) throw cl::Error(result, "clEnqueueNDRangeKernel");
-      if (event != nullptr) launches_.unfenced.emplace_back(event);
+      launches_.last_launch = cl::Event(event);
+      if (event != nullptr) launches_.unfenced.push_back(launches_.last_launch);
       if (launches_.submits_singly) launches_.queue.flush();
     });
   }
@@ -210,7 +213,8 @@ class OpenClBackend final : public Backend {
   }
 
   std::unique_ptr<StagingMemory> AllocateStaging(uint64_t size) override {
-    return Translated([&] { return std::make_unique<OpenClStaging>(context_, queue_, size); });
+    return Translated(
+        [&] { return std::make_unique<OpenClStaging>(context_, ForTransfer(), size); });
   }
 
   std::unique_ptr<DeviceMemory> View(std::span<const std::byte> bytes) override {
@@ -227,42 +231,52 @@ class OpenClBackend final : public Backend {
   void Clear(DeviceMemory& memory, uint64_t size) override {
     Translated([&] {
       for (uint64_t offset = 0; offset < size; offset += kGiB) {
-        queue_.enqueueFillBuffer(BufferOf(memory), cl_uchar{0}, offset,
-                                 std::min(kGiB, size - offset));
+        ForTransfer().enqueueFillBuffer(BufferOf(memory), cl_uchar{0}, offset,
+                                        std::min(kGiB, size - offset));
       }
     });
   }
 
   void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) override {
     Translated([&] {
-      queue_.enqueueWriteBuffer(BufferOf(memory), CL_FALSE, offset, bytes.size(), bytes.data());
+      ForTransfer().enqueueWriteBuffer(BufferOf(memory), CL_FALSE, offset, bytes.size(),
+                                       bytes.data());
     });
   }
 
   void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) override {
     Translated([&] {
-      queue_.enqueueReadBuffer(BufferOf(memory), CL_FALSE, offset, bytes.size(), bytes.data());
+      ForTransfer().enqueueReadBuffer(BufferOf(memory), CL_FALSE, offset, bytes.size(),
+                                      bytes.data());
     });
   }
 
   std::unique_ptr<Fence> Mark() override {
-    return Translated([&] { return FenceAfter({}); });
+    return Translated([&] { return FenceAfter(std::exchange(launches_.last_launch, {})); });
   }
 
   std::unique_ptr<Fence> ReadAndMark(const DeviceMemory& memory,
                                      std::span<std::byte> bytes) override {
     return Translated([&] {
       cl::Event read;
-      const cl_int result = clEnqueueReadBuffer(queue_(), BufferOf(memory)(), CL_FALSE, 0,
+      const cl_int result = clEnqueueReadBuffer(ForTransfer()(), BufferOf(memory)(), CL_FALSE, 0,
                                                 bytes.size(), bytes.data(), 0, nullptr, &read());
       if (result != CL_SUCCESS) throw cl::Error(result, "clEnqueueReadBuffer");
       return FenceAfter(std::move(read));
     });
   }
 
-  void Drain() noexcept override { clFinish(queue_()); }
+  void Drain() noexcept override {
+    clFinish(queue_());
+    launches_.last_launch = {};
+  }
 
  private:
+  const cl::CommandQueue& ForTransfer() {
+    launches_.last_launch = {};
+    return queue_;
+  }
+
   std::unique_ptr<Fence> FenceAfter(cl::Event last) {
     return std::make_unique<OpenClFence>(queue_, is_cpu_, std::exchange(launches_.unfenced, {}),
                                          std::move(last));

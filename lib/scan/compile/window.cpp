@@ -28,9 +28,10 @@ constexpr ShareTable MakeShareTable() {
   for (uint32_t byte = 0; byte < 256; ++byte) total += ShareOf(byte);
   ShareTable table{};
   for (uint32_t byte = 0; byte < 256; ++byte) {
-    for (uint32_t subset = 0; subset < 256; ++subset) {
-      if (((subset >> (byte % 8)) & 1) != 0) table.at(byte / 8).at(subset) += ShareOf(byte) / total;
-    }
+    const float share = ShareOf(byte) / total;
+    const uint32_t bit = 1U << (byte % 8);
+    std::array<float, 256>& subsets = table[byte / 8];
+    for (uint32_t lower = 0; lower < bit; ++lower) subsets[bit | lower] = subsets[lower] + share;
   }
   return table;
 }
@@ -63,9 +64,9 @@ float Likelihood(const Window& window) {
   for (const Symbols& place : window) {
     float share = 0;
     for (size_t word = 0; word < 4; ++word) {
-      size_t group = 8 * word;
-      for (uint64_t bits = place.words[word]; bits != 0; bits >>= 8)
-        share += table[group++][bits & 0xff];
+      uint64_t bits = place.words[word];
+      for (size_t group = 8 * word; bits != 0; ++group, bits >>= 8)
+        share += table[group][bits & 0xff];
     }
     product *= share;
   }

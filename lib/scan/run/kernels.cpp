@@ -89,12 +89,13 @@ std::span<const uint32_t> Kernels::Find(std::span<const uint32_t> bounds, Edges 
   read_back_.resize(planted_words + 1 + presence.size());
   const std::span first_part = std::as_writable_bytes(std::span(read_back_));
   DeviceMemory& results = results_.Grow(queue_, first_part.size() + presence.size_bytes());
+  std::fill_n(read_back_.begin(), planted_words, 0);
   ++batches_;
   queue_.DrainOnFailure([&] {
     queue_.backend().Clear(results, first_part.size() + presence.size_bytes());
     LaunchFind(bounds, edges, static_cast<uint32_t>(presence.size() / (bounds.size() - 1)),
                launches);
-    queue_.Download(results, 0, first_part);
+    queue_.DownloadSelfChecking(results, first_part);
   });
   for (uint32_t launch = 0; launch < launches; ++launch) {
     const std::span answer = std::span(read_back_).subspan(size_t{kPlantedResultWords} * launch);
@@ -102,6 +103,7 @@ std::span<const uint32_t> Kernels::Find(std::span<const uint32_t> bounds, Edges 
       Fail(KILN_ERROR_DEVICE, "{} gets a planted region wrong", queue_.context().title());
     }
   }
+  queue_.context().health().CountCleanWork();
   std::ranges::copy(std::span(read_back_).last(presence.size()), presence.begin());
   if (read_back_[planted_words] == 0) return {};
   settled_.resize(presence.size());
