@@ -132,7 +132,8 @@ OUT_OF_LINE void rearrange_rows(__global const uint* records, ulong count,
   for (; stride == 3 && row < end && row + 16 < count; row += 16) {
     uint16 columns[3];
     transpose_narrow(records + 3 * row, 3, columns, 1);
-    const Sink sink = sink_at(output, height, width, row);
+    Sink sink = sink_at(output, height, 3, row);
+    sink.rows = 16;
     EACH(c, 3) put(sink, c, columns[c]);
   }
   for (; row < end && row + 16 * TILE < count; row += 16 * TILE) {

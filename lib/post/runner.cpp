@@ -78,7 +78,8 @@ Plan Labeler::ChoosePlan(uint32_t n) {
     return Planner(TheHost(), memory_limit_).Default(HostShape(), n, Form::kHinted);
   }
   const Planner planner(context_.provider(), memory_limit_);
-  if (!fallback_) fallback_.emplace(ProgramOrder(context_.provider(), context_.variant()));
+  if (!fallback_)
+    fallback_ = std::make_unique<Fallback>(ProgramOrder(context_.provider(), context_.variant()));
   const Shape& shape = ShapeOf(fallback_->current());
   // After a second fault, the tuned plan is itself a suspect.
   const bool trusted =

@@ -60,7 +60,7 @@ class Labeler {
   uint64_t memory_limit_;
   std::string shortage_;  // Why memory_limit_ was last lowered in this call.
 
-  std::optional<Fallback> fallback_;  // Empty until a plan is first chosen.
+  std::unique_ptr<Fallback> fallback_;  // Null until a plan is first chosen.
   bool plan_is_cached_ = false;
   bool cached_plan_failed_ = false;
   // A fallback with fewer lanes must pass an audit of this size too, or it might hide the fault.

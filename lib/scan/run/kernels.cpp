@@ -67,11 +67,17 @@ std::shared_ptr<DeviceMemory> Kernels::SetHaystack(const MemoryView& haystack) {
   KeepTables();
   haystack_ = {.device = haystack.device, .offset = haystack.offset, .size = haystack.size};
   if (haystack.device != nullptr || haystack.size == 0) return nullptr;
-  const std::span<const std::byte> bytes = haystack.host_bytes();
+  std::shared_ptr<DeviceMemory> text = Present(haystack.host_bytes(), text_);
+  haystack_.device = text.get();
+  return text;
+}
+
+std::shared_ptr<DeviceMemory> Kernels::Present(std::span<const std::byte> bytes, Workspace& room) {
   std::shared_ptr<DeviceMemory> view = reads_host_memory_ ? queue_.backend().View(bytes) : nullptr;
-  if (!view) queue_.backend().Write(text_.Grow(queue_, bytes.size()), 0, bytes);
-  haystack_.device = view ? view.get() : text_.get();
-  return view;
+  if (view) return view;
+  DeviceMemory& copy = room.Grow(queue_, bytes.size());
+  queue_.backend().Write(copy, 0, bytes);
+  return copy.shared_from_this();
 }
 
 std::span<const uint32_t> Kernels::Find(std::span<const uint32_t> bounds, Edges edges,
@@ -91,9 +97,11 @@ std::span<const uint32_t> Kernels::Find(std::span<const uint32_t> bounds, Edges 
   DeviceMemory& results = results_.Grow(queue_, first_part.size() + presence.size_bytes());
   std::fill_n(read_back_.begin(), planted_words, 0);
   ++batches_;
+  const auto regions = static_cast<uint32_t>(bounds.size() - 1);
   queue_.DrainOnFailure([&] {
+    const std::shared_ptr<DeviceMemory> device_bounds = Present(std::as_bytes(bounds), bounds_);
     queue_.backend().Clear(results, first_part.size() + presence.size_bytes());
-    LaunchFind(bounds, edges, static_cast<uint32_t>(presence.size() / (bounds.size() - 1)),
+    LaunchFind(*device_bounds, regions, edges, static_cast<uint32_t>(presence.size() / regions),
                launches);
     queue_.DownloadSelfChecking(results, first_part);
   });
@@ -111,11 +119,9 @@ std::span<const uint32_t> Kernels::Find(std::span<const uint32_t> bounds, Edges 
   return settled_;
 }
 
-void Kernels::LaunchFind(std::span<const uint32_t> bounds, Edges edges, uint32_t row_words,
-                         uint32_t launches) {
-  queue_.backend().Write(bounds_.Grow(queue_, bounds.size_bytes()), 0, std::as_bytes(bounds));
+void Kernels::LaunchFind(const DeviceMemory& device_bounds, uint32_t regions, Edges edges,
+                         uint32_t row_words, uint32_t launches) {
   const auto size = static_cast<uint32_t>(haystack_.size);
-  const auto regions = static_cast<uint32_t>(bounds.size() - 1);
   for (uint32_t launch = 0; launch < launches; ++launch) {
     const auto shard = static_cast<uint32_t>(launch % tables_.shards.size());
     const auto start = static_cast<uint32_t>(launch / tables_.shards.size() * kLaunchBytes);
@@ -124,7 +130,7 @@ void Kernels::LaunchFind(std::span<const uint32_t> bounds, Edges edges, uint32_t
                                                     haystack_.offset,
                                                     size,
                                                     start,
-                                                    bounds_.get(),
+                                                    &device_bounds,
                                                     regions,
                                                     edges.start ? 1U : 0U,
                                                     edges.end ? 1U : 0U,

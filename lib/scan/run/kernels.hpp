@@ -33,8 +33,10 @@ class Kernels {
 
  private:
   void KeepTables();
-  void LaunchFind(std::span<const uint32_t> bounds, Edges edges, uint32_t row_words,
-                  uint32_t launches);
+  // Shows host memory to the device: in place where it can, or else as a copy in `room`.
+  std::shared_ptr<DeviceMemory> Present(std::span<const std::byte> bytes, Workspace& room);
+  void LaunchFind(const DeviceMemory& device_bounds, uint32_t regions, Edges edges,
+                  uint32_t row_words, uint32_t launches);
   void RunSimulate(std::span<Job> jobs, std::span<uint64_t> sets);
 
   Queue& queue_;
