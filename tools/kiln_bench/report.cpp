@@ -82,7 +82,7 @@ int Report(BenchSettings settings, const std::string& output) {
     if (is_host && settings.size == 0) settings.size = kMiB;
     step("scan", 230, [&] { add_rows("scan", BenchScan(settings), "bytes"); });
     settings.schedule = usual;
-    settings.ns = {settings.ns.back()};
+    settings.ns = std::vector{settings.ns.back()};
     settings.schedule.seconds *= 4;
     step("directories", 230, [&] { add_rows("postdata", BenchDirectories(settings)); });
   }
