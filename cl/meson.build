@@ -6,8 +6,20 @@ programs = {
   'trace': ['trace_cpu', 'trace_gpu'],
 }
 
+trace_layouts = custom_target(
+  output: 'layouts.cl',
+  capture: true,
+  command: executable(
+    'print-layouts', '../tools/embed/layouts.cpp', '../lib/trace/table.cpp',
+    include_directories: [private_headers, public_headers],
+    native: true,
+    override_options: 'cpp_std=c++20',
+  ),
+)
+made_kernels_folder = meson.current_build_dir()
+
 embedded_kernels = []
-embedded_names = ['scrypt'] # From cuda/.
+embedded_names = ['scrypt_cuda', 'optim_cuda', 'scan_cuda', 'trace_cuda'] # From cuda/.
 foreach family, names : programs
   embedded_names += names
   foreach name : names
@@ -15,6 +27,7 @@ foreach family, names : programs
       input: family / name + '.cl',
       output: name + '.cpp',
       depfile: name + '.cpp.d',
+      depends: trace_layouts,
       command: [embed, '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
     )
   endforeach

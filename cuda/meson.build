@@ -19,15 +19,22 @@ if have_cuda
     endif
   endforeach
 
-  fatbin = custom_target(
-    input: 'scrypt.cu',
-    output: 'scrypt.fatbin',
-    depfile: 'scrypt.d',
-    command: [nvcc, '-fatbin', '-std=c++17', targets, '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
-  )
-  embedded_kernels += custom_target(
-    input: fatbin,
-    output: 'scrypt.cpp',
-    command: [embed, '@INPUT@', '@OUTPUT@'],
-  )
+  # A fused multiply-add would make the floats differ from OpenCL's.
+  nvcc_options = ['-std=c++17', '--fmad=false', '-I', made_kernels_folder]
+  foreach name : ['scrypt', 'optim', 'scan', 'trace']
+    fatbin = custom_target(
+      input: name + '.cu',
+      output: name + '_cuda.fatbin',
+      depfile: name + '.d',
+      depends: trace_layouts,
+      command: [nvcc, '-fatbin', nvcc_options, targets, '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
+    )
+    embedded_kernels += custom_target(
+      input: fatbin,
+      output: name + '_cuda.cpp',
+      command: [embed, '@INPUT@', '@OUTPUT@'],
+    )
+  endforeach
+else
+  embedded_kernels += files('absent.cpp')
 endif

@@ -22,10 +22,12 @@ using Word = uint64_t;
 #endif
 #define ROTATE_32(word, bits) __funnelshift_l(word, word, bits)
 #define ROTATE_WORD(word, bits) ((word) << (bits) | (word) >> (64 - (bits)))
+#define mul_hi __umulhi
 #define __constant __constant__
 #define __global
 INLINE Word gather(const ulong* from, uint /*stride*/) { return *from; }
 #include "../cl/post/chacha.cl"
+#include "../cl/post/gap.cl"
 #include "../cl/post/hmac.cl"
 #include "../cl/post/memory_test.cl"
 
@@ -46,7 +48,9 @@ struct Cursor {
   uint owed = 0;  // Mixes before its next fetch; the last of them advances it.
 
   INLINE bool Fetches() const { return owed == 0 && steps_left != 0; }
-  INLINE void Fetched(uint step, uint gap_log2) { owed = (step & ((1U << gap_log2) - 1)) + 1; }
+  INLINE void Fetched(uint step, GAP_PARAMETERS) {
+    owed = step - entry_of(step, reciprocal) * gap + 1;
+  }
   // True once, after the launch's last step.
   INLINE bool Mixed() {
     if (owed == 0) return false;
@@ -90,8 +94,8 @@ INLINE uint* OwnColumn(uint4* state) {
 extern __shared__ uint4 tiles[];
 
 #define KERNEL extern "C" __global__ __launch_bounds__(256) void
-#define ROMIX_PARAMETERS                                                                \
-  uint4 *state, uint n, uint gap_log2, uint first_step, uint steps, ulong group_pieces, \
+#define ROMIX_PARAMETERS                                                                 \
+  uint4 *state, uint n, GAP_PARAMETERS, uint first_step, uint steps, ulong group_pieces, \
       uint /*groups_per_buffer*/, uint4 *scratch
 
 KERNEL expand(const ulong* input, ulong* state, uint first) {
@@ -132,14 +136,15 @@ KERNEL fill_lane(ROMIX_PARAMETERS) {
 
   uint x[32];
   UNROLLED for (uint i = 0; i < 8; ++i) SetPiece(x, i, own_state[i]);
-  for (uint entry = first_step >> gap_log2; entry < (first_step + steps) >> gap_log2; ++entry) {
+  const uint end = entry_from(first_step + steps, GAP_ARGUMENTS);
+  for (uint entry = entry_from(first_step, GAP_ARGUMENTS); entry < end; ++entry) {
     UNROLLED for (uint i = 0; i < 8; ++i) tile[lane * kTileStride + i] = GetPiece(x, i);
     __syncwarp();
     UNROLLED for (uint i = 0; i < 8; ++i) {
       __stcs(table + entry * blockDim.x * 8 + i * kWarp,
              tile[(4 * i + lane / 8) * kTileStride + lane % 8]);
     }
-    ROLLED for (uint left = 1U << gap_log2; left != 0; --left) mix_block(x);
+    ROLLED for (uint left = steps_after(entry, n, gap); left != 0; --left) mix_block(x);
     __syncwarp();
   }
   UNROLLED for (uint i = 0; i < 8; ++i) own_state[i] = GetPiece(x, i);
@@ -155,7 +160,8 @@ KERNEL lookup_lane(ROMIX_PARAMETERS) {
   UNROLLED for (uint i = 0; i < 8; ++i) SetPiece(x, i, own_state[i]);
   for (Cursor cursor{steps}; __any_sync(kWholeWarp, cursor.steps_left != 0);) {
     const uint step = x[16] & (n - 1);
-    const uint wanted = cursor.Fetches() ? ((step >> gap_log2) * blockDim.x + threadIdx.x) * 8 : 0;
+    const uint wanted =
+        cursor.Fetches() ? (entry_of(step, reciprocal) * blockDim.x + threadIdx.x) * 8 : 0;
     // Each run of eight lanes serves its own eight labels. All loads are issued before any is used.
     uint4 loaded[8];
     UNROLLED for (uint i = 0; i < 8; ++i) {
@@ -168,7 +174,7 @@ KERNEL lookup_lane(ROMIX_PARAMETERS) {
     if (cursor.Fetches()) {
       UNROLLED for (uint i = 0; i < 32; ++i) saved[i] = x[i];
       UNROLLED for (uint i = 0; i < 8; ++i) SetPiece(x, i, tile[lane * kTileStride + i]);
-      cursor.Fetched(step, gap_log2);
+      cursor.Fetched(step, GAP_ARGUMENTS);
     }
     __syncwarp();
     if (cursor.owed == 1) {
@@ -187,10 +193,11 @@ KERNEL fill_quad(ROMIX_PARAMETERS) {
 
   uint x[8];
   UNROLLED for (uint i = 0; i < 8; ++i) x[i] = column[4 * i];
-  for (uint entry = first_step >> gap_log2; entry < (first_step + steps) >> gap_log2; ++entry) {
+  const uint end = entry_from(first_step + steps, GAP_ARGUMENTS);
+  for (uint entry = entry_from(first_step, GAP_ARGUMENTS); entry < end; ++entry) {
     __stcs(table + entry * blockDim.x * 2, GetPiece(x, 0));
     __stcs(table + entry * blockDim.x * 2 + 4, GetPiece(x, 1));
-    ROLLED for (uint left = 1U << gap_log2; left != 0; --left) MixColumn(x);
+    ROLLED for (uint left = steps_after(entry, n, gap); left != 0; --left) MixColumn(x);
   }
   UNROLLED for (uint i = 0; i < 8; ++i) column[4 * i] = x[i];
 }
@@ -205,11 +212,11 @@ KERNEL lookup_quad(ROMIX_PARAMETERS) {
   for (Cursor cursor{steps}; __any_sync(kWholeWarp, cursor.steps_left != 0);) {
     const uint step = __shfl_sync(kWholeWarp, x[4], 0, 4) & (n - 1);
     if (cursor.Fetches()) {
-      const uint4* const entry = table + (step >> gap_log2) * blockDim.x * 2;
+      const uint4* const entry = table + entry_of(step, reciprocal) * blockDim.x * 2;
       UNROLLED for (uint i = 0; i < 8; ++i) saved[i] = x[i];
       SetPiece(x, 0, __ldcg(entry));
       SetPiece(x, 1, __ldcg(entry + 4));
-      cursor.Fetched(step, gap_log2);
+      cursor.Fetched(step, GAP_ARGUMENTS);
     }
     if (cursor.owed == 1) {
       UNROLLED for (uint i = 0; i < 8; ++i) x[i] ^= saved[i];

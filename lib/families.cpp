@@ -7,6 +7,7 @@
 #include "optim/family.hpp"
 #include "post/family.hpp"
 #include "runtime/context.hpp"
+#include "runtime/cuda/cuda.hpp"
 #include "runtime/opencl/opencl.hpp"
 #include "scan/family.hpp"
 #include "trace/family.hpp"
@@ -18,8 +19,8 @@ namespace {
 // A family ignores another's variant, so only here can a misspelt one be told.
 void RequireKnown(const Variant& variant) {
   const std::string& shape = variant.shape;
-  std::string allowed = "cpu, gpu";
-  bool known = shape.empty() || shape == "cpu" || shape == "gpu";
+  std::string allowed = fmt::format("cpu, gpu, {}", kCudaOnly);
+  bool known = shape.empty() || shape == "cpu" || shape == "gpu" || shape == kCudaOnly;
   for (const Family* family : Families()) {
     if (family->own_shapes == nullptr) continue;
     for (const std::string_view name : family->own_shapes()) {
@@ -36,7 +37,7 @@ void RequireKnown(const Variant& variant) {
 }
 
 kiln_context* NewContext(uint32_t provider, const kiln_context_options* options,
-                         std::shared_ptr<_cl_command_queue> queue) {
+                         std::optional<ClientQueue> queue) {
   auto context = std::make_shared<Context>(
       provider, options != nullptr ? ReadStruct(options, "options") : kiln_context_options{},
       std::move(queue));
@@ -56,7 +57,7 @@ kiln_status kiln_context_create(uint32_t provider, const kiln_context_options* o
                                 kiln_context** context) {
   return Guard([&] {
     kiln_context*& created = ClearedOutput(context, "context");
-    created = NewContext(provider, options, nullptr);
+    created = NewContext(provider, options, std::nullopt);
   });
 }
 
@@ -65,17 +66,23 @@ kiln_status kiln_context_create_on_queue(_cl_command_queue* queue,
                                          kiln_context** context) {
   return Guard([&] {
     kiln_context*& created = ClearedOutput(context, "context");
-    const ForeignQueue foreign = AdoptQueue(queue);
-    created = NewContext(foreign.provider, options, foreign.queue);
+    const ClientQueue adopted = AdoptQueue(queue);
+    created = NewContext(adopted.provider, options, adopted);
+  });
+}
+
+kiln_status kiln_context_create_on_stream(CUstream_st* stream, const kiln_context_options* options,
+                                          kiln_context** context) {
+  return Guard([&] {
+    kiln_context*& created = ClearedOutput(context, "context");
+    const ClientQueue adopted = AdoptStream(stream);
+    created = NewContext(adopted.provider, options, adopted);
   });
 }
 
 kiln_status kiln_self_test(kiln_context* context) {
   return Guard([&] {
     Context& tested = ContextOf(context);
-    for (const Family* family : Families()) {
-      const bool needs_opencl = family->own_shapes == nullptr;
-      if (!needs_opencl || !tested.provider().is_cuda_only()) TestThoroughly(tested, *family);
-    }
+    for (const Family* family : Families()) TestThoroughly(tested, *family);
   });
 }

@@ -6,10 +6,12 @@ folders = {
     'abi', 'control', 'forks', 'log', 'parallel',
   ],
   'runtime': [
-    'api', 'buffer', 'cache', 'calls', 'context', 'crash_guard', 'diagnostics', 'driver_life',
-    'drivers', 'fallback', 'family', 'health', 'markers', 'memory_view', 'program', 'provider',
-    'queue', 'ranking', 'receipts', 'trial', 'vendors', 'workspace',
-    'opencl/backend', 'opencl/discovery', 'opencl/interop', 'opencl/program',
+    'api', 'backend', 'buffer', 'cache', 'calls', 'context', 'crash_guard', 'diagnostics',
+    'driver_life', 'drivers', 'fallback', 'family', 'free_memory', 'hang', 'health', 'markers',
+    'memory_view', 'program', 'provider', 'queue', 'ranking', 'receipts', 'staging', 'transfers',
+    'trial', 'vendors', 'workspace',
+    'opencl/backend', 'opencl/commands', 'opencl/discovery', 'opencl/interop', 'opencl/kernels',
+    'opencl/memory', 'opencl/program',
   ],
   'optim': [
     'api', 'arguments', 'decision', 'device', 'family', 'known_tensor', 'reference', 'runner',
@@ -17,10 +19,10 @@ folders = {
   ],
   'post': [
     'api', 'arguments', 'device', 'engine', 'family', 'host_engine', 'keccak', 'packing',
-    'reference', 'runner', 'self_test',
-    'checks/checked_engine', 'checks/inspector',
-    'plan/compare_drivers', 'plan/plan', 'plan/program_order', 'plan/programs', 'plan/shapes',
-    'plan/tuner',
+    'reference', 'runner', 'scratch', 'self_test', 'starter',
+    'checks/checked_engine', 'checks/inspector', 'checks/stretch', 'checks/twins',
+    'plan/compare_drivers', 'plan/pace', 'plan/plan', 'plan/program_order', 'plan/programs',
+    'plan/shapes', 'plan/tuner', 'plan/tuning',
   ],
   'postdata': [
     'api',
@@ -49,8 +51,7 @@ arguments += cpp.get_supported_arguments('-ffp-contract=off')
 dependencies = [fmt, json, opencl, os, sodium, threads]
 
 if have_cuda
-  folders += {'runtime/cuda': ['backend', 'discovery', 'driver']}
-  arguments += '-DKILN_WITH_CUDA'
+  folders += {'runtime/cuda': ['backend', 'discovery', 'driver', 'interop']}
   dependencies += cuda_headers
 else
   folders += {'runtime/cuda': ['disabled']}

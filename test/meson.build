@@ -39,14 +39,14 @@ support = declare_dependency(
 # One program for each subject, and its files.
 subjects = {
   'core': ['core', 'os', 'released'],
-  'runtime': ['breakdown', 'fallback', 'handles', 'interop', 'runtime'],
+  'runtime': ['breakdown', 'cards', 'fallback', 'handles', 'hangs', 'interop', 'lent_memory', 'runtime'],
   'optim': ['calls', 'known_answers', 'properties'],
-  'post': ['calls', 'faults', 'known_answers', 'plan', 'properties'],
+  'post': ['calls', 'economy', 'faults', 'known_answers', 'plan', 'properties'],
   'postdata': ['devices', 'format', 'init', 'mishaps', 'verify'],
   'scan': ['calls', 'differential'],
   'trace': ['trace'],
 }
-helpers = {'optim': 'optim/model.cpp', 'scan': 'scan/scanning.cpp'}
+helpers = {'optim': 'optim/model.cpp', 'runtime': 'runtime/workloads.cpp', 'scan': 'scan/scanning.cpp'}
 # These subjects see only what users see, and need Linux's own programs.
 outside = {
   'clients': ['classes', 'guest'],
@@ -95,6 +95,11 @@ card = have_cuda and all_tests ? {'LD_LIBRARY_PATH': standin_folder} : {}
 # Slow shapes would spend most of their time auditing lanes that the known answers leave idle.
 few_lanes = {'KILN_TEST_SCRATCH_MIB': '32'}
 
+# What a container without nvidia.icd shows.
+no_opencl = {'OCL_ICD_VENDORS': meson.current_source_dir() / 'data' / 'directory'}
+# Transfers take the paths that they take to a card with memory of its own.
+discrete = {'SHIM_GPU': 'discrete'}
+
 # Sanitizers do not see into kernels, so a suite that only adds kernels or length to another
 # tells them nothing. The last two cannot run under a sanitizer.
 unsanitized = [
@@ -111,8 +116,16 @@ quick = [
   ['runtime_handles', 'runtime', ['host', 'cpu'], {}],
   ['fallback', 'runtime', [''], {}],
   ['interop', 'runtime', [''], {}],
+  ['host_memory', 'runtime', ['host', 'cpu'], {}],
+  ['cuda_stream', 'runtime', ['cuda'], no_opencl],
+  ['hangs', 'runtime', ['cpu'], {'POCL_DEVICES': 'pthread pthread'}],
+  ['cuda_hangs', 'runtime', ['cuda'], no_opencl],
+  ['discrete_card', 'runtime', ['gpu'], discrete],
+  ['small_groups', 'runtime', ['gpu'], {'SHIM_KERNEL_GROUP': '8'}],
   ['optim_known_answers', 'optim', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
-  ['optim_properties', 'optim', ['host', 'cpu', 'gpu'], {}],
+  ['optim_known_answers', 'optim', ['host-wrapped', 'cpu-wrapped', 'gpu-wrapped'], {}],
+  ['optim_known_answers', 'optim', ['cuda-wrapped'], no_opencl],
+  ['optim_properties', 'optim', ['host', 'cpu', 'gpu', 'cuda-only'], {}],
   ['optim_geometry', 'optim', ['cpu'], {'POCL_MAX_PTHREAD_COUNT': '1'}],
   ['optim_geometry', 'optim', ['gpu'], {'POCL_MAX_WORK_GROUP_SIZE': '32'}],
   ['optim_calls', 'optim', ['host', 'cpu', 'gpu'], {}],
@@ -127,6 +140,7 @@ quick = [
   ['post_tuning', 'post', ['cpu'], {}],
   ['post_calls', 'post', ['host', 'cpu'], {}],
   ['post_faults', 'post', ['cpu', 'gpu'], {}],
+  ['post_economy', 'post', ['lane'], discrete],
   ['post_gpu_faults', 'post', ['gpu'], {}],
   ['postdata_format', 'postdata', [''], {}],
   ['postdata_init', 'postdata', [''], {}],
@@ -135,6 +149,8 @@ quick = [
   ['postdata_mishaps', 'postdata', [''], {}],
   ['postdata_devices', 'postdata', [''], {'POCL_DEVICES': 'pthread pthread'}],
   ['scan_known_answers', 'scan', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
+  ['scan_known_answers', 'scan', ['cpu-wrapped'], {}],
+  ['scan_known_answers', 'scan', ['cuda-wrapped'], no_opencl],
   ['scan_differential', 'scan', ['host', 'cpu', 'gpu'], {}],
   ['scan_syntax', 'scan', [''], {}],
   ['scan_refusals', 'scan', [''], {}],
@@ -142,7 +158,9 @@ quick = [
   ['scan_calls', 'scan', ['host', 'cpu', 'gpu'], {}],
   ['scan_residency', 'scan', ['cpu', 'gpu'], {}],
   ['trace_known_answers', 'trace', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
-  ['trace_properties', 'trace', ['host', 'cpu', 'gpu'], {}],
+  ['trace_known_answers', 'trace', ['cpu-wrapped'], {}],
+  ['trace_known_answers', 'trace', ['cuda-wrapped'], no_opencl],
+  ['trace_properties', 'trace', ['host', 'cpu', 'gpu', 'cuda-only'], {}],
   ['gpu_setup', 'compat', [''], {}],
   ['gpu_setup_dual', 'compat', ['cuda'], {'SHIM_GPU': '1'}],
   ['libpost', 'compat', [''], {}],
@@ -166,7 +184,8 @@ if mpi.found()
 endif
 full = [
   ['optim_beyond_32_bits', 'optim', ['host', 'cpu', 'gpu'], {'POCL_MEMORY_LIMIT': '20'}],
-  ['post_known_answers', 'post', ['cuda-lane', 'cuda-quad'], few_lanes],
+  ['post_known_answers', 'post', ['cuda-wrapped', 'cuda-quad'], few_lanes + no_opencl],
+  ['scan_differential', 'scan', ['cuda-only'], {}],
   ['post_long_known_answers', 'post', ['words16', 'rows16', 'rows4', 'quad', 'cuda-lane'], {}],
   ['post_properties', 'post', ['words16', 'rows16', 'rows4'], {}],
   ['post_geometry', 'post', ['words16', 'rows16', 'rows8', 'rows4'], {}],
@@ -257,6 +276,18 @@ executable(
   include_directories: private_headers,
   override_options: unoptimised,
 )
+
+if have_cuda
+  test(
+    'cuda_example', find_program('sh'),
+    args: [
+      '-c', 'test "$("$0")" = "0.60 0.80"',
+      executable('cuda-example', '../docs/examples/cuda_stream.c', dependencies: [kiln, cuda_headers], link_with: standin_driver),
+    ],
+    env: base_environment + card + no_opencl,
+    suite: 'quick',
+  )
+endif
 
 test('tool_owners', files('tools/owners.sh'), args: meson.project_build_root(), env: base_environment, suite: 'quick', timeout: 600)
 

@@ -2,12 +2,19 @@
 // stumble over hints. So each hint or builtin stands behind a macro that PLAIN turns off.
 #pragma once
 
+#ifndef KILN_CUDA  // dialect.cuh has CUDA's.
+// For the programs that lib/runtime/family.cpp builds.
+#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+// Declares a work-group's variable. A pointer to it is __local.
+#define GROUP_SHARED __local
+
 // Mesa's front end does not optimise, and its back end inlines everything. Inlining before that
 // hides the types of private arrays and structs, which then stay in scratch memory.
 #if defined(PLAIN) || defined(__NO_INLINE__)
 #define INLINE static
 #else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 #endif
 
 #ifdef PLAIN
@@ -28,6 +35,3 @@
 
 #define PASTE_(a, b) a##b
 #define PASTE(a, b) PASTE_(a, b)
-
-// For the programs that lib/runtime/family.cpp builds.
-#define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void

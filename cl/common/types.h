@@ -1,7 +1,9 @@
-// Lets each family's shared.h be both OpenCL C and C++, so that its structs are written once.
+// Lets each family's shared.h serve both the kernels and the host, so that its structs are written
+// once.
 #pragma once
 
-#ifdef __cplusplus
+#if defined(__cplusplus) && !defined(KILN_CUDA)
+#define KILN_HOST
 #include <cstdint>
 // What a field holds in a struct that the host makes.
 #define HOST_DEFAULT(value) = value

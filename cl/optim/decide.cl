@@ -52,8 +52,8 @@ INLINE Factor factor_of(const ClipSettings clip, ScaledFloat norm) {
 KERNEL decide(__global const Partial* partials, ulong partial_count,
               __global ClipSettings* settings, uint group_count, __global StepState* state,
               CHECK_PARAMETERS) {
-  __local uint largests[GROUP];
-  __local DoubleFloat sums[LANES];
+  GROUP_SHARED uint largests[GROUP];
+  GROUP_SHARED DoubleFloat sums[LANES];
   if (IS_CHECK_GROUP) {
     partials = &known->partial;
     partial_count = 1;

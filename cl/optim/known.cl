@@ -17,10 +17,12 @@ INLINE bool is_near(float value, float expected) {
 INLINE void check_known_values(uint first, uint end, CHECK_PARAMETERS) {
   uint right = 0;
   for (uint array = first; array < end; ++array) {
-    for (uint element = get_local_id(0); element < kKnownElements; element += GROUP) {
-      const uint i = array * kKnownElements + element;
-      right += is_near(known->values[i], known->after[i]) ? 1 : 0;
-      known->values[i] = known->before[i];
+    for (uint quad = get_local_id(0); quad < kKnownElements / 4; quad += GROUP) {
+      const uint start = array * kKnownElements + 4 * quad;
+      for (uint i = start; i < start + 4; ++i) {
+        right += is_near(known->values[i], known->after[i]) ? 1 : 0;
+        known->values[i] = known->before[i];
+      }
     }
   }
   if (right != 0) SIGN_RECEIPT(right);

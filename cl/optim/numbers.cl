@@ -5,7 +5,9 @@
 #include "shared.h"
 
 // Every device must round as the host does.
+#ifndef KILN_CUDA
 #pragma OPENCL FP_CONTRACT OFF
+#endif
 
 // 0 below the normal range.
 INLINE float power_of_two(int exponent) {

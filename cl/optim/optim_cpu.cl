@@ -1,16 +1,70 @@
 // The CPU shape: one work-item streams through a chunk in vectors of 16.
-#define WIDTH 16
-
+#include "chunks.cl"
 #include "decide.cl"
+#include "elements.cl"
+
+// Calls VISIT(i, n) for each vector of a chunk. `n` is a constant except in the tail.
+#define FOR_EACH_VECTOR(length, VISIT)                         \
+  do {                                                         \
+    uint i = 0;                                                \
+    for (; i + WIDTH <= (length); i += WIDTH) VISIT(i, WIDTH); \
+    if (i < (length)) VISIT(i, (length) - i);                  \
+  } while (false)
+
+INLINE void scale_chunk(__global void* g, uint type, uint length, const Factor factor) {
+#define SCALE(i, n) store_any(clipped(load_any(g, type, i, n), factor, 1), g, type, i, n)
+  FOR_EACH_VECTOR(length, SCALE);
+}
+
+// All loads come first, so that they overlap.
+INLINE void adamw(const Arrays a, const TableRow t, const Group h, const Factor factor, uint i,
+                  uint n) {
+  const floats g = clipped(load_any(a.g, t.g_type, i, n), factor, h.sign);
+  floats p = load_float(a.p + i, n);
+  floats m = load_float(a.m + i, n);
+  floats v = load_float(a.v + i, n);
+  const floats max_v = t.amsgrad ? load_float(a.max_v + i, n) : (floats)0;
+
+  m = next_m(m, g, h);
+  v = next_v(v, g, h);
+  store_float(m, a.m + i, n);
+  store_float(v, a.v + i, n);
+  if (t.amsgrad) {
+    v = next_max_v(max_v, v);
+    store_float(v, a.max_v + i, n);
+  }
+  p = next_p(p, m, v, h);
+  store_float(p, a.p + i, n);
+  if (t.copy_type != kFloat32) store_any(p, a.p_copy, t.copy_type, i, n);
+}
+
+INLINE void update_chunk(const Arrays arrays, const Chunk chunk, const Group group,
+                         const Factor factor) {
+#define UPDATE(i, n) adamw(arrays, chunk.tensor, group, factor, i, n)
+  FOR_EACH_VECTOR(chunk.length, UPDATE);
+}
+
 #include "passes.cl"
 
-INLINE Partial sum_chunk(__global const void* g, uint type, ulong start, uint length, bool squares,
+// The sums down the 16 rows of the segment that begins at `first`.
+INLINE floats sum_rows(__global const void* g, uint type, uint length, uint first, bool squares,
+                       float scale, uints* largest) {
+  floats terms[16];
+  UNROLLED for (uint row = 0; row < 16; ++row) {
+    const uint i = first + 16 * row;
+    const uint n = length == kChunk ? WIDTH : min(sub_sat(length, i), (uint)WIDTH);
+    terms[row] = term_of(load_any(g, type, i, n), squares, scale, largest);
+  }
+  return fold(terms);
+}
+
+INLINE Partial sum_chunk(__global const void* g, uint type, uint length, bool squares,
                          float scale) {
   float16 sums[16];
   uint16 largest = 0;
   ROLLED for (uint segment = 0; segment < 16; ++segment) {
     sums[segment] = 256 * segment < length
-                        ? sum_rows(g, type, start, length, 256 * segment, squares, scale, &largest)
+                        ? sum_rows(g, type, length, 256 * segment, squares, scale, &largest)
                         : (float16)0;
   }
   const float16 sum16 = fold(sums);
@@ -31,6 +85,7 @@ KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSet
   }
   const Chunk chunk = my_chunk(table, first_tensor, tensor_count, known, IS_CHECK_GROUP);
   const TableRow t = chunk.tensor;
+  g = locate(g, t.g);
   const bool squares = clip->norm == kNormL2;
   Partial partial;
   // A second turn is for magnitudes whose squares would leave the range.
@@ -38,8 +93,8 @@ KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSet
     const float scale = power_of_two(-unit);
     // With constant arguments, the usual case has no branch inside.
     partial = chunk.length == kChunk && t.g_type == kFloat32 && squares
-                  ? sum_chunk(g, kFloat32, t.g, kChunk, true, scale)
-                  : sum_chunk(g, t.g_type, t.g, chunk.length, squares, scale);
+                  ? sum_chunk(g, kFloat32, kChunk, true, scale)
+                  : sum_chunk(g, t.g_type, chunk.length, squares, scale);
     if (partial.largest == 0 || unit == unit_exponent(partial.largest)) break;
   }
   put_partial(partial, partials + t.first_partial, CHECK_ARGUMENTS);

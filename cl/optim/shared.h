@@ -3,7 +3,7 @@
 
 #include "../common/types.h"
 
-#ifdef __cplusplus
+#ifdef KILN_HOST
 namespace kiln::optim {
 #endif
 
@@ -40,7 +40,7 @@ typedef struct TableRow {
   uint64_t first_chunk;    // Within its launch.
   uint64_t first_partial;  // Within the whole list.
   uint64_t count;
-  uint64_t p, g, m, v, max_v, p_copy;  // Offsets, in elements.
+  uint64_t p, g, m, v, max_v, p_copy;  // Offsets in bytes, or addresses: see locate().
   uint32_t g_type;
   uint32_t copy_type;  // kFloat32 when there is no copy.
   uint32_t group;
@@ -106,6 +106,6 @@ typedef struct KnownTensor {
   float before[kKnownValues];
 } KnownTensor;
 
-#ifdef __cplusplus
+#ifdef KILN_HOST
 }  // namespace kiln::optim
 #endif

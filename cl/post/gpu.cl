@@ -2,7 +2,7 @@
 // A launch takes its labels through `steps` steps and leaves them in `state`, so that no launch
 // outlasts a display's watchdog.
 //
-// Only every 2^gap_log2-th entry is stored, as table[entry][label of the group]; the others are
+// Only every `gap`-th entry is stored, as table[entry][label of the group]; the others are
 // recomputed. So that lanes do not diverge, each does exactly one mix an iteration: either one that
 // it owes to a recomputation, or the one that advances it.
 #include "common.cl"
@@ -10,13 +10,14 @@
 
 #define ROTATE_32 rotate
 #include "chacha.cl"
+#include "gap.cl"
 #include "memory_test.cl"
 
 #define ROMIX_KERNEL(group_size) \
   __kernel __attribute__((reqd_work_group_size(group_size, 1, 1))) void
 
 #define ROMIX_PARAMETERS \
-  __global uint4 *state, uint n, uint gap_log2, uint first_step, uint steps, SCRATCH_PARAMETERS
+  __global uint4 *state, uint n, GAP_PARAMETERS, uint first_step, uint steps, SCRATCH_PARAMETERS
 
 // This work-group's labels.
 #define GROUP_STATE (state + get_group_id(0) * GROUP_LABELS * 8)

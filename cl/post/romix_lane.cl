@@ -20,11 +20,12 @@ ROMIX_KERNEL(GROUP_LABELS) fill_lane(ROMIX_PARAMETERS) {
 
   uint x[32];
   EACH_PIECE vstore4(own_state[i], i, x);
-  for (uint entry = first_step >> gap_log2; entry < (first_step + steps) >> gap_log2; ++entry) {
+  const uint end = entry_from(first_step + steps, GAP_ARGUMENTS);
+  for (uint entry = entry_from(first_step, GAP_ARGUMENTS); entry < end; ++entry) {
     EACH_PIECE tile[lane * kTileStride + i] = vload4(i, x);
     barrier(CLK_LOCAL_MEM_FENCE);
     EACH_PIECE table[first_piece(entry, 0) + i * GROUP_LABELS + lane] = tile[tile_index(i, lane)];
-    ROLLED for (uint left = 1u << gap_log2; left != 0; --left) mix_block(x);
+    ROLLED for (uint left = steps_after(entry, n, gap); left != 0; --left) mix_block(x);
     barrier(CLK_LOCAL_MEM_FENCE);
   }
   EACH_PIECE own_state[i] = vload4(i, x);
@@ -49,12 +50,13 @@ ROMIX_KERNEL(GROUP_LABELS) lookup_lane(ROMIX_PARAMETERS) {
   do {
     const bool fetches = owed == 0 && steps_left != 0;
     const uint step = x[16] & (n - 1);
+    const uint entry = entry_of(step, reciprocal);
     // Before the loads, where it costs Intel's compiler no spill.
     if (fetches) {
       UNROLLED for (int i = 0; i < 32; ++i) saved[i] = x[i];
     }
     // The others ask for one entry that stays in the cache, which is cheaper than eight branches.
-    wanted[lane] = fetches ? first_piece(step >> gap_log2, lane) : 0;
+    wanted[lane] = fetches ? first_piece(entry, lane) : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     group_finished = finished == GROUP_LABELS;
     // All loads are issued before any is used, so that their latencies overlap.
@@ -65,7 +67,7 @@ ROMIX_KERNEL(GROUP_LABELS) lookup_lane(ROMIX_PARAMETERS) {
 
     if (fetches) {
       EACH_PIECE vstore4(tile[lane * kTileStride + i], i, x);
-      owed = (step & ((1u << gap_log2) - 1)) + 1;
+      owed = step - entry * gap + 1;
     }
     if (owed == 1) {
       UNROLLED for (int i = 0; i < 32; ++i) x[i] ^= saved[i];

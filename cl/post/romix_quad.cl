@@ -85,10 +85,12 @@ ROMIX_KERNEL(GROUP_SIZE) fill_quad(ROMIX_PARAMETERS) {
   __global uint* const column = own_column(GROUP_STATE);
 
   uint8 x = load_column(column);
+  uint entry = entry_from(first_step, GAP_ARGUMENTS);
   for (uint step = first_step; step < first_step + steps; ++step) {
-    if ((step & ((1u << gap_log2) - 1)) == 0) {
-      table[own_piece(step >> gap_log2)] = x.lo;
-      table[own_piece(step >> gap_log2) + 4] = x.hi;
+    if (step == entry * gap) {
+      table[own_piece(entry)] = x.lo;
+      table[own_piece(entry) + 4] = x.hi;
+      ++entry;
     }
     x = mix_column(x, exchange);
   }
@@ -114,9 +116,10 @@ ROMIX_KERNEL(GROUP_SIZE) lookup_quad(ROMIX_PARAMETERS) {
       uint step = x.s4 & (n - 1);
       TRADE(step, 0, 0, 0, 0);
       if (owed == 0 && steps_left != 0) {
+        const uint entry = entry_of(step, reciprocal);
         saved = x;
-        x = (uint8)(table[own_piece(step >> gap_log2)], table[own_piece(step >> gap_log2) + 4]);
-        owed = (step & ((1u << gap_log2) - 1)) + 1;
+        x = (uint8)(table[own_piece(entry)], table[own_piece(entry) + 4]);
+        owed = step - entry * gap + 1;
       }
       if (owed == 1) x ^= saved;
       x = mix_column(x, exchange);

@@ -3,7 +3,7 @@
 
 #include "../common/types.h"
 
-#ifdef __cplusplus
+#ifdef KILN_HOST
 namespace kiln::post {
 #endif
 
@@ -28,6 +28,6 @@ enum {
   kQuadLocalBytes = 8,
 };
 
-#ifdef __cplusplus
+#ifdef KILN_HOST
 }  // namespace kiln::post
 #endif

@@ -6,9 +6,9 @@
 #define QUEUE 2048
 
 KERNEL find(FIND_PARAMETERS) {
-  __local ulong allowed[8 * 256];
-  __local uint queue[QUEUE];  // An offset in the tile, above a bucket.
-  __local uint queued;
+  GROUP_SHARED ulong allowed[8 * 256];
+  GROUP_SHARED uint queue[QUEUE];  // An offset in the tile, above a bucket.
+  GROUP_SHARED uint queued;
   Search search;
   start_search(&search, FIND_ARGUMENTS);
   const uint item = get_local_id(0);
@@ -23,7 +23,7 @@ KERNEL find(FIND_PARAMETERS) {
     ulong window = eight_bytes(&search, block);
     ulong ahead = eight_bytes(&search, block + 8);
     ROLLED for (uint at = block; at < min(block + 8, end); ++at) {
-      ulong buckets = ~0UL;
+      ulong buckets = ~(ulong)0;
       UNROLLED for (uint place = 0; place < 8; ++place) {
         buckets &= allowed[256 * place + ((window >> (8 * place)) & 0xff)];
       }

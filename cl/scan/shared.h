@@ -3,7 +3,7 @@
 
 #include "../common/types.h"
 
-#ifdef __cplusplus
+#ifdef KILN_HOST
 namespace kiln::scan {
 #endif
 
@@ -92,6 +92,6 @@ typedef struct Plant {
   uint8_t texts[1 << kPlantedRegions][kPlantedBytes];
 } Plant;
 
-#ifdef __cplusplus
+#ifdef KILN_HOST
 }  // namespace kiln::scan
 #endif

@@ -32,11 +32,12 @@ INLINE felts reduce(wides t) {
 
 INLINE felts cube(felts x) { return reduce(widen(reduce(widen(x) * widen(x))) * widen(x)); }
 
-// `word` is the one that the column names, and `selector` is already masked.
-INLINE felts cell(const Column column, felts word, felts selector) {
-  if (column.operation == kNegate) word = negate(word);
-  if (column.operation == kCube) word = cube(word);
-  if (column.operation == kConstantOne) word = ONE;
-  if (column.when == kAlways) return word;
-  return selector == column.when ? word : (felts)column.otherwise;
+// The first three are a Column's. `word` is the one that it names, and `selector` is already
+// masked.
+INLINE felts cell(uint operation, uint when, uint otherwise, felts word, felts selector) {
+  if (operation == kNegate) word = negate(word);
+  if (operation == kCube) word = cube(word);
+  if (operation == kConstantOne) word = ONE;
+  if (when == kAlways) return word;
+  return selector == when ? word : (felts)otherwise;
 }

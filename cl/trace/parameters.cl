@@ -22,7 +22,7 @@ INLINE void take_samples(__global const uint* records, ulong count, __global con
   const uint record_words = layout->record_words;
   const uint width = layout->width;
   ROLLED for (uint sample = 0; sample < kSampledRows; ++sample) {
-    const ulong row = sample == 0 ? drawn_row : sub_sat(count, 1UL);
+    const ulong row = sample == 0 ? drawn_row : sub_sat(count, (ulong)1);
     if (row - (ulong)get_group_id(0) * rows >= rows) continue;
     __global uint* const to = ledger + samples_offset + sample * (record_words + width);
     for (uint w = get_local_id(0); w < record_words; w += GROUP) {

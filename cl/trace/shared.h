@@ -3,7 +3,7 @@
 
 #include "../common/types.h"
 
-#ifdef __cplusplus
+#ifdef KILN_HOST
 namespace kiln::trace {
 #endif
 
@@ -43,6 +43,6 @@ typedef struct Layout {
   Column columns[kMaxColumns] HOST_DEFAULT({});
 } Layout;
 
-#ifdef __cplusplus
+#ifdef KILN_HOST
 }  // namespace kiln::trace
 #endif

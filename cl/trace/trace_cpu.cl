@@ -108,7 +108,9 @@ INLINE void put_full_column(const Sink sink, uint c, const Column column, const 
   uint16 values[TILE];
   EACH(v, TILE) values[v] = words[v];
   if (column.operation != kCopy || column.when != kAlways) {
-    EACH(v, TILE) values[v] = cell(column, values[v], selectors[v] & selector_mask);
+    EACH(v, TILE)
+    values[v] = cell(column.operation, column.when, column.otherwise, values[v],
+                     selectors[v] & selector_mask);
   }
   __global uint* const to = sink.row + c * sink.height;
   if (sink.streams) {
@@ -174,8 +176,8 @@ OUT_OF_LINE void rearrange_rows(__global const uint* records, ulong count,
     for (uint c = 0; c < width; ++c) {
       const Column column = layout->columns[c];
       put(sink, c,
-          real &
-              cell(column, tile[column.word * TILE], tile[selector_word * TILE] & selector_mask));
+          real & cell(column.operation, column.when, column.otherwise, tile[column.word * TILE],
+                      tile[selector_word * TILE] & selector_mask));
     }
   }
   END_STREAMING();

@@ -2,6 +2,7 @@
 #define WIDTH 1
 
 #include "check.cl"
+#include "layouts.cl"  // Made from lib/trace/table.cpp by tools/embed/layouts.cpp.
 
 typedef struct {
   __global uint* row;
@@ -14,34 +15,50 @@ INLINE void put(const Sink sink, uint column, uint value) {
 
 #include "poseidon2.cl"
 
-// The records pass through local memory, so that reads are coalesced too. `rows` is a power of two.
+// The records pass through local memory, so that reads are coalesced too.
+INLINE void stage(__global const uint* records, uint rows, uint record_words, uint used_words,
+                  __local uint* staged) {
+  for (uint i = get_local_id(0); i < rows * used_words; i += GROUP) {
+    const uint row = i / used_words, word = i % used_words;
+    staged[row * (used_words | 1) + word] = records[row * record_words + word];
+  }
+}
+
+// Each layout has a case of its own, in which everything about a column is a constant.
+#define STAGE_CASE(index, record_words, used_words, selector_word, selector_mask, COLUMNS)      \
+  case index:                                                                                   \
+    stage(records + records_offset + first * record_words, real_rows, record_words, used_words, \
+          staged);                                                                              \
+    break;
+
+#define WRITE_COLUMN(word, operation, when, otherwise)            \
+  *to = cell(operation, when, otherwise, record[word], selector); \
+  to += height;
+
+#define WRITE_CASE(index, record_words, used_words, selector_word, selector_mask, COLUMNS) \
+  case index:                                                                              \
+    ROLLED for (uint row = get_local_id(0); row < real_rows; row += GROUP) {               \
+      __local const uint* const record = staged + row * (used_words | 1);                  \
+      const uint selector = record[selector_word] & selector_mask;                         \
+      __global uint* to = first_row + row;                                                 \
+      COLUMNS(WRITE_COLUMN)                                                                \
+    }                                                                                      \
+    break;
+
 KERNEL rearrange(TRACE_PARAMETERS) {
-  __local uint staged[kStagedWords];
-  __global const Layout* const layout = layouts + which;
-  const uint used = layout->used_words, stride = used | 1;
+  GROUP_SHARED uint staged[kStagedWords];
   const ulong first = (ulong)get_group_id(0) * rows;
   const uint real_rows = (uint)min(sub_sat(count, first), (ulong)rows);
   const uint all_rows = (uint)min(height - first, (ulong)rows);
+  __global uint* const first_row = output + output_offset + first;
 
-  __global const uint* const from = records + records_offset + first * layout->record_words;
-  const uint reciprocal = (1u << 20) / used + 1;  // Exact for indexes this small.
-  for (uint i = get_local_id(0); i < real_rows * used; i += GROUP) {
-    const uint row = i * reciprocal >> 20, word = i - row * used;
-    staged[row * stride + word] = from[row * layout->record_words + word];
-  }
+  switch (which) { FOR_EACH_LAYOUT(STAGE_CASE) }
   barrier(CLK_LOCAL_MEM_FENCE);
+  switch (which) { FOR_EACH_LAYOUT(WRITE_CASE) }
 
-  const uint rows_log2 = 31 - clz(rows);
-  for (uint i = get_local_id(0); i < rows * layout->width; i += GROUP) {
-    const uint c = i >> rows_log2, row = i & (rows - 1);
-    uint value = 0;
-    if (row < real_rows) {
-      const Column column = layout->columns[c];
-      __local const uint* const record = staged + row * stride;
-      value =
-          cell(column, record[column.word], record[layout->selector_word] & layout->selector_mask);
-    }
-    if (row < all_rows) output[output_offset + c * height + first + row] = value;
+  const uint width = layouts[which].width;
+  for (uint row = real_rows + get_local_id(0); row < all_rows; row += GROUP) {
+    for (uint column = 0; column < width; ++column) first_row[column * height + row] = 0;
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
   TAKE_SAMPLES();

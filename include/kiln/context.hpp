@@ -1,4 +1,4 @@
-// Contexts, buffers and controls: the classes for kiln.h and opencl.h.
+// Contexts, buffers and controls: the classes for kiln.h, opencl.h and cuda.h.
 #pragma once
 
 #include <cstddef>
@@ -45,6 +45,12 @@ class Context {
             [&](const auto& given) { return MakeContextOnQueue(queue, given); }};
   }
 
+  // Its work goes into your own CUDA stream, which must outlive it.
+  static Context OnStream(CUstream_st* stream, ContextOptions options = {}) {
+    return {std::move(options),
+            [&](const auto& given) { return MakeContextOnStream(stream, given); }};
+  }
+
   // Waits for queued work, and reports its failures.
   void Finish() const { Check(kiln_context_finish(get())); }
   void SelfTest() const { Check(kiln_self_test(get())); }
@@ -54,6 +60,11 @@ class Context {
     _cl_command_queue* queue = nullptr;
     Check(kiln_context_get_queue(get(), &queue));
     return queue;
+  }
+  [[nodiscard]] CUstream_st* cuda_stream() const {
+    CUstream_st* stream = nullptr;
+    Check(kiln_context_get_stream(get(), &stream));
+    return stream;
   }
 
   [[nodiscard]] kiln_context* get() const { return shared_->handle.get(); }
@@ -103,6 +114,17 @@ class Buffer {
     return {WrapBuffer(context.get(), memory), count};
   }
 
+  // Your own memory, in place. Kiln shares `owner` until it has finished with the memory.
+  static Buffer WrapHost(const Context& context, std::span<T> memory,
+                         std::shared_ptr<const void> owner = nullptr) {
+    return {kiln::WrapHost(context.get(), memory, std::move(owner)), memory.size()};
+  }
+  static Buffer WrapCuda(const Context& context, T* device_pointer, uint64_t count,
+                         std::shared_ptr<const void> owner = nullptr) {
+    const std::span memory(device_pointer, count);
+    return {kiln::WrapCuda(context.get(), memory, std::move(owner)), count};
+  }
+
   void Write(std::span<const T> values, uint64_t offset = 0) const {
     WriteBuffer(get(), values, Bytes(offset));
   }
@@ -120,6 +142,11 @@ class Buffer {
     _cl_mem* memory = nullptr;
     Check(kiln_buffer_get_mem(get(), &memory));
     return memory;
+  }
+  [[nodiscard]] T* cuda_pointer() const {
+    void* pointer = nullptr;
+    Check(kiln_buffer_get_cuda(get(), &pointer));
+    return static_cast<T*>(pointer);
   }
 
   [[nodiscard]] uint64_t size() const { return size_; }

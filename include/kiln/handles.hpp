@@ -6,8 +6,11 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <tuple>
+#include <type_traits>
 #include <vector>
 
+#include "kiln/cuda.h"
 #include "kiln/failure.hpp"
 #include "kiln/opencl.h"
 #include "kiln/optim.h"
@@ -54,6 +57,43 @@ inline UniqueBuffer WrapBuffer(kiln_context* context, _cl_mem* memory) {
   kiln_buffer* buffer = nullptr;
   Check(kiln_buffer_wrap(context, memory, &buffer));
   return UniqueBuffer(buffer);
+}
+
+inline UniqueContext MakeContextOnStream(
+    CUstream_st* stream, const kiln_context_options& options = Sized<kiln_context_options>()) {
+  kiln_context* context = nullptr;
+  Check(kiln_context_create_on_stream(stream, &options, &context));
+  return UniqueContext(context);
+}
+
+namespace detail {
+
+template <typename T, size_t kExtent>
+UniqueBuffer Borrow(decltype(kiln_buffer_wrap_host) wrap, kiln_context* context,
+                    std::span<T, kExtent> memory, std::shared_ptr<const void> owner) {
+  using Owner = std::shared_ptr<const void>;
+  auto kept = std::make_unique<Owner>(std::move(owner));
+  const auto release = [](void* given) { delete static_cast<Owner*>(given); };
+  kiln_buffer* buffer = nullptr;
+  Check(wrap(context, const_cast<std::remove_const_t<T>*>(memory.data()), memory.size_bytes(),
+             std::is_const_v<T>, release, kept.get(), &buffer));
+  std::ignore = kept.release();
+  return UniqueBuffer(buffer);
+}
+
+}  // namespace detail
+
+// Memory of const elements is read-only. Kiln shares `owner` until it has finished with the memory.
+template <typename T, size_t kExtent>
+UniqueBuffer WrapHost(kiln_context* context, std::span<T, kExtent> memory,
+                      std::shared_ptr<const void> owner = nullptr) {
+  return detail::Borrow(kiln_buffer_wrap_host, context, memory, std::move(owner));
+}
+
+template <typename T, size_t kExtent>
+UniqueBuffer WrapCuda(kiln_context* context, std::span<T, kExtent> device_memory,
+                      std::shared_ptr<const void> owner = nullptr) {
+  return detail::Borrow(kiln_buffer_wrap_cuda, context, device_memory, std::move(owner));
 }
 
 inline UniqueControl MakeControl() {

@@ -74,6 +74,7 @@ typedef struct kiln_provider_info {
   const char* pci_address;   /* domain:bus:device.function */
   uint32_t has_exact_floats; /* denormals, and correctly rounded division and square root */
   uint32_t reserved;
+  const char* board; /* the product's name, where `name` is only its chip's */
 } kiln_provider_info;
 
 /* Something that could have been a provider and is not. */
@@ -136,6 +137,20 @@ KILN_API kiln_status kiln_self_test(kiln_context* context);
 typedef struct kiln_buffer kiln_buffer;
 
 KILN_API kiln_status kiln_buffer_create(kiln_context* context, uint64_t size, kiln_buffer** buffer);
+
+/* Says that Kiln has finished with memory that you lent it. It runs once, inside a later call to
+ * Kiln: when the buffer and all that was made from it are destroyed, and queued work is seen to be
+ * done. If the device hangs on that work, it never runs. */
+typedef void (*kiln_release_callback)(void* user_data);
+
+/* A buffer that stands for `size` bytes of your own memory, with no copy. This is for the host and
+ * for OpenCL CPUs; elsewhere it gives KILN_ERROR_INVALID_ARGUMENT. Leave the memory alone while
+ * work on it is queued. If `read_only` is not 0, Kiln never writes it. `release` may be NULL, and
+ * is not called if this call fails. */
+KILN_API kiln_status kiln_buffer_wrap_host(kiln_context* context, void* pointer, uint64_t size,
+                                           uint32_t read_only, kiln_release_callback release,
+                                           void* user_data, kiln_buffer** buffer);
+
 KILN_API void kiln_buffer_destroy(kiln_buffer* buffer);
 KILN_API kiln_status kiln_buffer_write(kiln_buffer* buffer, uint64_t offset, const void* source,
                                        uint64_t size);

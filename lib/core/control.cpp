@@ -1,10 +1,10 @@
 #include "core/control.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "core/abi.hpp"
 #include "core/clock.hpp"
+#include "core/os/system.hpp"
 
 namespace kiln {
 
@@ -32,10 +32,11 @@ void Control::WaitUntil(const std::function<bool()>& ready) const {
   const Stopwatch waited;
   while (!ready()) {
     ThrowIfCancelled();
-    const double nap = std::clamp(waited.seconds() / 16, 20e-6, 4e-3);
-    std::this_thread::sleep_for(std::chrono::duration<double>(nap));
+    Nap(NapAfter(waited.seconds()));
   }
 }
+
+double NapAfter(double seconds_waited) { return std::clamp(seconds_waited / 16, 20e-6, 4e-3); }
 
 }  // namespace kiln
 

@@ -28,8 +28,7 @@ class Control {
   // Idles as long as the throttle demands after this much work, and while paused. Throws
   // KILN_ERROR_CANCELLED.
   void Rest(double busy_seconds) const;
-  // Polls with sleeps that grow with the wait: drivers' blocking calls spin a core. Throws
-  // KILN_ERROR_CANCELLED.
+  // Polls. Throws KILN_ERROR_CANCELLED.
   void WaitUntil(const std::function<bool()>& ready) const;
 
  private:
@@ -42,6 +41,9 @@ class Control {
   std::atomic<bool> paused_ = false;
   std::atomic<uint32_t> percent_ = 100;
 };
+
+// Seconds until the next poll. They grow with the wait, so polling costs little time and CPU.
+double NapAfter(double seconds_waited);
 
 }  // namespace kiln
 

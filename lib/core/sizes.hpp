@@ -6,6 +6,7 @@
 
 namespace kiln {
 
+inline constexpr uint64_t kKiB = uint64_t{1} << 10;
 inline constexpr uint64_t kMiB = uint64_t{1} << 20;
 inline constexpr uint64_t kGiB = uint64_t{1} << 30;
 inline constexpr uint64_t kUnlimited = std::numeric_limits<uint64_t>::max();

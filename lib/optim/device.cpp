@@ -11,45 +11,72 @@
 namespace kiln::optim {
 namespace {
 
-// A kernel reaches only the buffers that are its arguments, so tensors launch together where they
-// share all of theirs.
+// How kernels find an array: at an offset in a buffer that is their argument, or by its address.
+struct Place {
+  const DeviceMemory* buffer = nullptr;
+  uint64_t offset = 0;
+};
+
+Place PlaceOf(const Array& array, bool takes_addresses) {
+  const MemoryView& memory = array.memory;
+  if (!array.is_present()) return {};
+  if (takes_addresses && memory.start.is_absolute()) return {.offset = memory.start.byte};
+  return {.buffer = memory.device, .offset = memory.offset};
+}
+
+// A kernel's arguments. Tensors launch together where they share all of them.
 struct Buffers {
-  explicit Buffers(const Tensor& t)
-      : g(t.g.memory.device),
-        p(t.p.memory.device),
-        m(t.m.memory.device),
-        v(t.v.memory.device),
-        max_v(t.max_v.memory.device),
-        p_copy(t.p_copy.memory.device) {}
   auto operator<=>(const Buffers&) const = default;
 
   const DeviceMemory *g, *p, *m, *v, *max_v, *p_copy;
 };
 
 struct Launch {
-  Buffers buffers;
-  uint32_t first_row;
-  uint32_t rows;
-  uint64_t chunks;
+  [[nodiscard]] uint32_t row_count() const { return static_cast<uint32_t>(rows.size()); }
+
+  Buffers buffers{};
+  uint32_t first_row = 0;
+  std::vector<TableRow> rows;
+  uint64_t chunks = 0;
+  // The memory that it reaches by address: all of it, and that of the gradients.
+  std::vector<const DeviceMemory*> addressed, addressed_gradients;
 };
 
-TableRow RowOf(const Tensor& t, uint64_t first_partial) {
-  const auto offset = [](const Array& array) {
-    return array.memory.offset / ElementBytes(array.type);
-  };
-  return {.first_chunk = 0,
-          .first_partial = first_partial,
-          .count = t.count,
-          .p = offset(t.p),
-          .g = offset(t.g),
-          .m = offset(t.m),
-          .v = offset(t.v),
-          .max_v = offset(t.max_v),
-          .p_copy = offset(t.p_copy),
-          .g_type = t.g.type,
-          .copy_type = t.p_copy.type,
-          .group = t.group,
-          .amsgrad = t.max_v.is_present() ? 1U : 0U};
+void AddTensor(std::map<Buffers, Launch>& launches, const Tensor& t, uint64_t first_partial,
+               bool takes_addresses) {
+  const auto place = [&](const Array& array) { return PlaceOf(array, takes_addresses); };
+  const Buffers buffers{.g = place(t.g).buffer,
+                        .p = place(t.p).buffer,
+                        .m = place(t.m).buffer,
+                        .v = place(t.v).buffer,
+                        .max_v = place(t.max_v).buffer,
+                        .p_copy = place(t.p_copy).buffer};
+  Launch& launch = launches[buffers];
+  launch.buffers = buffers;
+  launch.rows.push_back({.first_chunk = launch.chunks,
+                         .first_partial = first_partial,
+                         .count = t.count,
+                         .p = place(t.p).offset,
+                         .g = place(t.g).offset,
+                         .m = place(t.m).offset,
+                         .v = place(t.v).offset,
+                         .max_v = place(t.max_v).offset,
+                         .p_copy = place(t.p_copy).offset,
+                         .g_type = t.g.type,
+                         .copy_type = t.p_copy.type,
+                         .group = t.group,
+                         .amsgrad = t.max_v.is_present() ? 1U : 0U});
+  launch.chunks += DivideUp(t.count, kChunk);
+  for (const Array* array : {&t.g, &t.p, &t.m, &t.v, &t.max_v, &t.p_copy}) {
+    if (!array->is_present() || place(*array).buffer != nullptr) continue;
+    launch.addressed.push_back(array->memory.device);
+    if (array == &t.g) launch.addressed_gradients.push_back(array->memory.device);
+  }
+}
+
+void RemoveRepeats(std::vector<const DeviceMemory*>& memories) {
+  std::ranges::sort(memories);
+  memories.erase(std::unique(memories.begin(), memories.end()), memories.end());
 }
 
 class DeviceEngine final : public Engine {
@@ -58,25 +85,20 @@ class DeviceEngine final : public Engine {
       : queue_(context.queue()), kernels_(LoadProgram(context, kFamily)) {}
 
   void SetTensors(std::span<const Tensor> tensors) override {
-    std::map<Buffers, std::vector<TableRow>> sharing;
+    std::map<Buffers, Launch> sharing;
     chunks_ = 0;
     for (const Tensor& tensor : tensors) {
-      sharing[Buffers(tensor)].push_back(RowOf(tensor, chunks_));
+      AddTensor(sharing, tensor, chunks_, kernels_.takes_addresses);
       chunks_ += DivideUp(tensor.count, kChunk);
     }
     rows_.clear();
     launches_.clear();
-    for (const auto& [buffers, rows] : sharing) {
-      Launch launch{.buffers = buffers,
-                    .first_row = static_cast<uint32_t>(rows_.size()),
-                    .rows = static_cast<uint32_t>(rows.size()),
-                    .chunks = 0};
-      for (TableRow row : rows) {
-        row.first_chunk = launch.chunks;
-        rows_.push_back(row);
-        launch.chunks += DivideUp(row.count, kChunk);
-      }
-      launches_.push_back(launch);
+    for (auto& [buffers, launch] : sharing) {
+      launch.first_row = static_cast<uint32_t>(rows_.size());
+      rows_.insert(rows_.end(), launch.rows.begin(), launch.rows.end());
+      RemoveRepeats(launch.addressed);
+      RemoveRepeats(launch.addressed_gradients);
+      launches_.push_back(std::move(launch));
     }
     table_.Upload<TableRow>(queue_, rows_);
   }
@@ -108,26 +130,26 @@ class DeviceEngine final : public Engine {
     const DeviceMemory* const partials = &partials_.Reserve(queue_, chunks_ * sizeof(Partial));
     if (measured_) {
       for (const Launch& l : launches_) {
-        Run("measure", l.chunks, 1, table(), l.first_row, l.rows, l.buffers.g, settings_.get(),
-            partials);
+        Run("measure", l.chunks, 1, l.addressed_gradients, table(), l.first_row, l.row_count(),
+            l.buffers.g, settings_.get(), partials);
       }
     }
-    Run("decide", 1, 1, partials, measured_ ? chunks_ : 0, settings_.get(), group_count_,
+    Run("decide", 1, 1, {}, partials, measured_ ? chunks_ : 0, settings_.get(), group_count_,
         state_.get());
   }
 
   void Scale() override {
     for (const Launch& l : launches_) {
-      Run("scale", l.chunks, kKnownElements, table(), l.first_row, l.rows, l.buffers.g,
-          state_.get());
+      Run("scale", l.chunks, kKnownElements, l.addressed_gradients, table(), l.first_row,
+          l.row_count(), l.buffers.g, state_.get());
     }
   }
 
   void Update() override {
     for (const Launch& l : launches_) {
       const auto& [g, p, m, v, max_v, p_copy] = l.buffers;
-      Run("update", l.chunks, 3 * kKnownElements, table(), l.first_row, l.rows, g, p, m, v, max_v,
-          p_copy, settings_.get(), state_.get());
+      Run("update", l.chunks, 3 * kKnownElements, l.addressed, table(), l.first_row, l.row_count(),
+          g, p, m, v, max_v, p_copy, settings_.get(), state_.get());
     }
   }
 
@@ -135,10 +157,11 @@ class DeviceEngine final : public Engine {
   const DeviceMemory* table() { return &table_.Keep<TableRow>(queue_, rows_); }
 
   // One more work-group takes the known tensor, and signs for each of its `answers` that is right.
-  void Run(const char* kernel, uint64_t groups, uint32_t answers, auto... arguments) {
+  void Run(const char* kernel, uint64_t groups, uint32_t answers,
+           std::span<const DeviceMemory* const> addressed, auto... arguments) {
     const DeviceMemory& known = known_on_device_.Keep<KnownTensor>(queue_, {&known_, 1});
     queue_.LaunchSigned(kernels_.program, kernel, {groups + 1, kernels_.group_size},
-                        {arguments..., &known, static_cast<uint32_t>(groups)}, answers);
+                        {arguments..., &known, static_cast<uint32_t>(groups)}, answers, addressed);
   }
 
   Queue& queue_;

@@ -16,6 +16,7 @@ const Family kFamily{.name = "optim",
                      .self_test = SelfTest,
                      .cpu_source = &embedded::optim_cpu,
                      .gpu_source = &embedded::optim_gpu,
+                     .cuda_image = &embedded::optim_cuda,
                      .options = Options};
 
 }  // namespace kiln::optim

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstddef>
 
 #include "optim/arguments.hpp"
 #include "optim/decision.hpp"
@@ -9,6 +10,9 @@
 
 namespace kiln::optim {
 namespace {
+
+// The GPU shape must take it in quads, as it does most real tensors.
+static_assert(offsetof(KnownTensor, values) % (4 * sizeof(float)) == 0);
 
 constexpr uint64_t StartOf(uint64_t array) { return array * kKnownElements; }
 
@@ -26,10 +30,10 @@ void FillInputs(KnownTensor& known) {
   std::ranges::copy(known.before, known.values);
 
   known.row.count = kKnownElements;
-  known.row.g = StartOf(kKnownG);
-  known.row.p = StartOf(kKnownP);
-  known.row.m = StartOf(kKnownM);
-  known.row.v = StartOf(kKnownV);
+  known.row.g = sizeof(float) * StartOf(kKnownG);
+  known.row.p = sizeof(float) * StartOf(kKnownP);
+  known.row.m = sizeof(float) * StartOf(kKnownM);
+  known.row.v = sizeof(float) * StartOf(kKnownV);
 
   kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
   group.lr = 0.5;

@@ -26,7 +26,7 @@ kiln_status Run(kiln_context* context, const kiln_post_request* theirs, kiln_pos
     const Request positions = locate();
     Request request = CheckedRequest(given, positions.count);
     request.first = positions.first;
-    request.list = positions.list;
+    request.positions = positions.positions;
     ContextOf(context).State<Labeler>().Compute(request, Control(ControlOf(given.control).get()),
                                                 outcome);
   });
@@ -54,7 +54,7 @@ void Publish(const Context& context, const Labeler::Readiness& ready, kiln_post_
                .scratch_bytes = plan.scratch_bytes(),
                .efficient_call = 2 * ready.stretch,
                .scratch_buffers = static_cast<uint32_t>(buffers),
-               .lookup_gap = 1U << plan.gap_log2,
+               .lookup_gap = plan.gap,
                .group_labels = plan.group_labels(),
                .steps_per_launch = plan.steps_per_launch},
               theirs, "plan");
@@ -80,7 +80,7 @@ kiln_status kiln_post_list(kiln_context* context, const kiln_post_request* reque
                            const uint64_t* positions, uint64_t count, kiln_post_result* result) {
   return Run(context, request, result, [&] {
     Request listed;
-    if (count != 0) listed.list = &Required(positions, "positions");
+    if (count != 0) listed.positions = ListOfPositions(&Required(positions, "positions"));
     listed.count = count;
     return listed;
   });

@@ -9,6 +9,7 @@
 #include "core/sizes.hpp"
 #include "post/engine.hpp"
 #include "post/plan/programs.hpp"
+#include "runtime/hang.hpp"
 
 namespace kiln::post {
 namespace {
@@ -25,55 +26,56 @@ constexpr uint64_t InputBytes(uint64_t labels) { return sizeof(Key) + (labels * 
 
 class DeviceEngine final : public Engine {
  public:
-  DeviceEngine(const Context& context, const Plan& plan)
-      : Engine(plan),
-        backend_(context.Connect(plan.shape->kind == ShapeKind::kCuda ? Api::kCuda : Api::kOpenCl)),
-        program_(Load(SpecOf(context.provider(), plan))),
-        groups_per_buffer_(Planner(context.provider(), 0).GroupsPerBuffer(plan)),
-        hash_group_size_(is_cpu_shape() ? 1 : std::min(plan.group_labels(), 64U)) {
-    const uint64_t capacity = Padded(max_batch());
-    input_ = backend_->Allocate(InputBytes(capacity));
-    state_ = backend_->Allocate(Padded(PassLabels()) * kEntryBytes);
-    records_ = backend_->Allocate(capacity * sizeof(Record));
-    counter_ = backend_->Allocate(sizeof kZero);
-    for (Slot& slot : slots_) {
-      slot.input = backend_->AllocateStaging(InputBytes(capacity));
-      slot.records = backend_->AllocateStaging(capacity * sizeof(Record));
-      slot.bad_words = backend_->AllocateStaging(sizeof kZero);
+  DeviceEngine(const Context& context, const Plan& plan, std::shared_ptr<Scratch> scratch)
+      : Engine(plan), backend_(scratch->Connect(context, plan)) {
+    own_->scratch = std::move(scratch);
+    const ProgramSpec spec = SpecOf(context.provider(), plan);
+    own_->program = backend_.Load(spec.source, spec.options);
+    FitGroups();
+
+    const uint64_t capacity = Padded(max_batch() + plan.wave());
+    own_->input = backend_.Allocate(InputBytes(capacity));
+    own_->state = backend_.AllocateZeroed(Padded(PassLabels()) * kEntryBytes);
+    own_->records = backend_.AllocateZeroed(capacity * sizeof(Record));
+    own_->counter = backend_.Allocate(sizeof kZero);
+    for (Slot& slot : own_->slots) {
+      slot.input = backend_.AllocateStaging(InputBytes(capacity));
+      slot.records = backend_.AllocateStaging(capacity * sizeof(Record));
+      slot.bad_words = backend_.AllocateStaging(sizeof kZero);
     }
-    for (uint32_t first = 0; first < plan.groups; first += groups_per_buffer_) {
-      const uint32_t groups = std::min(groups_per_buffer_, plan.groups - first);
-      scratch_.push_back(backend_->Allocate(groups * plan.group_bytes()));
-    }
+    const Planner planner(context.provider(), 0);
+    const std::vector<uint64_t> sizes = planner.BufferSizes(plan);
+    groups_per_buffer_ = planner.GroupsPerBuffer(plan);
+    buffers_ = sizes.size();
+    own_->scratch->Provide(sizes);
+    Wait(*backend_.Mark(), Control());
   }
 
   ~DeviceEngine() override {
-    // Draining would spin a core on some drivers, so wait first.
+    if (is_hung_) return;
     try {
-      if (!in_flight_.empty()) in_flight_.back().done->Wait();
+      Wait(*backend_.Mark(), Control());
     } catch (const std::exception&) {
-      in_flight_.clear();
+      if (!is_hung_) backend_.Drain();
     }
-    backend_->Drain();
   }
 
   void Start(const Key& key, std::span<const uint64_t> positions) override {
-    Slot& slot = slots_.at(started_ % kDepth);
+    Slot& slot = own_->slots.at(started_ % kDepth);
     ++started_;
     const uint64_t padded = Padded(positions.size());
-    std::memcpy(slot.input->data(), &key, sizeof key);
+    std::memcpy(slot.input->bytes().data(), &key, sizeof key);
     std::fill(std::ranges::copy(positions, slot.positions()).out, slot.positions() + padded, 0);
     const uint64_t ticket = tickets_();
 
-    backend_->Write(*input_, 0, {static_cast<std::byte*>(slot.input->data()), InputBytes(padded)});
+    backend_.Write(*own_->input, 0, slot.input->bytes().first(InputBytes(padded)));
     for (uint64_t first = 0; first < positions.size(); first += PassLabels()) {
       RunPass(static_cast<uint32_t>(first), std::min(PassLabels(), positions.size() - first),
               ticket);
     }
-    backend_->Read(
-        *records_, 0,
-        {static_cast<std::byte*>(slot.records->data()), positions.size() * sizeof(Record)});
-    in_flight_.push_back({&slot, positions.size(), ticket, backend_->Mark()});
+    backend_.Read(*own_->records, 0,
+                  slot.records->bytes().first(positions.size() * sizeof(Record)));
+    in_flight_.push_back({&slot, positions.size(), ticket, backend_.Mark()});
   }
 
   // Skipped on CPUs: their scratch is host RAM, so a bad cell would corrupt the reference too.
@@ -81,28 +83,30 @@ class DeviceEngine final : public Engine {
     if (is_cpu_shape()) return;
     Batch& batch = in_flight_.back();
     const auto pieces = static_cast<uint32_t>(plan().group_bytes() / 16);
-    const uint32_t slice = pieces / (plan().n / plan().steps_per_launch);
+    const uint32_t slice =
+        static_cast<uint32_t>(DivideUp(pieces, plan().n / plan().steps_per_launch));
     ZeroCounter();
     // Each pass covers everything before the next begins, so that caches cannot answer.
     for (uint32_t pass = 0; pass < 3; ++pass) {
       for (uint32_t first = 0; first < pieces; first += slice) {
         LaunchOnScratch("test_memory", DivideUp(batch.count, plan().group_labels()),
-                        {counter_.get(), static_cast<uint32_t>(batch.ticket), pass, first, slice});
+                        {own_->counter.get(), static_cast<uint32_t>(batch.ticket), pass, first,
+                         std::min(slice, pieces - first)});
       }
     }
-    backend_->Read(*counter_, 0,
-                   {static_cast<std::byte*>(batch.slot->bad_words->data()), sizeof kZero});
+    backend_.Read(*own_->counter, 0, batch.slot->bad_words->bytes());
     batch.tests_memory = true;
-    batch.done = backend_->Mark();
+    batch.done = backend_.Mark();
   }
 
   std::vector<Hash> Finish(const Control& control) override {
     const Batch& batch = in_flight_.front();
-    batch.done->WaitOrCancel(control);
-    if (batch.tests_memory && *static_cast<const uint32_t*>(batch.slot->bad_words->data()) != 0) {
+    Wait(*batch.done, control);
+    if (batch.tests_memory &&
+        *reinterpret_cast<const uint32_t*>(batch.slot->bad_words->bytes().data()) != 0) {
       Fail(KILN_ERROR_DEVICE, "its memory does not keep what is written to it");
     }
-    const auto* records = static_cast<const Record*>(batch.slot->records->data());
+    const auto* records = reinterpret_cast<const Record*>(batch.slot->records->bytes().data());
     std::vector<Hash> hashes(batch.count);
     for (size_t i = 0; i < hashes.size(); ++i) {
       const uint64_t position = batch.slot->positions()[i];
@@ -118,7 +122,7 @@ class DeviceEngine final : public Engine {
 
   void Abandon(const Control& control) override {
     for (; !in_flight_.empty(); in_flight_.pop_front()) {
-      in_flight_.front().done->WaitOrCancel(control);
+      Wait(*in_flight_.front().done, control);
     }
   }
 
@@ -131,7 +135,7 @@ class DeviceEngine final : public Engine {
     std::unique_ptr<StagingMemory> bad_words;
 
     [[nodiscard]] uint64_t* positions() const {
-      return static_cast<uint64_t*>(input->data()) + kKeyWords;
+      return reinterpret_cast<uint64_t*>(input->bytes().data()) + kKeyWords;
     }
   };
 
@@ -143,8 +147,44 @@ class DeviceEngine final : public Engine {
     bool tests_memory = false;
   };
 
-  std::unique_ptr<Program> Load(const ProgramSpec& spec) {
-    return backend_->Load(spec.source, spec.options);
+  // All that queued work uses.
+  struct Resources {
+    std::shared_ptr<Scratch> scratch;
+    std::unique_ptr<Program> program;
+    std::unique_ptr<DeviceMemory> input, state, records, counter;
+    std::array<Slot, kDepth> slots;
+  };
+
+  void FitGroups() {
+    if (is_cpu_shape()) return;
+    hash_group_size_ = std::min(plan().group_labels(), 64U);
+    for (const auto& [kernel, limit] : own_->program->GroupLimits()) {
+      if (kernel == "expand" || kernel == "finish") {
+        hash_group_size_ =
+            static_cast<uint32_t>(std::bit_floor(std::clamp<uint64_t>(limit, 1, hash_group_size_)));
+      } else if (limit < plan().group_size) {
+        throw GroupTooLarge(limit);
+      }
+    }
+  }
+
+  [[nodiscard]] double Patience() const {
+    // The first audit may include compiling, and a label's time grows with N.
+    if (labels_per_second() == 0) return kUsualPatience * std::max(1U, plan().n >> 20);
+    uint64_t labels = 0;
+    for (const Batch& batch : in_flight_) labels += RoundUp(batch.count, plan().wave());
+    return std::max(30.0, 20 * static_cast<double>(labels) / labels_per_second());
+  }
+
+  void Wait(Fence& fence, const Control& control) {
+    try {
+      fence.Wait(Patience(), control);
+    } catch (const Hang&) {
+      is_hung_ = true;
+      backend_.Abandon();
+      KeepForEver(own_);
+      throw;
+    }
   }
 
   [[nodiscard]] bool is_cpu_shape() const { return plan().shape->kind == ShapeKind::kCpu; }
@@ -158,57 +198,55 @@ class DeviceEngine final : public Engine {
     return RoundUp(RoundUp(labels, plan().group_labels()), HashGroupLabels());
   }
 
+  void Launch(const std::string& kernel, Grid grid, const std::vector<Argument>& arguments) {
+    own_->program->Launch(kernel, grid, arguments, {});
+  }
+
   void LaunchOnScratch(const std::string& kernel, uint64_t groups,
                        std::vector<Argument> arguments) {
     arguments.emplace_back(plan().group_bytes() / 16);
     arguments.emplace_back(groups_per_buffer_);
-    for (size_t i = 0; i < Planner::BufferSlots(*plan().shape); ++i) {
-      arguments.emplace_back(i < scratch_.size() ? scratch_[i].get() : nullptr);
-    }
+    for (size_t i = 0; i < buffers_; ++i) arguments.emplace_back(own_->scratch->buffer(i));
     const Grid grid{std::min<uint64_t>(groups, plan().groups), plan().group_size,
                     plan().local_bytes()};
-    program_->Launch(kernel, grid, arguments);
+    Launch(kernel, grid, arguments);
   }
 
   // GPU shapes take a batch wave by wave, so that an audit uses all of the state that work does.
   // CPU shapes take it whole, so that cores can share it out as they come free.
   [[nodiscard]] uint64_t PassLabels() const { return is_cpu_shape() ? max_batch() : plan().wave(); }
 
-  void ZeroCounter() { backend_->Write(*counter_, 0, std::as_bytes(std::span(&kZero, 1))); }
+  void ZeroCounter() { backend_.Write(*own_->counter, 0, std::as_bytes(std::span(&kZero, 1))); }
 
   void RunPass(uint32_t first, uint64_t labels, uint64_t ticket) {
     const Plan& p = plan();
     const Grid hash_grid{Padded(labels) / HashGroupLabels(), hash_group_size_};
     const uint64_t groups = DivideUp(labels, p.group_labels());
-    program_->Launch("expand", hash_grid, std::vector<Argument>{input_.get(), state_.get(), first});
+    Launch("expand", hash_grid, {own_->input.get(), own_->state.get(), first});
     if (is_cpu_shape()) {
       ZeroCounter();
       LaunchOnScratch("romix", groups,
-                      {state_.get(), counter_.get(), static_cast<uint32_t>(groups), p.n});
+                      {own_->state.get(), own_->counter.get(), static_cast<uint32_t>(groups), p.n});
     } else {
       const std::string suffix = p.shape->lanes_per_label == 1 ? "_lane" : "_quad";
+      const auto reciprocal = static_cast<uint32_t>(DivideUp(uint64_t{1} << 31, p.gap));
       for (const char* loop : {"fill", "lookup"}) {
         for (uint32_t step = 0; step < p.n; step += p.steps_per_launch) {
           LaunchOnScratch(loop + suffix, groups,
-                          {state_.get(), p.n, p.gap_log2, step, p.steps_per_launch});
+                          {own_->state.get(), p.n, p.gap, reciprocal, step, p.steps_per_launch});
         }
       }
     }
-    program_->Launch(
-        "finish", hash_grid,
-        std::vector<Argument>{input_.get(), state_.get(), first, records_.get(), ticket});
+    Launch("finish", hash_grid,
+           {own_->input.get(), own_->state.get(), first, own_->records.get(), ticket});
   }
 
-  std::unique_ptr<Backend> backend_;
-  std::unique_ptr<Program> program_;
-  uint32_t groups_per_buffer_;
-  uint32_t hash_group_size_;
-  std::unique_ptr<DeviceMemory> input_;
-  std::unique_ptr<DeviceMemory> state_;
-  std::unique_ptr<DeviceMemory> records_;
-  std::unique_ptr<DeviceMemory> counter_;
-  std::vector<std::unique_ptr<DeviceMemory>> scratch_;
-  std::array<Slot, kDepth> slots_;
+  Backend& backend_;
+  std::shared_ptr<Resources> own_ = std::make_shared<Resources>();
+  uint32_t groups_per_buffer_ = 0;
+  size_t buffers_ = 0;
+  uint32_t hash_group_size_ = 1;
+  bool is_hung_ = false;
   size_t started_ = 0;
   std::deque<Batch> in_flight_;
   std::mt19937_64 tickets_{RandomSeed()};
@@ -216,8 +254,9 @@ class DeviceEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> MakeDeviceEngine(const Context& context, const Plan& plan) {
-  return std::make_unique<DeviceEngine>(context, plan);
+std::unique_ptr<Engine> MakeDeviceEngine(const Context& context, const Plan& plan,
+                                         std::shared_ptr<Scratch> scratch) {
+  return std::make_unique<DeviceEngine>(context, plan, std::move(scratch));
 }
 
 }  // namespace kiln::post

@@ -11,4 +11,11 @@ uint64_t Engine::max_batch() const {
   return std::max(kFewestWaves, kLabels / plan_.wave()) * plan_.wave();
 }
 
+void Engine::RecordSpeed(uint64_t labels, double seconds) {
+  // A batch that ended while the host was busy or paused seems to have taken no time.
+  constexpr double kFastestGrowth = 4;
+  const double measured = static_cast<double>(RoundUp(labels, plan_.wave())) / (seconds + 1e-6);
+  rate_ = rate_ == 0 ? measured : std::min(measured, kFastestGrowth * rate_);
+}
+
 }  // namespace kiln::post

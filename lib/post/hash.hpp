@@ -15,6 +15,8 @@ using Hash = std::array<uint8_t, 32>;
 struct Key {
   std::array<uint8_t, 32> id{};
   std::array<uint8_t, 32> salt{};
+
+  bool operator==(const Key&) const = default;
 };
 
 // The size of ROMix's state, and of each of the N entries in its table.

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "core/sizes.hpp"
 #include "post/hash.hpp"
@@ -12,14 +14,23 @@ namespace kiln::post {
 
 enum class Search : uint8_t { kNone, kFirst, kSmallest };
 
+// Fills in a request's positions, from the one at `index` on.
+using PositionSource = std::function<void(uint64_t index, std::span<uint64_t> positions)>;
+
+inline PositionSource ListOfPositions(const uint64_t* list) {
+  return [list](uint64_t index, std::span<uint64_t> positions) {
+    std::copy_n(list + index, positions.size(), positions.begin());
+  };
+}
+
 // A validated call; kiln_post_request explains the fields.
 struct Request {
   Key key;
   uint32_t n = 0;
 
   uint64_t count = 0;
-  uint64_t first = 0;  // Without a list, the positions count up from here.
-  const uint64_t* list = nullptr;
+  uint64_t first = 0;  // Without a source, the positions count up from here.
+  PositionSource positions;
 
   std::span<uint8_t> labels;
   uint32_t label_bits = 0;
@@ -33,6 +44,9 @@ struct Request {
   bool all_or_nothing = false;
   uint64_t max_batch = kUnlimited;
   std::function<void(uint64_t done)> progress;
+  // Up to `most` first positions of the caller's next request, which must differ from this one in
+  // nothing else. The device starts on them while this request's last audit is checked.
+  std::function<std::vector<uint64_t>(uint64_t most)> upcoming;
 };
 
 struct Solution {

@@ -5,6 +5,8 @@
 #include "post/plan/tuner.hpp"
 #include "runtime/driver_life.hpp"
 #include "runtime/drivers.hpp"
+#include "runtime/free_memory.hpp"
+#include "runtime/hang.hpp"
 
 namespace kiln::post {
 namespace {
@@ -32,9 +34,10 @@ void Labeler::Compute(const Request& request, const Control& control, Outcome& o
           labels_untuned_ > kSecondsBeforeTuning * rate)
         TuneAndLaunch(control);
       Outcome gained = outcome;
-      Ready(request.n, control).Advance(request, control, gained);
+      const double fastest = Ready(request.n, control).Advance(request, control, gained);
       labels_untuned_ += static_cast<double>(gained.computed - outcome.computed);
       outcome = gained;
+      KeepPace(fastest);
     });
     // A second fault gave up the tuned plan. Once that is forgiven, the next start takes it again.
     if (context_.health().CountCleanWork() > 1) engine_.reset();
@@ -44,7 +47,7 @@ void Labeler::Compute(const Request& request, const Control& control, Outcome& o
 Labeler::Readiness Labeler::Prepare(uint32_t n, const Control& control) {
   const std::unique_lock lock = Lock(control);
   WithRecovery([&] { Ready(n, control); });
-  return {plan_, engine_->stretch()};
+  return readiness();
 }
 
 Labeler::Readiness Labeler::Retune(uint32_t n, const Control& control) {
@@ -55,7 +58,7 @@ Labeler::Readiness Labeler::Retune(uint32_t n, const Control& control) {
     TuneAndLaunch(control);
     Ready(n, control);
   });
-  return {plan_, engine_->stretch()};
+  return readiness();
 }
 
 std::unique_lock<std::mutex> Labeler::Lock(const Control& control) {
@@ -72,39 +75,52 @@ bool Labeler::SuitsTheHost(const Request& request) const {
          !context_.health().is_dropped() && !context_.provider().is_host();
 }
 
+Labeler::Readiness Labeler::readiness() const {
+  return {.plan = plan_,
+          .stretch = engine_->stretch(),
+          .labels_per_second = engine_->labels_per_second()};
+}
+
+Planner Labeler::NewPlanner() const {
+  const Provider& provider = context_.provider();
+  return {
+      provider, memory_limit_, {.free_memory = FreeMemory(provider), .group_limit = group_limit_}};
+}
+
 Plan Labeler::ChoosePlan(uint32_t n) {
+  pace_ = Pace();
   if (AreCompilersGone()) {
     wants_tuning_ = false;
     return Planner(TheHost(), memory_limit_).Default(HostShape(), n, Form::kHinted);
   }
-  const Planner planner(context_.provider(), memory_limit_);
+  const Planner planner = NewPlanner();
   if (!fallback_)
     fallback_ = std::make_unique<Fallback>(ProgramOrder(context_.provider(), context_.variant()));
   const Shape& shape = ShapeOf(fallback_->current());
   // After a second fault, the tuned plan is itself a suspect.
   const bool trusted =
       context_.health().faults() < 2 && fallback_->is_at_first_choice() && !cached_plan_failed_;
-  const std::optional<Plan> tuned = trusted ? LoadTunedPlan(context_, planner, n) : std::nullopt;
-  plan_is_cached_ = tuned.has_value();
-  wants_tuning_ = !tuned && shape.kind != ShapeKind::kHost;
+  tuning_ = trusted ? LoadTuning(context_, planner, n) : std::nullopt;
+  plan_is_cached_ = tuning_.has_value();
+  wants_tuning_ = !(tuning_ && tuning_->is_finished) && shape.kind != ShapeKind::kHost;
   labels_untuned_ = 0;
-  const Plan plan = tuned ? *tuned : planner.Default(shape, n, fallback_->current().form);
-  context_.log()(KILN_LOG_INFO, "{}: {} plan: {}", context_.title(), tuned ? "cached" : "default",
+  if (tuning_) pace_ = Pace(tuning_->labels_per_second);
+  const Plan plan = tuning_ ? tuning_->best : planner.Default(shape, n, fallback_->current().form);
+  context_.log()(KILN_LOG_INFO, "{}: {} plan: {}", context_.title(), tuning_ ? "cached" : "default",
                  plan.Describe());
   return plan;
 }
 
 CheckedEngine& Labeler::Ready(uint32_t n, const Control& control) {
   while (!engine_ || plan_.n != n) {
-    if (!starting_.valid()) {
+    if (!starter_.is_starting()) {
+      trials_.Discard(control);
       lone_host_.reset();
       engine_.reset();
       plan_ = {};
       Launch(ChoosePlan(n));
     }
-    control.WaitUntil(
-        [&] { return starting_.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
-    engine_ = starting_.get();
+    engine_ = starter_.Await(control);
     proven_n_ = plan_.n;
     largest_failed_audit_ = 0;
     if (fallback_ && fallback_->BlamesDevice()) {
@@ -116,24 +132,45 @@ CheckedEngine& Labeler::Ready(uint32_t n, const Control& control) {
 
 void Labeler::Launch(const Plan& plan) {
   plan_ = plan;
-  // The thread goes on after a cancelled call has returned.
-  auto at_work = std::make_shared<AtWork>();
-  starting_ =
-      std::async(std::launch::async, [this, plan, audited = largest_failed_audit_, at_work] {
-        return std::make_unique<CheckedEngine>(context_, plan, closing_, audited);
-      });
+  starter_.Begin(plan, {.fewest_audited = largest_failed_audit_});
 }
 
 void Labeler::TuneAndLaunch(const Control& control) {
   engine_.reset();
-  const Planner planner(context_.provider(), memory_limit_);
-  const Plan plan =
-      Tune(context_, planner, planner.Default(*plan_.shape, plan_.n, plan_.form), control);
+  const Planner planner = NewPlanner();
+  const bool resumes =
+      tuning_ && !tuning_->is_finished && planner.Fit(tuning_->best) == tuning_->best;
+  const Tuning tuning =
+      Tune({.context = context_, .planner = planner, .starter = trials_, .control = control},
+           resumes ? *tuning_ : Tuning{.best = planner.Default(*plan_.shape, plan_.n, plan_.form)});
   // A fallback's plan must not outlast the reason for it.
-  if (fallback_->is_at_first_choice() && plan.shape->kind != ShapeKind::kHost)
-    StoreTunedPlan(context_, planner, plan);
-  wants_tuning_ = false;
-  context_.log()(KILN_LOG_INFO, "{}: tuned to {}", context_.title(), plan.Describe());
+  if (fallback_->is_at_first_choice() && tuning.best.shape->kind != ShapeKind::kHost) {
+    StoreTuning(context_, planner, tuning);
+  }
+  tuning_ = tuning;
+  pace_ = Pace(tuning.labels_per_second);
+  wants_tuning_ = !tuning.is_finished;
+  labels_untuned_ = 0;
+  context_.log()(KILN_LOG_INFO, "{}: tuned to {}{}", context_.title(), tuning.best.Describe(),
+                 tuning.is_finished ? "" : "; more is left to try");
+  Launch(tuning.best);
+}
+
+// A slow CPU is busy with other programs, and less scratch would not help it.
+void Labeler::KeepPace(double rate) {
+  if (!tuning_ || context_.provider().type == KILN_TYPE_CPU) return;
+  const Pace::Advice advice = pace_.Observe(rate);
+  if (advice == Pace::Advice::kCarryOn) return;
+  Plan plan = tuning_->best;
+  if (advice == Pace::Advice::kShrink) plan.groups = std::max(1U, plan_.groups * 3 / 4);
+  context_.log()(
+      KILN_LOG_WARNING, "{}: it makes {:.0f} labels/s, and was tuned at {:.0f}; {} {}",
+      context_.title(), rate, pace_.tuned_rate(),
+      advice == Pace::Advice::kShrink
+          ? "another program may need its memory, so going on in"
+          : "less memory did not help, so check its cooling and its other users. Back to",
+      ByteSize(plan.scratch_bytes()));
+  engine_.reset();
   Launch(plan);
 }
 
@@ -152,6 +189,17 @@ void Labeler::WithRecovery(const std::function<void()>& work) {
 }
 
 void Labeler::Recover(const Failure& failure) {
+  if (IsHang(failure)) {
+    RecoverFromHang(failure);
+    return;
+  }
+  // Each time lowers the limit, so this ends.
+  const auto* const too_large = dynamic_cast<const GroupTooLarge*>(&failure);
+  if (too_large != nullptr && too_large->limit >= plan_.shape->lanes_per_label) {
+    group_limit_ = too_large->limit;
+    context_.log()(KILN_LOG_INFO, "{}: {}", context_.title(), failure.what());
+    return;
+  }
   const bool is_shortage = failure.status() == KILN_ERROR_OUT_OF_MEMORY && !IsObstacle(failure);
   if (plan_.shape == nullptr || !fallback_ || (!is_shortage && !MayBeTheProgram(failure)))
     GiveUp(failure);
@@ -171,6 +219,15 @@ void Labeler::Recover(const Failure& failure) {
   } else {
     TryAnotherProgram(failure);
   }
+}
+
+// A hung engine's scratch is never freed, so there is one more try at most. With CUDA there is
+// none, since every connection shares the context that is stuck.
+void Labeler::RecoverFromHang(const Failure& failure) {
+  engine_.reset();
+  const bool had_hung = std::exchange(has_hung_, true);
+  if (had_hung || plan_.shape->kind == ShapeKind::kCuda) context_.health().Drop(failure.what());
+  CountFault(failure);
 }
 
 void Labeler::TryAnotherProgram(const Failure& failure) {

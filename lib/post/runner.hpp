@@ -1,12 +1,13 @@
 #pragma once
 
-#include <future>
 #include <memory>
 #include <mutex>
 #include <string>
 
 #include "core/error.hpp"
-#include "post/checks/checked_engine.hpp"
+#include "post/plan/pace.hpp"
+#include "post/plan/tuning.hpp"
+#include "post/starter.hpp"
 #include "runtime/fallback.hpp"
 
 namespace kiln::post {
@@ -18,9 +19,6 @@ namespace kiln::post {
 class Labeler {
  public:
   explicit Labeler(const Context& context);
-  Labeler(const Labeler&) = delete;
-  Labeler& operator=(const Labeler&) = delete;
-  ~Labeler() { closing_.Cancel(); }
 
   // `outcome` counts audited labels only, also after an exception.
   void Compute(const Request& request, const Control& control, Outcome& outcome);
@@ -28,6 +26,7 @@ class Labeler {
   struct Readiness {
     Plan plan;
     uint64_t stretch;  // The labels between two audits.
+    double labels_per_second;
   };
   Readiness Prepare(uint32_t n, const Control& control);
   Readiness Retune(uint32_t n, const Control& control);
@@ -35,14 +34,19 @@ class Labeler {
  private:
   [[nodiscard]] std::unique_lock<std::mutex> Lock(const Control& control);
   [[nodiscard]] bool SuitsTheHost(const Request& request) const;
+  [[nodiscard]] Readiness readiness() const;
+  // Call it with no engine, whose scratch would count as taken.
+  [[nodiscard]] Planner NewPlanner() const;
   [[nodiscard]] Plan ChoosePlan(uint32_t n);
   CheckedEngine& Ready(uint32_t n, const Control& control);
   void Launch(const Plan& plan);
   void TuneAndLaunch(const Control& control);
+  void KeepPace(double rate);
 
   void WithRecovery(const std::function<void()>& work);
   // Prepares another try, or throws if there is nothing more to try.
   void Recover(const Failure& failure);
+  void RecoverFromHang(const Failure& failure);
   void TryAnotherProgram(const Failure& failure);
   void CountFault(const Failure& failure);
   [[noreturn]] void GiveUp(const Failure& failure);
@@ -56,8 +60,12 @@ class Labeler {
   Plan plan_;  // The latest, whether or not it started; no shape if none fitted.
   bool wants_tuning_ = false;
   double labels_untuned_ = 0;
+  std::optional<Tuning> tuning_;  // Empty while the plan is a default.
+  Pace pace_;
 
   uint64_t memory_limit_;
+  uint64_t group_limit_ = kUnlimited;
+  bool has_hung_ = false;
   std::string shortage_;  // Why memory_limit_ was last lowered in this call.
 
   std::unique_ptr<Fallback> fallback_;  // Null until a plan is first chosen.
@@ -67,9 +75,8 @@ class Labeler {
   uint64_t largest_failed_audit_ = 0;
   uint32_t proven_n_ = 0;  // A program has passed a check at this N.
 
-  // An engine starts on a thread of its own, since a driver that is compiling cannot be cancelled.
-  Control closing_;
-  std::future<std::unique_ptr<CheckedEngine>> starting_;
+  Starter starter_{context_};
+  Starter trials_{context_};
 };
 
 }  // namespace kiln::post

@@ -21,7 +21,7 @@ void SelfTest(Context& context, TestRound round) {
                     0xfd, 0xa2, 0x8e, 0x68, 0x0a, 0xa8, 0x16, 0xcf, 0xf1, 0x53};
   request.n = 8192;
   request.count = positions.size();
-  request.list = positions.data();
+  request.positions = ListOfPositions(positions.data());
   request.labels = labels;
   request.label_bits = 128;
   Outcome outcome;

@@ -1,6 +1,7 @@
 // C entry points for providers, contexts and buffers. Those that need every family are in
 // families.cpp.
 #include "core/abi.hpp"
+#include "kiln/cuda.h"
 #include "runtime/buffer.hpp"
 #include "runtime/ranking.hpp"
 
@@ -57,7 +58,8 @@ kiln_status kiln_provider_get(uint32_t id, kiln_provider_info* info) {
                  .uuid = provider.uuid.c_str(),
                  .pci_address = provider.pci_address.c_str(),
                  .has_exact_floats = provider.has_exact_floats() ? 1U : 0U,
-                 .reserved = 0},
+                 .reserved = 0,
+                 .board = provider.board.c_str()},
                 info, "info");
   });
 }
@@ -100,7 +102,50 @@ kiln_status kiln_buffer_create(kiln_context* context, uint64_t size, kiln_buffer
   });
 }
 
-void kiln_buffer_destroy(kiln_buffer* buffer) { Destroy(buffer); }
+kiln_status kiln_buffer_wrap_host(kiln_context* context, void* pointer, uint64_t size,
+                                  uint32_t read_only, kiln_release_callback release,
+                                  void* user_data, kiln_buffer** buffer) {
+  return Guard([&] {
+    kiln_buffer*& created = ClearedOutput(buffer, "buffer");
+    const LentMemory lent{.pointer = pointer, .size = size, .read_only = read_only != 0};
+    created = new kiln_buffer(WrapHostMemory(ContextOf(context), lent));
+    created->shared->loan->Begin(release, user_data);
+  });
+}
+
+kiln_status kiln_buffer_wrap_cuda(kiln_context* context, void* device_pointer, uint64_t size,
+                                  uint32_t read_only, kiln_release_callback release,
+                                  void* user_data, kiln_buffer** buffer) {
+  return Guard([&] {
+    kiln_buffer*& created = ClearedOutput(buffer, "buffer");
+    const LentMemory lent{.pointer = device_pointer, .size = size, .read_only = read_only != 0};
+    created = new kiln_buffer(WrapCudaMemory(ContextOf(context), lent));
+    created->shared->loan->Begin(release, user_data);
+  });
+}
+
+kiln_status kiln_context_get_stream(kiln_context* context, CUstream_st** stream) {
+  return Guard([&] {
+    CUstream_st*& lent = Required(stream, "stream");
+    lent = static_cast<CUstream_st*>(ContextOf(context).LendQueue(Api::kCuda));
+  });
+}
+
+kiln_status kiln_buffer_get_cuda(kiln_buffer* buffer, void** device_pointer) {
+  return Guard([&] {
+    const Buffer& lent = *Required(buffer, "buffer").shared;
+    lent.context->RequireApi(Api::kCuda);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): CUDA's driver gives addresses as numbers.
+    Required(device_pointer, "device_pointer") = reinterpret_cast<void*>(lent.start().byte);
+  });
+}
+
+void kiln_buffer_destroy(kiln_buffer* buffer) {
+  if (buffer != nullptr && buffer->shared->loan && buffer->context().is_usable()) {
+    buffer->context().queue().ReturnLoans();
+  }
+  Destroy(buffer);
+}
 
 kiln_status kiln_buffer_write(kiln_buffer* buffer, uint64_t offset, const void* source,
                               uint64_t size) {

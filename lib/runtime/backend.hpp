@@ -1,8 +1,10 @@
 // The seam between families and device APIs: one in-order queue on one device.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,10 +12,13 @@
 #include <variant>
 
 #include "core/control.hpp"
+#include "runtime/loan.hpp"
 
 namespace kiln {
 
-// What a backend hands out must be destroyed before it, and after the queue has drained.
+enum class Api : uint8_t { kOpenCl, kCuda };
+
+// What a backend hands out must outlive the queued work that uses it.
 class Resource {
  public:
   Resource() = default;
@@ -22,16 +27,28 @@ class Resource {
   virtual ~Resource() = default;
 };
 
-class DeviceMemory : public Resource, public std::enable_shared_from_this<DeviceMemory> {
- public:
-  // The driver's name for it.
-  [[nodiscard]] virtual uintptr_t handle() const = 0;
+// Orders bytes within and across buffers, even where two buffers share memory.
+struct Address {
+  static Address Of(const void* pointer) { return {.byte = reinterpret_cast<uintptr_t>(pointer)}; }
+
+  // Whether `byte` is a pointer's value.
+  [[nodiscard]] bool is_absolute() const { return allocation == 0; }
+  Address operator+(uint64_t bytes) const { return {allocation, byte + bytes}; }
+  auto operator<=>(const Address&) const = default;
+
+  uintptr_t allocation = 0;  // A driver's handle, where the driver hides the address.
+  uint64_t byte = 0;
+};
+
+struct DeviceMemory : Resource, std::enable_shared_from_this<DeviceMemory> {
+  Address start;               // If it is absolute, kernels can reach the memory by that number.
+  std::shared_ptr<Loan> loan;  // Null unless the memory is the client's.
 };
 
 // Host memory that transfers can use without blocking the caller.
 class StagingMemory : public Resource {
  public:
-  [[nodiscard]] virtual void* data() const = 0;
+  [[nodiscard]] virtual std::span<std::byte> bytes() const = 0;
 };
 
 // A point in the queue.
@@ -39,11 +56,12 @@ class Fence : public Resource {
  public:
   // Throws if the work before it failed.
   virtual bool Reached() = 0;
-  virtual void Wait() { WaitOrCancel(Control()); }
-  // Throws as soon as it is cancelled, without waiting for the device.
-  virtual void WaitOrCancel(const Control& control) {
-    control.WaitUntil([&] { return Reached(); });
-  }
+  // Throws a Hang after `patience` seconds, and KILN_ERROR_CANCELLED as soon as it is cancelled.
+  void Wait(double patience, const Control& control = Control());
+
+ protected:
+  // It may return early if the fence is reached.
+  virtual void Sleep(double seconds);
 };
 
 // A null DeviceMemory is a null pointer in the kernel. An int or a float goes as its bits.
@@ -57,8 +75,12 @@ struct Grid {
 
 class Program : public Resource {
  public:
-  virtual void Launch(const std::string& kernel, Grid grid,
-                      std::span<const Argument> arguments) = 0;
+  // `addressed` is memory that the kernel reaches by absolute addresses, and not as an argument.
+  virtual void Launch(const std::string& kernel, Grid grid, std::span<const Argument> arguments,
+                      std::span<const DeviceMemory* const> addressed) = 0;
+  // The largest work-group of each kernel, which may be less than the device's. Empty if the
+  // compiler had to fit the kernels to their launches.
+  [[nodiscard]] virtual std::map<std::string, uint64_t> GroupLimits() const { return {}; }
 };
 
 // Transfers and launches return at once. One thread at a time. Failures are thrown as
@@ -67,36 +89,43 @@ class Backend : public Resource {
  public:
   // The driver's name for the queue.
   [[nodiscard]] virtual void* handle() const = 0;
+  // It shares this one's programs, and may use its staging memory.
+  [[nodiscard]] virtual std::unique_ptr<Backend> WithAnotherQueue() const = 0;
+  // Fails if the client has put its queue in a state in which work would not run.
+  virtual void RequireRunning() const {}
 
   // `image` is OpenCL C or a CUDA fatbin. Only the former takes `options`.
   virtual std::unique_ptr<Program> Load(std::string_view image, const std::string& options) = 0;
 
-  // Zeroed. Drivers allocate lazily, so this also touches the memory: a shortage shows here.
+  // Drivers allocate lazily, so a shortage may show only when work first touches the memory.
   virtual std::unique_ptr<DeviceMemory> Allocate(uint64_t size) = 0;
-  // Neither zeroed nor waited for.
-  virtual std::unique_ptr<DeviceMemory> AllocateLazily(uint64_t size) { return Allocate(size); }
+  // The zeroing may be queued work.
+  virtual std::unique_ptr<DeviceMemory> AllocateZeroed(uint64_t size) = 0;
   virtual std::unique_ptr<StagingMemory> AllocateStaging(uint64_t size) = 0;
 
-  // Lets kernels read host memory in place. Null where the API cannot.
+  // Lets kernels read host memory, which a driver may copy. Null where the API cannot.
   virtual std::unique_ptr<DeviceMemory> View(std::span<const std::byte> /*bytes*/) {
     return nullptr;
   }
+  // Lets kernels work on host memory in place. The result may start a little before `bytes`. Null
+  // where the device would work on a copy.
+  virtual std::unique_ptr<DeviceMemory> Borrow(std::span<std::byte> /*bytes*/) { return nullptr; }
 
   virtual void Clear(DeviceMemory& memory, uint64_t size) = 0;
   virtual void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) = 0;
+  // A write of `bytes`, which lie in `staging`, that crosses the bus while earlier kernels run. It
+  // lands in a twin of `staging` on the device, and only the copy from there waits its turn.
+  virtual void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
+                          std::span<const std::byte> bytes) = 0;
   virtual void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) = 0;
 
   // Also submits everything queued so far.
   virtual std::unique_ptr<Fence> Mark() = 0;
-  // A read from the start of the memory, and a mark. An API may do both in one command.
-  virtual std::unique_ptr<Fence> ReadAndMark(const DeviceMemory& memory,
-                                             std::span<std::byte> bytes) {
-    Read(memory, 0, bytes);
-    return Mark();
-  }
 
-  // Waits for the queue to empty, whether or not its work succeeds.
+  // Waits without limit for the queue to empty. It is the last resort when Mark fails.
   virtual void Drain() noexcept = 0;
+  // After a hang: nothing of this connection's is freed any more, since that might never return.
+  virtual void Abandon() noexcept = 0;
 };
 
 }  // namespace kiln

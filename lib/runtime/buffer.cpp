@@ -1,6 +1,7 @@
 #include "runtime/buffer.hpp"
 
 #include "core/abi.hpp"
+#include "runtime/cuda/cuda.hpp"
 
 namespace kiln {
 namespace {
@@ -8,13 +9,28 @@ namespace {
 void CheckTransfer(const Buffer& buffer, bool is_allowed, uint64_t offset, const void* host,
                    uint64_t bytes) {
   if (!is_allowed) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "the flags of the buffer's cl_mem forbid this transfer");
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{}",
+         buffer.loan ? "the buffer was wrapped as read-only"
+                     : "the flags of the buffer's cl_mem forbid this transfer");
   }
   if (offset > buffer.size || bytes > buffer.size - offset) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "{} bytes at offset {} do not fit in a buffer of {}", bytes,
          offset, buffer.size);
   }
   if (bytes != 0) Required(static_cast<const char*>(host), "the host pointer");
+}
+
+std::shared_ptr<Buffer> Borrowing(Context& context, const LentMemory& lent, const char* name) {
+  Required(static_cast<char*>(lent.pointer), name);
+  if (lent.size == 0 || lent.size > UINTPTR_MAX - reinterpret_cast<uintptr_t>(lent.pointer)) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "size is {}, which no memory at {} has", lent.size, name);
+  }
+  context.RequireUsable();
+  return std::make_shared<Buffer>(Buffer{.context = context.shared_from_this(),
+                                         .loan = std::make_shared<Loan>(),
+                                         .size = lent.size,
+                                         .read_only = lent.read_only,
+                                         .host_may_write = !lent.read_only});
 }
 
 }  // namespace
@@ -24,10 +40,11 @@ void Buffer::Write(uint64_t offset, const void* source, uint64_t bytes) const {
   if (bytes == 0) return;
   Queue& queue = context->queue();
   queue.WithLock([&] {
-    if (on_host) {
-      std::memcpy(on_host->data() + offset, source, bytes);
+    if (in_place != nullptr) {
+      queue.Finish();
+      std::memmove(in_place + offset, source, bytes);
     } else {
-      queue.backend().Write(*on_device, offset, {static_cast<const std::byte*>(source), bytes});
+      queue.Write(*on_device, offset, {static_cast<const std::byte*>(source), bytes});
       queue.Finish();
     }
   });
@@ -39,12 +56,12 @@ void Buffer::Read(uint64_t offset, void* destination, uint64_t bytes) const {
   Queue& queue = context->queue();
   queue.WithLock([&] {
     const std::span to(static_cast<std::byte*>(destination), bytes);
-    if (on_host) {
-      std::memcpy(destination, on_host->data() + offset, bytes);
+    if (in_place != nullptr) {
+      queue.Finish();
+      std::memmove(destination, in_place + offset, bytes);
     } else if (client_memory != nullptr && destination == client_memory + offset) {
       // Download marks its destination, which here may be the buffer itself.
-      queue.backend().Read(*on_device, offset, to);
-      queue.Finish();
+      queue.DownloadUnchecked(*on_device, offset, to);
     } else {
       queue.Download(*on_device, offset, to);
     }
@@ -61,17 +78,42 @@ kiln_buffer NewBuffer(Context& context, uint64_t size) {
   buffer->context = context.shared_from_this();
   buffer->size = size;
   if (context.queues_on_host()) {
-    buffer->on_host = std::make_unique<Pages>(size);
-    buffer->start.byte = reinterpret_cast<uintptr_t>(buffer->on_host->data());
+    buffer->pages = std::make_unique<Pages>(size);
+    buffer->in_place = buffer->pages->data();
   } else {
-    Queue& queue = context.queue();
-    queue.WithLock([&] {
-      queue.ReleaseFinished();
-      buffer->on_device = queue.backend().Allocate(size);
-    });
-    buffer->start.allocation = buffer->on_device->handle();
+    context.queue().WithLock([&] { buffer->on_device = context.queue().AllocateZeroed(size); });
   }
   return {std::move(buffer)};
+}
+
+kiln_buffer WrapHostMemory(Context& context, const LentMemory& lent) {
+  const std::shared_ptr<Buffer> buffer = Borrowing(context, lent, "pointer");
+  buffer->in_place = static_cast<std::byte*>(lent.pointer);
+  if (context.queues_on_host()) return {buffer};
+  if (context.provider().type == KILN_TYPE_CPU) {
+    Queue& queue = context.queue();
+    queue.WithLock(
+        [&] { buffer->on_device = queue.backend().Borrow({buffer->in_place, lent.size}); });
+  }
+  if (!buffer->on_device) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "{} cannot work on host memory in place; use kiln_buffer_create and kiln_buffer_write",
+         context.title());
+  }
+  buffer->on_device->loan = buffer->loan;
+  buffer->device_offset = Address::Of(lent.pointer).byte - buffer->on_device->start.byte;
+  return {buffer};
+}
+
+kiln_buffer WrapCudaMemory(Context& context, const LentMemory& lent) {
+  context.LendQueue(Api::kCuda);
+  const std::shared_ptr<Buffer> buffer = Borrowing(context, lent, "device_pointer");
+  buffer->on_device = std::make_shared<DeviceMemory>();
+  buffer->on_device->start = Address::Of(lent.pointer);
+  buffer->on_device->loan = buffer->loan;
+  Queue& queue = context.queue();
+  queue.WithLock([&] { RequireCudaMemory(queue.backend(), buffer->start().byte, lent.size); });
+  return {buffer};
 }
 
 }  // namespace kiln

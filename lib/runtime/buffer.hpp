@@ -7,30 +7,27 @@
 
 namespace kiln {
 
-// Orders bytes within and across buffers, even where two buffers share memory.
-struct Address {
-  uintptr_t allocation = 0;  // A driver's handle, or 0 for the host's memory.
-  uint64_t byte = 0;
-
-  Address operator+(uint64_t bytes) const { return {allocation, byte + bytes}; }
-  auto operator<=>(const Address&) const = default;
-};
-
-// Memory on a provider: the host's pages or a device's buffer.
+// Memory on a provider: the host's, or a device's.
 struct Buffer {
   // A transfer follows the work queued before it, and waits.
   void Write(uint64_t offset, const void* source, uint64_t bytes) const;
   void Read(uint64_t offset, void* destination, uint64_t bytes) const;
 
-  std::shared_ptr<Context> context;
+  [[nodiscard]] Address start() const {
+    return on_device ? on_device->start + device_offset : Address::Of(in_place);
+  }
+
+  std::shared_ptr<Context> context{};
+  std::shared_ptr<Loan> loan{};  // Null unless the client lent the memory.
   uint64_t size = 0;
-  Address start;
   bool read_only = false;  // For kernels.
   bool host_may_read = true;
   bool host_may_write = true;
-  const std::byte* client_memory = nullptr;  // Behind a cl_mem with CL_MEM_USE_HOST_PTR.
-  std::shared_ptr<DeviceMemory> on_device;
-  std::unique_ptr<Pages> on_host;
+  const std::byte* client_memory = nullptr;   // Behind a cl_mem with CL_MEM_USE_HOST_PTR.
+  std::shared_ptr<DeviceMemory> on_device{};  // Null on the host provider.
+  uint64_t device_offset = 0;                 // Of the first byte, within `on_device`.
+  std::byte* in_place = nullptr;              // The bytes, where the host reaches them directly.
+  std::unique_ptr<Pages> pages{};             // Those of the host provider's own buffers.
 };
 
 }  // namespace kiln
@@ -46,5 +43,16 @@ namespace kiln {
 
 // Zero-filled.
 kiln_buffer NewBuffer(Context& context, uint64_t size);
+
+// The arguments of kiln_buffer_wrap_host and kiln_buffer_wrap_cuda.
+struct LentMemory {
+  void* pointer;
+  uint64_t size;
+  bool read_only;
+};
+
+// The caller begins the buffer's loan.
+kiln_buffer WrapHostMemory(Context& context, const LentMemory& lent);
+kiln_buffer WrapCudaMemory(Context& context, const LentMemory& lent);
 
 }  // namespace kiln

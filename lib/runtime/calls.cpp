@@ -1,24 +1,17 @@
 #include "runtime/calls.hpp"
 
 #include "core/error.hpp"
-#include "runtime/vendors.hpp"
+#include "runtime/hang.hpp"
 
 namespace kiln {
 namespace {
 
 constexpr unsigned kTries = 3;
 
-void RequireOpenClOrHost(const Context& context) {
-  if (!context.provider().is_cuda_only() || context.queues_on_host()) return;
-  Fail(KILN_ERROR_UNKNOWN_PROVIDER, "only CUDA reaches {}, which serves labels alone; {}",
-       context.title(), VendorOf(context.provider()).remedy);
-}
-
 }  // namespace
 
 void RunOnce(Context& context, const std::function<void()>& work) {
   context.RequireUsable();
-  RequireOpenClOrHost(context);
   context.health().RequireInService();
   context.queue().WithLock(work);
 }
@@ -40,7 +33,8 @@ void RunUntilRight(Context& context, const Family& family, const std::function<v
         queue.DrainOnFailure(work);
         break;
       } catch (const Failure& failure) {
-        if (failure.status() != KILN_ERROR_DEVICE || tries == kTries || context.is_probe()) throw;
+        const bool may_pass = failure.status() == KILN_ERROR_DEVICE && !IsHang(failure);
+        if (!may_pass || tries == kTries || context.is_probe()) throw;
         queue.ForgetQueuedWork();
         fault = failure.what();
         context.log()(KILN_LOG_WARNING, "{}; repeating the work", fault);

@@ -7,13 +7,22 @@
 #include "core/text.hpp"
 #include "runtime/cuda/cuda.hpp"
 #include "runtime/driver_life.hpp"
+#include "runtime/hang.hpp"
 #include "runtime/opencl/opencl.hpp"
 #include "runtime/vendors.hpp"
 
 namespace kiln {
+namespace {
+
+Api ChooseApi(const Provider& provider, const Variant& variant) {
+  const bool is_asked_for = variant.shape == kCudaOnly && provider.cuda_device;
+  return is_asked_for || provider.is_cuda_only() ? Api::kCuda : Api::kOpenCl;
+}
+
+}  // namespace
 
 Context::Context(uint32_t provider_id, const kiln_context_options& options,
-                 std::shared_ptr<_cl_command_queue> client_queue)
+                 std::optional<ClientQueue> client_queue)
     : provider_(FindProvider(provider_id)),
       log_(options.log, options.log_user_data),
       cache_(options.cache_dir != nullptr ? ToPath(options.cache_dir) : DefaultCacheDirectory(),
@@ -22,7 +31,9 @@ Context::Context(uint32_t provider_id, const kiln_context_options& options,
                                                          : Environment("KILN_VARIANT"))),
       memory_limit_(options.memory_limit),
       client_queue_(std::move(client_queue)),
+      api_(client_queue_ ? client_queue_->api : ChooseApi(provider_, variant_)),
       queue_(*this) {
+  PatienceOr(0);  // A mistyped setting shows now, and not in the middle of some long wait.
   if (client_queue_) queue_.Share();
 }
 
@@ -32,10 +43,12 @@ Context::Context(Probe probe)
       cache_(probe.other.cache_),
       variant_(probe.other.variant_),
       memory_limit_(probe.other.memory_limit_),
-      probed_(&probe.other.queue().backend()),
-      queue_(*this) {}
+      api_(probe.other.api_),
+      is_probe_(true),
+      queue_(*this, probe.other.queue_) {}
 
 uint64_t Context::largest_buffer() const {
+  if (api_ == Api::kCuda) return provider_.memory;
   const Vendor& vendor = VendorOf(provider_);
   return vendor.fails_beyond_max_buffer ? std::min(provider_.max_allocation, vendor.max_buffer)
                                         : provider_.max_allocation;
@@ -43,7 +56,34 @@ uint64_t Context::largest_buffer() const {
 
 bool Context::queues_on_host() const {
   return provider_.is_host() ||
-         (AreCompilersGone() && !queue_.is_connected() && !client_queue_ && probed_ == nullptr);
+         (AreCompilersGone() && !queue_.is_connected() && !client_queue_ && !is_probe_);
+}
+
+void Context::RequireApi(Api api) const {
+  if (api == Api::kOpenCl && provider_.opencl_device == nullptr) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is not an OpenCL device", title());
+  }
+  if (api == Api::kCuda && !provider_.cuda_device) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is not a CUDA device", title());
+  }
+  if (api != api_) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "this context reaches {} through {}", title(),
+         api_ == Api::kCuda ? "CUDA; see kiln_context_create_on_queue"
+                            : "OpenCL; see kiln_context_create_on_stream");
+  }
+  if (queues_on_host()) {
+    Fail(KILN_ERROR_DEVICE, "the process is exiting, so {} works on the host", title());
+  }
+}
+
+void* Context::LendQueue(Api api) {
+  RequireApi(api);
+  void* handle = nullptr;
+  queue_.WithLock([&] {
+    queue_.Share();
+    handle = queue_.backend().handle();
+  });
+  return handle;
 }
 
 bool Context::is_usable() const {
@@ -67,13 +107,14 @@ std::string Context::title() const {
 }
 
 std::unique_ptr<Backend> Context::Connect(Api api) const {
-  return api == Api::kCuda ? ConnectCuda(provider_) : ConnectOpenCl(provider_, cache_, log_);
+  return api == Api::kCuda ? ConnectCuda(provider_, CudaMemoryUse::kLasting)
+                           : ConnectOpenCl(provider_, cache_, log_);
 }
 
 std::unique_ptr<Backend> Context::ConnectQueue() const {
-  if (probed_ != nullptr) return ConnectOpenClBeside(*probed_);
-  return provider_.is_cuda_only() ? ConnectCuda(provider_)
-                                  : ConnectOpenCl(provider_, cache_, log_, client_queue_.get());
+  if (client_queue_) return client_queue_->connect(*this);
+  return api_ == Api::kCuda ? ConnectCuda(provider_, CudaMemoryUse::kChanging)
+                            : ConnectOpenCl(provider_, cache_, log_);
 }
 
 Context& ContextOf(const kiln_context* handle) { return *Required(handle, "context").shared; }

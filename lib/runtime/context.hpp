@@ -3,13 +3,14 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <typeindex>
 
 #include "core/forks.hpp"
 #include "core/log.hpp"
-#include "kiln/opencl.h"
 #include "runtime/cache.hpp"
+#include "runtime/client_queue.hpp"
 #include "runtime/crash_guard.hpp"
 #include "runtime/health.hpp"
 #include "runtime/provider.hpp"
@@ -17,14 +18,12 @@
 
 namespace kiln {
 
-enum class Api : uint8_t { kOpenCl, kCuda };
-
 // One provider with the user's settings, and whatever the families keep between calls. The client's
 // handle, and every handle made from it, shares ownership.
 class Context : public std::enable_shared_from_this<Context> {
  public:
   Context(uint32_t provider_id, const kiln_context_options& options,
-          std::shared_ptr<_cl_command_queue> client_queue = nullptr);
+          std::optional<ClientQueue> client_queue = std::nullopt);
 
   // A probe checks another context's programs. It shares that one's device, settings and compiled
   // programs, and has a queue and states of its own. It lives only while that one's queue is
@@ -33,7 +32,7 @@ class Context : public std::enable_shared_from_this<Context> {
     Context& other;
   };
   explicit Context(Probe probe);
-  [[nodiscard]] bool is_probe() const { return probed_ != nullptr; }
+  [[nodiscard]] bool is_probe() const { return is_probe_; }
 
   [[nodiscard]] const Provider& provider() const { return provider_; }
   [[nodiscard]] const Logger& log() const { return log_; }
@@ -47,6 +46,12 @@ class Context : public std::enable_shared_from_this<Context> {
   [[nodiscard]] uint64_t largest_buffer() const;
 
   [[nodiscard]] Queue& queue() { return queue_; }
+  // That of queue(). Labels have connections of their own.
+  [[nodiscard]] Api api() const { return api_; }
+  // Fails unless queue() is a device's, through this API.
+  void RequireApi(Api api) const;
+  // The driver's name for queue(), in which the client may queue work from now on.
+  void* LendQueue(Api api);
   // True for the host, and for a device whose queue is first needed during exit, when its driver is
   // of no more use.
   [[nodiscard]] bool queues_on_host() const;
@@ -81,8 +86,9 @@ class Context : public std::enable_shared_from_this<Context> {
   mutable Health health_{title()};
   Variant variant_;
   uint64_t memory_limit_;
-  std::shared_ptr<_cl_command_queue> client_queue_;  // Null unless the client gave one.
-  Backend* probed_ = nullptr;
+  std::optional<ClientQueue> client_queue_;
+  Api api_;
+  bool is_probe_ = false;
   Queue queue_;  // Outlives the states, which hold its memory.
   std::mutex mutex_;
   std::map<std::type_index, std::shared_ptr<void>> states_;

@@ -67,10 +67,33 @@ void ExplainMissingGpus(Inventory& inventory) {
   }
 }
 
+// NVIDIA's container toolkit long supplied the library without the file that registers it.
+void ExplainUnregisteredNvidia(Inventory& inventory) {
+  const std::string library = "libnvidia-opencl.so.1";
+  const auto is_served = [](const Provider& provider) {
+    return provider.opencl_device != nullptr && VendorOf(provider).name == "NVIDIA";
+  };
+  const auto names_it = [](const Path& entry) {
+    return FirstLine(entry).find("libnvidia-opencl") != std::string::npos;
+  };
+  if (std::ranges::any_of(inventory.providers, is_served) ||
+      std::ranges::any_of(RegisteredDrivers(), names_it) || !SharedLibrary(library).loaded()) {
+    return;
+  }
+  // The shell expands the variable, so its value need not be quoted here.
+  const char* const folder =
+      Environment("OCL_ICD_VENDORS").empty() ? "/etc/OpenCL/vendors" : R"("$OCL_ICD_VENDORS")";
+  inventory.unavailable.push_back(
+      {"NVIDIA's OpenCL", library + " is installed, but no ICD file names it",
+       fmt::format("run this, as root if need be: mkdir -p {0} && echo {1} > {0}/nvidia.icd",
+                   folder, library)});
+}
+
 }  // namespace
 
 void ExplainAbsences(Inventory& inventory) {
   ExplainBrokenDrivers(inventory.unavailable);
+  ExplainUnregisteredNvidia(inventory);
   ExplainMissingGpus(inventory);
   if (inventory.providers.size() == 1) {
     const bool has_pocl = std::ranges::any_of(inventory.unavailable, IsAboutPocl);

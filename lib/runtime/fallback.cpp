@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/drivers.hpp"
+#include "runtime/hang.hpp"
 
 namespace kiln {
 namespace {
@@ -24,7 +25,7 @@ int Gravity(const Failure& failure) {
 }  // namespace
 
 bool MayBeTheProgram(const Failure& failure) {
-  return Gravity(failure) > 0 && !IsObstacle(failure);
+  return Gravity(failure) > 0 && !IsObstacle(failure) && !IsHang(failure);
 }
 
 void AppendForms(std::vector<Variant>& order, const std::string& shape, Form first) {

@@ -29,12 +29,13 @@ struct Family {
   // Throws KILN_ERROR_DEVICE at a wrong answer.
   void (*self_test)(Context& context, TestRound round);
 
-  // Its two shapes, from cl/embedded.hpp, and any options that they need.
+  // Its two shapes, from cl/embedded.hpp, the second also as CUDA, and any options for OpenCL.
   const std::string_view* cpu_source = nullptr;
   const std::string_view* gpu_source = nullptr;
+  const std::string_view* cuda_image = nullptr;
   std::string (*options)(const Provider& provider) = nullptr;
 
-  // In place of those three, a family may plan shapes of its own, which may also run through CUDA.
+  // In place of those four, a family may plan shapes of its own.
   std::vector<std::string_view> (*own_shapes)() = nullptr;
   // With own shapes: repeats the check whose recipe the family gave to CrashGuard::Run.
   void (*first_check)(Context& context, const std::string& recipe) = nullptr;
@@ -44,7 +45,8 @@ struct Family {
 struct LoadedProgram {
   Program& program;
   bool is_gpu;
-  uint32_t group_size;  // Its kernels know this as GROUP.
+  uint32_t group_size;   // Its kernels know this as GROUP.
+  bool takes_addresses;  // Whether they can reach memory by an absolute address.
 };
 
 // The first of the family's programs that builds and passes a brief self-test. Call it with the
@@ -57,7 +59,8 @@ void TestThoroughly(Context& context, const Family& family);
 // For kiln-trial: builds one program and checks it, as at its first use.
 void RepeatFirstCheck(Context& context, const Family& family, const std::string& recipe);
 
-// The variant's shape is "cpu" or "gpu".
-ProgramSpec SpecOf(const Family& family, const Provider& provider, const Variant& variant);
+// The variant's shape is "cpu", "gpu" or "cuda". Work-groups are no larger than `group_limit`.
+ProgramSpec SpecOf(const Family& family, const Provider& provider, const Variant& variant,
+                   uint64_t group_limit = UINT64_MAX);
 
 }  // namespace kiln

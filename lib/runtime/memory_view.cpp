@@ -7,9 +7,7 @@
 namespace kiln {
 
 MemoryView MemoryView::Of(void* pointer, uint64_t bytes) {
-  return {.host = static_cast<std::byte*>(pointer),
-          .size = bytes,
-          .start = {.byte = reinterpret_cast<uintptr_t>(pointer)}};
+  return {.host = static_cast<std::byte*>(pointer), .size = bytes, .start = Address::Of(pointer)};
 }
 
 MemoryView ViewOfBuffer(const Context& context, const MemoryArgument& argument) {
@@ -23,7 +21,8 @@ MemoryView ViewOfBuffer(const Context& context, const MemoryArgument& argument) 
     Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is in a buffer of another context", name);
   }
   if (argument.access == Access::kWrite && buffer.read_only) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is written, but its cl_mem is read-only", name);
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is written, but its {} is read-only", name,
+         buffer.loan ? "buffer" : "cl_mem");
   }
   const uint64_t capacity = buffer.size / argument.element_bytes;
   if (argument.offset > capacity || argument.count > capacity - argument.offset) {
@@ -32,11 +31,15 @@ MemoryView ViewOfBuffer(const Context& context, const MemoryArgument& argument) 
          argument.count, argument.element_bytes, argument.offset, buffer.size);
   }
   const uint64_t offset = argument.offset * argument.element_bytes;
-  return {.host = buffer.on_host ? buffer.on_host->data() + offset : nullptr,
+  if (argument.count != 0 && buffer.start().byte % argument.alignment != 0) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is in a buffer whose address is not a multiple of {}",
+         name, argument.alignment);
+  }
+  return {.host = buffer.on_device ? nullptr : buffer.in_place + offset,
           .device = buffer.on_device.get(),
-          .offset = offset,
+          .offset = buffer.device_offset + offset,
           .size = argument.count * argument.element_bytes,
-          .start = buffer.start + offset,
+          .start = buffer.start() + offset,
           .buffer = argument.buffer->shared};
 }
 

@@ -35,6 +35,7 @@ struct MemoryArgument {
   uint64_t offset = 0;  // In elements, within the buffer.
   uint64_t count = 0;
   uint64_t element_bytes = 1;
+  uint64_t alignment = element_bytes;  // Of the buffer's start.
   Access access = Access::kRead;
 };
 

@@ -22,6 +22,10 @@ struct Variant {
   Form form = Form::kHinted;
 };
 
+// The variant that sends every family through CUDA. "cuda" sends only labels, and leaves buffers
+// OpenCL's.
+inline constexpr std::string_view kCudaOnly = "cuda-only";
+
 struct ProgramSpec {
   std::string family;
   Variant variant;

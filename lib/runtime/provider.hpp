@@ -16,6 +16,7 @@ struct Provider {
   uint32_t id = 0;
   uint32_t type = KILN_TYPE_CPU;
   std::string name;
+  std::string board;  // The product's name, where `name` is only its chip's.
   std::string vendor;
   std::string platform;
   std::string driver;
@@ -34,6 +35,7 @@ struct Provider {
   uint64_t local_memory = 0;
   uint64_t max_group_size = 1;
   bool shares_host_memory = true;
+  bool has_svm = false;  // OpenCL's shared virtual memory.
   bool may_drive_display = false;
   bool has_denormals = true;
   bool rounds_correctly = true;  // In division and square root.

@@ -1,57 +1,89 @@
 #include "runtime/queue.hpp"
 
-#include <algorithm>
-#include <cstring>
 #include <utility>
 
-#include "core/control.hpp"
 #include "core/error.hpp"
-#include "core/sizes.hpp"
 #include "runtime/context.hpp"
+#include "runtime/hang.hpp"
 
 namespace kiln {
-namespace {
-
-bool IsFilledWith(std::span<const std::byte> bytes, std::byte value) {
-  return bytes.front() == value &&
-         std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0;
-}
-
-}  // namespace
 
 Queue::~Queue() { Drain(); }
 
 void Queue::WithLock(const std::function<void()>& work) {
+  // A caller that never waits must not pile up work without bound.
+  constexpr size_t kMaxInFlight = 256;
   context_.RequireUsable();
+  std::vector<std::shared_ptr<Loan>> loans;  // Outlives the lock.
   const std::scoped_lock lock(mutex_);
+  if (is_hung_) context_.health().RequireInService();
+  if (is_shared_) backend().RequireRunning();
+  has_waited_ = false;
   try {
     DrainOnFailure([&] {
       work();
       if (!has_unsubmitted_) return;
-      Submit(backend_->Mark());
-      WaitForRoom();
+      Submit();
+      RetireFinished();
+      while (in_flight_.size() > kMaxInFlight) WaitForOldest();
     });
   } catch (const Failure& failure) {
     if (failure.status() == KILN_ERROR_DEVICE) context_.health().CountFault(failure.what());
+    loans.swap(finished_loans_);
     throw;
   }
+  loans.swap(finished_loans_);
+}
+
+void Queue::ReturnLoans() noexcept {
+  std::vector<std::shared_ptr<Loan>> loans;  // Outlives the lock.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return;
+  try {
+    if (!in_flight_.empty()) backend_->RequireRunning();
+  } catch (const Failure&) {
+    return;  // Even a question about an event would spoil the client's capture.
+  }
+  try {
+    while (!in_flight_.empty() && in_flight_.front().fence->Reached()) Retire();
+  } catch (...) {
+    unreported_ = std::current_exception();
+  }
+  loans.swap(finished_loans_);
 }
 
 void Queue::DrainOnFailure(const std::function<void()>& work) {
   try {
     work();
+  } catch (const Hang& hang) {
+    GiveUp(hang);
+    throw;
   } catch (...) {
     Drain();
     ++failures_;
+    if (is_hung_) std::rethrow_exception(unreported_);
     throw;
   }
 }
 
 Backend& Queue::backend() {
-  if (!backend_) backend_ = context_.ConnectQueue();
+  if (!backend_)
+    backend_ = beside_ != nullptr ? beside_->WithAnotherQueue() : context_.ConnectQueue();
   is_connected_ = true;
-  if (!ledger_) ledger_ = backend_->AllocateLazily(sizeof(uint32_t) * Receipts::kLedgerWords);
   return *backend_;
+}
+
+std::shared_ptr<DeviceMemory> Queue::AllocateZeroed(uint64_t size) {
+  RetireFinished();
+  std::shared_ptr<DeviceMemory> memory = backend().AllocateZeroed(size);
+  Hold(memory.get());
+  has_unsubmitted_ = true;
+  // Memory that has an address exists. Any other may turn out to be missing when it is zeroed.
+  if (!memory->start.is_absolute()) {
+    Submit();
+    while (!in_flight_.empty()) WaitForOldest();
+  }
+  return memory;
 }
 
 Program& Queue::Load(std::string_view source, const std::string& options) {
@@ -61,23 +93,26 @@ Program& Queue::Load(std::string_view source, const std::string& options) {
 }
 
 void Queue::Launch(Program& program, const std::string& kernel, Grid grid,
-                   std::span<const Argument> arguments) {
+                   std::span<const Argument> arguments,
+                   std::span<const DeviceMemory* const> addressed) {
   for (const Argument& argument : arguments) {
     if (const auto* memory = std::get_if<const DeviceMemory*>(&argument)) Hold(*memory);
   }
-  program.Launch(kernel, grid, arguments);
+  for (const DeviceMemory* memory : addressed) Hold(memory);
+  program.Launch(kernel, grid, arguments, addressed);
   has_unsubmitted_ = true;
 }
 
 void Queue::LaunchSigned(Program& program, const std::string& kernel, Grid grid,
-                         std::initializer_list<Argument> arguments, uint32_t signatures) {
+                         std::initializer_list<Argument> arguments, uint32_t signatures,
+                         std::span<const DeviceMemory* const> addressed) {
   const uint32_t ticket = receipts_.NewTicket();
   std::vector<Argument> all;
   all.reserve(arguments.size() + 2);
   all.assign(arguments);
   all.emplace_back(&OpenLedger());
   all.emplace_back(ticket);
-  Launch(program, kernel, grid, all);
+  Launch(program, kernel, grid, all, addressed);
   receipts_.Expect(ticket, signatures);
 }
 
@@ -86,59 +121,12 @@ Receipts& Queue::receipts() {
   return receipts_;
 }
 
-void Queue::Upload(DeviceMemory& memory, std::span<const std::byte> bytes) {
-  if (bytes.empty()) return;
-  Hold(&memory);
-  backend().Write(memory, 0, unsubmitted_.uploads.emplace_back(bytes.begin(), bytes.end()));
-  has_unsubmitted_ = true;
-}
-
 void Queue::Finish() {
   if (receipts_.is_pending()) {
     FinishWithLedger();
   } else if (backend_) {
-    Submit(backend_->Mark());
     WaitForAll();
   }
-}
-
-// The ledger shows a device whose reads have stopped working. One read on its own may also give
-// zeros, or leave its destination alone. Either can be right, so such a read is made again.
-void Queue::Download(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) {
-  if (is_shared_) {
-    // The client's own queued work may still be using the bytes that get the mark.
-    Submit(backend().Mark());
-    WaitForAll();
-  }
-  const std::span head = bytes.first(std::min<size_t>(bytes.size(), 8));
-  const auto read_leaves = [&](std::byte mark) {
-    std::ranges::fill(head, mark);
-    backend().Read(memory, offset, bytes);
-    FinishWithLedger();
-    return IsFilledWith(head, mark);
-  };
-  constexpr std::byte kMark{0xa5};
-  const bool was_left_alone = read_leaves(kMark);
-  const bool was_zeros = IsFilledWith(bytes, std::byte{0});
-  if (!was_left_alone && !was_zeros) return;
-  const bool is_left_alone = read_leaves(~kMark);
-  // Another thread's work on a shared queue may have come between the two reads.
-  const bool has_changed = was_zeros && !is_shared_ && !IsFilledWith(bytes, std::byte{0});
-  if (is_left_alone || has_changed) {
-    Fail(KILN_ERROR_DEVICE, "{} gives two answers for the same memory", context_.title());
-  }
-}
-
-void Queue::DownloadSelfChecking(const DeviceMemory& memory, std::span<std::byte> bytes) {
-  Submit(backend().ReadAndMark(memory, bytes));
-  WaitForAll();
-  if (receipts_.is_pending()) FinishWithLedger();
-}
-
-void Queue::ReleaseFinished() {
-  Await([&] {
-    while (!in_flight_.empty() && in_flight_.front().fence->Reached()) in_flight_.pop_front();
-  });
 }
 
 void Queue::ForgetQueuedWork() {
@@ -156,7 +144,7 @@ void Queue::Hold(const DeviceMemory* memory) {
 }
 
 const DeviceMemory& Queue::OpenLedger() {
-  backend();
+  if (!ledger_) ledger_ = backend().Allocate(sizeof(uint32_t) * Receipts::kLedgerWords);
   if (!is_ledger_open_) {
     const uint32_t sum = receipts_.Restart();
     Upload(*ledger_, std::as_bytes(std::span(&sum, 1)));
@@ -167,8 +155,7 @@ const DeviceMemory& Queue::OpenLedger() {
 
 void Queue::FinishWithLedger() {
   const DeviceMemory& ledger = OpenLedger();
-  Submit(backend_->ReadAndMark(ledger, receipts_.ClearedCopy()));
-  WaitForAll();
+  ReadThen(ledger, 0, receipts_.ClearedCopy(), [&] { WaitForAll(); });
   if (receipts_.Settle()) {
     context_.health().CountCleanWork();
     return;
@@ -180,52 +167,88 @@ void Queue::FinishWithLedger() {
        context_.title());
 }
 
-void Queue::WaitForAll() {
-  Await([&] {
-    if (unreported_) std::rethrow_exception(unreported_);
-    for (; !in_flight_.empty(); in_flight_.pop_front()) in_flight_.front().fence->Wait();
-  });
-}
-
-void Queue::Submit(std::unique_ptr<Fence> fence) {
+void Queue::Submit() {
+  std::unique_ptr<Fence> fence = backend().Mark();
   in_flight_.push_back({.fence = std::move(fence), .held = std::exchange(unsubmitted_, {})});
   has_unsubmitted_ = false;
 }
 
-// A caller that never waits must not pile up uploads without bound.
-void Queue::WaitForRoom() {
-  constexpr size_t kMaxInFlight = 256;
-  constexpr uint64_t kMaxBytesHeld = 512 * kMiB;
-  Control().WaitUntil([&] {
-    ReleaseFinished();
-    uint64_t held = 0;
-    for (const Submission& submission : in_flight_) {
-      for (const std::vector<std::byte>& upload : submission.held.uploads) held += upload.size();
-    }
-    return in_flight_.size() <= kMaxInFlight && held <= kMaxBytesHeld;
+void Queue::Retire() {
+  for (const auto& memory : in_flight_.front().held.memory) {
+    if (memory->loan) finished_loans_.push_back(memory->loan);
+  }
+  in_flight_.pop_front();
+}
+
+void Queue::RetireFinished() {
+  Await([&] {
+    while (!in_flight_.empty() && in_flight_.front().fence->Reached()) Retire();
   });
 }
+
+void Queue::WaitForOldest() {
+  Await([&] { in_flight_.front().fence->Wait(patience()); });
+  Retire();
+}
+
+// It submits even nothing, since the client may have queued work of its own.
+void Queue::WaitForAll() {
+  Submit();
+  Await([&] {
+    if (unreported_) std::rethrow_exception(unreported_);
+  });
+  while (!in_flight_.empty()) WaitForOldest();
+  has_waited_ = true;
+}
+
+// Nothing tells how long the client's own work takes.
+double Queue::patience() const { return is_shared_ ? 5 * kUsualPatience : kUsualPatience; }
 
 void Queue::Await(const std::function<void()>& wait) {
   try {
     wait();
+  } catch (const Hang&) {
+    throw;
   } catch (...) {
     Drain();
+    if (is_hung_) std::rethrow_exception(unreported_);
     ForgetQueuedWork();
     throw;
   }
 }
 
 void Queue::Drain() noexcept {
-  if (backend_) backend_->Drain();
+  if (is_hung_) return;
   try {
-    for (const Submission& submission : in_flight_) submission.fence->Reached();
+    if (has_unsubmitted_) Submit();
   } catch (...) {
-    unreported_ = std::current_exception();
+    backend_->Drain();
+    unsubmitted_ = {};
+    has_unsubmitted_ = false;
   }
-  in_flight_.clear();
-  unsubmitted_ = {};
-  has_unsubmitted_ = false;
+  for (; !in_flight_.empty(); Retire()) {
+    try {
+      in_flight_.front().fence->Wait(patience());
+    } catch (const Hang& hang) {
+      unreported_ = std::current_exception();
+      GiveUp(hang);
+      return;
+    } catch (...) {
+      if (!unreported_) unreported_ = std::current_exception();
+    }
+  }
+}
+
+// The work may yet run, so all that it uses stays. That includes memory that the client lent.
+void Queue::GiveUp(const Failure& hang) {
+  if (std::exchange(is_hung_, true)) return;
+  context_.health().Drop(hang.what());
+  if (backend_) backend_->Abandon();
+  KeepForEver(backend_);
+  KeepForEver(staging_);
+  KeepForEver(std::make_shared<Held>(std::exchange(unsubmitted_, {})));
+  KeepForEver(std::make_shared<decltype(in_flight_)>(std::exchange(in_flight_, {})));
+  KeepForEver(std::make_shared<decltype(programs_)>(std::exchange(programs_, {})));
 }
 
 }  // namespace kiln

@@ -8,8 +8,10 @@
 #include <mutex>
 #include <vector>
 
+#include "core/error.hpp"
 #include "runtime/backend.hpp"
 #include "runtime/receipts.hpp"
+#include "runtime/staging.hpp"
 
 namespace kiln {
 
@@ -19,14 +21,23 @@ class Context;
 // the memory that queued work uses alive until that work is done.
 class Queue {
  public:
-  explicit Queue(const Context& context) : context_(context) {}
+  explicit Queue(const Context& context)
+      : context_(context), staging_(std::make_shared<StagingPool>()) {}
+  // Beside another queue, which must stay locked for as long as this one lives.
+  Queue(const Context& context, Queue& other)
+      : context_(context), beside_(&other.backend()), staging_(other.staging_) {}
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
   ~Queue();
 
   // Runs `work` while no other thread does, and then submits what it queued. A KILN_ERROR_DEVICE
-  // counts as a fault of the device. The other methods are for use inside `work`.
+  // counts as a fault of the device, and a hang ends the queue. The methods after ReturnLoans are
+  // for use inside `work`.
   void WithLock(const std::function<void()>& work);
+
+  // Tells the client of lent memory that finished work has let go. It takes the lock if that is
+  // free, and never waits.
+  void ReturnLoans() noexcept;
 
   // If `work` throws, this waits, so that no transfer outlives the caller's memory.
   void DrainOnFailure(const std::function<void()>& work);
@@ -37,30 +48,36 @@ class Queue {
   // From now on, the client may queue work of its own.
   void Share() { is_shared_ = true; }
 
-  // Built once. `source` is an embedded OpenCL program.
+  // Fails here on a shortage, unless that would take a wait that the API does not need.
+  std::shared_ptr<DeviceMemory> AllocateZeroed(uint64_t size);
+
+  // Built once. `source` is an embedded program.
   Program& Load(std::string_view source, const std::string& options);
 
   void Launch(Program& program, const std::string& kernel, Grid grid,
-              std::span<const Argument> arguments);
+              std::span<const Argument> arguments,
+              std::span<const DeviceMemory* const> addressed = {});
   // Appends RECEIPT_PARAMETERS to the arguments. The next wait fails unless the kernel has signed
   // this many times.
   void LaunchSigned(Program& program, const std::string& kernel, Grid grid,
-                    std::initializer_list<Argument> arguments, uint32_t signatures);
+                    std::initializer_list<Argument> arguments, uint32_t signatures,
+                    std::span<const DeviceMemory* const> addressed = {});
   // For samples that such a launch leaves in the ledger.
   Receipts& receipts();
 
-  // Keeps a copy of `bytes`, so the caller need not wait.
+  void Clear(DeviceMemory& memory, uint64_t size);
+  // Takes a copy of `bytes`, so the caller need not wait.
   void Upload(DeviceMemory& memory, std::span<const std::byte> bytes);
+  // For a caller that will wait before it changes `bytes`, and may as well wait here.
+  void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes);
 
   // Waits for everything queued, and throws if any of it failed or was wrong.
   void Finish();
   // Reads and finishes. It also throws if the device's reads do not work.
   void Download(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes);
-  // Reads from the start and finishes, for bytes that show by themselves whether they were read.
-  void DownloadSelfChecking(const DeviceMemory& memory, std::span<std::byte> bytes);
+  // Reads and finishes, for bytes that show by themselves whether they were read.
+  void DownloadUnchecked(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes);
 
-  // Lets go of the memory of work that is done.
-  void ReleaseFinished();
   // After a failure whose work will be repeated: no later wait reports it.
   void ForgetQueuedWork();
 
@@ -73,7 +90,7 @@ class Queue {
  private:
   // What must outlive queued work.
   struct Held {
-    std::vector<std::vector<std::byte>> uploads;
+    std::vector<std::shared_ptr<StagingMemory>> staging;
     std::vector<std::shared_ptr<const DeviceMemory>> memory;
   };
 
@@ -83,18 +100,35 @@ class Queue {
   };
 
   void Hold(const DeviceMemory* memory);
+  void WaitForClient();
+  StagingPool::Slice Stage(uint64_t size);
+  // Lets at most `most_blocks` of staging memory be in use.
+  void WriteStaged(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes,
+                   size_t most_blocks);
+  // Runs `wait` after the read is queued.
+  void ReadThen(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes,
+                const std::function<void()>& wait);
+
   const DeviceMemory& OpenLedger();
   void FinishWithLedger();
+
+  void Submit();
+  // Lets go of what the oldest submission holds.
+  void Retire();
+  void RetireFinished();
+  void WaitForOldest();
   void WaitForAll();
-  void Submit(std::unique_ptr<Fence> fence);
-  void WaitForRoom();
+  [[nodiscard]] double patience() const;
   void Drain() noexcept;
+  void GiveUp(const Failure& hang);
   // Runs `wait`, whose failure counts as reported.
   void Await(const std::function<void()>& wait);
 
   const Context& context_;
+  Backend* beside_ = nullptr;
   std::mutex mutex_;
-  std::unique_ptr<Backend> backend_;
+  std::shared_ptr<Backend> backend_;
+  std::shared_ptr<StagingPool> staging_;
   std::atomic<bool> is_connected_ = false;  // Read without the lock too.
   bool is_shared_ = false;
   std::map<std::pair<const char*, std::string>, std::unique_ptr<Program>> programs_;
@@ -103,11 +137,15 @@ class Queue {
   std::shared_ptr<DeviceMemory> ledger_;
   bool is_ledger_open_ = false;
 
+  bool has_waited_ = false;  // In this call of the client's.
   bool has_unsubmitted_ = false;
   Held unsubmitted_;
   std::deque<Submission> in_flight_;
   uint64_t failures_ = 0;
   std::exception_ptr unreported_;  // A failure of queued work that Drain came upon.
+  // Released once the lock is free, since the client's callback may call Kiln.
+  std::vector<std::shared_ptr<Loan>> finished_loans_;
+  bool is_hung_ = false;
 };
 
 }  // namespace kiln

@@ -25,22 +25,22 @@ constexpr std::string_view Remedy([[maybe_unused]] std::string_view on_linux) {
 
 constexpr std::array kVendors{
     Vendor{
-        "NVIDIA", "nvidia", "0x10de", kBelow4GiB, false, 32, 512, kUnlimited,
+        "NVIDIA", "nvidia", "0x10de", kBelow4GiB, false, 32, 512, kUnlimited, 3,
         Remedy(
             "install NVIDIA's driver with its OpenCL part (Debian: nvidia-opencl-icd) and reboot; "
             "a container also needs the GPU passed in, and nvidia.icd")},
-    Vendor{"AMD", "advanced micro", "0x1002", kBelow4GiB, false, 64, 512, 64 << 10,
+    Vendor{"AMD", "advanced micro", "0x1002", kBelow4GiB, false, 64, 512, 64 << 10, 2,
            Remedy("install ROCm's OpenCL runtime, or Mesa 23.1 or later (Debian 13: "
                   "mesa-opencl-icd) with "
                   "RUSTICL_ENABLE=radeonsi, and join the groups render and video")},
     Vendor{
-        "Intel", "intel", "0x8086", kBelow4GiB, true, 32, 64, kUnlimited,
+        "Intel", "intel", "0x8086", kBelow4GiB, true, 32, 64, kUnlimited, 2,
         Remedy("install the compute runtime (Debian: intel-opencl-icd) and join the group render")},
-    Vendor{"Apple", "apple", "0x106b", kBelow2GiB, true, 32, 512, kUnlimited,
+    Vendor{"Apple", "apple", "0x106b", kBelow2GiB, true, 32, 512, kUnlimited, 2,
            "use macOS, whose OpenCL framework is built in"},
 };
 
-constexpr Vendor kOther{"", "", "", kBelow4GiB, false, 16, 64, kUnlimited, ""};
+constexpr Vendor kOther{"", "", "", kBelow4GiB, false, 16, 64, kUnlimited, 2, ""};
 
 }  // namespace
 

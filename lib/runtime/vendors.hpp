@@ -18,6 +18,7 @@ struct Vendor {
   uint32_t lockstep_items;       // A warp or wavefront.
   uint32_t items_per_unit;       // Work-items that keep one compute unit busy.
   uint64_t local_per_unit;       // Bytes that its work-groups share, where they run short.
+  uint32_t largest_default_gap;  // Of labels, when memory cannot fill the device.
   std::string_view remedy;       // For a GPU that OpenCL does not show.
 };
 

@@ -10,7 +10,7 @@ DeviceMemory& Workspace::Reserve(Queue& queue, uint64_t size) {
   if (!memory_ || size > size_) {
     memory_.reset();
     size_ = 0;
-    memory_ = queue.backend().AllocateLazily(std::max(size, uint64_t{1}));
+    memory_ = queue.backend().Allocate(std::max(size, uint64_t{1}));
     size_ = size;
   }
   return *memory_;

@@ -8,6 +8,7 @@ namespace kiln::scan {
 const Family kFamily{.name = "scan",
                      .self_test = SelfTest,
                      .cpu_source = &embedded::scan_cpu,
-                     .gpu_source = &embedded::scan_gpu};
+                     .gpu_source = &embedded::scan_gpu,
+                     .cuda_image = &embedded::scan_cuda};
 
 }  // namespace kiln::scan

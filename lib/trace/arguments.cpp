@@ -40,13 +40,13 @@ Request CheckedDimensions(const kiln_trace_request& request) {
 
 Request CheckedRequest(const Context& context, const kiln_trace_request& request) {
   Request checked = CheckedDimensions(request);
-  checked.records =
-      ViewOfPointerOrBuffer(context, {.name = "the records",
-                                      .field = "request.records",
-                                      .pointer = request.records,
-                                      .buffer = request.records_buffer,
-                                      .offset = request.records_offset,
-                                      .count = checked.count * checked.record_bytes()});
+  checked.records = ViewOfPointerOrBuffer(context, {.name = "the records",
+                                                    .field = "request.records",
+                                                    .pointer = request.records,
+                                                    .buffer = request.records_buffer,
+                                                    .offset = request.records_offset,
+                                                    .count = checked.count * checked.record_bytes(),
+                                                    .alignment = 4});
   if (request.records_offset % 4 != 0) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "request.records_offset is {}; it must be a multiple of 4",
          request.records_offset);

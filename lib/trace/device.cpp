@@ -34,7 +34,11 @@ void Device::Generate(const Request& request) {
   Request on_device = request;
   if (request.records.device == nullptr) {
     DeviceMemory& copy = records_.Grow(queue_, request.records.size);
-    queue_.Upload(copy, request.records.host_bytes());
+    if (request.output.device == nullptr) {
+      queue_.Write(copy, 0, request.records.host_bytes());
+    } else {
+      queue_.Upload(copy, request.records.host_bytes());
+    }
     on_device.records = {.device = &copy};
   } else if (request.check && request.count != 0) {
     Check(request);
@@ -67,7 +71,7 @@ void Device::Launch(const Request& request, const Request& on_device) {
 
 // The device finds the record, and the host says what is wrong with it.
 void Device::Check(const Request& request) {
-  const auto& [program, is_gpu, group_size] = kernels();
+  const auto& [program, is_gpu, group_size, takes_addresses] = kernels();
   constexpr uint32_t kNone = ~0U;
   constexpr uint64_t kMaxRecords = uint64_t{1} << 30;
   const uint32_t records_each = is_gpu ? 1 : kRowsOnCpu;

@@ -8,6 +8,7 @@ namespace kiln::trace {
 const Family kFamily{.name = "trace",
                      .self_test = SelfTest,
                      .cpu_source = &embedded::trace_cpu,
-                     .gpu_source = &embedded::trace_gpu};
+                     .gpu_source = &embedded::trace_gpu,
+                     .cuda_image = &embedded::trace_cuda};
 
 }  // namespace kiln::trace

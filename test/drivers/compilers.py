@@ -123,7 +123,7 @@ class Ptxas(Row):
 
 
 class Nvcc(Row):
-    """The CUDA back end, whose kernels are twins of `lane` and `quad`."""
+    """The CUDA back end, whose label kernels mirror `lane` and `quad`."""
 
     def __init__(self, build: Path, nvcc: Path, name: str) -> None:
         super().__init__(f"nvcc for {name} (CUDA)", "compiled", build, Launcher(), "NVIDIA")
@@ -131,12 +131,13 @@ class Nvcc(Row):
         self.chip = Chip(name, 4, 16384)
 
     def takes(self, program: Program) -> bool:
-        return program.family == "post" and must_be_lean(program)
+        return must_be_lean(program)
 
     def check(self, program: Program) -> None:
+        name = "scrypt" if program.family == "post" else program.family
         report = self.launcher.run(
-            self.nvcc, "-cubin", f"-arch={self.chip.name}", "-Xptxas", "-v",
-            Path(__file__).resolve().parents[2] / "cuda/scrypt.cu",
+            self.nvcc, "-cubin", f"-arch={self.chip.name}", "-Xptxas", "-v", "--fmad=false",
+            "-I", self.build / "cl", Path(__file__).resolve().parents[2] / f"cuda/{name}.cu",
             "-o", Path(program.file).with_suffix(".cubin"))
         require_lean_on_nvidia(program, self.chip, report)
 
@@ -230,8 +231,11 @@ def llvm_compilers(build: Path, thorough: bool) -> list[Row]:
 
 def nvidia_compilers(build: Path, nvcc: Path, thorough: bool) -> list[Row]:
     chips = ["sm_75", "sm_86", "sm_90"] if thorough else ["sm_86"]
+    offered = Launcher().run(nvcc, "--list-gpu-code").split()
+    others = ["sm_80", "sm_89", "sm_100", "sm_120"] if thorough else []
+    built = sorted(chips + [chip for chip in others if chip in offered], key=lambda c: int(c[3:]))
     return [*(Ptxas(build, nvcc.with_name("ptxas"), chip) for chip in chips),
-            *(Nvcc(build, nvcc, chip) for chip in chips)]
+            *(Nvcc(build, nvcc, chip) for chip in built)]
 
 
 def intel_compilers(store: Path, build: Path) -> list[Row]:

@@ -31,6 +31,7 @@ Provider TypicalCard(const std::string& vendor) {
   card.local_memory = 48 << 10;
   card.max_group_size = 256;
   card.shares_host_memory = false;
+  card.has_svm = true;
   return card;
 }
 

@@ -48,7 +48,7 @@ Model::Model(kiln_context* context, const ModelLayout& layout)
         const uint64_t elements =
             layout.separate ? layout.sizes[i] + (2 * gap_) : count + ((tensors.size() + 1) * gap_);
         buffers_.push_back(
-            MakeBuffer(context, std::max(elements, uint64_t{1}) * ElementBytes(type)));
+            NewBuffer(context, std::max(elements, uint64_t{1}) * ElementBytes(type)));
         offset = gap_;
       }
       tensors[i].*field = {buffers_.back().get(), offset, layout.sizes[i], type, 0};

@@ -119,7 +119,7 @@ BOOST_AUTO_TEST_CASE(a_lane_that_fails_mid_job_voids_the_labels_since_the_last_a
   ExpectValidPrefix();
 }
 
-BOOST_AUTO_TEST_CASE(even_a_short_call_audits_the_lanes_that_it_used) {
+BOOST_AUTO_TEST_CASE(even_a_short_call_checks_the_lanes_that_it_used) {
   count = 7;
   EXPECT_FAILURE(Run({.kind = Kind::kWrongLane, .first_batch = 1, .lane = 6, .lanes = UINT32_MAX}),
                  KILN_ERROR_DEVICE, "lane 6 of");

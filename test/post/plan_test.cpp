@@ -48,11 +48,29 @@ BOOST_AUTO_TEST_SUITE(post_plans)
 BOOST_AUTO_TEST_CASE(a_card_is_filled_despite_a_quarter_size_allocation_limit) {
   const Provider card = Gpu("NVIDIA Corporation", 68, 10 * kGiB, 10 * kGiB / 4);
   const Plan plan = DefaultPlan(card, 8192);
-  BOOST_TEST(plan.gap_log2 == 1U);
+  BOOST_TEST(plan.gap == 3U);
   BOOST_TEST(plan.scratch_bytes() > 8 * kGiB);
   BOOST_TEST(plan.groups % 68 == 0U);
   BOOST_TEST(LargestBuffer(card, plan) <= card.max_allocation);
-  BOOST_TEST(DefaultPlan(card, 512).gap_log2 == 0U);
+  BOOST_TEST(DefaultPlan(card, 512).gap == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(only_free_memory_is_planned_for_and_small_changes_keep_the_budget) {
+  const Provider card = Gpu("NVIDIA", 46, 8 * kGiB, 2 * kGiB);
+  const auto budget = [&](uint64_t free) {
+    return Planner(card, 0, {.free_memory = free}).budget();
+  };
+  BOOST_TEST(budget(8 * kGiB) == Planner(card, 0).budget());
+  BOOST_TEST(budget(6200 * kMiB) == 5632 * kMiB);
+  BOOST_TEST(budget(6400 * kMiB) == 5632 * kMiB);
+  BOOST_TEST(budget(100 * kMiB) == 75 * kMiB);
+}
+
+BOOST_AUTO_TEST_CASE(label_kernels_take_only_the_buffers_that_the_plan_uses) {
+  const Provider apple = Gpu("Apple", 32, 48 * kGiB, 9 * kGiB);
+  BOOST_TEST(Contains(SpecOf(apple, DefaultPlan(apple, 512)).options, "EIGHTS=0 -DBUFFER_ONES=1 "));
+  BOOST_TEST(
+      Contains(SpecOf(apple, DefaultPlan(apple, 8192)).options, "EIGHTS=1 -DBUFFER_ONES=1 "));
 }
 
 BOOST_AUTO_TEST_CASE(no_buffer_reaches_4_gib_or_on_apple_2) {

@@ -136,8 +136,8 @@ BOOST_AUTO_TEST_CASE(gaps_and_launch_lengths_do_not_change_labels) {
     ExpectRightLabels(*context->shared, plan);
     return;
   }
-  for (const auto& [gap_log2, steps] : {std::pair{0U, 8U}, {1U, 2U}, {2U, 4U}}) {
-    plan.gap_log2 = gap_log2;
+  for (const auto& [gap, steps] : {std::pair{1U, 8U}, {2U, 2U}, {3U, 4U}, {4U, 4U}, {7U, 8U}}) {
+    plan.gap = gap;
     plan.steps_per_launch = steps;
     ExpectRightLabels(*context->shared, plan);
   }

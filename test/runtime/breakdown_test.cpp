@@ -1,10 +1,6 @@
 // Every family on a device that breaks down: each call gives the host's result, or an error.
-#include <functional>
-#include <numeric>
-
-#include "kiln/trace.h"
+#include "runtime/workloads.hpp"
 #include "shims/opencl_breakdown.hpp"
-#include "support/support.hpp"
 
 using namespace kiln;
 using namespace kiln::test;
@@ -12,88 +8,6 @@ using namespace kiln::test;
 namespace {
 
 using Broken = Breakdown::Kind;
-// One round of a family's work, which differs from round to round. It returns a digest.
-using Round = std::function<std::string(uint32_t round)>;
-using Workload = Round (*)(kiln_context* context);
-
-template <typename T>
-std::string DigestOf(const std::vector<T>& values) {
-  return Sha256({reinterpret_cast<const uint8_t*>(values.data()), values.size() * sizeof(T)});
-}
-
-Round Labelling(kiln_context* context) {
-  return [=](uint32_t round) { return DigestOf(Hashes(context, 4, 40 + round)); };
-}
-
-Round Training(kiln_context* context) {
-  static constexpr uint64_t kCount = 9000;
-  const std::shared_ptr<kiln_buffer> buffer = MakeBuffer(context, 4 * kCount * sizeof(float));
-  WriteBuffer(buffer.get(), std::span<const float>(std::vector<float>(2 * kCount, 0.5F)));
-  auto tensor = Sized<kiln_optim_tensor>();
-  uint64_t offset = 0;
-  for (kiln_optim_array* array : {&tensor.p, &tensor.g, &tensor.m, &tensor.v}) {
-    *array = {.buffer = buffer.get(),
-              .offset = offset,
-              .count = kCount,
-              .type = KILN_FLOAT32,
-              .reserved = 0};
-    offset += kCount;
-  }
-  const std::shared_ptr<kiln_optimizer> optimizer = MakeOptimizer(context, {&tensor, 1});
-  return [=](uint32_t /*round*/) {
-    const kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
-    const kiln_optim_clipping clipping = KILN_OPTIM_CLIPPING_DEFAULTS;
-    Check(kiln_optim_step(optimizer.get(), &group, 1, &clipping));
-    Check(kiln_optim_scale(context, &tensor.g, 1, -0.75F));
-    std::vector<float> values(4 * kCount);
-    ReadBuffer(buffer.get(), std::span(values));
-    return DigestOf(values);
-  };
-}
-
-// In a batch of several tiles, and in a stream whose match crosses its pieces.
-Round Scanning(kiln_context* context) {
-  const std::shared_ptr<kiln_scan_rules> rules =
-      CompileRules(std::array<std::string_view, 2>{"key[0-4]", "<.*>"});
-  const std::shared_ptr<kiln_scan_session> session = MakeScanSession(context, rules.get());
-  return [=](uint32_t round) {
-    std::string text;
-    std::vector<uint64_t> starts;
-    for (uint32_t region = 0; region < 100; ++region) {
-      starts.push_back(text.size());
-      text += fmt::format("{:<1000}key{}", "", (region + round) % 10);
-    }
-    std::vector<uint32_t> presence = ScanRegions(session.get(), rules.get(), text, starts);
-    const UniqueScanStream stream = MakeScanStream(session.get());
-    for (const char* piece : {"a<b", round % 2 == 0 ? "c>d" : "cde"}) {
-      Check(kiln_scan_stream_write(stream.get(), piece, 3));
-    }
-    Check(kiln_scan_stream_finish(stream.get(), &presence.emplace_back(), 1));
-    return DigestOf(presence);
-  };
-}
-
-template <bool kIsQueued>
-Round Tracing(kiln_context* context) {
-  static constexpr uint64_t kRows = 9600;
-  const std::shared_ptr<kiln_buffer> buffer = MakeBuffer(context, 3 * kRows * sizeof(kiln_felt));
-  return [=](uint32_t round) {
-    std::vector<kiln_felt> records(3 * kRows);
-    std::iota(records.begin(), records.end(), round);
-    std::vector<kiln_felt> trace(records.size());
-    auto request = Sized<kiln_trace_request>();
-    request.chip = KILN_CHIP_BASE_ALU;
-    request.trace = KILN_TRACE_MAIN;
-    request.count = kRows;
-    request.records = records.data();
-    request.output = kIsQueued ? nullptr : trace.data();
-    request.output_buffer = kIsQueued ? buffer.get() : nullptr;
-    request.output_words = trace.size();
-    Check(kiln_trace_generate(context, &request, nullptr));
-    if (kIsQueued) ReadBuffer(buffer.get(), std::span(trace));
-    return DigestOf(trace);
-  };
-}
 
 struct Subject {
   const char* name;
@@ -106,8 +20,8 @@ constexpr std::array kSubjects{
     Subject{.name = "labels", .workload = Labelling, .repeats = true, .commands = 2},
     Subject{.name = "AdamW", .workload = Training, .repeats = false, .commands = 4},
     Subject{.name = "scan", .workload = Scanning, .repeats = true, .commands = 4},
-    Subject{.name = "trace", .workload = Tracing<false>, .repeats = true, .commands = 2},
-    Subject{.name = "queued trace", .workload = Tracing<true>, .repeats = false, .commands = 2}};
+    Subject{.name = "trace", .workload = TracingToHost, .repeats = true, .commands = 2},
+    Subject{.name = "queued trace", .workload = TracingToBuffer, .repeats = false, .commands = 2}};
 constexpr std::array kBreakdowns{Broken::kZeros, Broken::kSkipped, Broken::kStale, Broken::kLost,
                                  Broken::kCutShort};
 constexpr uint32_t kRounds = 3;
@@ -188,7 +102,7 @@ BOOST_AUTO_TEST_CASE(a_repeat_does_not_hide_a_fault_of_earlier_queued_work) {
 
 BOOST_AUTO_TEST_CASE(three_faults_drop_the_device_for_every_family_unless_they_are_far_apart) {
   const UniqueContext context = OpenSmall();
-  const Round trace = Tracing<false>(context.get());
+  const Round trace = TracingToHost(context.get());
   trace(0);
   for (const int clean_calls : {64, 64, 64, 0, 0, 0}) {
     BreakDown({.kind = Broken::kSkipped, .strikes = 1});

@@ -159,6 +159,8 @@ BOOST_AUTO_TEST_CASE(calls_return_while_the_queue_is_held_up) {
 BOOST_AUTO_TEST_CASE(a_failed_call_does_not_hide_a_failure_of_queued_work) {
   const UniqueBuffer buffer = MakeBuffer(context.get(), 4);
   const kiln_optim_array array{buffer.get(), 0, 1, KILN_FLOAT32, 0};
+  Check(kiln_optim_scale(context.get(), &array, 1, 2));  // Its first use waits for a check.
+  Check(kiln_context_finish(context.get()));
   Inject({.kind = Fault::Kind::kLateFailure});
   Check(kiln_optim_scale(context.get(), &array, 1, 2));
   FailLaunches(CL_MEM_OBJECT_ALLOCATION_FAILURE);

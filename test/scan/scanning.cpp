@@ -18,10 +18,11 @@ UniqueScanRules Compiled(const Strings& patterns) {
   return CompileRules(std::vector<std::string_view>(patterns.begin(), patterns.end()));
 }
 
-Scanner::Scanner(kiln_context* context, const Strings& patterns)
-    : count(patterns.size()),
+Scanner::Scanner(kiln_context* owner, const Strings& patterns)
+    : context(owner),
+      count(patterns.size()),
       rules(Compiled(patterns)),
-      session(MakeScanSession(context, rules.get())) {}
+      session(MakeScanSession(owner, rules.get())) {}
 
 std::string Scanner::Answer(const uint32_t* row) const {
   std::string answer;
@@ -40,9 +41,16 @@ Answers Scanner::Batch(const Strings& regions) const {
   const uint64_t words = kiln_scan_row_words(rules.get());
   std::vector<uint32_t> presence((regions.size() * words) + 1, ~0U);
   Bytes admitted(regions.size() + 1, 7);
-  const kiln_scan_batch batch{sizeof batch,    haystack.data(), nullptr,       0,
-                              haystack.size(), starts.data(),   starts.size(), presence.data(),
-                              presence.size(), admitted.data()};
+  kiln_scan_batch batch{sizeof batch,    haystack.data(), nullptr,       0,
+                        haystack.size(), starts.data(),   starts.size(), presence.data(),
+                        presence.size(), admitted.data()};
+  UniqueBuffer resident;
+  if (IsWrappedVariant() && !haystack.empty()) {
+    resident = NewBuffer(context, haystack.size());
+    WriteBuffer(resident.get(), std::span(haystack));
+    batch.haystack = nullptr;
+    batch.haystack_buffer = resident.get();
+  }
   uint64_t bits = 0;
   Check(kiln_scan_run(session.get(), &batch, &bits));
   BOOST_TEST(presence.back() == ~0U);

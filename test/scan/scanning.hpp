@@ -15,13 +15,14 @@ UniqueScanRules Compiled(const Strings& patterns);
 
 class Scanner {
  public:
-  Scanner(kiln_context* context, const Strings& patterns);
+  Scanner(kiln_context* owner, const Strings& patterns);
 
   // Also checks the flags, the count and the canaries.
   [[nodiscard]] Answers Batch(const Strings& regions) const;
   // Each region as a stream, in pieces of up to `longest` bytes.
   [[nodiscard]] Answers Streams(const Strings& regions, size_t longest) const;
 
+  kiln_context* context;
   size_t count;
   UniqueScanRules rules;
   UniqueScanSession session;

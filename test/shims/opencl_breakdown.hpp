@@ -15,6 +15,7 @@ struct Breakdown {
     kStale,     // Reads leave their destination as it was.
     kLost,      // Launches and reads fail.
     kCutShort,  // Only the first half of a launch's work-groups run.
+    kHung,      // A launch never completes.
   };
 
   Kind kind = Kind::kNone;

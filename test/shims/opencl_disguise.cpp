@@ -1,11 +1,9 @@
-// The part of the shim that changes what discovery sees, as the environment asks:
-//   SHIM_GPU=1              devices are GPUs, with the stand-in CUDA card's UUID
-//   SHIM_GPU=apart          devices are GPUs, with no UUID
-//   SHIM_BROKEN_PLATFORM=1  a first platform fails every query
-//   SHIM_SECOND_DRIVER=1    a second platform takes over the second device of the first
+#include "shims/opencl_disguise.hpp"
+
 #include <CL/cl.h>
 
 #include <array>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 
@@ -36,6 +34,11 @@ cl_int Answer(const auto& value, size_t capacity, void* to, size_t* size) {
 }
 
 }  // namespace
+
+size_t kiln::test::KernelGroupLimit() {
+  const char* const limit = std::getenv("SHIM_KERNEL_GROUP");
+  return limit != nullptr ? std::strtoul(limit, nullptr, 10) : SIZE_MAX;
+}
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
@@ -85,12 +88,25 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity
   if (gpu != nullptr && name == CL_DEVICE_TYPE) {
     return Answer(cl_device_type{CL_DEVICE_TYPE_GPU}, capacity, to, size);
   }
-  if (gpu != nullptr && std::strcmp(gpu, "apart") != 0) {
+  if (gpu != nullptr && std::strcmp(gpu, "discrete") == 0 &&
+      name == CL_DEVICE_HOST_UNIFIED_MEMORY) {
+    return Answer(cl_bool{CL_FALSE}, capacity, to, size);
+  }
+  if (gpu != nullptr && std::strcmp(gpu, "1") == 0) {
     std::array<unsigned char, 16> uuid{};
     uuid.fill(0xab);
     if (name == kUuid) return Answer(uuid, capacity, to, size);
     if (name == CL_DEVICE_EXTENSIONS) return Answer("cl_khr_device_uuid", capacity, to, size);
   }
   return NEXT(clGetDeviceInfo)(device, name, capacity, to, size);
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info name, size_t capacity, void* to,
+                                size_t* size) {
+  const size_t limit = kiln::test::KernelGroupLimit();
+  if (name == CL_KERNEL_WORK_GROUP_SIZE && limit != SIZE_MAX)
+    return Answer(limit, capacity, to, size);
+  return NEXT(clGetKernelWorkGroupInfo)(kernel, device, name, capacity, to, size);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

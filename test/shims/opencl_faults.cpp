@@ -15,6 +15,7 @@
 #include "shims/next.hpp"
 #include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_compiler.hpp"
+#include "shims/opencl_disguise.hpp"
 
 namespace kiln::test {
 namespace {
@@ -39,6 +40,8 @@ struct State {
 std::mutex state_mutex;
 State state;
 cl_event doomed_event = nullptr;
+// Of the latest read, until the library has seen it complete. A batch of labels ends with one.
+cl_event unseen_read = nullptr;
 thread_local std::array<cl_mem, 8> arguments;
 
 uint32_t IndexOf(cl_device_id device) {
@@ -68,9 +71,24 @@ Fault Active(cl_command_queue queue, bool begins_batch) {
   return fault;
 }
 
-void Count(uint64_t Calls::* kind) {
+void Count(uint64_t Calls::* kind, uint64_t more = 1) {
   const std::scoped_lock lock(state_mutex);
-  ++(state.calls.*kind);
+  state.calls.*kind += more;
+}
+
+void CountBatch() {
+  const std::scoped_lock lock(state_mutex);
+  ++state.calls.batches;
+  if (unseen_read == nullptr) ++state.calls.dry_starts;
+}
+
+// It waits for an event that nobody sets, and so does all that follows it in the queue.
+cl_int EnqueueEndlessWork(cl_command_queue queue, cl_event* event) {
+  cl_context context = nullptr;
+  clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), static_cast<void*>(&context),
+                        nullptr);
+  cl_event never = clCreateUserEvent(context, nullptr);
+  return clEnqueueMarkerWithWaitList(queue, 1, &never, event);
 }
 
 void SpoilState(cl_command_queue queue, cl_mem buffer, const Fault& fault) {
@@ -165,6 +183,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t capacity, void*
   const cl_int result = next(event, name, capacity, to, size);
   const std::scoped_lock lock(state_mutex);
   if (name != CL_EVENT_COMMAND_EXECUTION_STATUS || to == nullptr) return result;
+  if (event == unseen_read && *static_cast<cl_int*>(to) == CL_COMPLETE) unseen_read = nullptr;
   cl_command_type type = 0;
   next(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr);
   if (state.fault.kind == Kind::kKilled && type == CL_COMMAND_NDRANGE_KERNEL) {
@@ -191,8 +210,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t* offset, const size_t* global, const size_t* local,
                               cl_uint waits, const cl_event* wait_list, cl_event* event) {
   Count(&Calls::launches);
+  if (*local > KernelGroupLimit()) return CL_INVALID_WORK_GROUP_SIZE;
   if (CompileAtLaunch(kernel, queue)) return CL_SUCCESS;
   if (Strikes(Breakdown::Kind::kLost)) return CL_DEVICE_NOT_AVAILABLE;
+  if (Strikes(Breakdown::Kind::kHung)) return EnqueueEndlessWork(queue, event);
   const size_t items =
       Strikes(Breakdown::Kind::kCutShort) ? *global / *local / 2 * *local : *global;
   if (items == 0 || Strikes(Breakdown::Kind::kSkipped)) {
@@ -210,6 +231,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   if (fault.kind == Kind::kOutOfMemory) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
   if (fault.kind == Kind::kStuckBit && name == "test_memory") ClearLastBit(queue, arguments[7]);
   if (name == "finish") {
+    Count(&Calls::labels, items);
+    if (fault.kind == Kind::kHung) return EnqueueEndlessWork(queue, event);
     if (fault.kind == Kind::kStale) return CL_SUCCESS;
     if (fault.kind == Kind::kSlow) std::this_thread::sleep_for(std::chrono::milliseconds(20));
     if (fault.kind == Kind::kWrongLane || fault.kind == Kind::kWrongBatch) {
@@ -226,6 +249,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
   // A batch begins with the upload of its key and positions.
   constexpr size_t kKeyBytes = 64;
   Active(queue, size > kKeyBytes);
+  if (size > kKeyBytes) CountBatch();
   return NEXT(clEnqueueWriteBuffer)(queue, buffer, blocking, offset, size, from, waits, wait_list,
                                     event);
 }
@@ -240,7 +264,27 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
     std::memset(to, 0, size);
     return CL_SUCCESS;
   }
-  return NEXT(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, to, waits, wait_list,
+  const cl_int result =
+      NEXT(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, to, waits, wait_list, event);
+  const std::scoped_lock lock(state_mutex);
+  if (event != nullptr) unseen_read = *event;
+  return result;
+}
+
+cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pattern,
+                           size_t pattern_size, size_t offset, size_t size, cl_uint waits,
+                           const cl_event* wait_list, cl_event* event) {
+  // As Apple's driver does.
+  if (event == nullptr) return CL_SUCCESS;
+  return NEXT(clEnqueueFillBuffer)(queue, buffer, pattern, pattern_size, offset, size, waits,
+                                   wait_list, event);
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
+                           size_t to_offset, size_t size, cl_uint waits, const cl_event* wait_list,
+                           cl_event* event) {
+  Count(&Calls::copies);
+  return NEXT(clEnqueueCopyBuffer)(queue, from, to, from_offset, to_offset, size, waits, wait_list,
                                    event);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

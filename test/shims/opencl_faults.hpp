@@ -24,6 +24,7 @@ struct Fault {
     kSlow,         // Each batch takes 20 ms longer.
     kLateFailure,  // An event seems to be running; after the next Inject, it has failed.
     kKilled,       // Kernels' events say that they failed, and markers' do not.
+    kHung,         // The last kernel never completes.
   };
 
   Kind kind = Kind::kNone;
@@ -47,7 +48,11 @@ void FailLaunches(int code);
 struct Calls {
   uint64_t launches = 0;
   uint64_t reads = 0;
-  uint64_t allocated = 0;  // Bytes, in the newest context.
+  uint64_t labels = 0;      // Lanes that the label kernels were given, padding included.
+  uint64_t batches = 0;     // Of labels.
+  uint64_t dry_starts = 0;  // Batches that began when all earlier ones were known to be done.
+  uint64_t copies = 0;      // Between buffers.
+  uint64_t allocated = 0;   // Bytes, in the newest context.
 };
 
 // Since Inject.

@@ -9,6 +9,7 @@
 
 #include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
+#include "support/cuda_client.hpp"
 
 namespace kiln::test {
 
@@ -54,8 +55,9 @@ uint32_t OpenClProvider(uint32_t index) {
 }
 
 UniqueContext Open(const std::string& variant, kiln_context_options options) {
-  if (variant == "host") return MakeContext(HostProvider(), options);
-  options.variant = variant.c_str();
+  const std::string shape = variant.substr(0, variant.find("-wrapped"));
+  if (shape == "host") return MakeContext(HostProvider(), options);
+  options.variant = shape.c_str();
   // A broken kernel must fail its tests, and not pass them by way of a fallback.
   if (options.log == nullptr) {
     options.log = [](void* /*user_data*/, int32_t /*level*/, const char* message) {
@@ -64,12 +66,26 @@ UniqueContext Open(const std::string& variant, kiln_context_options options) {
         BOOST_ERROR(message);
     };
   }
+  if (variant == "cuda-wrapped") return MakeContextOnStream(NewStream(), options);
   return MakeContext(variant.starts_with("cuda") ? 0 : OpenClProvider(), options);
 }
 
 std::string VariantUnderTest() {
   const auto& suite = boost::unit_test::framework::master_test_suite();
   return suite.argc > 1 ? suite.argv[1] : "cpu";
+}
+
+bool IsWrappedVariant() { return VariantUnderTest().ends_with("-wrapped"); }
+
+UniqueBuffer NewBuffer(kiln_context* context, uint64_t size) {
+  if (!IsWrappedVariant()) return MakeBuffer(context, size);
+  constexpr uint64_t kInFront = 4;
+  if (CUstream_st* stream = nullptr; kiln_context_get_stream(context, &stream) == KILN_OK) {
+    const std::shared_ptr<char> memory = NewCudaMemory(kInFront + size);
+    return WrapCuda(context, std::span(memory.get() + kInFront, size), memory);
+  }
+  const auto memory = std::make_shared<Bytes>(kInFront + size);
+  return WrapHost(context, std::span(*memory).subspan(kInFront), memory);
 }
 
 kiln_context_options Log::options() {

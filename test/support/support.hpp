@@ -46,11 +46,17 @@ uint32_t HostProvider();
 // Fails the test if there is none: CI must not pass without OpenCL.
 uint32_t OpenClProvider(uint32_t index = 0);
 
-// A variant is "host", or what KILN_VARIANT accepts; CUDA's run on the stand-in card.
+// A variant is "host", or what KILN_VARIANT accepts; CUDA's run on the stand-in card. One that
+// ends in "-wrapped" has NewBuffer wrap the test's own memory, and with CUDA runs on its own
+// stream.
 UniqueContext Open(const std::string& variant,
                    kiln_context_options options = Sized<kiln_context_options>());
 // The one that this run of the suite is for: its first argument, or "cpu".
 std::string VariantUnderTest();
+bool IsWrappedVariant();
+
+// Zeros. For a wrapped variant, they begin 4 bytes into an allocation.
+UniqueBuffer NewBuffer(kiln_context* context, uint64_t size);
 
 // Collects a context's log.
 class Log {

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "support/process.hpp"
 #include "support/vectors.hpp"
 
@@ -98,11 +100,53 @@ BOOST_AUTO_TEST_CASE(a_card_that_only_cuda_reaches_is_a_provider) {
   BOOST_TEST(Text(info.at("providers").at(0).at("pci_address")) == "0000:41:00.0");
 }
 
-BOOST_FIXTURE_TEST_CASE(the_scanner_passes_over_that_card, TemporaryDirectory) {
+BOOST_FIXTURE_TEST_CASE(the_scanner_uses_that_card, TemporaryDirectory) {
   WriteFile(root / "rules", "itself\titself\n");
   const Exit exit = Run("kiln-scan", {"--rules", root / "rules", root / "rules"}, WithStandin());
   BOOST_TEST(exit.status == 0);
-  BOOST_TEST(Contains(exit.err, "Going on with provider 1"));
+  BOOST_TEST(exit.err == "");
+  BOOST_TEST(Contains(exit.out, "itself"));
+}
+
+BOOST_FIXTURE_TEST_CASE(the_line_that_registers_nvidias_opencl_works, TemporaryDirectory) {
+  // pocl stands in for NVIDIA's library.
+  const std::string pocl(Trim(
+      Run("sh", {"-c", "ldconfig -p | grep -om1 '/.*libpocl.so.*'"}, {"PATH=/sbin:/usr/bin:/bin"})
+          .out));
+  fs::create_symlink(pocl, root / "libnvidia-opencl.so.1");
+  const Words container{"LD_LIBRARY_PATH=" + root.string(),
+                        "OCL_ICD_VENDORS=" + (root / "it's $new").string()};
+  const Json before = Info(container);
+  BOOST_TEST(Summary(before) == "host/cpu*");
+  for (const Json& entry : before.at("unavailable")) {
+    if (Text(entry.at("name")) != "NVIDIA's OpenCL") continue;
+    const std::string remedy = Text(entry.at("remedy"));
+    BOOST_TEST(Run("sh", {"-c", remedy.substr(remedy.find("mkdir"))}, container).status == 0);
+  }
+  const Json after = Info(container);
+  BOOST_TEST(Summary(after) == "opencl/cpu* host/cpu");
+  BOOST_TEST(after.dump().find("no ICD file") == std::string::npos);
+}
+
+BOOST_FIXTURE_TEST_CASE(a_report_has_every_family_through_both_apis, TemporaryDirectory) {
+  const Exit exit = Run("kiln-bench",
+                        {"report", "--provider=0", "--rounds=1", "--seconds=0.001", "--scrypt-n=2",
+                         "--size=1000", "-o", root / "report"},
+                        Preloading("opencl") + WithStandin() + Words{"SHIM_GPU=1"});
+  BOOST_TEST(exit.status == 0, exit.err);
+  const Json report = Json::parse(ReadFile(root / "report"));
+  std::set<std::string> found;
+  for (const char* family : {"optim", "scan", "trace"}) {
+    for (const Json& row : report.at(family))
+      found.insert(row.value("api", "") + " " + family + " " + Text(row.at("kind")));
+  }
+  for (const std::string api : {"opencl ", "cuda "}) {
+    for (const char* row :
+         {"optim clip+step", "optim separate", "optim from host", "optim memcpy", "scan scan",
+          "scan resident", "scan memcpy", "trace trace", "trace from host", "trace memcpy"}) {
+      BOOST_TEST(found.contains(api + row), api << row);
+    }
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_card_that_both_reach_is_one_provider_with_both_kernels) {
@@ -125,9 +169,13 @@ BOOST_AUTO_TEST_CASE(an_old_card_or_driver_leaves_it_to_opencl) {
 }
 
 BOOST_AUTO_TEST_CASE(a_card_with_little_free_memory_shrinks) {
-  const Exit exit = Run("kiln-info", {"--self-test"}, WithStandin() + Words{"STANDIN_FREE_MIB=40"});
-  BOOST_TEST(exit.status == 0);
-  BOOST_TEST(Contains(exit.err, "CUDA failed to allocate"));
+  const Words short_of_memory = WithStandin() + Words{"STANDIN_FREE_MIB=40"};
+  const Exit told = Run("kiln-info", {"--self-test"}, short_of_memory);
+  BOOST_TEST((told.status == 0 && told.err.empty()), told.err);
+  const Exit misled =
+      Run("kiln-info", {"--self-test"}, short_of_memory + Words{"STANDIN_TOLD_MIB=256"});
+  BOOST_TEST(misled.status == 0);
+  BOOST_TEST(Contains(misled.err, "CUDA failed to allocate"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -73,7 +73,7 @@ std::vector<std::pair<kiln_trace_request, std::string>> EveryTrace() {
 
 struct TraceDevice {
   [[nodiscard]] UniqueBuffer Holding(const Felts& words) const {
-    UniqueBuffer buffer = MakeBuffer(context.get(), std::max<size_t>(1, 4 * words.size()));
+    UniqueBuffer buffer = NewBuffer(context.get(), std::max<size_t>(1, 4 * words.size()));
     Check(kiln_buffer_write(buffer.get(), 0, words.data(), 4 * words.size()));
     return buffer;
   }

@@ -22,6 +22,7 @@ inline Json ToJson(const kiln_provider_info& provider) {
           {"default", provider.is_default != 0},
           {"fastest_driver", FastestDriver(provider.id)},
           {"cuda", provider.has_cuda != 0},
+          {"board", or_null(provider.board)},
           {"vendor", or_null(provider.vendor)},
           {"platform", or_null(provider.platform)},
           {"driver", or_null(provider.driver)},

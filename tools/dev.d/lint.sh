@@ -11,7 +11,7 @@ sources() {
   for pattern in "$@"; do find cl cuda docs include lib packaging test tools -name "$pattern"; done
 }
 
-formatted_sources() { sources '*.c' '*.cpp' '*.hpp' '*.h' '*.cl' '*.cu'; }
+formatted_sources() { sources '*.c' '*.cpp' '*.hpp' '*.h' '*.cl' '*.cu' '*.cuh'; }
 
 install_formatters() {
   install_unless gofmt golang-go

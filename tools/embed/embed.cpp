@@ -1,6 +1,6 @@
 // Build step: `embed INPUT OUTPUT.cpp [DEPFILE]` defines kiln::embedded::<INPUT's stem> as its
 // bytes. In a .cl file, each #include "name" is replaced by that file, once, since drivers see no
-// files.
+// files. A file that the build has made is looked for beside OUTPUT.
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -21,7 +21,7 @@ std::string Contents(const path& file) {
 }
 
 // #line keeps the names and numbers in a driver's log true.
-std::string WithIncludes(const path& file, std::set<path>& seen) {
+std::string WithIncludes(const path& file, const path& made_folder, std::set<path>& seen) {
   if (!seen.insert(file).second) return "";
   const auto line_directive = [&](int number) {
     return "#line " + std::to_string(number) + " \"" + file.filename().string() + "\"\n";
@@ -33,8 +33,9 @@ std::string WithIncludes(const path& file, std::set<path>& seen) {
   for (std::string line; std::getline(lines, line); ++number) {
     if (line.starts_with(include)) {
       const std::string name = line.substr(include.size(), line.rfind('"') - include.size());
-      source += WithIncludes((file.parent_path() / name).lexically_normal(), seen) +
-                line_directive(number + 1);
+      const path beside = (file.parent_path() / name).lexically_normal();
+      source += WithIncludes(exists(beside) ? beside : made_folder / name, made_folder, seen);
+      source += line_directive(number + 1);
     } else {
       source += (line == "#pragma once" ? "" : line) + "\n";
     }
@@ -45,8 +46,9 @@ std::string WithIncludes(const path& file, std::set<path>& seen) {
 // Returns the files that it included.
 std::set<path> Embed(const path& input, const path& output) {
   std::set<path> seen;
-  const std::string bytes =
-      input.extension() == ".cl" ? WithIncludes(input, seen) : Contents(input);
+  const std::string bytes = input.extension() == ".cl"
+                                ? WithIncludes(input, output.parent_path(), seen)
+                                : Contents(input);
   std::ofstream out(output);
   out.exceptions(std::ios::failbit | std::ios::badbit);
   const std::string name = input.stem().string();

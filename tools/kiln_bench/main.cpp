@@ -40,6 +40,9 @@ CLI::App& AddCommand(CLI::App& app, BenchArguments& a, const std::string& name, 
     command.add_flag("--json", a.as_json, "As JSON");
   }
   if (name == "tune") return command;
+  if (name != "report" && name != "postdata") {
+    command.add_flag("--extended", a.settings.extended, "Add the further rows that a report has");
+  }
   AddOption(command, "--rounds", "R", a.rounds, NumberFrom(1, 1000), "Turns for each contender");
   AddOption(command, "--seconds", "S", a.seconds, ParseReal, "Length of a turn");
   return command;

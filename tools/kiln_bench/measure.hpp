@@ -23,6 +23,7 @@ struct Contender {
   // Works for about this many seconds, and returns labels, or other units, a second.
   std::function<double(double seconds)> run;
   std::vector<double> rates{};  // In ascending order.
+  std::string api{};            // Empty for labels, whose shape tells.
 
   [[nodiscard]] double median() const;
 };

@@ -42,6 +42,27 @@ Contender LabelContender(uint32_t id, uint64_t n, uint64_t memory_limit,
   return {"labels", Providers().at(id).name, Describe(plan), n, id, run};
 }
 
+// The same calls, timed up to their last batch: the rate that a long job gets.
+Contender BatchContender(const Contender& whole, uint64_t memory_limit) {
+  Contender batches = whole;
+  batches.kind = "batches";
+  batches.run = [=, count = uint64_t{0}](double seconds) mutable {
+    if (count == 0) count = 2 + static_cast<uint64_t>(whole.run(seconds) * seconds);
+    Stopwatch stopwatch;
+    double taken = 0;
+    const post::Generator generator(
+        OpenContext(static_cast<uint32_t>(whole.provider), memory_limit),
+        {.n = whole.n,
+         .progress = [&](uint64_t /*done*/, uint64_t /*total*/) { taken = stopwatch.seconds(); }});
+    count = RoundUp(count, generator.Prepare().labels_in_flight);
+    std::vector<uint8_t> labels(count * KILN_POSTDATA_LABEL_BYTES);
+    stopwatch = {};
+    ComputeInto(labels, generator, count);
+    return static_cast<double>(count) / taken;
+  };
+  return batches;
+}
+
 // Includes starting the device, as a user's job does.
 double TimeJob(const ScratchDirectory& directory, uint32_t provider, uint64_t memory_limit,
                uint64_t n, uint64_t labels,
@@ -79,6 +100,9 @@ std::vector<Contender> BenchLabels(const BenchSettings& settings) {
       contenders.push_back(settings.call_labels != 0
                                ? CallContender(id, n, settings.memory_limit, settings.call_labels)
                                : LabelContender(id, n, settings.memory_limit));
+      if (settings.extended && settings.call_labels == 0) {
+        contenders.push_back(BatchContender(contenders.back(), settings.memory_limit));
+      }
     }
     contenders.push_back({"ceiling", "CPU ceiling", "ChaCha rounds only", n, -1,
                           [=](double seconds) { return MeasureCeiling(n, cores, seconds); }});

@@ -15,6 +15,19 @@ std::vector<const char*> GpuShapes(const kiln_provider_info& provider) {
   return shapes;
 }
 
+// Every GPU through each API that reaches it, or else the first provider. Each has its variant.
+std::vector<std::pair<uint32_t, const char*>> Routes(const std::vector<uint32_t>& providers) {
+  std::vector<std::pair<uint32_t, const char*>> routes;
+  for (const uint32_t id : providers) {
+    const kiln_provider_info provider = Providers().at(id);
+    if (provider.type != KILN_TYPE_GPU && !routes.empty()) continue;
+    routes.emplace_back(id, nullptr);
+    if (provider.api == KILN_API_OPENCL && provider.has_cuda != 0)
+      routes.emplace_back(id, "cuda-only");
+  }
+  return routes;
+}
+
 }  // namespace
 
 Json Tune(uint32_t provider, uint64_t n, uint64_t memory_limit) {
@@ -24,13 +37,14 @@ Json Tune(uint32_t provider, uint64_t n, uint64_t memory_limit) {
 
 int Report(BenchSettings settings, const std::string& output) {
   const Stopwatch stopwatch;
+  settings.extended = true;
   Json report{{"version", kiln_version()}, {"errors", Json::array()}, {"left_out", Json::array()}};
   const auto save = [&] {
     std::ofstream file(output);
     if (!(file << Dump(report) << '\n').flush())
       Fail(KILN_ERROR_IO, "cannot write {}", Quote(output));
   };
-  // To end within five minutes, each kind of step has a time after which it no longer starts.
+  // To end within ten minutes, each kind of step has a time after which it no longer starts.
   const auto step = [&](const std::string& title, double latest_start, const auto& body) {
     if (stopwatch.seconds() > latest_start) {
       report["left_out"].push_back(title);
@@ -71,20 +85,26 @@ int Report(BenchSettings settings, const std::string& output) {
          [&] { add_rows("post", BenchLabels(settings)); });
     settings.peers.clear();
   }
+  for (const auto& [id, variant] : Routes(sound)) {
+    BenchSettings brief = settings;
+    brief.providers = {id};
+    brief.variant = variant;
+    brief.schedule.seconds /= 10;
+    const bool is_first = id == sound.front() && variant == nullptr;
+    const std::string on =
+        is_first ? ""
+                 : fmt::format(" on provider {}{}", id, variant != nullptr ? " through CUDA" : "");
+    step("optim" + on, 480, [&] { add_rows("optim", BenchOptim(brief), "parameters"); });
+    step("trace" + on, 480, [&] { add_rows("trace", BenchTrace(brief), "rows"); });
+    // The host's reference would need minutes for the usual size.
+    if (Providers().at(id).api == KILN_API_HOST && brief.size == 0) brief.size = kMiB;
+    step("scan" + on, 480, [&] { add_rows("scan", BenchScan(brief), "bytes"); });
+  }
   if (!sound.empty()) {
     settings.providers = {sound.front()};
-    const Schedule brief{settings.schedule.rounds, settings.schedule.seconds / 10};
-    const Schedule usual = std::exchange(settings.schedule, brief);
-    step("optim", 230, [&] { add_rows("optim", BenchOptim(settings), "parameters"); });
-    step("trace", 230, [&] { add_rows("trace", BenchTrace(settings), "rows"); });
-    // The host's reference would need minutes for the usual size.
-    const bool is_host = Providers().at(sound.front()).api == KILN_API_HOST;
-    if (is_host && settings.size == 0) settings.size = kMiB;
-    step("scan", 230, [&] { add_rows("scan", BenchScan(settings), "bytes"); });
-    settings.schedule = usual;
     settings.ns = std::vector{settings.ns.back()};
     settings.schedule.seconds *= 4;
-    step("directories", 230, [&] { add_rows("postdata", BenchDirectories(settings)); });
+    step("directories", 480, [&] { add_rows("postdata", BenchDirectories(settings)); });
   }
   report["seconds"] = stopwatch.seconds();
   save();

@@ -3,8 +3,8 @@
 #include "common/input.hpp"
 #include "common/tool.hpp"
 #include "core/clock.hpp"
+#include "kiln_bench/device.hpp"
 #include "kiln_bench/hyperscan.hpp"
-#include "kiln_bench/suites.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -90,10 +90,19 @@ std::vector<Contender> BenchScan(const BenchSettings& settings) {
     std::vector<Contender> contenders;
     uint64_t pairs = 0;
     for (const uint32_t id : settings.providers) {
-      const scan::Session session(OpenContext(id), compiled);
-      contenders.push_back(Repeating("scan", Providers().at(id), "", text.size(),
+      const BenchDevice device(id, settings);
+      const scan::Session session(device.context, compiled);
+      contenders.push_back(Repeating("scan", device.provider, "", text.size(),
                                      [&, session] { pairs = session.Scan(text, starts).size(); }));
       contenders.back().detail = detail(pairs);
+      contenders.back().api = device.api_name();
+      if (!settings.extended) continue;
+      const Buffer<char> resident(device.context, text);
+      contenders.push_back(
+          Repeating("resident", device.provider, detail(pairs), text.size(),
+                    [&, session, resident] { pairs = session.Scan(resident, starts).size(); }));
+      contenders.back().api = device.api_name();
+      contenders.push_back(device.CopyRow("of the text", text.size(), 2 * text.size()));
     }
     std::vector<std::string_view> regions;
     regions.reserve(starts.size());

@@ -20,6 +20,8 @@ struct BenchSettings {
   uint64_t size = 0;         // Replaces the usual sizes of the families other than post.
   std::string rules;         // For scan. Without these two, it generates its own.
   std::vector<std::string> paths;
+  bool extended = false;          // Also other places for the data, and a device copy.
+  const char* variant = nullptr;  // For the families other than post.
   Schedule schedule;
 };
 

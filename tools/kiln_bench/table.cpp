@@ -12,6 +12,7 @@ Json Rows(const std::vector<Contender>& contenders, const std::string& unit) {
                     {unit + "_per_second", c.median()},
                     {"rounds", c.rates},
                     {"detail", c.detail}});
+    if (!c.api.empty()) rows.back()["api"] = c.api;
   }
   return rows;
 }

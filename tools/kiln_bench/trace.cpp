@@ -2,7 +2,7 @@
 
 #include "common/tool.hpp"
 #include "kiln_bench/baselines.hpp"
-#include "kiln_bench/suites.hpp"
+#include "kiln_bench/device.hpp"
 
 namespace kiln::tools {
 namespace {
@@ -47,40 +47,42 @@ struct Workload {
   Buffer<kiln_felt> output;
 };
 
-std::vector<Contender> BenchOne(const kiln_provider_info& provider, const Context& context,
-                                Baselines* baselines, uint32_t chip, uint32_t trace,
-                                const BenchSettings& settings) {
+std::vector<Contender> BenchOne(const BenchDevice& device, Baselines* baselines, uint32_t chip,
+                                uint32_t trace, const BenchSettings& settings) {
   const uint64_t rows = settings.size != 0 ? settings.size : kChips.at(chip).height;
   const std::string detail = fmt::format("{}, {}", kChips.at(chip).name,
                                          trace == KILN_TRACE_MAIN ? "main" : "preprocessed");
   std::vector<Contender> contenders;
-  const auto add = [&](const char* kind, const kiln_provider_info& on,
-                       const std::function<void()>& enqueue) {
-    contenders.push_back(Repeating(kind, on, detail, rows, [=] {
-      enqueue();
-      context.Finish();
-    }));
+  const auto add = [&](const char* kind, const std::function<void()>& enqueue) {
+    contenders.push_back(device.Row(kind, detail, rows, enqueue));
   };
-  const Workload work(context, chip, trace, rows);
+  const Workload work(device.context, chip, trace, rows);
   const uint64_t width = work.shape.width;
-  add("trace", provider, [&] { work.Generate(); });
+  const uint64_t words_moved = rows * ((kChips.at(chip).read_bytes.at(trace) / 4) + width);
+  add("trace", [&] { work.Generate(); });
 
   const Context host = OpenContext(Providers().back().id);
   std::optional<Workload> on_host;
   if (baselines != nullptr && chip == KILN_CHIP_POSEIDON2_WIDE && trace == KILN_TRACE_MAIN) {
     const Workload& scalar = on_host.emplace(host, chip, trace, rows);
-    add("reference", Providers().back(), [&scalar] { scalar.Generate(); });
+    contenders.push_back(
+        Repeating("reference", Providers().back(), detail, rows, [&scalar] { scalar.Generate(); }));
   } else if (baselines != nullptr) {
     // Half of the traffic is read, and half written.
-    const uint64_t copied = rows * ((kChips.at(chip).read_bytes.at(trace) / 4) + width) / 2;
-    add("copy", provider, [&, copied] {
+    const uint64_t copied = words_moved / 2;
+    add("copy", [&, copied] {
       baselines->Stream("copy", copied, {work.source.opencl_memory(), work.output.opencl_memory()});
     });
-    add("fill+rows", provider, [&] {
+    add("fill+rows", [&] {
       baselines->Stream("zero", rows * width, {work.output.opencl_memory()});
       baselines->Launch(fmt::format("rows_{}_{}", work.shape.record_bytes / 4, width).c_str(), rows,
                         64, {rows, work.records.opencl_memory(), work.output.opencl_memory()});
     });
+  }
+  if (settings.extended) {
+    add("from host",
+        [&, records = work.records.Read()] { work.generator.GenerateInto(records, work.output); });
+    contenders.push_back(device.CopyRow(detail, rows, 4 * words_moved));
   }
   Measure(contenders, settings.schedule);
   return contenders;
@@ -91,14 +93,14 @@ std::vector<Contender> BenchOne(const kiln_provider_info& provider, const Contex
 std::vector<Contender> BenchTrace(const BenchSettings& settings) {
   std::vector<Contender> rows;
   for (const uint32_t id : settings.providers) {
-    const kiln_provider_info provider = Providers().at(id);
-    const Context context = OpenContext(id);
-    const auto baselines =
-        provider.api == KILN_API_OPENCL ? std::make_unique<Baselines>(context, provider) : nullptr;
+    const BenchDevice device(id, settings);
+    const auto baselines = device.api == KILN_API_OPENCL
+                               ? std::make_unique<Baselines>(device.context, device.provider)
+                               : nullptr;
     for (uint32_t chip = 0; chip < kChips.size(); ++chip) {
       for (const uint32_t trace : {KILN_TRACE_PREPROCESSED, KILN_TRACE_MAIN}) {
         if (kChips.at(chip).read_bytes.at(trace) == 0) continue;
-        Append(rows, BenchOne(provider, context, baselines.get(), chip, trace, settings));
+        Append(rows, BenchOne(device, baselines.get(), chip, trace, settings));
       }
     }
   }

@@ -25,6 +25,7 @@ void PrintField(const char* label, const std::string& value) {
 }
 
 void PrintDetails(const kiln_provider_info& provider) {
+  PrintField("Board", provider.board);
   PrintField("Vendor", provider.vendor);
   PrintField("Platform", provider.platform);
   PrintField("Driver", provider.driver);

@@ -27,6 +27,9 @@ uint64_t PhysicalMemory();
 
 uint64_t RandomSeed();
 
+// Sleeps, and is not much late even for a fraction of a millisecond.
+void Nap(double seconds);
+
 // A string of the calling thread's own. It is there during exit too.
 std::string& ThreadText() noexcept;
 
@@ -78,6 +81,7 @@ void* HiddenSymbol(const char* name);
 // Without it, no OpenCL function may be called.
 bool HasOpenClLoader();
 
+const char* OpenClLoaderName();
 const char* CudaDriverName();
 
 }  // namespace kiln

@@ -1,50 +1,63 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "core/clock.hpp"
 #include "core/sizes.hpp"
 #include "post/checks/inspector.hpp"
+#include "post/checks/twins.hpp"
 #include "post/engine.hpp"
 #include "post/request.hpp"
 
 namespace kiln::post {
 
+struct EngineOptions {
+  uint64_t fewest_audited = 0;  // By the first audit.
+  // Makes it one of the tuner's trials, which share this. Nothing of a trial's is kept, so it does
+  // without memory tests.
+  std::shared_ptr<Scratch> trial_scratch{};
+};
+
 // An engine whose results are checked: it cuts a request into batches, keeps the device fed, and
 // throws KILN_ERROR_DEVICE at the first sign of a fault. docs/trust.md describes the checks.
 class CheckedEngine {
  public:
-  // Builds, allocates, and audits every lane, with at least `fewest_audited` labels.
+  // Builds, allocates, and audits every lane.
   CheckedEngine(const Context& context, const Plan& plan, const Control& control,
-                uint64_t fewest_audited = 0);
+                const EngineOptions& options = {});
 
   [[nodiscard]] const Plan& plan() const { return engine_->plan(); }
-  [[nodiscard]] double labels_per_second() const { return rate_; }
+  [[nodiscard]] double labels_per_second() const { return engine_->labels_per_second(); }
   // The most labels between two audits.
   [[nodiscard]] uint64_t stretch(uint64_t max_batch = kUnlimited) const;
 
-  // Takes `outcome` one stretch further, or to the end, and audits the lanes that it used. After an
-  // exception, all that it gained is suspect.
-  void Advance(const Request& request, const Control& control, Outcome& outcome);
+  // Takes `outcome` one stretch further, or to the end, and checks the lanes that it used. After an
+  // exception, all that it gained is suspect. Returns the labels a second of its fastest batch, or
+  // 0 if it was too short to tell.
+  double Advance(const Request& request, const Control& control, Outcome& outcome);
 
   static bool IsComplete(const Request& request, const Outcome& outcome);
 
  private:
-  // One batch in flight.
-  struct Pass {
-    enum class Role : uint8_t { kDeliver, kFirstOfTwo, kSecondOfTwo, kAudit };
-    Role role;
-    std::vector<uint64_t> positions;
-  };
   class Stretch;
+
+  // The next stretch's first batch, which is queued behind an audit so that the device never idles.
+  struct HeadStart {
+    Key key;
+    bool twice;
+    std::vector<uint64_t> positions;
+    Stopwatch busy{};
+  };
 
   void FirstAudit(uint64_t labels, const Control& control);
   [[nodiscard]] uint64_t BatchSize() const;
-  void RecordSpeed(uint64_t labels, double seconds);
 
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<Inspector> inspector_;  // The host needs none.
-  double rate_ = 0;
+  std::optional<Twins> twins_;            // A CPU's wave is so short that it can afford audits.
+  std::optional<HeadStart> head_start_;
+  bool tests_memory_;
   uint64_t waves_untested_ = 0;  // Since the last memory test.
 };
 

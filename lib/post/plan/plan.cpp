@@ -11,7 +11,15 @@
 namespace kiln::post {
 namespace {
 
-constexpr uint32_t kLargestGapLog2 = 5;
+// The most scratch pointers that the shape's kernels can take.
+uint32_t MostBuffers(const Shape& shape) {
+  return shape.kind == ShapeKind::kCpu || shape.kind == ShapeKind::kGpu ? 64 : 1;
+}
+
+// Beyond this N, the reciprocal in cl/post/gap.cl is exact only for powers of two.
+bool IsLegalGap(uint32_t gap, uint32_t n) {
+  return gap >= 1 && gap <= 32 && (std::has_single_bit(gap) || n <= 1U << 26);
+}
 
 // The CUDA kernels work in whole warps.
 uint32_t SmallestGroup(const Shape& shape) {
@@ -24,6 +32,14 @@ uint64_t DeviceBudget(const Provider& provider) {
   const uint64_t headroom = provider.may_drive_display ? std::max(kGiB, provider.memory / 8)
                                                        : std::max(512 * kMiB, provider.memory / 32);
   return provider.memory - std::min(headroom, provider.memory / 2);
+}
+
+// In sixteenths of the device, so that small changes in what is free keep the tuned plan.
+uint64_t FreeBudget(const Provider& provider, uint64_t free) {
+  const uint64_t usable = free - std::min(512 * kMiB, free / 4);
+  if (usable >= DeviceBudget(provider)) return kUnlimited;
+  const uint64_t step = std::max<uint64_t>(1, provider.memory / 16);
+  return usable >= step ? usable / step * step : usable;
 }
 
 }  // namespace
@@ -40,13 +56,13 @@ std::string Plan::Describe() const {
   if (shape->kind == ShapeKind::kCpu) {
     return fmt::format("{}, {} sets of {} blocks", common, sets, interleave);
   }
-  return fmt::format("{}, groups of {}, gap {}, {} steps a launch", common, group_size,
-                     1U << gap_log2, steps_per_launch);
+  return fmt::format("{}, groups of {}, gap {}, {} steps a launch", common, group_size, gap,
+                     steps_per_launch);
 }
 
 std::string Plan::Text() const {
   return fmt::format(" {} {} {} {} {} {} {} {}\n", variant().Text(), n, groups, interleave, sets,
-                     group_size, gap_log2, steps_per_launch);
+                     group_size, gap, steps_per_launch);
 }
 
 std::optional<Plan> Plan::Parse(const std::string& text) {
@@ -54,7 +70,7 @@ std::optional<Plan> Plan::Parse(const std::string& text) {
   std::string name;
   std::istringstream fields(text);
   fields >> name >> plan.n >> plan.groups >> plan.interleave >> plan.sets >> plan.group_size >>
-      plan.gap_log2 >> plan.steps_per_launch;
+      plan.gap >> plan.steps_per_launch;
   const Variant variant = Variant::Parse(name);
   plan.shape = ShapeNamed(variant.shape);
   plan.form = variant.form;
@@ -63,9 +79,11 @@ std::optional<Plan> Plan::Parse(const std::string& text) {
 
 Plan LoneHostPlan(uint32_t n) { return {.shape = &HostShape(), .n = n}; }
 
-Planner::Planner(const Provider& provider, uint64_t memory_limit)
+Planner::Planner(const Provider& provider, uint64_t memory_limit, const Findings& findings)
     : provider_(provider),
-      budget_(std::min(DeviceBudget(provider), memory_limit != 0 ? memory_limit : kUnlimited)) {}
+      budget_(std::min({DeviceBudget(provider), FreeBudget(provider, findings.free_memory),
+                        memory_limit != 0 ? memory_limit : kUnlimited})),
+      group_limit_(std::min({uint64_t{256}, provider.max_group_size, findings.group_limit})) {}
 
 Plan Planner::Default(const Shape& shape, uint32_t n, Form form) const {
   Plan plan{.shape = &shape, .form = form, .n = n, .groups = provider_.compute_units};
@@ -113,22 +131,30 @@ std::optional<Plan> Planner::DefaultForCpu(Plan plan) const {
 
 std::optional<Plan> Planner::DefaultForGpu(Plan plan) const {
   const uint32_t smallest = SmallestGroup(*plan.shape);
-  const uint64_t lockstep = std::max(VendorOf(provider_).lockstep_items, smallest);
+  const Vendor& vendor = VendorOf(provider_);
+  const uint64_t lockstep = std::max(vendor.lockstep_items, smallest);
   // Short enough for a slow integrated GPU's watchdog. The tuner lengthens it.
   plan.steps_per_launch = std::min(plan.n, 512U);
-  for (plan.gap_log2 = 0; plan.gap_log2 <= kLargestGapLog2; ++plan.gap_log2) {
+  std::optional<Plan> best;
+  // Each step of the gap costs a quarter more arithmetic, which pays while memory limits the
+  // labels.
+  for (const uint32_t gap : {1U, 2U, 3U, 4U, 8U, 16U, 32U}) {
+    if (best && gap > vendor.largest_default_gap) break;
+    plan.gap = gap;
     plan.group_size = static_cast<uint32_t>(
-        std::bit_floor(std::min(lockstep * plan.shape->lanes_per_label, provider_.max_group_size)));
+        std::bit_floor(std::min(lockstep * plan.shape->lanes_per_label, group_limit_)));
     // Recomputing costs less than idling half of a warp, up to a gap of 4.
-    const uint32_t narrowest = plan.gap_log2 < 2 ? plan.group_size : smallest;
+    const uint32_t narrowest = gap < 4 ? plan.group_size : smallest;
     for (; plan.group_size >= std::max(narrowest, smallest); plan.group_size /= 2) {
       plan.groups = BusyGroups(plan);
       const std::optional<Plan> fitted = Fit(plan);
-      // A gap of 2 costs a quarter more arithmetic, which pays once memory limits the labels.
-      if (fitted && (plan.gap_log2 > 0 || fitted->groups == plan.groups)) return fitted;
+      if (!fitted) continue;
+      if (fitted->groups == plan.groups) return fitted;
+      best = fitted;
+      break;
     }
   }
-  return std::nullopt;
+  return best;
 }
 
 uint32_t Planner::BusyGroups(const Plan& plan) const {
@@ -145,19 +171,18 @@ bool Planner::IsLegal(const Plan& plan) const {
   if (plan.shape->kind == ShapeKind::kHost) return true;
   if (plan.shape->kind == ShapeKind::kCpu) {
     return plan.interleave >= 1 && plan.interleave <= 8 && plan.sets >= 1 && plan.sets <= 8 &&
-           plan.gap_log2 == 0;
+           plan.gap == 1;
   }
   const uint32_t smallest = SmallestGroup(*plan.shape);
   return std::has_single_bit(plan.group_size) && plan.group_size >= smallest &&
-         plan.group_size <= std::min<uint64_t>(provider_.max_group_size, 256) &&
-         plan.local_bytes() <= provider_.local_memory && plan.gap_log2 <= kLargestGapLog2 &&
-         std::has_single_bit(plan.steps_per_launch) &&
-         plan.steps_per_launch >= 1U << plan.gap_log2 && plan.steps_per_launch <= plan.n;
+         plan.group_size <= group_limit_ && plan.local_bytes() <= provider_.local_memory &&
+         IsLegalGap(plan.gap, plan.n) && std::has_single_bit(plan.steps_per_launch) &&
+         plan.steps_per_launch >= plan.gap && plan.steps_per_launch <= plan.n;
 }
 
 std::optional<Plan> Planner::Fit(Plan plan) const {
   if (!IsLegal(plan)) return std::nullopt;
-  const uint64_t reachable = uint64_t{GroupsPerBuffer(plan)} * BufferSlots(*plan.shape);
+  const uint64_t reachable = uint64_t{GroupsPerBuffer(plan)} * MostBuffers(*plan.shape);
   plan.groups = static_cast<uint32_t>(
       std::min({uint64_t{plan.groups}, budget_ / plan.group_bytes(), reachable}));
   // A launch lasts as long as its fullest compute unit, once each has groups enough to be busy.
@@ -170,14 +195,19 @@ std::optional<Plan> Planner::Fit(Plan plan) const {
 uint32_t Planner::GroupsPerBuffer(const Plan& plan) const {
   const uint64_t vendor_limit = VendorOf(provider_).max_buffer;
   if (plan.group_bytes() > vendor_limit) return 0;
-  const uint64_t largest = BufferSlots(*plan.shape) == 1
+  const uint64_t largest = MostBuffers(*plan.shape) == 1
                                ? provider_.memory
                                : std::min(provider_.max_allocation, vendor_limit);
   return static_cast<uint32_t>(std::min<uint64_t>(largest / plan.group_bytes(), plan.groups));
 }
 
-uint32_t Planner::BufferSlots(const Shape& shape) {
-  return shape.kind == ShapeKind::kCpu || shape.kind == ShapeKind::kGpu ? 64 : 1;
+std::vector<uint64_t> Planner::BufferSizes(const Plan& plan) const {
+  const uint32_t each = std::max(1U, GroupsPerBuffer(plan));
+  std::vector<uint64_t> sizes;
+  for (uint32_t first = 0; first < plan.groups; first += each) {
+    sizes.push_back(std::min(each, plan.groups - first) * plan.group_bytes());
+  }
+  return sizes;
 }
 
 }  // namespace kiln::post

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cl/post/shared.h"
+#include "core/sizes.hpp"
 #include "post/hash.hpp"
 #include "post/plan/shapes.hpp"
 #include "runtime/program.hpp"
@@ -24,7 +26,7 @@ struct Plan {
 
   // GPU and CUDA shapes; see gpu.cl.
   uint32_t group_size = 1;
-  uint32_t gap_log2 = 0;
+  uint32_t gap = 1;
   uint32_t steps_per_launch = 0;
 
   bool operator==(const Plan&) const = default;
@@ -33,7 +35,7 @@ struct Plan {
   // The labels in flight: one for each lane of scratch memory.
   [[nodiscard]] uint64_t wave() const { return uint64_t{groups} * group_labels(); }
   [[nodiscard]] uint64_t group_bytes() const {
-    return kEntryBytes * (n >> gap_log2) * group_labels();
+    return kEntryBytes * DivideUp(n, gap) * group_labels();
   }
   [[nodiscard]] uint64_t scratch_bytes() const { return groups * group_bytes(); }
   // Of a GPU or CUDA shape's work-group.
@@ -54,8 +56,16 @@ Plan LoneHostPlan(uint32_t n);
 // Fits plans to one provider and one budget of scratch memory.
 class Planner {
  public:
+  // What has been found out about the device since it was listed.
+  struct Findings {
+    uint64_t free_memory = kUnlimited;
+    uint64_t group_limit = kUnlimited;  // The kernels' own, which may be below the device's.
+  };
+
   // A `memory_limit` of 0 leaves only the device's own.
-  Planner(const Provider& provider, uint64_t memory_limit);
+  Planner(const Provider& provider, uint64_t memory_limit, const Findings& findings);
+  Planner(const Provider& provider, uint64_t memory_limit)
+      : Planner(provider, memory_limit, Findings{}) {}
 
   [[nodiscard]] uint64_t budget() const { return budget_; }
 
@@ -69,8 +79,8 @@ class Planner {
   [[nodiscard]] uint32_t BusyGroups(const Plan& plan) const;
 
   [[nodiscard]] uint32_t GroupsPerBuffer(const Plan& plan) const;
-  // How many scratch pointers the shape's kernels take.
-  static uint32_t BufferSlots(const Shape& shape);
+  // Of the buffers that hold the plan's scratch memory.
+  [[nodiscard]] std::vector<uint64_t> BufferSizes(const Plan& plan) const;
 
  private:
   [[nodiscard]] std::optional<Plan> DefaultForCpu(Plan plan) const;
@@ -79,6 +89,7 @@ class Planner {
 
   const Provider& provider_;
   uint64_t budget_;
+  uint64_t group_limit_;
 };
 
 }  // namespace kiln::post

@@ -14,10 +14,11 @@ uint32_t HashLanes(const Shape& shape) {
 // N, the gap and the launch length are arguments, so that one build serves them all.
 ProgramSpec SpecOf(const Provider& provider, const Plan& plan) {
   const Shape& shape = *plan.shape;
-#ifdef KILN_WITH_CUDA
-  if (shape.kind == ShapeKind::kCuda) return {kFamily.name, plan.variant(), embedded::scrypt, ""};
-#endif
-  std::string defines = fmt::format("-DHASH_LANES={}", HashLanes(shape));
+  if (shape.kind == ShapeKind::kCuda)
+    return {kFamily.name, plan.variant(), embedded::scrypt_cuda, ""};
+  const size_t buffers = Planner(provider, 0).BufferSizes(plan).size();
+  std::string defines = fmt::format("-DHASH_LANES={} -DBUFFER_EIGHTS={} -DBUFFER_ONES={}",
+                                    HashLanes(shape), buffers / 8, buffers % 8);
   std::string_view source;
   if (shape.kind == ShapeKind::kCpu) {
     defines += fmt::format(" -DVECTOR_WIDTH={} -DINTERLEAVE={} -DSETS={}", shape.vector_width,

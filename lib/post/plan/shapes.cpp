@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
+#include "runtime/program.hpp"
 
 namespace kiln::post {
 namespace {
@@ -28,7 +29,7 @@ bool Matches(const Provider& provider, const Shape& shape, std::string_view vari
     return shape.kind == ShapeKind::kCpu && shape.vector_width <= ProcessorVectorWidth();
   }
   if (variant == "gpu") return shape.kind == ShapeKind::kGpu;
-  if (variant == "cuda") return shape.kind == ShapeKind::kCuda;
+  if (variant == "cuda" || variant == kCudaOnly) return shape.kind == ShapeKind::kCuda;
   return variant == shape.name;
 }
 

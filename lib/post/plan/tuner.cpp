@@ -3,140 +3,20 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "post/checks/checked_engine.hpp"
+#include "runtime/hang.hpp"
+#include "runtime/vendors.hpp"
 
 namespace kiln::post {
 namespace {
 
 constexpr double kTrialSeconds = 0.4;
-// No new trial starts after this.
-constexpr double kTuningSeconds = 60;
 // A challenger must win by more than noise, twice.
 constexpr double kMargin = 1.02;
 
-std::string CacheKey(const Context& context, const Planner& planner, uint32_t n) {
-  const Provider& provider = context.provider();
-  return fmt::format("{} N={} budget={} limit={} display={} cuda={} variant={}", kiln_version(), n,
-                     planner.budget(), context.memory_limit(), provider.may_drive_display,
-                     provider.cuda_device.has_value(), context.variant().Text());
-}
-
-// Improves a plan one setting at a time.
-class Tuner {
- public:
-  Tuner(const Context& context, const Planner& planner, const Plan& start, const Control& control)
-      : context_(context), planner_(planner), control_(control), best_(start), tried_{start} {
-    best_rate_ = Measure(start);
-  }
-
-  [[nodiscard]] const Plan& best() const { return best_; }
-
-  void TuneCpu() {
-    const auto interleaves =
-        best_.shape->is_in_words() ? std::vector{1U, 2U} : std::vector{2U, 3U, 4U};
-    for (const uint32_t interleave : interleaves) Try(With(&Plan::interleave, interleave));
-    for (const uint32_t sets : {2U, 3U, 4U}) Try(With(&Plan::sets, sets));
-  }
-
-  void TuneGpu() {
-    for (const uint32_t size : {32U, 64U, 128U, 256U}) Try(Filled(With(&Plan::group_size, size)));
-    const Plan full = Filled(best_);
-    for (const uint32_t quarters : {2U, 3U, 6U, 8U}) {
-      Try(With(&Plan::groups, full.groups * quarters / 4));
-    }
-    TuneLaunchLength();
-  }
-
-  // Shapes differ in the gap that suits them, so the two are tried together.
-  void TryShape(const Shape& shape) {
-    Plan plan;
-    try {
-      plan = planner_.Default(shape, best_.n, best_.form);
-    } catch (const Failure&) {
-      return;  // It does not fit.
-    }
-    Try(plan);
-    if (shape.kind == ShapeKind::kCpu) return;
-    for (plan.gap_log2 = 0; plan.gap_log2 <= 2; ++plan.gap_log2) Try(Filled(plan));
-  }
-
- private:
-  [[nodiscard]] Plan With(uint32_t Plan::* setting, uint32_t value) const {
-    Plan plan = best_;
-    plan.*setting = value;
-    return plan;
-  }
-
-  [[nodiscard]] Plan Filled(Plan plan) const {
-    plan.groups = planner_.BusyGroups(plan);
-    return planner_.Fit(plan).value_or(plan);
-  }
-
-  // Longer launches are never slower, but a screen freezes for as long as one lasts.
-  void TuneLaunchLength() {
-    const double longest = context_.provider().may_drive_display ? 0.05 : 0.25;
-    // Mesa's llvmpipe silently ends a kernel's loops after 65535 iterations in all.
-    const double most_steps = std::min(best_.n, 8192U >> best_.gap_log2);
-    // The second loop takes the larger part of a wave's time.
-    const double step_seconds = static_cast<double>(best_.wave()) / best_rate_ / best_.n;
-    const double fewest_steps = 1U << best_.gap_log2;
-    const auto steps =
-        static_cast<uint32_t>(std::max(fewest_steps, std::min(longest / step_seconds, most_steps)));
-    const Plan plan = With(&Plan::steps_per_launch, std::bit_floor(steps));
-    if (plan != best_ && MeasureOrZero(plan) > 0) best_ = plan;
-  }
-
-  void Try(const Plan& wanted) {
-    const std::optional<Plan> plan = planner_.Fit(wanted);
-    if (!plan || std::ranges::count(tried_, *plan) != 0 || clock_.seconds() > kTuningSeconds)
-      return;
-    tried_.push_back(*plan);
-    if (MeasureOrZero(*plan) < kMargin * best_rate_) return;
-    best_rate_ = Measure(best_);
-    const double rate = MeasureOrZero(*plan);
-    if (rate < kMargin * best_rate_) return;
-    best_ = *plan;
-    best_rate_ = rate;
-  }
-
-  // A plan that cannot be built, does not fit after all, or is wrong simply loses.
-  double MeasureOrZero(const Plan& plan) {
-    try {
-      return Measure(plan);
-    } catch (const Failure& failure) {
-      if (failure.status() == KILN_ERROR_CANCELLED) throw;
-      context_.log()(KILN_LOG_WARNING, "rejected {}: {}", plan.Describe(), failure.what());
-      return 0;
-    }
-  }
-
-  double Measure(const Plan& plan) { return MeasurePlan(context_, plan, control_); }
-
-  const Context& context_;
-  const Planner& planner_;
-  const Control& control_;
-  Plan best_;
-  double best_rate_ = 0;
-  std::vector<Plan> tried_;
-  Stopwatch clock_;
-};
-
-}  // namespace
-
-std::optional<Plan> LoadTunedPlan(const Context& context, const Planner& planner, uint32_t n) {
-  const auto stored = context.cache().Load("post-plan", {CacheKey(context, planner, n)});
-  const std::optional<Plan> plan = stored ? Plan::Parse(*stored) : std::nullopt;
-  return plan && plan->n == n ? planner.Fit(*plan) : std::nullopt;
-}
-
-void StoreTunedPlan(const Context& context, const Planner& planner, const Plan& plan) {
-  context.cache().Store("post-plan", {CacheKey(context, planner, plan.n)}, plan.Text());
-}
-
-double MeasurePlan(const Context& context, const Plan& plan, const Control& control) {
+double TimeEngine(const Context& context, CheckedEngine& engine, const Control& control) {
+  const Plan& plan = engine.plan();
   // A throttle or a pause inside a trial would spoil its timing.
   const Control full_speed(&control, Control::Inherit::kCancellation);
-  CheckedEngine engine(context, plan, control);
   Request request;
   request.n = plan.n;
   request.all_or_nothing = true;
@@ -161,20 +41,157 @@ double MeasurePlan(const Context& context, const Plan& plan, const Control& cont
   return rate;
 }
 
-Plan Tune(const Context& context, const Planner& planner, const Plan& start,
-          const Control& control) {
-  if (start.shape->kind == ShapeKind::kHost) return start;
-  const auto is_for_cpus = [](const Shape& shape) { return shape.kind == ShapeKind::kCpu; };
-  Tuner tuner(context, planner, start, control);
-  for (const Shape* shape : CandidateShapes(context.provider(), context.variant().shape)) {
-    if (is_for_cpus(*shape) == is_for_cpus(*start.shape)) tuner.TryShape(*shape);
+// Improves a plan one setting at a time.
+class Tuner {
+ public:
+  Tuner(const TuningRun& run, Tuning so_far)
+      : run_(run), planner_(run.planner), best_(so_far.best), tried_(std::move(so_far.tried)) {
+    if (tried_.empty()) tried_.push_back(best_);
+    best_rate_ = Measure(best_);
   }
-  if (start.shape->kind == ShapeKind::kCpu) {
+
+  [[nodiscard]] Tuning result() const {
+    return {.best = best_,
+            .labels_per_second = best_rate_,
+            .is_finished = !is_cut_short_,
+            .tried = tried_};
+  }
+
+  void TuneCpu() {
+    const auto interleaves =
+        best_.shape->is_in_words() ? std::vector{1U, 2U} : std::vector{2U, 3U, 4U};
+    for (const uint32_t interleave : interleaves) Try(With(&Plan::interleave, interleave));
+    for (const uint32_t sets : {2U, 3U, 4U}) Try(With(&Plan::sets, sets));
+  }
+
+  void TuneGpu() {
+    for (const uint32_t size : {32U, 64U, 128U, 256U}) Try(Filled(With(&Plan::group_size, size)));
+    const Plan full = Filled(best_);
+    for (const uint32_t quarters : {2U, 3U, 6U, 8U}) {
+      Try(With(&Plan::groups, full.groups * quarters / 4));
+    }
+    // A compute unit's four schedulers are balanced if each has as many warps.
+    const Provider& provider = run_.context.provider();
+    const uint32_t even = provider.compute_units *
+                          std::max(1U, 4 * VendorOf(provider).lockstep_items / best_.group_size);
+    Try(With(&Plan::groups, best_.groups / even * even));
+    if (!is_cut_short_) TuneLaunchLength();
+  }
+
+  // Shapes differ in the gap that suits them, so the two are tried together.
+  void TryShape(const Shape& shape) {
+    Plan plan;
+    try {
+      plan = planner_.Default(shape, best_.n, best_.form);
+    } catch (const Failure&) {
+      return;  // It does not fit.
+    }
+    Try(plan);
+    if (shape.kind == ShapeKind::kCpu) return;
+    for (plan.gap = 1; plan.gap <= 8; ++plan.gap) {
+      Plan filled = Filled(plan);
+      Try(filled);
+      // Four lanes to a label leave memory for more work-items than a unit usually wants.
+      const uint32_t wanted = planner_.BusyGroups(plan) * (shape.lanes_per_label > 1 ? 2 : 1);
+      filled.groups = wanted;
+      Try(filled);
+      // Beyond 4, go on only while memory is the limit and the widest gap wins.
+      const std::optional<Plan> fitted = planner_.Fit(filled);
+      const bool is_limit = !fitted || fitted->groups < wanted;
+      if (plan.gap >= 4 && (!is_limit || best_.gap < plan.gap)) break;
+    }
+  }
+
+ private:
+  [[nodiscard]] Plan With(uint32_t Plan::* setting, uint32_t value) const {
+    Plan plan = best_;
+    plan.*setting = value;
+    return plan;
+  }
+
+  [[nodiscard]] Plan Filled(Plan plan) const {
+    plan.groups = planner_.BusyGroups(plan);
+    return planner_.Fit(plan).value_or(plan);
+  }
+
+  // Longer launches are never slower, but a screen freezes for as long as one lasts.
+  void TuneLaunchLength() {
+    const double longest = run_.context.provider().may_drive_display ? 0.05 : 0.25;
+    // Mesa's llvmpipe silently ends a kernel's loops after 65535 iterations in all.
+    const double most_steps = std::min(best_.n, 8192U / best_.gap);
+    // The second loop takes the larger part of a wave's time.
+    const double step_seconds = static_cast<double>(best_.wave()) / best_rate_ / best_.n;
+    const double fewest_steps = std::bit_ceil(best_.gap);
+    const auto steps =
+        static_cast<uint32_t>(std::max(fewest_steps, std::min(longest / step_seconds, most_steps)));
+    const Plan plan = With(&Plan::steps_per_launch, std::bit_floor(steps));
+    if (plan != best_ && MeasureOrZero(plan) > 0) best_ = plan;
+  }
+
+  void Try(const Plan& wanted) {
+    const std::optional<Plan> plan = planner_.Fit(wanted);
+    if (!plan || std::ranges::count(tried_, *plan) != 0) return;
+    is_cut_short_ = clock_.seconds() > run_.seconds && has_tried_one_;
+    if (is_cut_short_) return;
+    has_tried_one_ = true;
+    tried_.push_back(*plan);
+    if (MeasureOrZero(*plan) < kMargin * best_rate_) return;
+    best_rate_ = Measure(best_);
+    const double rate = MeasureOrZero(*plan);
+    if (rate < kMargin * best_rate_) return;
+    best_ = *plan;
+    best_rate_ = rate;
+  }
+
+  // A plan that cannot be built, does not fit after all, or is wrong simply loses.
+  double MeasureOrZero(const Plan& plan) {
+    try {
+      return Measure(plan);
+    } catch (const Failure& failure) {
+      if (failure.status() == KILN_ERROR_CANCELLED || IsHang(failure)) throw;
+      scratch_ = std::make_shared<Scratch>(planner_.budget());  // The failure may have spoilt it.
+      run_.context.log()(KILN_LOG_WARNING, "rejected {}: {}", plan.Describe(), failure.what());
+      return 0;
+    }
+  }
+
+  double Measure(const Plan& plan) {
+    run_.starter.Begin(plan, {.trial_scratch = scratch_});
+    return TimeEngine(run_.context, *run_.starter.Await(run_.control), run_.control);
+  }
+
+  const TuningRun& run_;
+  const Planner& planner_;
+  std::shared_ptr<Scratch> scratch_ = std::make_shared<Scratch>(planner_.budget());
+  Plan best_;
+  double best_rate_ = 0;
+  std::vector<Plan> tried_;
+  Stopwatch clock_;
+  bool has_tried_one_ = false;  // Every search gains something, however slow the device.
+  bool is_cut_short_ = false;
+};
+
+}  // namespace
+
+double MeasurePlan(const Context& context, const Plan& plan, const Control& control) {
+  CheckedEngine engine(context, plan, control);
+  return TimeEngine(context, engine, control);
+}
+
+Tuning Tune(const TuningRun& run, Tuning so_far) {
+  const Shape& first = *so_far.best.shape;
+  if (first.kind == ShapeKind::kHost) return {.best = so_far.best, .is_finished = true};
+  const auto is_for_cpus = [](const Shape& shape) { return shape.kind == ShapeKind::kCpu; };
+  Tuner tuner(run, std::move(so_far));
+  for (const Shape* shape : CandidateShapes(run.context.provider(), run.context.variant().shape)) {
+    if (is_for_cpus(*shape) == is_for_cpus(first)) tuner.TryShape(*shape);
+  }
+  if (is_for_cpus(first)) {
     tuner.TuneCpu();
   } else {
     tuner.TuneGpu();
   }
-  return tuner.best();
+  return tuner.result();
 }
 
 }  // namespace kiln::post

@@ -1,22 +1,23 @@
 #pragma once
 
-#include <optional>
-
 #include "core/control.hpp"
-#include "post/plan/plan.hpp"
-#include "runtime/context.hpp"
+#include "post/plan/tuning.hpp"
+#include "post/starter.hpp"
 
 namespace kiln::post {
-
-// What an earlier Tune chose for this device, driver, N, variant and memory limit.
-std::optional<Plan> LoadTunedPlan(const Context& context, const Planner& planner, uint32_t n);
-void StoreTunedPlan(const Context& context, const Planner& planner, const Plan& plan);
 
 // Labels a second over a short run, checked like real work.
 double MeasurePlan(const Context& context, const Plan& plan, const Control& control);
 
-// Times candidate plans against one that works, and returns the fastest.
-Plan Tune(const Context& context, const Planner& planner, const Plan& start,
-          const Control& control);
+struct TuningRun {
+  const Context& context;
+  const Planner& planner;
+  Starter& starter;  // After a cancellation, a trial may be left in it.
+  const Control& control;
+  double seconds = 60;  // No new trial starts after this.
+};
+
+// Times candidates that have not been tried against the best so far, which must work.
+Tuning Tune(const TuningRun& run, Tuning so_far);
 
 }  // namespace kiln::post

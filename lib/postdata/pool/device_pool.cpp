@@ -48,11 +48,14 @@ class DevicePool::PoolRun {
       if (progress != nullptr && position < layout.total_labels()) {
         progress->SetFile(position / layout.labels_per_file());
       }
-      const Chunk chunk = Await(offset, progress);
+      Chunk chunk = Await(offset, progress);
+      // Here, since a device would idle while its own thread did it.
+      chunk.positions = selection_.Positions(offset, chunk.labels.size());
       if (!receive(chunk)) return;
       offset += chunk.labels.size();
       const std::scoped_lock lock(mutex_);
       received_ = offset;
+      if (spare_labels_.size() < device_count_) spare_labels_.push_back(std::move(chunk.labels));
       changed_.notify_all();
     }
     if (progress != nullptr) progress->Report(selection_.size());
@@ -62,6 +65,17 @@ class DevicePool::PoolRun {
   struct Assignment {
     uint64_t offset;
     uint64_t count;
+  };
+
+  // What one device's thread holds.
+  struct Worker {
+    post::Labeler& labeler;
+    std::optional<Assignment> current{};
+    std::optional<Assignment> upcoming{};  // The device may have started on it.
+    uint64_t counted = 0;                  // Of the current one, in computed_.
+    uint64_t waves =
+        4;  // Small chunks at first, so that labels reach the disk soon after the start.
+    post::Labeler::Readiness ready{};
   };
 
   Chunk Await(uint64_t offset, Progress* progress) {
@@ -86,23 +100,17 @@ class DevicePool::PoolRun {
   }
 
   void Work(Context& device) {
-    std::optional<Assignment> assignment;
-    uint64_t counted = 0;
+    std::optional<Worker> worker;
     uint64_t delivered = 0;
     std::exception_ptr failure;
     try {
-      auto& labeler = device.State<post::Labeler>();
-      // Small chunks at first, so that labels reach the disk soon after the start.
-      constexpr uint64_t kMoreThanAnyStretch = uint64_t{1} << 30;
-      for (uint64_t waves = 4;; waves = std::min(4 * waves, kMoreThanAnyStretch)) {
-        const auto [plan, stretch] = labeler.Prepare(prototype_.n, stop_);
-        assignment = Claim(std::min(waves * plan.wave(), stretch), plan.wave());
-        if (!assignment) break;
-        Chunk chunk = Compute(labeler, *assignment, counted);
+      worker.emplace(Worker{.labeler = device.State<post::Labeler>()});
+      while (TakeNext(*worker)) {
+        Chunk chunk = Compute(*worker);
         const std::scoped_lock lock(mutex_);
-        finished_.emplace(assignment->offset, std::move(chunk));
-        delivered += std::exchange(counted, 0);
-        assignment.reset();
+        finished_.emplace(worker->current->offset, std::move(chunk));
+        delivered += std::exchange(worker->counted, 0);
+        worker->current.reset();
         changed_.notify_all();
       }
     } catch (...) {
@@ -111,56 +119,105 @@ class DevicePool::PoolRun {
     // Handed over outside the handler, so that only one thread holds the exception at a time.
     if (failure) {
       const std::scoped_lock lock(mutex_);
-      computed_ -= counted;
-      if (assignment) orphans_.push_back(*assignment);
+      if (worker) Orphan(*worker);
       failures_.emplace_back(&device, std::move(failure));
       changed_.notify_all();
     }
     device.log()(KILN_LOG_DEBUG, "{} delivered {} labels", device.title(), delivered);
   }
 
-  // Waits for work and for room to hold it. Empty at the end of the run.
-  std::optional<Assignment> Claim(uint64_t wanted, uint64_t wave) {
-    // How far the others may run ahead of a slow device: 192 MiB for each.
-    constexpr uint64_t kLeadLabels = 8 << 20;
+  // The earlier one goes last, so that it is taken first.
+  void Orphan(const Worker& worker) {
+    computed_ -= worker.counted;
+    if (worker.upcoming) orphans_.push_back(*worker.upcoming);
+    if (worker.current) orphans_.push_back(*worker.current);
+  }
+
+  // Waits for work and for room to hold it. False at the end of the run.
+  bool TakeNext(Worker& worker) {
+    worker.ready = worker.labeler.Prepare(prototype_.n, stop_);
     std::unique_lock lock(mutex_);
-    const uint64_t room = (3 * wanted) + ((device_count_ - 1) * kLeadLabels);
+    worker.current = std::exchange(worker.upcoming, std::nullopt);
     changed_.wait(lock, [&] {
-      return stop_.cancelled() || !orphans_.empty() ||
-             (next_ < selection_.size() && next_ - received_ < room);
+      if (!worker.current) worker.current = TryClaim(worker);
+      return worker.current || stop_.cancelled();
     });
-    if (stop_.cancelled()) return std::nullopt;
+    return !stop_.cancelled();
+  }
+
+  [[nodiscard]] uint64_t WantedChunk(const Worker& worker) const {
+    const auto& [plan, stretch, rate] = worker.ready;
+    const uint64_t wanted = std::min(worker.waves * plan.wave(), stretch);
+    if (device_count_ == 1 || rate == 0) return wanted;
+    // Chunks are received in order, so a slow device's long one would hold up the fast ones.
+    constexpr double kLongestSeconds = 8;
+    return std::min(wanted,
+                    RoundUp(static_cast<uint64_t>(rate * kLongestSeconds) + 1, plan.wave()));
+  }
+
+  // Call it with the lock.
+  std::optional<Assignment> TryClaim(Worker& worker) {
     if (!orphans_.empty()) {
       const Assignment orphan = orphans_.back();
       orphans_.pop_back();
       return orphan;
     }
+    // How far the others may run ahead of a slow device: 128 MiB for each.
+    constexpr uint64_t kLeadLabels = 8 << 20;
+    const uint64_t wanted = WantedChunk(worker);
+    const uint64_t room = (3 * wanted) + ((device_count_ - 1) * kLeadLabels);
     const uint64_t left = selection_.size() - next_;
+    if (left == 0 || next_ - received_ >= room) return std::nullopt;
+
     uint64_t count = std::min(wanted, left);
     // Shrinking shares let unequal devices finish together.
-    if (device_count_ > 1)
-      count = std::min(count, RoundUp(DivideUp(left, 2 * device_count_), wave));
+    if (device_count_ > 1) {
+      count = std::min(count, RoundUp(DivideUp(left, 2 * device_count_), worker.ready.plan.wave()));
+    }
     if (pool_.settings_.max_chunk != 0) count = std::min(count, pool_.settings_.max_chunk);
     const Assignment assignment{.offset = next_, .count = count};
     next_ += count;
+    constexpr uint64_t kMoreThanAnyStretch = uint64_t{1} << 30;
+    worker.waves = std::min(4 * worker.waves, kMoreThanAnyStretch);
     return assignment;
   }
 
-  Chunk Compute(post::Labeler& labeler, Assignment assignment, uint64_t& counted) {
-    Chunk chunk{selection_.Positions(assignment.offset, assignment.count),
-                std::vector<Label>(assignment.count), std::nullopt};
+  // Fresh pages would have to be zeroed while the device waits.
+  std::vector<Label> TakeSpareLabels() {
+    const std::scoped_lock lock(mutex_);
+    if (spare_labels_.empty()) return {};
+    std::vector<Label> labels = std::move(spare_labels_.back());
+    spare_labels_.pop_back();
+    return labels;
+  }
+
+  std::vector<uint64_t> ClaimUpcoming(Worker& worker, uint64_t most) {
+    std::unique_lock lock(mutex_);
+    if (!worker.upcoming) worker.upcoming = TryClaim(worker);
+    lock.unlock();
+    if (!worker.upcoming) return {};
+    return selection_.Positions(worker.upcoming->offset, std::min(most, worker.upcoming->count));
+  }
+
+  Chunk Compute(Worker& worker) {
+    const Assignment assignment = *worker.current;
+    Chunk chunk{.positions = {}, .labels = TakeSpareLabels(), .solution = std::nullopt};
+    chunk.labels.resize(assignment.count);
     post::Request request = prototype_;
     request.count = assignment.count;
-    request.list = chunk.positions.data();
+    request.positions = [&](uint64_t index, std::span<uint64_t> positions) {
+      selection_.Fill(assignment.offset + index, positions);
+    };
     request.labels = {reinterpret_cast<uint8_t*>(chunk.labels.data()), request.count * kLabelBytes};
     request.progress = [&](uint64_t done) {
       const std::scoped_lock lock(mutex_);
-      computed_ += done - counted;
-      counted = done;
+      computed_ += done - worker.counted;
+      worker.counted = done;
       changed_.notify_all();
     };
+    request.upcoming = [&](uint64_t most) { return ClaimUpcoming(worker, most); };
     post::Outcome outcome;
-    labeler.Compute(request, stop_, outcome);
+    worker.labeler.Compute(request, stop_, outcome);
     chunk.solution = outcome.solution;
     return chunk;
   }
@@ -178,6 +235,7 @@ class DevicePool::PoolRun {
   uint64_t computed_ = 0;
   std::map<uint64_t, Chunk> finished_;
   std::vector<Assignment> orphans_;
+  std::vector<std::vector<Label>> spare_labels_;
   std::vector<std::pair<const Context*, std::exception_ptr>> failures_;
 
   std::vector<std::jthread> workers_;  // Last, so that they are joined first.

@@ -22,12 +22,16 @@ void Selection::AddSample(uint64_t first, uint64_t count, uint64_t samples) {
 
 std::vector<uint64_t> Selection::Positions(uint64_t offset, uint64_t count) const {
   std::vector<uint64_t> positions(count);
+  Fill(offset, positions);
+  return positions;
+}
+
+void Selection::Fill(uint64_t offset, std::span<uint64_t> positions) const {
   auto run = std::ranges::upper_bound(runs_, offset, {}, &Run::offset) - 1;
   for (uint64_t& position : positions) {
     if (offset == run->offset + run->samples) ++run;
     position = Position(*run, offset++ - run->offset);
   }
-  return positions;
 }
 
 uint64_t Selection::Position(const Run& run, uint64_t sample) const {

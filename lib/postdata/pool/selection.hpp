@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 namespace kiln::postdata {
@@ -17,6 +18,7 @@ class Selection {
 
   [[nodiscard]] uint64_t size() const { return size_; }
   [[nodiscard]] std::vector<uint64_t> Positions(uint64_t offset, uint64_t count) const;
+  void Fill(uint64_t offset, std::span<uint64_t> positions) const;
 
  private:
   struct Run {

@@ -1,97 +1,70 @@
-#include <functional>
+#include "runtime/cuda/backend.hpp"
+
+#include <optional>
 #include <vector>
 
 #include "core/error.hpp"
 #include "runtime/cuda/cuda.hpp"
-#include "runtime/cuda/driver.hpp"
 
 namespace kiln {
 namespace {
 
-// A device's primary context, which the calling program may be using too. So it is current only
-// during our calls, and its flags stay as they are.
-class Connection {
- public:
-  explicit Connection(CUdevice device) : device_(device) {
-    cuda.Check(cuda.cuDevicePrimaryCtxRetain(&context_, device), "open a context");
-  }
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection() { cuda.cuDevicePrimaryCtxRelease(device_); }
+using Stream = Owned<CUstream>;
 
-  CUresult Try(auto function, auto... arguments) const noexcept {
-    if (const CUresult result = cuda.cuCtxPushCurrent(context_); result != CUDA_SUCCESS) {
-      return result;
-    }
-    const CUresult result = function(arguments...);
-    CUcontext popped = nullptr;
-    cuda.cuCtxPopCurrent(&popped);
-    return result;
-  }
+CUdeviceptr AddressOf(const DeviceMemory* memory) {
+  return memory != nullptr ? memory->start.byte : 0;
+}
 
-  void Call(const char* action, auto function, auto... arguments) const {
-    cuda.Check(Try(function, arguments...), action);
-  }
-
-  const CudaDriver& cuda = Cuda();
-
- private:
-  CUdevice device_;
-  CUcontext context_ = nullptr;
-};
-
-// Owns one handle of a connection.
-template <typename Handle>
-class Owned {
- public:
-  Owned(const Connection& connection, CUresult (*destroy)(Handle), const char* action, auto create,
-        auto... arguments)
-      : connection_(connection), destroy_(destroy) {
-    connection.Call(action, create, &handle_, arguments...);
-  }
-  Owned(const Owned&) = delete;
-  Owned& operator=(const Owned&) = delete;
-  ~Owned() { connection_.Try(destroy_, handle_); }
-
-  [[nodiscard]] Handle get() const { return handle_; }
-
- private:
-  const Connection& connection_;
-  CUresult (*destroy_)(Handle);
-  Handle handle_{};
-};
+// It does not synchronise with the default stream.
+std::shared_ptr<Stream> NewStream(const std::shared_ptr<Connection>& c) {
+  return std::make_shared<Stream>(c, c->cuda.cuStreamDestroy, "create a stream",
+                                  c->cuda.cuStreamCreate, unsigned{CU_STREAM_NON_BLOCKING});
+}
 
 struct CudaMemory final : DeviceMemory {
-  CudaMemory(const Connection& c, uint64_t size)
-      : address(c, c.cuda.cuMemFree, "allocate", c.cuda.cuMemAlloc, size) {}
-
-  [[nodiscard]] uintptr_t handle() const override { return address.get(); }
+  CudaMemory(const std::shared_ptr<Connection>& c, uint64_t size)
+      : address(c, c->cuda.cuMemFree, "allocate", c->cuda.cuMemAlloc, size) {
+    start.byte = address.get();
+  }
+  // In the stream's order, because cuMemFree would wait for every stream of the client's.
+  CudaMemory(const std::shared_ptr<Connection>& c, uint64_t size,
+             const std::shared_ptr<Stream>& stream)
+      : address(
+            c, [stream](CUdeviceptr at) { return Cuda().cuMemFreeAsync(at, stream->get()); },
+            "allocate", c->cuda.cuMemAllocAsync, size, stream->get()) {
+    start.byte = address.get();
+  }
 
   Owned<CUdeviceptr> address;
 };
 
-CUdeviceptr AddressOf(const DeviceMemory* memory) {
-  return memory != nullptr ? static_cast<const CudaMemory*>(memory)->address.get() : 0;
-}
-
 class CudaStaging final : public StagingMemory {
  public:
-  CudaStaging(const Connection& c, uint64_t size)
-      : data_(c, c.cuda.cuMemFreeHost, "pin host memory", c.cuda.cuMemAllocHost, size) {}
+  CudaStaging(const std::shared_ptr<Connection>& c, uint64_t size)
+      : c_(c),
+        data_(c, c->cuda.cuMemFreeHost, "pin host memory", c->cuda.cuMemAllocHost, size),
+        size_(size) {}
 
-  [[nodiscard]] void* data() const override { return data_.get(); }
+  [[nodiscard]] std::span<std::byte> bytes() const override {
+    return {static_cast<std::byte*>(data_.get()), size_};
+  }
+  // Device memory of the same size, made at first use.
+  const CudaMemory& twin() { return twin_ ? *twin_ : twin_.emplace(c_, size_); }
 
  private:
+  std::shared_ptr<Connection> c_;
   Owned<void*> data_;
+  uint64_t size_;
+  std::optional<CudaMemory> twin_;
 };
 
 class CudaFence final : public Fence {
  public:
-  CudaFence(const Connection& c, CUstream stream)
-      : c_(c),
-        event_(c, c.cuda.cuEventDestroy, "create an event", c.cuda.cuEventCreate,
+  CudaFence(const std::shared_ptr<Connection>& c, CUstream stream)
+      : c_(*c),
+        event_(c, c->cuda.cuEventDestroy, "create an event", c->cuda.cuEventCreate,
                unsigned{CU_EVENT_DISABLE_TIMING}) {
-    c.Call("record an event", c.cuda.cuEventRecord, event_.get(), stream);
+    c_.Call("record an event", c_.cuda.cuEventRecord, event_.get(), stream);
   }
 
   bool Reached() override {
@@ -101,6 +74,8 @@ class CudaFence final : public Fence {
     return true;
   }
 
+  [[nodiscard]] CUevent event() const { return event_.get(); }
+
  private:
   const Connection& c_;
   Owned<CUevent> event_;
@@ -108,15 +83,15 @@ class CudaFence final : public Fence {
 
 class CudaProgram final : public Program {
  public:
-  CudaProgram(const Connection& c, CUstream stream, std::string_view fatbin)
-      : c_(c),
-        stream_(stream),
-        module_(c, c.cuda.cuModuleUnload, "load the kernels", c.cuda.cuModuleLoadData,
-                static_cast<const void*>(fatbin.data())) {}
+  CudaProgram(const Connection& c, CUstream stream, CUmodule module)
+      : c_(c), stream_(stream), module_(module) {}
 
-  void Launch(const std::string& kernel, Grid grid, std::span<const Argument> arguments) override {
-    CUfunction function = nullptr;
-    c_.Call("find a kernel", c_.cuda.cuModuleGetFunction, &function, module_.get(), kernel.c_str());
+  void Launch(const std::string& kernel, Grid grid, std::span<const Argument> arguments,
+              std::span<const DeviceMemory* const> /*addressed*/) override {
+    CUfunction& function = functions_[kernel];
+    if (function == nullptr) {
+      c_.Call("find a kernel", c_.cuda.cuModuleGetFunction, &function, module_, kernel.c_str());
+    }
     // On a little-endian host, a 64-bit slot also serves a 32-bit parameter.
     std::vector<uint64_t> values(arguments.size());
     std::vector<void*> pointers(arguments.size());
@@ -134,24 +109,55 @@ class CudaProgram final : public Program {
 
   const Connection& c_;
   CUstream stream_;
-  Owned<CUmodule> module_;
+  CUmodule module_;
+  std::map<std::string, CUfunction> functions_;
 };
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(CUdevice device)
-      : c_(device),
-        stream_(c_, c_.cuda.cuStreamDestroy, "create a stream", c_.cuda.cuStreamCreate,
-                unsigned{CU_STREAM_NON_BLOCKING}) {}
+  using Modules = std::map<const char*, Owned<CUmodule>>;
 
-  [[nodiscard]] void* handle() const override { return stream_.get(); }
+  CudaBackend(std::shared_ptr<Connection> c, std::shared_ptr<Stream> stream, CudaMemoryUse use,
+              std::shared_ptr<Modules> modules = std::make_shared<Modules>())
+      : c_(std::move(c)), stream_(std::move(stream)), use_(use), modules_(std::move(modules)) {
+    int has_pools = 0;
+    cuda().cuDeviceGetAttribute(&has_pools, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,
+                                c_->device());
+    if (has_pools == 0) use_ = CudaMemoryUse::kLasting;
+  }
+
+  [[nodiscard]] const Connection& connection() const { return *c_; }
+
+  [[nodiscard]] void* handle() const override { return stream(); }
+
+  [[nodiscard]] std::unique_ptr<Backend> WithAnotherQueue() const override {
+    return std::make_unique<CudaBackend>(c_, NewStream(c_), use_, modules_);
+  }
+
+  // A graph would replay uploads from memory that has been reused, and old tickets.
+  void RequireRunning() const override {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    c_->Try(cuda().cuStreamIsCapturing, stream(), &status);
+    if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT,
+           "the stream is being captured, and Kiln's work cannot be part of a CUDA graph");
+    }
+  }
 
   std::unique_ptr<Program> Load(std::string_view image, const std::string& /*options*/) override {
-    return std::make_unique<CudaProgram>(c_, stream_.get(), image);
+    const auto loaded =
+        modules_->try_emplace(image.data(), c_, cuda().cuModuleUnload, "load the kernels",
+                              cuda().cuModuleLoadData, static_cast<const void*>(image.data()));
+    return std::make_unique<CudaProgram>(*c_, stream(), loaded.first->second.get());
   }
 
   std::unique_ptr<DeviceMemory> Allocate(uint64_t size) override {
-    auto memory = std::make_unique<CudaMemory>(c_, size);
+    if (use_ == CudaMemoryUse::kLasting) return std::make_unique<CudaMemory>(c_, size);
+    return std::make_unique<CudaMemory>(c_, size, stream_);
+  }
+
+  std::unique_ptr<DeviceMemory> AllocateZeroed(uint64_t size) override {
+    std::unique_ptr<DeviceMemory> memory = Allocate(size);
     Clear(*memory, size);
     return memory;
   }
@@ -161,34 +167,66 @@ class CudaBackend final : public Backend {
   }
 
   void Clear(DeviceMemory& memory, uint64_t size) override {
-    c_.Call("clear memory", c_.cuda.cuMemsetD8Async, AddressOf(&memory), uint8_t{0}, size,
-            stream_.get());
+    c_->Call("clear memory", cuda().cuMemsetD8Async, AddressOf(&memory), uint8_t{0}, size,
+             stream());
   }
 
   void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) override {
-    c_.Call("write to the device", c_.cuda.cuMemcpyHtoDAsync, AddressOf(&memory) + offset,
-            bytes.data(), bytes.size(), stream_.get());
+    WriteOn(stream(), AddressOf(&memory) + offset, bytes);
+  }
+
+  void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
+                  std::span<const std::byte> bytes) override {
+    const auto at = static_cast<uint64_t>(bytes.data() - staging.bytes().data());
+    const CUdeviceptr landing = AddressOf(&dynamic_cast<CudaStaging&>(staging).twin()) + at;
+    if (!side_) side_ = NewStream(c_);
+    WriteOn(side_->get(), landing, bytes);
+    const CudaFence landed(c_, side_->get());
+    c_->Call("order two streams", cuda().cuStreamWaitEvent, stream(), landed.event(), 0U);
+    c_->Call("copy on the device", cuda().cuMemcpyDtoDAsync, AddressOf(&memory) + offset, landing,
+             bytes.size(), stream());
   }
 
   void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) override {
-    c_.Call("read from the device", c_.cuda.cuMemcpyDtoHAsync, bytes.data(),
-            AddressOf(&memory) + offset, bytes.size(), stream_.get());
+    c_->Call("read from the device", cuda().cuMemcpyDtoHAsync, bytes.data(),
+             AddressOf(&memory) + offset, bytes.size(), stream());
   }
 
-  std::unique_ptr<Fence> Mark() override { return std::make_unique<CudaFence>(c_, stream_.get()); }
+  std::unique_ptr<Fence> Mark() override { return std::make_unique<CudaFence>(c_, stream()); }
 
-  void Drain() noexcept override { c_.Try(c_.cuda.cuStreamSynchronize, stream_.get()); }
+  void Drain() noexcept override { c_->Try(cuda().cuStreamSynchronize, stream()); }
+  void Abandon() noexcept override { c_->Abandon(); }
 
  private:
-  Connection c_;
-  Owned<CUstream> stream_;
+  [[nodiscard]] const CudaDriver& cuda() const { return c_->cuda; }
+  [[nodiscard]] CUstream stream() const { return stream_->get(); }
+
+  void WriteOn(CUstream on, CUdeviceptr to, std::span<const std::byte> bytes) const {
+    c_->Call("write to the device", cuda().cuMemcpyHtoDAsync, to, bytes.data(), bytes.size(), on);
+  }
+
+  std::shared_ptr<Connection> c_;
+  std::shared_ptr<Stream> stream_;
+  std::shared_ptr<Stream> side_;  // For uploads that overlap kernels. Null until one does.
+  CudaMemoryUse use_;
+  std::shared_ptr<Modules> modules_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> ConnectCuda(const Provider& provider) {
+std::unique_ptr<Backend> ConnectCuda(const Provider& provider, CudaMemoryUse use) {
   if (!provider.cuda_device) Fail(KILN_ERROR_INTERNAL, "CUDA does not reach this provider");
-  return std::make_unique<CudaBackend>(*provider.cuda_device);
+  const auto connection = std::make_shared<Connection>(CUdevice{*provider.cuda_device});
+  return std::make_unique<CudaBackend>(connection, NewStream(connection), use);
+}
+
+std::unique_ptr<Backend> ConnectCudaOn(std::shared_ptr<Connection> connection, CUstream stream) {
+  return std::make_unique<CudaBackend>(std::move(connection), std::make_shared<Stream>(stream),
+                                       CudaMemoryUse::kChanging);
+}
+
+const Connection& ConnectionOf(const Backend& backend) {
+  return dynamic_cast<const CudaBackend&>(backend).connection();
 }
 
 }  // namespace kiln

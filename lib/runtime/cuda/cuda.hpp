@@ -4,7 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/backend.hpp"
+#include "kiln/cuda.h"
+#include "runtime/client_queue.hpp"
 #include "runtime/provider.hpp"
 
 namespace kiln {
@@ -12,6 +13,15 @@ namespace kiln {
 // Cards that can run Kiln's CUDA kernels. Says in `unavailable` why others cannot.
 std::vector<Provider> DiscoverCuda(std::vector<Unavailable>& unavailable);
 
-std::unique_ptr<Backend> ConnectCuda(const Provider& provider);
+// Memory that comes and goes is taken from the device's pool, in the stream's order.
+enum class CudaMemoryUse : uint8_t { kLasting, kChanging };
+
+std::unique_ptr<Backend> ConnectCuda(const Provider& provider, CudaMemoryUse use);
+
+// Checks a client's stream.
+ClientQueue AdoptStream(CUstream_st* stream);
+
+// Fails unless kernels on this CUDA backend can reach the client's memory.
+void RequireCudaMemory(const Backend& backend, uint64_t address, uint64_t size);
 
 }  // namespace kiln

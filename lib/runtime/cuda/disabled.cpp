@@ -10,7 +10,15 @@ std::vector<Provider> DiscoverCuda(std::vector<Unavailable>& unavailable) {
   return {};
 }
 
-std::unique_ptr<Backend> ConnectCuda(const Provider& /*provider*/) {
+std::unique_ptr<Backend> ConnectCuda(const Provider& /*provider*/, CudaMemoryUse /*use*/) {
+  Fail(KILN_ERROR_INTERNAL, "this build of Kiln has no CUDA kernels");
+}
+
+ClientQueue AdoptStream(CUstream_st* /*stream*/) {
+  Fail(KILN_ERROR_UNKNOWN_PROVIDER, "this build of Kiln has no CUDA kernels; rebuild it with nvcc");
+}
+
+void RequireCudaMemory(const Backend& /*backend*/, uint64_t /*address*/, uint64_t /*size*/) {
   Fail(KILN_ERROR_INTERNAL, "this build of Kiln has no CUDA kernels");
 }
 

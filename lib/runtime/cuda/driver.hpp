@@ -17,7 +17,9 @@ namespace kiln {
   F(cuStreamSynchronize) F(cuModuleLoadData) F(cuModuleUnload) F(cuModuleGetFunction) \
   F(cuMemAlloc) F(cuMemFree) F(cuMemAllocHost) F(cuMemFreeHost) F(cuMemsetD8Async) \
   F(cuMemcpyHtoDAsync) F(cuMemcpyDtoHAsync) F(cuLaunchKernel) \
-  F(cuEventCreate) F(cuEventRecord) F(cuEventQuery) F(cuEventDestroy)
+  F(cuEventCreate) F(cuEventRecord) F(cuEventQuery) F(cuEventDestroy) \
+  F(cuCtxGetDevice) F(cuStreamGetCtx) F(cuStreamIsCapturing) F(cuStreamWaitEvent) \
+  F(cuMemAllocAsync) F(cuMemFreeAsync) F(cuMemcpyDtoDAsync) F(cuPointerGetAttribute)
 // clang-format on
 
 struct CudaDriver {

@@ -24,4 +24,27 @@ inline std::string Describe(const cl::Error& error) {
   return fmt::format("{} failed with OpenCL error {}{}", error.what(), error.err(), meaning);
 }
 
+inline kiln_status StatusOf(const cl::Error& error) {
+  const cl_int code = error.err();
+  if (IsShortage(code)) return KILN_ERROR_OUT_OF_MEMORY;
+  // Some drivers finish compiling, or find that a kernel does not fit, only at its first use.
+  const bool refused = code == CL_INVALID_KERNEL || code == CL_INVALID_PROGRAM_EXECUTABLE ||
+                       code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE;
+  return refused ? KILN_ERROR_BUILD : KILN_ERROR_DEVICE;
+}
+
+// Turns the bindings' exceptions into Kiln's.
+auto Translated(const auto& call) {
+  try {
+    return call();
+  } catch (const cl::Error& error) {
+    throw Failure(StatusOf(error), Describe(error));
+  }
+}
+
+// For calls of the C API.
+inline void RequireSuccess(cl_int result, const char* function) {
+  if (result != CL_SUCCESS) throw cl::Error(result, function);
+}
+
 }  // namespace kiln

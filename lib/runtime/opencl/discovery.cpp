@@ -13,6 +13,7 @@ namespace {
 
 // Extensions' constants, so that old headers suffice.
 constexpr cl_int kNoPlatform = -1001;
+constexpr cl_device_info kSvmCapabilities = 0x1053;
 constexpr cl_device_info kUuid = 0x106A;
 constexpr cl_device_info kPciBusInfo = 0x410F;
 constexpr cl_device_info kNvidiaWatchdog = 0x4005;
@@ -20,6 +21,7 @@ constexpr cl_device_info kNvidiaPciBus = 0x4008;
 constexpr cl_device_info kNvidiaPciSlot = 0x4009;
 constexpr cl_device_info kNvidiaPciDomain = 0x400A;
 constexpr cl_device_info kAmdTopology = 0x4037;
+constexpr cl_device_info kAmdBoardName = 0x4038;
 
 constexpr const char* kReinstall = "reinstall or update that driver";
 
@@ -59,6 +61,19 @@ std::string FindPciAddress(const Provider& provider) {
     return PciAddress(0, (*topology)[21], (*topology)[22], (*topology)[23]);
   }
   return "";
+}
+
+bool HasSvm(const cl::Device& device) {
+  cl_bitfield capabilities = 0;  // A driver of OpenCL 1.2 refuses the query.
+  clGetDeviceInfo(device(), kSvmCapabilities, sizeof capabilities, &capabilities, nullptr);
+  return capabilities != 0 && device.getInfo<CL_DEVICE_ADDRESS_BITS>() == 64;
+}
+
+// AMD's drivers name a device for its chip, such as gfx1100, which few of its owners know.
+std::string FindBoardName(const Provider& provider) {
+  const auto name =
+      Optional<std::array<char, 256>>(provider, "cl_amd_device_attribute_query", kAmdBoardName);
+  return name ? Clean({name->begin(), std::ranges::find(*name, '\0')}) : "";
 }
 
 uint32_t TypeOf(const cl::Device& device) {
@@ -101,6 +116,8 @@ Provider Examine(const cl::Device& device, const std::string& platform) {
   if (const auto uuid = Optional<std::array<uint8_t, 16>>(provider, "cl_khr_device_uuid", kUuid)) {
     provider.uuid = Hex(*uuid);
   }
+  provider.has_svm = HasSvm(device);
+  provider.board = FindBoardName(provider);
   provider.pci_address = FindPciAddress(provider);
   return provider;
 }

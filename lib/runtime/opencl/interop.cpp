@@ -1,7 +1,7 @@
 // The OpenCL objects that a client hands in, or borrows.
 #include "core/abi.hpp"
 #include "runtime/buffer.hpp"
-#include "runtime/opencl/memory.hpp"
+#include "runtime/opencl/backend.hpp"
 #include "runtime/opencl/opencl.hpp"
 
 namespace kiln {
@@ -30,32 +30,9 @@ uint32_t ProviderOf(cl_device_id device) {
   Fail(KILN_ERROR_UNKNOWN_PROVIDER, "Kiln cannot use the queue's device; kiln-info says why");
 }
 
-void RequireOpenCl(const Context& context) {
-  if (context.provider().opencl_device == nullptr) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is not an OpenCL device", context.title());
-  }
-  if (context.queues_on_host()) {
-    Fail(KILN_ERROR_DEVICE, "the process is exiting, so {} works on the host", context.title());
-  }
-}
-
-cl_command_queue QueueOf(Context& context) {
-  RequireOpenCl(context);
-  void* handle = nullptr;
-  Queue& queue = context.queue();
-  queue.WithLock([&] {
-    queue.Share();
-    handle = queue.backend().handle();
-  });
-  return static_cast<cl_command_queue>(handle);
-}
-
-Buffer AdoptMemory(cl_command_queue queue, cl_mem handle) {
-  auto memory = std::make_unique<OpenClMemory>();
-  memory->buffer = cl::Buffer(handle, true);
-  const cl::Buffer& buffer = memory->buffer;
-  if (buffer.getInfo<CL_MEM_CONTEXT>()() !=
-      cl::CommandQueue(queue, true).getInfo<CL_QUEUE_CONTEXT>()()) {
+Buffer AdoptMemory(OpenClHeap& heap, cl_mem handle) {
+  const cl::Buffer buffer(handle, true);
+  if (buffer.getInfo<CL_MEM_CONTEXT>()() != heap.context()()) {
     Fail(KILN_ERROR_INVALID_ARGUMENT,
          "memory belongs to another cl_context; see kiln_context_create_on_queue");
   }
@@ -63,28 +40,28 @@ Buffer AdoptMemory(cl_command_queue queue, cl_mem handle) {
   if (buffer.getInfo<CL_MEM_TYPE>() != CL_MEM_OBJECT_BUFFER || (flags & CL_MEM_WRITE_ONLY) != 0) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "memory must be a buffer that kernels may read");
   }
-  cl_mem parent = buffer.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>()();
-  return {.context = nullptr,
-          .size = buffer.getInfo<CL_MEM_SIZE>(),
-          .start = {reinterpret_cast<uintptr_t>(parent != nullptr ? parent : handle),
-                    buffer.getInfo<CL_MEM_OFFSET>()},
+  return {.size = buffer.getInfo<CL_MEM_SIZE>(),
           .read_only = (flags & CL_MEM_READ_ONLY) != 0,
           .host_may_read = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0,
           .host_may_write = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY)) == 0,
           .client_memory = static_cast<const std::byte*>(buffer.getInfo<CL_MEM_HOST_PTR>()),
-          .on_device = std::move(memory),
-          .on_host = nullptr};
+          .on_device = heap.Adopt(buffer)};
 }
 
 }  // namespace
 
-ForeignQueue AdoptQueue(_cl_command_queue* handle) {
+ClientQueue AdoptQueue(_cl_command_queue* handle) {
   return AsArgument("queue", handle, [&] {
-    const auto queue = std::make_shared<cl::CommandQueue>(handle, true);
-    if ((queue->getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
+    const auto queue = cl::CommandQueue(handle, true);
+    if ((queue.getInfo<CL_QUEUE_PROPERTIES>() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "queue is out-of-order; it must be in-order");
     }
-    return ForeignQueue{ProviderOf(queue->getInfo<CL_QUEUE_DEVICE>()()), {queue, handle}};
+    const auto connect = [queue](const Context& context) {
+      return ConnectOpenCl(context.provider(), context.cache(), context.log(), queue());
+    };
+    return ClientQueue{.provider = ProviderOf(queue.getInfo<CL_QUEUE_DEVICE>()()),
+                       .api = Api::kOpenCl,
+                       .connect = connect};
   });
 }
 
@@ -95,21 +72,33 @@ using namespace kiln;
 kiln_status kiln_buffer_wrap(kiln_context* context, cl_mem memory, kiln_buffer** buffer) {
   return Guard([&] {
     kiln_buffer*& created = ClearedOutput(buffer, "buffer");
-    cl_command_queue queue = QueueOf(ContextOf(context));
-    Buffer adopted = AsArgument("memory", memory, [&] { return AdoptMemory(queue, memory); });
+    Context& owner = ContextOf(context);
+    owner.LendQueue(Api::kOpenCl);
+    Buffer adopted;
+    owner.queue().WithLock([&] {
+      OpenClHeap& heap = static_cast<OpenClBackend&>(owner.queue().backend()).heap();
+      adopted = AsArgument("memory", memory, [&] { return AdoptMemory(heap, memory); });
+    });
     adopted.context = context->shared;
     created = new kiln_buffer{std::make_shared<Buffer>(std::move(adopted))};
   });
 }
 
 kiln_status kiln_context_get_queue(kiln_context* context, cl_command_queue* queue) {
-  return Guard([&] { Required(queue, "queue") = QueueOf(ContextOf(context)); });
+  return Guard([&] {
+    cl_command_queue& lent = Required(queue, "queue");
+    lent = static_cast<cl_command_queue>(ContextOf(context).LendQueue(Api::kOpenCl));
+  });
 }
 
 kiln_status kiln_buffer_get_mem(kiln_buffer* buffer, cl_mem* memory) {
   return Guard([&] {
     const Buffer& lent = *Required(buffer, "buffer").shared;
-    RequireOpenCl(*lent.context);
-    Required(memory, "memory") = static_cast<const OpenClMemory&>(*lent.on_device).buffer();
+    lent.context->RequireApi(Api::kOpenCl);
+    if (lent.in_place != nullptr) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT,
+           "the buffer wraps host memory, so it has no cl_mem to lend");
+    }
+    Required(memory, "memory") = BufferOf(*lent.on_device)();
   });
 }

@@ -1,21 +1,82 @@
+// The kinds of memory in a cl_context. What is here throws cl::Error.
 #pragma once
 
-#include "runtime/backend.hpp"
-#include "runtime/opencl/bindings.hpp"
+#include <atomic>
+#include <optional>
+
+#include "runtime/opencl/commands.hpp"
 
 namespace kiln {
 
+class OpenClHeap;
+
 struct OpenClMemory final : DeviceMemory {
-  // The driver keeps a buffer alive for queued work, but not the host memory behind a view.
-  ~OpenClMemory() override {
-    if (queue() != nullptr) clFinish(queue());
-  }
+  ~OpenClMemory() override;
 
-  [[nodiscard]] uintptr_t handle() const override { return reinterpret_cast<uintptr_t>(buffer()); }
-
-  cl::CommandQueue queue;  // Null unless this is a view.
-
+  std::shared_ptr<OpenClHeap> heap;
   cl::Buffer buffer;
+  bool is_svm = false;
+};
+
+inline const cl::Buffer& BufferOf(const DeviceMemory& memory) {
+  return static_cast<const OpenClMemory&>(memory).buffer;
+}
+
+// Mapping a CL_MEM_ALLOC_HOST_PTR buffer is OpenCL's way to get pinned memory.
+class PinnedStaging final : public StagingMemory {
+ public:
+  PinnedStaging(std::shared_ptr<OpenClHeap> heap, uint64_t size);
+  ~PinnedStaging() override;
+
+  [[nodiscard]] std::span<std::byte> bytes() const override { return bytes_; }
+  // Device memory of the same size, made at first use.
+  const cl::Buffer& twin();
+
+ private:
+  std::shared_ptr<OpenClHeap> heap_;
+  cl::Buffer buffer_;
+  std::span<std::byte> bytes_;
+  cl::Buffer twin_;
+};
+
+// Makes memory for one device in one cl_context. All its queues there share it.
+class OpenClHeap : public std::enable_shared_from_this<OpenClHeap> {
+ public:
+  OpenClHeap(const Provider& provider, const cl::CommandQueue& queue)
+      : provider_(provider),
+        device_(queue.getInfo<CL_QUEUE_DEVICE>()),
+        context_(queue.getInfo<CL_QUEUE_CONTEXT>()) {}
+
+  [[nodiscard]] const cl::Device& device() const { return device_; }
+  [[nodiscard]] const cl::Context& context() const { return context_; }
+  // A second queue, for what must not wait behind kernels or the client's work.
+  Commands& side();
+
+  std::unique_ptr<OpenClMemory> Allocate(uint64_t size);
+  // Zeros in memory of our own, whose address we know. Null where the device would copy it.
+  std::unique_ptr<OpenClMemory> AllocateInPlace(uint64_t size);
+  std::unique_ptr<StagingMemory> AllocateStaging(uint64_t size);
+  // As in Backend.
+  std::unique_ptr<OpenClMemory> View(std::span<const std::byte> bytes);
+  std::unique_ptr<OpenClMemory> Borrow(std::span<std::byte> bytes);
+  // Finds out where any buffer lies.
+  std::unique_ptr<OpenClMemory> Adopt(cl::Buffer buffer);
+
+  void Abandon() { is_abandoned_ = true; }
+  [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
+
+ private:
+  std::unique_ptr<OpenClMemory> Opaque(cl::Buffer buffer);
+  // The alignment from which the driver works on host memory in place, or 0 if it never does.
+  size_t InPlaceAlignment();
+  bool WorksInPlaceAt(size_t alignment);
+
+  const Provider& provider_;
+  cl::Device device_;
+  cl::Context context_;
+  std::optional<Commands> side_;
+  std::optional<size_t> in_place_alignment_;
+  std::atomic<bool> is_abandoned_ = false;
 };
 
 }  // namespace kiln

@@ -7,6 +7,7 @@
 #include "kiln/opencl.h"
 #include "runtime/backend.hpp"
 #include "runtime/cache.hpp"
+#include "runtime/client_queue.hpp"
 #include "runtime/provider.hpp"
 
 namespace kiln {
@@ -19,15 +20,7 @@ std::unique_ptr<Backend> ConnectOpenCl(const Provider& provider, const Cache& ca
                                        const Logger& log,
                                        _cl_command_queue* client_queue = nullptr);
 
-// Another queue in the cl_context of an OpenCL backend, which shares its compiled programs.
-std::unique_ptr<Backend> ConnectOpenClBeside(const Backend& other);
-
-struct ForeignQueue {
-  uint32_t provider;
-  std::shared_ptr<_cl_command_queue> queue;
-};
-
 // Checks a client's queue, and retains it.
-ForeignQueue AdoptQueue(_cl_command_queue* handle);
+ClientQueue AdoptQueue(_cl_command_queue* handle);
 
 }  // namespace kiln

@@ -27,6 +27,10 @@ Shard ByByte(const Shard& shard) {
 
 // Short enough for a display's watchdog.
 constexpr uint64_t kLaunchBytes = 64 * kMiB;
+// While a haystack crosses the bus, launches are smaller, and each works beside the next upload.
+constexpr uint64_t kLaunchBytesInTransit = 8 * kMiB;
+// Further than any walk from a hit goes: see BUDGET in confirm.cl.
+constexpr uint64_t kBytesAhead = 4 * kMiB;
 
 // Symbols that running jobs may still take, and one for each job's ending.
 uint64_t WorkLeft(std::span<const Job> jobs) {
@@ -66,26 +70,37 @@ void Kernels::KeepTables() {
 std::shared_ptr<DeviceMemory> Kernels::SetHaystack(const MemoryView& haystack) {
   KeepTables();
   haystack_ = {.device = haystack.device, .offset = haystack.offset, .size = haystack.size};
+  unsent_ = {};
   if (haystack.device != nullptr || haystack.size == 0) return nullptr;
-  std::shared_ptr<DeviceMemory> text = Present(haystack.host_bytes(), text_);
+  std::shared_ptr<DeviceMemory> text = InPlace(haystack.host_bytes());
+  if (!text) {
+    text = text_.Grow(queue_, haystack.size).shared_from_this();
+    unsent_ = haystack.host_bytes();
+  }
   haystack_.device = text.get();
   return text;
 }
 
-std::shared_ptr<DeviceMemory> Kernels::Present(std::span<const std::byte> bytes, Workspace& room) {
-  std::shared_ptr<DeviceMemory> view = reads_host_memory_ ? queue_.backend().View(bytes) : nullptr;
-  if (view) return view;
-  DeviceMemory& copy = room.Grow(queue_, bytes.size());
-  queue_.backend().Write(copy, 0, bytes);
-  return copy.shared_from_this();
+std::shared_ptr<DeviceMemory> Kernels::InPlace(std::span<const std::byte> bytes) {
+  return reads_host_memory_ ? queue_.backend().View(bytes) : nullptr;
+}
+
+void Kernels::SendUpTo(uint64_t end) {
+  const uint64_t sent = haystack_.size - unsent_.size();
+  if (std::min(end, haystack_.size) <= sent) return;
+  const uint64_t more = std::min(end, haystack_.size) - sent;
+  queue_.Write(*text_.get(), sent, unsent_.first(more));
+  unsent_ = unsent_.subspan(more);
 }
 
 std::span<const uint32_t> Kernels::Find(std::span<const uint32_t> bounds, Edges edges,
                                         std::span<uint32_t> presence) {
+  launch_bytes_ = unsent_.empty() ? kLaunchBytes : kLaunchBytesInTransit;
   const auto launches =
-      static_cast<uint32_t>(DivideUp(haystack_.size, kLaunchBytes) * tables_.shards.size());
+      static_cast<uint32_t>(DivideUp(haystack_.size, launch_bytes_) * tables_.shards.size());
   if (launches == 0) {
     std::ranges::fill(presence, 0);
+    SendUpTo(haystack_.size);
     queue_.Finish();
     return {};
   }
@@ -99,11 +114,15 @@ std::span<const uint32_t> Kernels::Find(std::span<const uint32_t> bounds, Edges 
   ++batches_;
   const auto regions = static_cast<uint32_t>(bounds.size() - 1);
   queue_.DrainOnFailure([&] {
-    const std::shared_ptr<DeviceMemory> device_bounds = Present(std::as_bytes(bounds), bounds_);
-    queue_.backend().Clear(results, first_part.size() + presence.size_bytes());
+    std::shared_ptr<DeviceMemory> device_bounds = InPlace(std::as_bytes(bounds));
+    if (!device_bounds) {
+      device_bounds = bounds_.Grow(queue_, bounds.size_bytes()).shared_from_this();
+      queue_.Upload(*device_bounds, std::as_bytes(bounds));
+    }
+    queue_.Clear(results, first_part.size() + presence.size_bytes());
     LaunchFind(*device_bounds, regions, edges, static_cast<uint32_t>(presence.size() / regions),
                launches);
-    queue_.DownloadSelfChecking(results, first_part);
+    queue_.DownloadUnchecked(results, 0, first_part);
   });
   for (uint32_t launch = 0; launch < launches; ++launch) {
     const std::span answer = std::span(read_back_).subspan(size_t{kPlantedResultWords} * launch);
@@ -124,8 +143,9 @@ void Kernels::LaunchFind(const DeviceMemory& device_bounds, uint32_t regions, Ed
   const auto size = static_cast<uint32_t>(haystack_.size);
   for (uint32_t launch = 0; launch < launches; ++launch) {
     const auto shard = static_cast<uint32_t>(launch % tables_.shards.size());
-    const auto start = static_cast<uint32_t>(launch / tables_.shards.size() * kLaunchBytes);
-    const uint64_t tiles = DivideUp(std::min<uint64_t>(kLaunchBytes, size - start), kTile);
+    const auto start = static_cast<uint32_t>(launch / tables_.shards.size() * launch_bytes_);
+    SendUpTo(start + launch_bytes_ + kBytesAhead);
+    const uint64_t tiles = DivideUp(std::min<uint64_t>(launch_bytes_, size - start), kTile);
     const auto arguments = std::to_array<Argument>({haystack_.device,
                                                     haystack_.offset,
                                                     size,
@@ -162,7 +182,7 @@ void Kernels::RunSimulate(std::span<Job> jobs, std::span<uint64_t> sets) {
   DeviceMemory& device_jobs = jobs_.Grow(queue_, jobs.size_bytes());
   DeviceMemory& device_sets = sets_.Grow(queue_, sets.size_bytes());
   queue_.Upload(device_jobs, std::as_bytes(jobs));
-  queue_.backend().Write(device_sets, 0, std::as_bytes(sets));
+  queue_.Write(device_sets, 0, std::as_bytes(sets));
   const auto arguments = std::to_array<Argument>(
       {haystack_.device, haystack_.offset, headers_.get(), nfa_words_.get(), &device_jobs,
        static_cast<uint32_t>(jobs.size()), &device_sets, fuel});

@@ -33,8 +33,10 @@ class Kernels {
 
  private:
   void KeepTables();
-  // Shows host memory to the device: in place where it can, or else as a copy in `room`.
-  std::shared_ptr<DeviceMemory> Present(std::span<const std::byte> bytes, Workspace& room);
+  // Null where the device cannot read host memory in place.
+  std::shared_ptr<DeviceMemory> InPlace(std::span<const std::byte> bytes);
+  // Makes sure that the haystack is on its way to the device, as far as this byte.
+  void SendUpTo(uint64_t end);
   void LaunchFind(const DeviceMemory& device_bounds, uint32_t regions, Edges edges,
                   uint32_t row_words, uint32_t launches);
   void RunSimulate(std::span<Job> jobs, std::span<uint64_t> sets);
@@ -48,6 +50,8 @@ class Kernels {
   Workspace shards_, triggers_, headers_, dfa_cells_, nfa_words_, plant_;
   Workspace text_, bounds_, results_, jobs_, sets_;
   MemoryView haystack_;
+  std::span<const std::byte> unsent_;  // Its tail, in the host's memory.
+  uint64_t launch_bytes_ = 0;
   uint64_t batches_ = 0;
   std::vector<uint32_t> read_back_;
   std::vector<uint32_t> settled_;

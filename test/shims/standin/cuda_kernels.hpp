@@ -1,14 +1,41 @@
+// The unchanged files of cuda/, compiled for the host. Each kernels_*.cpp has one.
 #pragma once
 
-#include <cstddef>
-#include <string_view>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <tuple>
 
-// Takes its parameters as cuLaunchKernel does.
-using HostKernel = void (*)(void** parameters);
+// Copies parameters as cuLaunchKernel takes them, and returns what each thread is to run.
+using HostKernel = std::function<std::function<void()>(void** parameters)>;
+using HostKernels = std::map<std::string, HostKernel>;
 
-// From the unchanged cuda/scrypt.cu. Null for an unknown name.
-HostKernel FindHostKernel(std::string_view name);
+HostKernels LabelKernels();
+HostKernels OptimKernels();
+HostKernels ScanKernels();
+HostKernels TraceKernels();
 
 // The block's dynamic shared memory.
-void* SharedMemory();
+std::span<char> SharedMemory();
 inline constexpr size_t kSharedMemoryBytes = size_t{48} << 10;
+
+template <typename T>
+T NextParameter(void**& parameters) {
+  T value;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): some parameters are pointers.
+  std::memcpy(static_cast<void*>(&value), *parameters, sizeof(T));
+  ++parameters;
+  return value;
+}
+
+template <typename... Types>
+HostKernel OnHost(void (*kernel)(Types...)) {
+  return [kernel](void** parameters) {
+    const std::tuple<Types...> copied{NextParameter<Types>(parameters)...};
+    return [kernel, copied] { std::apply(kernel, copied); };
+  };
+}
+
+#define HOST_KERNEL(name) {#name, OnHost(name)}

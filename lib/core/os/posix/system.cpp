@@ -62,6 +62,8 @@ uint64_t PhysicalMemory() {
          static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
 }
 
+void Nap(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
+
 // A thread_local would be destroyed before the program's atexit handlers and static destructors
 // run.
 std::string& ThreadText() noexcept {
@@ -142,6 +144,14 @@ void* SharedLibrary::Symbol(const char* name) const { return dlsym(handle_, name
 void* HiddenSymbol(const char* name) { return dlsym(RTLD_NEXT, name); }
 
 bool HasOpenClLoader() { return true; }
+
+const char* OpenClLoaderName() {
+#ifdef __APPLE__
+  return "/System/Library/Frameworks/OpenCL.framework/OpenCL";
+#else
+  return "libOpenCL.so.1";
+#endif
+}
 
 const char* CudaDriverName() { return "libcuda.so.1"; }
 

@@ -1,6 +1,7 @@
 #include "core/os/system.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <new>
 #include <thread>
 
@@ -26,6 +27,20 @@ uint64_t PhysicalMemory() {
   status.dwLength = sizeof status;
   GlobalMemoryStatusEx(&status);
   return status.ullTotalPhys;
+}
+
+// Sleep() would round up to the scheduler's tick of 15.6 ms.
+void Nap(double seconds) {
+  constexpr DWORD kHighResolution = 2;  // Since Windows 10, version 1803.
+  const std::unique_ptr<void, decltype(&CloseHandle)> timer(
+      CreateWaitableTimerExW(nullptr, nullptr, kHighResolution, TIMER_ALL_ACCESS), CloseHandle);
+  LARGE_INTEGER due{};
+  due.QuadPart = -static_cast<LONGLONG>(seconds * 1e7);  // Negative means from now.
+  if (timer && SetWaitableTimer(timer.get(), &due, 0, nullptr, nullptr, FALSE)) {
+    WaitForSingleObject(timer.get(), INFINITE);
+  } else {
+    std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+  }
 }
 
 // MinGW may free a thread_local's storage before it runs the destructor (GCC bug 80816).
@@ -83,7 +98,9 @@ void* SharedLibrary::Symbol(const char* name) const {
 }
 
 // It comes with a GPU's driver, so Kiln imports it with a delay.
-bool HasOpenClLoader() { return SharedLibrary("OpenCL.dll").loaded(); }
+bool HasOpenClLoader() { return SharedLibrary(OpenClLoaderName()).loaded(); }
+
+const char* OpenClLoaderName() { return "OpenCL.dll"; }
 
 const char* CudaDriverName() { return "nvcuda.dll"; }
 

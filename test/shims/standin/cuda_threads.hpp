@@ -1,8 +1,11 @@
-// Enough of CUDA C++ to compile cuda/scrypt.cu for the host. The 32 threads of a warp are fibers.
+// Enough of CUDA C++ to compile the files in cuda/ for the host. The threads of a block are fibers.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <functional>
+#include <utility>
 
 struct alignas(16) uint4 {
   uint32_t x, y, z, w;
@@ -15,12 +18,14 @@ extern ThreadIndex threadIdx, blockIdx, blockDim;
 // Waits for the whole warp, and returns every lane's value.
 const uint32_t* ExchangeInWarp(uint32_t value);
 
-// Runs `kernel` for every thread. False if a warp's threads did not keep in step.
+// Waits for the whole block.
+void __syncthreads();
+
+// Runs `kernel` for every thread. False if some threads missed a point at which others waited.
 bool RunGrid(uint32_t blocks, uint32_t threads, const std::function<void()>& kernel);
 
 #define __device__
 #define __global__
-#define __shared__
 #define __constant__ const
 #define __forceinline__ inline
 #define __launch_bounds__(threads)
@@ -31,6 +36,22 @@ inline void __stcs(uint4* address, uint4 value) { *address = value; }
 
 inline uint32_t __funnelshift_l(uint32_t low, uint32_t high, uint32_t bits) {
   return static_cast<uint32_t>((uint64_t{high} << 32 | low) << (bits % 32) >> 32);
+}
+
+inline uint32_t __umulhi(uint32_t a, uint32_t b) {
+  return static_cast<uint32_t>(uint64_t{a} * b >> 32);
+}
+inline int __clzll(long long bits) { return std::countl_zero(static_cast<uint64_t>(bits)); }
+
+// Only one fiber runs at a time.
+inline uint32_t atomicAdd(uint32_t* word, uint32_t value) {
+  return std::exchange(*word, *word + value);
+}
+inline uint32_t atomicOr(uint32_t* word, uint32_t value) {
+  return std::exchange(*word, *word | value);
+}
+inline uint32_t atomicMin(uint32_t* word, uint32_t value) {
+  return std::exchange(*word, std::min(*word, value));
 }
 
 inline void __syncwarp() { ExchangeInWarp(0); }

@@ -1,0 +1,57 @@
+// A work-group takes one chunk of one tensor. This finds it, for both shapes.
+#pragma once
+
+#include "known.cl"
+
+#define TENSOR_PARAMETERS __global const TableRow *table, uint first_tensor, uint tensor_count
+
+typedef struct {
+  TableRow tensor;  // With offsets moved to the chunk's start.
+  uint length;
+} Chunk;
+
+// A chunk's first elements.
+typedef struct {
+  __global float *p, *m, *v, *max_v;
+  __global const void* g;
+  __global void* p_copy;
+} Arrays;
+
+// With ADDRESSES the host may pass a null buffer, and an address as the offset. Tensors in any
+// number of allocations then share one launch.
+INLINE __global void* locate(__global const void* buffer, ulong offset) {
+#ifdef ADDRESSES
+  return (__global void*)((size_t)buffer + (size_t)offset);
+#else
+  return (__global uchar*)buffer + offset;
+#endif
+}
+
+// The tensor that has this chunk of the launch.
+INLINE __global const TableRow* find_tensor(__global const TableRow* tensors, uint count,
+                                            ulong chunk) {
+  while (count > 1) {
+    const uint lower = count / 2;
+    if (tensors[lower].first_chunk <= chunk) tensors += lower;
+    count -= lower;
+  }
+  return tensors;
+}
+
+INLINE uint element_bytes(uint type) { return type == kFloat32 ? 4 : 2; }
+
+INLINE Chunk my_chunk(TENSOR_PARAMETERS, __global const KnownTensor* known, bool checks) {
+  const ulong chunk = checks ? 0 : get_group_id(0);
+  TableRow t =
+      *find_tensor(checks ? &known->row : table + first_tensor, checks ? 1 : tensor_count, chunk);
+  const ulong index = chunk - t.first_chunk;
+  const ulong start = index * kChunk;
+  t.first_partial += index;
+  t.p += start * sizeof(float);
+  t.g += start * element_bytes(t.g_type);
+  t.m += start * sizeof(float);
+  t.v += start * sizeof(float);
+  t.max_v += start * sizeof(float);
+  t.p_copy += start * sizeof(ushort);
+  return (Chunk){t, (uint)min(t.count - start, (ulong)kChunk)};
+}

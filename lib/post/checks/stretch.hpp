@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+
+#include "post/checks/checked_engine.hpp"
+
+namespace kiln::post {
+
+// An audit takes one wave's time, and about two with a GPU's memory test.
+inline constexpr uint64_t kWavesBetweenAudits = 128;
+
+// The state of one call of Advance.
+class CheckedEngine::Stretch {
+ public:
+  Stretch(CheckedEngine& owner, const Request& request, const Control& control, Outcome& outcome);
+
+  // Returns what Advance does.
+  double Run();
+
+ private:
+  // One batch on the device.
+  struct Pass {
+    enum class Role : uint8_t { kDeliver, kFirstOfTwo, kSecondOfTwo, kAudit };
+    Role role;
+    std::vector<uint64_t> positions;
+    std::vector<uint64_t> twinned_lanes{};  // For as many of the last positions.
+  };
+
+  [[nodiscard]] uint64_t Length() const;
+  [[nodiscard]] uint64_t Fillers() const;
+  [[nodiscard]] uint64_t BatchLabels() const;
+  [[nodiscard]] std::vector<uint64_t> PositionsFrom(uint64_t index, uint64_t count) const;
+  [[nodiscard]] std::vector<uint64_t> FirstPassOf(std::vector<uint64_t> positions) const;
+
+  bool AdoptHeadStart();
+  void GiveHeadStart();
+  void Feed();
+  void PlanNext();
+  void PlanBatch(std::vector<uint64_t> positions);
+  void PlanTwins(Pass& pass);
+
+  // Returns how long the device took.
+  double Collect();
+  void CompareTwins(const Pass& pass, std::span<const Hash> hashes);
+  void CompareOpinions(std::span<const uint64_t> positions, std::span<const Hash> hashes) const;
+  // The index of a hash that improves on the solution so far, or hashes.size().
+  [[nodiscard]] size_t FindSolution(std::span<const Hash> hashes) const;
+  void Deliver(std::span<const uint64_t> positions, std::span<const Hash> hashes);
+
+  CheckedEngine& owner_;
+  const Request& request_;
+  const Control& control_;
+  Outcome& outcome_;
+  const uint64_t wave_;
+  const bool uses_twins_;
+  uint64_t next_;
+  uint64_t end_;
+  uint64_t lanes_unaudited_ = 0;
+  std::deque<Pass> planned_;
+  std::deque<Pass> in_flight_;
+  std::vector<Hash> first_opinion_;
+  // With twins, for each lane: the latest position planned, and the latest hash collected.
+  std::vector<uint64_t> latest_positions_;
+  std::vector<Hash> latest_hashes_;
+  Stopwatch busy_;
+  double fastest_ = 0;
+};
+
+}  // namespace kiln::post

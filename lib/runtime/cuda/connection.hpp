@@ -1,0 +1,85 @@
+// Ownership of CUDA's contexts and handles.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+#include "runtime/cuda/driver.hpp"
+
+namespace kiln {
+
+// A CUDA context, which the calling program may be using too. So it is current only during our
+// calls, and its flags stay as they are.
+class Connection {
+ public:
+  // The device's primary context, which is also that of CUDA's runtime API.
+  explicit Connection(CUdevice device) : device_(device), is_retained_(true) {
+    cuda.Check(cuda.cuDevicePrimaryCtxRetain(&context_, device), "open a context");
+  }
+  // The client's.
+  explicit Connection(CUcontext context) : context_(context) {
+    Call("find a context's device", cuda.cuCtxGetDevice, &device_);
+  }
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() {
+    if (is_retained_ && !is_abandoned_) cuda.cuDevicePrimaryCtxRelease(device_);
+  }
+
+  CUresult Try(auto function, auto... arguments) const noexcept {
+    if (const CUresult result = cuda.cuCtxPushCurrent(context_); result != CUDA_SUCCESS) {
+      return result;
+    }
+    const CUresult result = function(arguments...);
+    CUcontext popped = nullptr;
+    cuda.cuCtxPopCurrent(&popped);
+    return result;
+  }
+
+  void Call(const char* action, auto function, auto... arguments) const {
+    cuda.Check(Try(function, arguments...), action);
+  }
+
+  [[nodiscard]] CUdevice device() const { return device_; }
+
+  // Most of CUDA's frees wait for the whole context, so after a hang none may be called.
+  void Abandon() { is_abandoned_ = true; }
+  [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
+
+  const CudaDriver& cuda = Cuda();
+
+ private:
+  CUdevice device_{};
+  CUcontext context_ = nullptr;
+  bool is_retained_ = false;
+  std::atomic<bool> is_abandoned_ = false;
+};
+
+// One handle of a connection.
+template <typename Handle>
+class Owned {
+ public:
+  // Calls create(&handle, arguments...), and in the end destroy(handle).
+  Owned(std::shared_ptr<Connection> connection, std::function<CUresult(Handle)> destroy,
+        const char* action, auto create, auto... arguments)
+      : connection_(std::move(connection)), destroy_(std::move(destroy)) {
+    connection_->Call(action, create, &handle_, arguments...);
+  }
+  // The client's, which is not ours to destroy.
+  explicit Owned(Handle handle) : handle_(handle) {}
+  Owned(const Owned&) = delete;
+  Owned& operator=(const Owned&) = delete;
+  ~Owned() {
+    if (destroy_ && !connection_->is_abandoned()) connection_->Try(std::ref(destroy_), handle_);
+  }
+
+  [[nodiscard]] Handle get() const { return handle_; }
+
+ private:
+  std::shared_ptr<Connection> connection_;
+  std::function<CUresult(Handle)> destroy_;
+  Handle handle_{};
+};
+
+}  // namespace kiln

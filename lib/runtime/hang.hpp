@@ -1,0 +1,28 @@
+// A device that never finishes its work. No API can cancel that work, so Kiln walks away from it.
+#pragma once
+
+#include <memory>
+
+#include "core/error.hpp"
+
+namespace kiln {
+
+class Hang : public Failure {
+ public:
+  explicit Hang(const std::string& message) : Failure(KILN_ERROR_DEVICE, message) {}
+};
+
+inline bool IsHang(const Failure& failure) {
+  return dynamic_cast<const Hang*>(&failure) != nullptr;
+}
+
+// Seconds to wait for work whose time cannot be predicted. Some drivers compile at a first launch.
+inline constexpr double kUsualPatience = 120;
+
+// KILN_DEVICE_TIMEOUT if the user has set it, or else `seconds`. Fails if it is not a number.
+double PatienceOr(double seconds);
+
+// For what hung work may still use, or a driver might wait for ever to free.
+void KeepForEver(std::shared_ptr<const void> object);
+
+}  // namespace kiln

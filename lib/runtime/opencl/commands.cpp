@@ -1,0 +1,143 @@
+#include "runtime/opencl/commands.hpp"
+
+#include <future>
+#include <thread>
+#include <utility>
+
+#include "core/sizes.hpp"
+
+namespace kiln {
+namespace {
+
+bool IsComplete(const cl::Event& event) {
+  const cl_int state = event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>();
+  if (state < 0) throw cl::Error(state, "queued work");
+  return state == CL_COMPLETE;
+}
+
+class OpenClFence : public Fence {
+ public:
+  OpenClFence(cl::Event event, std::vector<cl::Event> launches)
+      : event_(std::move(event)), launches_(std::move(launches)) {}
+
+  bool Reached() final {
+    return Translated([&] {
+      if (!IsComplete(event_)) return false;
+      // A marker need not share the fate of a kernel that was killed before it.
+      for (const cl::Event& launch : std::exchange(launches_, {})) IsComplete(launch);
+      // Only a wait is specified to make results visible; by now it returns at once.
+      event_.wait();
+      return true;
+    });
+  }
+
+ protected:
+  [[nodiscard]] const cl::Event& event() const { return event_; }
+
+ private:
+  cl::Event event_;
+  std::vector<cl::Event> launches_;
+};
+
+// On a CPU, every poll takes a core from the work. So the driver wakes us instead.
+class CpuFence final : public OpenClFence {
+ public:
+  using OpenClFence::OpenClFence;
+
+  ~CpuFence() override {
+    if (!waiter_.joinable()) return;
+    if (HasEnded(0)) {
+      waiter_.join();
+    } else {
+      waiter_.detach();
+    }
+  }
+
+ private:
+  void Sleep(double seconds) override {
+    if (!ended_.valid()) {
+      AskToBeWoken();
+    } else if (!waiter_.joinable() && !HasEnded(0)) {
+      // Intel's runtime keeps one of its cores for a thread that waits, and idles it until then.
+      waiter_ = std::thread([awaited = event()] { clWaitForEvents(1, &awaited()); });
+    }
+    if (HasEnded(0)) {
+      Fence::Sleep(seconds);  // The event's status lags behind its callback.
+    } else {
+      HasEnded(std::max(seconds, 0.002));
+    }
+  }
+
+  void AskToBeWoken() {
+    using Promise = std::promise<void>;
+    auto promise = std::make_unique<Promise>();
+    ended_ = promise->get_future();
+    const auto wake = [](cl_event /*event*/, cl_int /*status*/, void* owned) {
+      const std::unique_ptr<Promise> given(static_cast<Promise*>(owned));
+      given->set_value();
+    };
+    if (clSetEventCallback(event()(), CL_COMPLETE, wake, promise.get()) == CL_SUCCESS) {
+      std::ignore = promise.release();
+    }
+  }
+
+  bool HasEnded(double within_seconds) {
+    const std::chrono::duration<double> limit(within_seconds);
+    return ended_.wait_for(limit) == std::future_status::ready;
+  }
+
+  std::future<void> ended_;
+  std::thread waiter_;
+};
+
+}  // namespace
+
+const cl::CommandQueue& Commands::Other() {
+  last_ = {};
+  return queue_;
+}
+
+void Commands::Launch(const cl::Kernel& kernel, Grid grid) {
+  const size_t items = grid.groups * grid.group_size;
+  const size_t group_size = grid.group_size;
+  last_ = {};
+  RequireSuccess(clEnqueueNDRangeKernel(queue_(), kernel(), 1, nullptr, &items, &group_size, 0,
+                                        nullptr, &last_()),
+                 "clEnqueueNDRangeKernel");
+  if (last_() != nullptr) unfenced_launches_.push_back(last_);
+  // Windows' watchdog times a whole submission, and a screen waits for it.
+  if (provider_.may_drive_display) queue_.flush();
+}
+
+// In pieces: NVIDIA's driver hangs on a fill of 2 GiB or more (inducer/pyopencl#395, 2020). Apple's
+// drops a fill whose event nobody asked for, and reads the pattern after the call has returned.
+void Commands::Zero(const cl::Buffer& buffer, uint64_t size) {
+  static constexpr cl_uint kPattern = 0;
+  const size_t pattern_size = size % sizeof kPattern == 0 ? sizeof kPattern : 1;
+  for (uint64_t offset = 0; offset < size; offset += kGiB) {
+    last_ = {};
+    RequireSuccess(clEnqueueFillBuffer(queue_(), buffer(), &kPattern, pattern_size, offset,
+                                       std::min(kGiB, size - offset), 0, nullptr, &last_()),
+                   "clEnqueueFillBuffer");
+  }
+}
+
+void Commands::Read(const cl::Buffer& buffer, uint64_t offset, std::span<std::byte> bytes) {
+  last_ = {};
+  RequireSuccess(clEnqueueReadBuffer(queue_(), buffer(), CL_FALSE, offset, bytes.size(),
+                                     bytes.data(), 0, nullptr, &last_()),
+                 "clEnqueueReadBuffer");
+}
+
+std::unique_ptr<Fence> Commands::Mark() {
+  cl::Event event = std::exchange(last_, {});
+  if (event() == nullptr) queue_.enqueueMarkerWithWaitList(nullptr, &event);
+  queue_.flush();
+  std::vector<cl::Event> launches = std::exchange(unfenced_launches_, {});
+  if (provider_.type == KILN_TYPE_CPU) {
+    return std::make_unique<CpuFence>(std::move(event), std::move(launches));
+  }
+  return std::make_unique<OpenClFence>(std::move(event), std::move(launches));
+}
+
+}  // namespace kiln

@@ -1,0 +1,157 @@
+// What the checks cost a GPU shape, counted in lanes and batches, and what they still catch.
+#include <set>
+
+#include "post/checks/twins.hpp"
+#include "post/plan/pace.hpp"
+#include "post/plan/tuner.hpp"
+#include "shims/opencl_faults.hpp"
+#include "support/dataset.hpp"
+
+using namespace kiln;
+using namespace kiln::test;
+
+namespace {
+
+struct CountedCard {
+  CountedCard() {
+    auto plan = Sized<kiln_post_plan>();
+    Check(kiln_post_prepare(context.get(), kN, &plan));
+    wave = plan.labels_in_flight;
+  }
+  ~CountedCard() { Inject({}); }
+
+  uint64_t LanesComputedFor(uint64_t count) const {
+    Inject({});
+    BOOST_TEST((Hashes(context.get(), kN, count) == HostHashes(kN, count)));
+    return CallsSeen().labels;
+  }
+
+  static constexpr uint64_t kN = 4;
+  Log log;
+  UniqueContext context = Open(VariantUnderTest(), log.options());
+  uint64_t wave = 0;
+};
+
+// With the geometry of an RTX 3080.
+post::Plan CardPlan() {
+  return {.shape = post::ShapeNamed("lane"), .n = 8192, .groups = 816, .group_size = 32};
+}
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(post_economy, CountedCard)
+
+BOOST_AUTO_TEST_CASE(a_short_call_computes_a_tenth_more_at_most_or_one_wave) {
+  for (const uint64_t count : {uint64_t{2}, wave / 4, wave / 2, wave - 1}) {
+    BOOST_TEST(LanesComputedFor(count) <= wave);
+  }
+  for (uint64_t waves = 1; waves <= 8; ++waves) {
+    BOOST_TEST(10 * LanesComputedFor(waves * wave) <= 11 * waves * wave, waves << " waves");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(any_lane_that_goes_bad_is_found_within_a_lap_of_short_calls) {
+  for (const uint64_t lane : {uint64_t{0}, wave / 2, wave - 1}) {
+    Log fresh;
+    context = Open(VariantUnderTest(), fresh.options());
+    Check(kiln_post_prepare(context.get(), kN, nullptr));
+    Inject({.kind = Fault::Kind::kWrongLane, .lane = lane, .lanes = wave});
+    const auto lap = [&] {
+      for (uint64_t waves = 0; waves < 128; waves += 2) Hashes(context.get(), kN, 2 * wave);
+    };
+    BOOST_CHECK_THROW(lap(), Failure);
+    Inject({});
+    context.reset();
+  }
+}
+
+BOOST_AUTO_TEST_CASE(on_a_real_cards_geometry_twins_alone_cover_every_lane_within_the_budget) {
+  const uint64_t lanes = CardPlan().wave();
+  for (const uint64_t count :
+       {lanes / 3, lanes * 7 / 10, lanes, lanes + 1, lanes * 7 / 2, 8 * lanes}) {
+    post::Twins twins(CardPlan());
+    const uint64_t used = std::min(count, lanes);
+    std::set<uint64_t> covered;
+    for (uint64_t waves = 0; waves < 128 && covered.size() < used;
+         waves += DivideUp(count, lanes)) {
+      const std::vector<uint64_t> repeated = twins.Choose(count, used, count);
+      BOOST_TEST(RoundUp(count + repeated.size(), 32) <= std::max(lanes, count + (count / 10)));
+      BOOST_TEST(!twins.is_overdue());
+      for (size_t i = 0; i < repeated.size(); ++i) {
+        if (repeated[i] != (count + i) % lanes) covered.insert(repeated[i]);
+      }
+    }
+    BOOST_TEST(covered.size() == used, count << " labels a call");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_queue_is_never_empty_between_the_chunks_of_an_init) {
+  for (const char* variant : {"lane", "cpu"}) {
+    for (const uint32_t check : {KILN_POST_CHECK_SAMPLED, KILN_POST_CHECK_TWICE}) {
+      Dataset dataset;
+      context = Open(variant);
+      kiln_context* device = context.get();
+      Check(kiln_post_prepare(device, dataset.n, nullptr));
+      kiln_postdata_options options = dataset.Options();
+      options.contexts = &device;
+      options.check = check;
+      Inject({});
+      Check(kiln_postdata_init(&options));
+      dataset.ExpectKnownData();
+      BOOST_TEST(CallsSeen().batches >= 6U);  // Three chunks, each with an audit.
+      BOOST_TEST(CallsSeen().dry_starts == 1U);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_slow_card_gives_memory_up_and_gets_it_back_if_that_does_not_help) {
+  const auto advice = [](std::initializer_list<double> rates) {
+    post::Pace pace(100);
+    std::string given;
+    for (const double rate : rates) given += ".SR"[static_cast<int>(pace.Observe(rate))];
+    return given;
+  };
+  BOOST_TEST(advice({60, 20, 20, 90, 20, 0, 20}) == ".......");
+  BOOST_TEST(advice({20, 20, 20, 80, 80, 80}) == "..S...");
+  BOOST_TEST(advice({20, 20, 20, 20, 20, 20, 20, 20, 20, 20, 20, 20}) == "..S..S..R...");
+  BOOST_TEST(advice({10, 10, 10, 20, 20, 20, 40, 40, 40}) == "..S..S..S");
+}
+
+BOOST_FIXTURE_TEST_CASE(a_card_far_below_its_tuned_rate_says_so_and_shrinks, TemporaryDirectory) {
+  Log log;
+  kiln_context_options options = log.options();
+  const std::string cache = root.string();
+  options.cache_dir = cache.c_str();
+  const UniqueContext context = Open(VariantUnderTest(), options);
+  const post::Planner planner(context->shared->provider(), 0);
+  const post::Plan plan = planner.Default(*post::ShapeNamed("lane"), 4);
+  post::StoreTuning(*context->shared, planner,
+                    {.best = plan, .labels_per_second = 1e12, .is_finished = true});
+  constexpr uint64_t kCount = 500'000;
+  BOOST_TEST((Hashes(context.get(), 4, kCount) == HostHashes(4, kCount)));
+  BOOST_TEST(Contains(log.text(), "another program may need its memory"));
+  BOOST_TEST(Contains(log.text(), "less memory did not help"));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_search_that_is_cut_short_is_stored_as_such_and_goes_on_later,
+                        TemporaryDirectory) {
+  auto options = Sized<kiln_context_options>();
+  const std::string cache = root.string();
+  options.cache_dir = cache.c_str();
+  const UniqueContext handle = Open(VariantUnderTest(), options);
+  const Context& context = *handle->shared;
+  const post::Planner planner(context.provider(), 0);
+  post::Starter starter(context);
+  const Control control;
+  const post::TuningRun run{
+      .context = context, .planner = planner, .starter = starter, .control = control, .seconds = 0};
+  Inject({});
+  const post::Tuning first = Tune(run, {.best = planner.Default(*post::ShapeNamed("lane"), 64)});
+  BOOST_TEST(ContextsOpened(0) == 1U);  // All trials share one, with its scratch.
+  StoreTuning(context, planner, first);
+  const post::Tuning loaded = LoadTuning(context, planner, 64).value_or(post::Tuning{});
+  BOOST_TEST((!loaded.is_finished && loaded.best == first.best && loaded.tried == first.tried));
+  BOOST_TEST(Tune(run, loaded).tried.size() == first.tried.size() + 1);
+}
+
+BOOST_AUTO_TEST_SUITE_END()

@@ -1,0 +1,27 @@
+// A context under test, and the rows that any family's benchmark makes of it.
+#pragma once
+
+#include "kiln/kiln.hpp"
+#include "kiln_bench/suites.hpp"
+
+namespace kiln::tools {
+
+class BenchDevice {
+ public:
+  BenchDevice(uint32_t id, const BenchSettings& settings);
+
+  [[nodiscard]] const char* api_name() const;
+
+  // Repeats `enqueue`, which handles `n` units, and waits for each.
+  [[nodiscard]] Contender Row(std::string kind, std::string detail, uint64_t n,
+                              const std::function<void()>& enqueue) const;
+  // The driver's own copy between two buffers, with as much traffic as `n` units make.
+  [[nodiscard]] Contender CopyRow(std::string detail, uint64_t n,
+                                  uint64_t bytes_read_and_written) const;
+
+  kiln_provider_info provider;
+  Context context;
+  uint32_t api;  // KILN_API_*: that of the context's buffers.
+};
+
+}  // namespace kiln::tools
