@@ -71,4 +71,5 @@ jobs:
       - run: meson setup build --wrap-mode=forcefallback -Dmpi=disabled
       - run: meson compile -C build
       - run: meson test -C build --suite host --print-errorlogs
+      - run: build/tools/kiln-info --self-test # On Apple's own OpenCL, if the runner has it.
       - run: packaging/macos.sh

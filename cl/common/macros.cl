@@ -7,6 +7,7 @@
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 // Declares a work-group's variable. A pointer to it is __local.
 #define GROUP_SHARED __local
+#define GLOBAL_POINTER(address) ((__global void*)(address))
 
 // Mesa's front end does not optimise, and its back end inlines everything. Inlining before that
 // hides the types of private arrays and structs, which then stay in scratch memory.

@@ -21,7 +21,7 @@ typedef struct {
 // number of allocations then share one launch.
 INLINE __global void* locate(__global const void* buffer, ulong offset) {
 #ifdef ADDRESSES
-  return (__global void*)((size_t)buffer + (size_t)offset);
+  return GLOBAL_POINTER((size_t)buffer + (size_t)offset);
 #else
   return (__global uchar*)buffer + offset;
 #endif

@@ -31,6 +31,7 @@ void Queue::Upload(DeviceMemory& memory, std::span<const std::byte> bytes) {
 }
 
 void Queue::Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) {
+  if (bytes.empty()) return;
   // The client's own queued work may still be producing the bytes.
   WaitForClient();
   if (!context_.provider().shares_host_memory || context_.api() == Api::kCuda) {

@@ -93,6 +93,22 @@ BOOST_AUTO_TEST_CASE(a_few_trainings_give_the_hosts_bits) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
+// The shim counts only OpenCL's.
+BOOST_FIXTURE_TEST_SUITE(optim_launches, OptimDevice)
+
+BOOST_AUTO_TEST_CASE(launches_do_not_grow_with_tensors_that_share_buffers) {
+  Model model(context.get(), {.sizes = std::vector<uint64_t>(300, 70)});
+  const UniqueOptimizer optimizer = MakeOptimizer(context.get(), model.tensors);
+  const std::vector<kiln_optim_group> groups(300, KILN_OPTIM_GROUP_DEFAULTS);
+  const kiln_optim_clipping clipping = KILN_OPTIM_CLIPPING_DEFAULTS;
+  Inject({});
+  Check(kiln_optim_step(optimizer.get(), groups.data(), groups.size(), &clipping));
+  BOOST_TEST(CallsSeen().launches == (VariantUnderTest() == "host" ? 0U : 3U));
+  BOOST_TEST(CallsSeen().reads == 0U);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
 BOOST_FIXTURE_TEST_SUITE(optim_properties, OptimDevice)
 
 BOOST_AUTO_TEST_CASE(the_hosts_bits_whatever_the_offsets_and_buffers) {
@@ -177,17 +193,6 @@ BOOST_AUTO_TEST_CASE(bias_corrections_hold_for_betas_near_one_and_late_steps) {
       BOOST_TEST(StateOf(optimizer.get()).steps == step);
     }
   }
-}
-
-BOOST_AUTO_TEST_CASE(launches_do_not_grow_with_tensors_that_share_buffers) {
-  Model model(context.get(), {.sizes = std::vector<uint64_t>(300, 70)});
-  const UniqueOptimizer optimizer = MakeOptimizer(context.get(), model.tensors);
-  const std::vector<kiln_optim_group> groups(300, KILN_OPTIM_GROUP_DEFAULTS);
-  const kiln_optim_clipping clipping = KILN_OPTIM_CLIPPING_DEFAULTS;
-  Inject({});
-  Check(kiln_optim_step(optimizer.get(), groups.data(), groups.size(), &clipping));
-  BOOST_TEST(CallsSeen().launches == (VariantUnderTest() == "host" ? 0U : 3U));
-  BOOST_TEST(CallsSeen().reads == 0U);
 }
 
 BOOST_AUTO_TEST_CASE(extra_device_memory_is_under_one_percent) {

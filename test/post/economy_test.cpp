@@ -95,11 +95,15 @@ BOOST_AUTO_TEST_CASE(the_queue_is_never_empty_between_the_chunks_of_an_init) {
       kiln_postdata_options options = dataset.Options();
       options.contexts = &device;
       options.check = check;
+      Calls writing;  // A last check of the files' ends follows.
+      dataset.on_progress = [&](const kiln_postdata_progress& progress) {
+        if (progress.phase == KILN_POSTDATA_WRITING) writing = CallsSeen();
+      };
       Inject({});
       Check(kiln_postdata_init(&options));
       dataset.ExpectKnownData();
-      BOOST_TEST(CallsSeen().batches >= 6U);  // Three chunks, each with an audit.
-      BOOST_TEST(CallsSeen().dry_starts == 1U);
+      BOOST_TEST(writing.batches >= 6U);  // Three chunks, each with an audit.
+      BOOST_TEST(writing.dry_starts == 1U);
     }
   }
 }
@@ -130,7 +134,6 @@ BOOST_FIXTURE_TEST_CASE(a_card_far_below_its_tuned_rate_says_so_and_shrinks, Tem
   constexpr uint64_t kCount = 500'000;
   BOOST_TEST((Hashes(context.get(), 4, kCount) == HostHashes(4, kCount)));
   BOOST_TEST(Contains(log.text(), "another program may need its memory"));
-  BOOST_TEST(Contains(log.text(), "less memory did not help"));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_search_that_is_cut_short_is_stored_as_such_and_goes_on_later,

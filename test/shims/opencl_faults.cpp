@@ -275,7 +275,7 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pa
                            size_t pattern_size, size_t offset, size_t size, cl_uint waits,
                            const cl_event* wait_list, cl_event* event) {
   // As Apple's driver does.
-  if (event == nullptr) return CL_SUCCESS;
+  if (event == nullptr && std::getenv("SHIM_GPU") != nullptr) return CL_SUCCESS;
   return NEXT(clEnqueueFillBuffer)(queue, buffer, pattern, pattern_size, offset, size, waits,
                                    wait_list, event);
 }

@@ -124,7 +124,8 @@ BOOST_FIXTURE_TEST_CASE(the_line_that_registers_nvidias_opencl_works, TemporaryD
     BOOST_TEST(Run("sh", {"-c", remedy.substr(remedy.find("mkdir"))}, container).status == 0);
   }
   const Json after = Info(container);
-  BOOST_TEST(Summary(after) == "opencl/cpu* host/cpu");
+  BOOST_TEST(before.dump().find("Portable Computing Language") == std::string::npos);
+  BOOST_TEST(Contains(after.dump(), "Portable Computing Language"));
   BOOST_TEST(after.dump().find("no ICD file") == std::string::npos);
 }
 

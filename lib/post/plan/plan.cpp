@@ -198,7 +198,7 @@ uint32_t Planner::GroupsPerBuffer(const Plan& plan) const {
   const uint64_t largest = MostBuffers(*plan.shape) == 1
                                ? provider_.memory
                                : std::min(provider_.max_allocation, vendor_limit);
-  return static_cast<uint32_t>(std::min<uint64_t>(largest / plan.group_bytes(), plan.groups));
+  return static_cast<uint32_t>(largest >= plan.scratch_bytes() ? plan.groups : largest / plan.group_bytes());
 }
 
 std::vector<uint64_t> Planner::BufferSizes(const Plan& plan) const {

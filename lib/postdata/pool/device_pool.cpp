@@ -6,6 +6,7 @@
 #include <map>
 #include <thread>
 
+#include "core/os/awake.hpp"
 #include "core/sizes.hpp"
 #include "post/runner.hpp"
 
@@ -264,6 +265,7 @@ void DevicePool::PrepareAll(uint32_t n) {
 void DevicePool::Run(const Parameters& parameters, const Selection& selection, post::Search search,
                      Progress* progress, const std::function<bool(const Chunk&)>& receive) {
   if (selection.size() == 0) return;
+  const StayAwake awake;
   PrepareAll(parameters.n);
   post::Request prototype;
   prototype.key = parameters.key();

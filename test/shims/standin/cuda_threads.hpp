@@ -43,6 +43,9 @@ inline uint32_t __umulhi(uint32_t a, uint32_t b) {
 }
 inline int __clzll(long long bits) { return std::countl_zero(static_cast<uint64_t>(bits)); }
 
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
+inline void* __cvta_global_to_generic(size_t address) { return reinterpret_cast<void*>(address); }
+
 // Only one fiber runs at a time.
 inline uint32_t atomicAdd(uint32_t* word, uint32_t value) {
   return std::exchange(*word, *word + value);

@@ -16,6 +16,7 @@
 #include <thread>
 
 #include "core/error.hpp"
+#include "core/os/awake.hpp"
 #include "core/os/limits.hpp"
 #include "core/sizes.hpp"
 #include "core/text.hpp"
@@ -61,6 +62,8 @@ uint64_t PhysicalMemory() {
   return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) *
          static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
 }
+
+void StayAwake::Set(bool /*is_needed*/) {}
 
 void Nap(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
 

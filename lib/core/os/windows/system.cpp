@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "core/error.hpp"
+#include "core/os/awake.hpp"
 #include "core/os/windows/win32.hpp"
 #include "core/text.hpp"
 
@@ -27,6 +28,10 @@ uint64_t PhysicalMemory() {
   status.dwLength = sizeof status;
   GlobalMemoryStatusEx(&status);
   return status.ullTotalPhys;
+}
+
+void StayAwake::Set(bool is_needed) {
+  SetThreadExecutionState(ES_CONTINUOUS | (is_needed ? ES_SYSTEM_REQUIRED : 0));
 }
 
 // Sleep() would round up to the scheduler's tick of 15.6 ms.
