@@ -37,28 +37,31 @@ INLINE void sum_quarters(__global const void* g, uint type, uint length, bool is
   }
 }
 
-INLINE Partial fold_segments(__local const Sums* sums, uint lane) {
+INLINE void fold_segments(__local Sums* sums, uint lane) {
   float terms[16];
   uint largest = 0;
   UNROLLED for (uint segment = 0; segment < 16; ++segment) {
     terms[segment] = sums->segments[segment][lane];
     largest = max(largest, sums->largests[16 * segment + lane]);
   }
-  return (Partial){fold(terms), largest};
+  sums->lanes[lane].sum = fold(terms);
+  sums->lanes[lane].largest = largest;
 }
 
-INLINE Partial fold_lanes(__local const Sums* sums) {
+INLINE void fold_lanes(__local const Sums* sums, Partial* result) {
   float terms[16];
   uint largest = 0;
   UNROLLED for (uint lane = 0; lane < 16; ++lane) {
     terms[lane] = sums->lanes[lane].sum;
     largest = max(largest, sums->lanes[lane].largest);
   }
-  return (Partial){fold(terms), largest};
+  result->sum = fold(terms);
+  result->largest = largest;
 }
 
-// What follows sum_quarters. Every work-item returns the result.
-INLINE Partial fold_chunk(__local Sums* sums) {
+// What follows sum_quarters. Every work-item gets the result. Returning it would make Oclgrind 21
+// meet an intrinsic that it lacks.
+INLINE void fold_chunk(__local Sums* sums, Partial* result) {
   const uint item = get_local_id(0);
   barrier(CLK_LOCAL_MEM_FENCE);
   for (uint slot = item; slot < 256; slot += GROUP) {
@@ -67,9 +70,9 @@ INLINE Partial fold_chunk(__local Sums* sums) {
     sums->segments[segment][lane] = (QUARTER(0) + QUARTER(2)) + (QUARTER(1) + QUARTER(3));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (uint lane = item; lane < 16; lane += GROUP) sums->lanes[lane] = fold_segments(sums, lane);
+  for (uint lane = item; lane < 16; lane += GROUP) fold_segments(sums, lane);
   barrier(CLK_LOCAL_MEM_FENCE);
-  return fold_lanes(sums);
+  fold_lanes(sums, result);
 }
 
 KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSettings* clip,
@@ -92,12 +95,13 @@ KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSet
   } else {
     sum_quarters(g, kBfloat16, kChunk, true, squares, 1, &sums);
   }
-  Partial partial = fold_chunk(&sums);
+  Partial partial;
+  fold_chunk(&sums, &partial);
   // Again, if the squares may have left the range.
   const int unit = unit_exponent(partial.largest);
   if (unit != 0 && partial.largest != 0) {
     sum_quarters(g, type, chunk.length, false, squares, power_of_two(-unit), &sums);
-    partial = fold_chunk(&sums);
+    fold_chunk(&sums, &partial);
   }
   if (get_local_id(0) == 0) {
     put_partial(partial, partials + chunk.tensor.first_partial, CHECK_ARGUMENTS);

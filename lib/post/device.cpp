@@ -29,26 +29,7 @@ class DeviceEngine final : public Engine {
   DeviceEngine(const Context& context, const Plan& plan, std::shared_ptr<Scratch> scratch)
       : Engine(plan), backend_(scratch->Connect(context, plan)) {
     own_->scratch = std::move(scratch);
-    const ProgramSpec spec = SpecOf(context.provider(), plan);
-    own_->program = backend_.Load(spec.source, spec.options);
-    FitGroups();
-
-    const uint64_t capacity = Padded(max_batch() + plan.wave());
-    own_->input = backend_.Allocate(InputBytes(capacity));
-    own_->state = backend_.AllocateZeroed(Padded(PassLabels()) * kEntryBytes);
-    own_->records = backend_.AllocateZeroed(capacity * sizeof(Record));
-    own_->counter = backend_.Allocate(sizeof kZero);
-    for (Slot& slot : own_->slots) {
-      slot.input = backend_.AllocateStaging(InputBytes(capacity));
-      slot.records = backend_.AllocateStaging(capacity * sizeof(Record));
-      slot.bad_words = backend_.AllocateStaging(sizeof kZero);
-    }
-    const Planner planner(context.provider(), 0);
-    const std::vector<uint64_t> sizes = planner.BufferSizes(plan);
-    groups_per_buffer_ = planner.GroupsPerBuffer(plan);
-    buffers_ = sizes.size();
-    own_->scratch->Provide(sizes);
-    Wait(*backend_.Mark(), Control());
+    KeepAllOnHang([&] { Open(context, plan); });
   }
 
   ~DeviceEngine() override {
@@ -155,6 +136,29 @@ class DeviceEngine final : public Engine {
     std::array<Slot, kDepth> slots;
   };
 
+  void Open(const Context& context, const Plan& plan) {
+    const ProgramSpec spec = SpecOf(context.provider(), plan);
+    own_->program = backend_.Load(spec.source, spec.options);
+    FitGroups();
+
+    const uint64_t capacity = Padded(max_batch() + plan.wave());
+    own_->input = backend_.Allocate(InputBytes(capacity));
+    own_->state = backend_.AllocateZeroed(Padded(PassLabels()) * kEntryBytes);
+    own_->records = backend_.AllocateZeroed(capacity * sizeof(Record));
+    own_->counter = backend_.Allocate(sizeof kZero);
+    for (Slot& slot : own_->slots) {
+      slot.input = backend_.AllocateStaging(InputBytes(capacity));
+      slot.records = backend_.AllocateStaging(capacity * sizeof(Record));
+      slot.bad_words = backend_.AllocateStaging(sizeof kZero);
+    }
+    const Planner planner(context.provider(), 0);
+    const std::vector<uint64_t> sizes = planner.BufferSizes(plan);
+    groups_per_buffer_ = planner.GroupsPerBuffer(plan);
+    buffers_ = sizes.size();
+    own_->scratch->Provide(sizes);
+    Wait(*backend_.Mark(), Control());
+  }
+
   void FitGroups() {
     if (is_cpu_shape()) return;
     hash_group_size_ = std::min(plan().group_labels(), 64U);
@@ -177,8 +181,12 @@ class DeviceEngine final : public Engine {
   }
 
   void Wait(Fence& fence, const Control& control) {
+    KeepAllOnHang([&] { fence.Wait(Patience(), control); });
+  }
+
+  void KeepAllOnHang(const std::function<void()>& work) {
     try {
-      fence.Wait(Patience(), control);
+      work();
     } catch (const Hang&) {
       is_hung_ = true;
       backend_.Abandon();

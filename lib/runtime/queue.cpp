@@ -221,6 +221,10 @@ void Queue::Drain() noexcept {
   if (is_hung_) return;
   try {
     if (has_unsubmitted_) Submit();
+  } catch (const Hang& hang) {
+    unreported_ = std::current_exception();
+    GiveUp(hang);
+    return;
   } catch (...) {
     backend_->Drain();
     unsubmitted_ = {};
@@ -233,8 +237,10 @@ void Queue::Drain() noexcept {
       unreported_ = std::current_exception();
       GiveUp(hang);
       return;
-    } catch (...) {
+    } catch (const Failure&) {
       if (!unreported_) unreported_ = std::current_exception();
+    } catch (...) {
+      backend_->Drain();  // The wait has failed, and not the work.
     }
   }
 }

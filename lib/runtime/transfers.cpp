@@ -38,6 +38,8 @@ void Queue::Write(DeviceMemory& memory, uint64_t offset, std::span<const std::by
     WriteStaged(memory, offset, bytes, StagingPool::kBusyBlocks);
     return;
   }
+  // Behind work that hangs, the write might read the bytes long after the call has failed.
+  if (!has_waited_ && !in_flight_.empty()) WaitForAll();
   Hold(&memory);
   has_unsubmitted_ = true;
   backend().Write(memory, offset, bytes);

@@ -95,8 +95,7 @@ BOOST_AUTO_TEST_CASE(the_other_device_finishes_the_job) {
   options.context_count = handles.size();
   const Setting limit(kTimeout, "2");
   Inject({.kind = Fault::Kind::kHung, .device = 1});
-  BOOST_TEST(kiln_postdata_init(&options) == KILN_OK,
-             kiln_last_error());
+  BOOST_TEST(kiln_postdata_init(&options) == KILN_OK, kiln_last_error());
   dataset.ExpectKnownData();
   BOOST_TEST(Contains(dataset.notices, "going on without a device"));
   BOOST_TEST(Contains(dataset.notices, "did not finish in"));
@@ -120,6 +119,8 @@ BOOST_FIXTURE_TEST_SUITE(cuda_hangs, HangingDevice)
 BOOST_AUTO_TEST_CASE(nothing_waits_for_a_stuck_card) {
   const UniqueContext labels = Open("cuda");
   const UniqueContext traces = Open("cuda");
+  const UniqueContext bystander = Open("cuda");
+  for (const Workload workload : kWorkloads) workload(bystander.get())(0);
   const std::array rounds{Labelling(labels.get()), TracingToBuffer(traces.get())};
   for (const Round& round : rounds) round(0);
   const Setting limit(kTimeout, "1");

@@ -239,6 +239,13 @@ BOOST_AUTO_TEST_CASE(unsuitable_objects_are_refused) {
   BOOST_TEST(DoubleFloats(context.get(), {buffer.get()}, 1) == KILN_OK);
 }
 
+BOOST_AUTO_TEST_CASE(a_capture_on_another_stream_is_no_obstacle) {
+  CUstream_st* const other = NewStream();
+  CallCuda("cuStreamBeginCapture_v2", other, 0);
+  ExpectHostsResult(Training, context.get());
+  CallCuda("cuStreamEndCapture", other, nullptr);
+}
+
 // It spoils the card for the rest of the process, so it comes last.
 BOOST_AUTO_TEST_CASE(the_stand_in_exposes_memory_that_is_freed_too_early) {
   CallCuda("cuMemsetD8Async", NewCudaMemory(4).get(), uint8_t{1}, size_t{4}, stream);

@@ -198,7 +198,8 @@ uint32_t Planner::GroupsPerBuffer(const Plan& plan) const {
   const uint64_t largest = MostBuffers(*plan.shape) == 1
                                ? provider_.memory
                                : std::min(provider_.max_allocation, vendor_limit);
-  return static_cast<uint32_t>(largest >= plan.scratch_bytes() ? plan.groups : largest / plan.group_bytes());
+  return static_cast<uint32_t>(largest >= plan.scratch_bytes() ? plan.groups
+                                                               : largest / plan.group_bytes());
 }
 
 std::vector<uint64_t> Planner::BufferSizes(const Plan& plan) const {

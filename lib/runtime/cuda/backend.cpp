@@ -1,5 +1,6 @@
 #include "runtime/cuda/backend.hpp"
 
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -9,16 +10,50 @@
 namespace kiln {
 namespace {
 
-using Stream = Owned<CUstream>;
+class Stream {
+ public:
+  // Ours. It does not synchronise with the default stream.
+  explicit Stream(const std::shared_ptr<Connection>& c)
+      : c_(c),
+        handle_(c, c->cuda.cuStreamDestroy, "create a stream", c->cuda.cuStreamCreate,
+                unsigned{CU_STREAM_NON_BLOCKING}) {}
+  Stream(std::shared_ptr<Connection> c, CUstream clients) : c_(std::move(c)), handle_(clients) {}
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  ~Stream() { FreePending(); }
+
+  [[nodiscard]] CUstream get() const { return handle_.get(); }
+
+  [[nodiscard]] bool is_captured() const {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    const CUresult result = c_->Try(c_->cuda.cuStreamIsCapturing, get(), &status);
+    return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
+  }
+
+  // In the stream's order. During a capture that is not allowed, so a later free does it.
+  CUresult Free(CUdeviceptr address) {
+    const std::scoped_lock lock(mutex_);
+    pending_frees_.push_back(address);
+    FreePending();
+    return CUDA_SUCCESS;
+  }
+
+ private:
+  void FreePending() {
+    if (pending_frees_.empty() || is_captured()) return;
+    for (const CUdeviceptr address : pending_frees_)
+      c_->Try(c_->cuda.cuMemFreeAsync, address, get());
+    pending_frees_.clear();
+  }
+
+  std::shared_ptr<Connection> c_;
+  Owned<CUstream> handle_;
+  std::mutex mutex_;  // Buffers are destroyed on any thread.
+  std::vector<CUdeviceptr> pending_frees_;
+};
 
 CUdeviceptr AddressOf(const DeviceMemory* memory) {
   return memory != nullptr ? memory->start.byte : 0;
-}
-
-// It does not synchronise with the default stream.
-std::shared_ptr<Stream> NewStream(const std::shared_ptr<Connection>& c) {
-  return std::make_shared<Stream>(c, c->cuda.cuStreamDestroy, "create a stream",
-                                  c->cuda.cuStreamCreate, unsigned{CU_STREAM_NON_BLOCKING});
 }
 
 struct CudaMemory final : DeviceMemory {
@@ -30,8 +65,8 @@ struct CudaMemory final : DeviceMemory {
   CudaMemory(const std::shared_ptr<Connection>& c, uint64_t size,
              const std::shared_ptr<Stream>& stream)
       : address(
-            c, [stream](CUdeviceptr at) { return Cuda().cuMemFreeAsync(at, stream->get()); },
-            "allocate", c->cuda.cuMemAllocAsync, size, stream->get()) {
+            c, [stream](CUdeviceptr at) { return stream->Free(at); }, "allocate",
+            c->cuda.cuMemAllocAsync, size, stream->get()) {
     start.byte = address.get();
   }
 
@@ -71,6 +106,8 @@ class CudaFence final : public Fence {
     const CUresult result = c_.Try(c_.cuda.cuEventQuery, event_.get());
     if (result == CUDA_ERROR_NOT_READY) return false;
     c_.cuda.Check(result, "run queued work");
+    // It returns at once, but only now does the device's pool give freed memory back.
+    c_.Try(c_.cuda.cuEventSynchronize, event_.get());
     return true;
   }
 
@@ -131,14 +168,12 @@ class CudaBackend final : public Backend {
   [[nodiscard]] void* handle() const override { return stream(); }
 
   [[nodiscard]] std::unique_ptr<Backend> WithAnotherQueue() const override {
-    return std::make_unique<CudaBackend>(c_, NewStream(c_), use_, modules_);
+    return std::make_unique<CudaBackend>(c_, std::make_shared<Stream>(c_), use_, modules_);
   }
 
   // A graph would replay uploads from memory that has been reused, and old tickets.
   void RequireRunning() const override {
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    c_->Try(cuda().cuStreamIsCapturing, stream(), &status);
-    if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
+    if (stream_->is_captured()) {
       Fail(KILN_ERROR_INVALID_ARGUMENT,
            "the stream is being captured, and Kiln's work cannot be part of a CUDA graph");
     }
@@ -179,7 +214,7 @@ class CudaBackend final : public Backend {
                   std::span<const std::byte> bytes) override {
     const auto at = static_cast<uint64_t>(bytes.data() - staging.bytes().data());
     const CUdeviceptr landing = AddressOf(&dynamic_cast<CudaStaging&>(staging).twin()) + at;
-    if (!side_) side_ = NewStream(c_);
+    if (!side_) side_ = std::make_shared<Stream>(c_);
     WriteOn(side_->get(), landing, bytes);
     const CudaFence landed(c_, side_->get());
     c_->Call("order two streams", cuda().cuStreamWaitEvent, stream(), landed.event(), 0U);
@@ -194,7 +229,9 @@ class CudaBackend final : public Backend {
 
   std::unique_ptr<Fence> Mark() override { return std::make_unique<CudaFence>(c_, stream()); }
 
-  void Drain() noexcept override { c_->Try(cuda().cuStreamSynchronize, stream()); }
+  void Drain() noexcept override {
+    if (!c_->is_abandoned()) c_->Try(cuda().cuStreamSynchronize, stream());
+  }
   void Abandon() noexcept override { c_->Abandon(); }
 
  private:
@@ -217,11 +254,12 @@ class CudaBackend final : public Backend {
 std::unique_ptr<Backend> ConnectCuda(const Provider& provider, CudaMemoryUse use) {
   if (!provider.cuda_device) Fail(KILN_ERROR_INTERNAL, "CUDA does not reach this provider");
   const auto connection = std::make_shared<Connection>(CUdevice{*provider.cuda_device});
-  return std::make_unique<CudaBackend>(connection, NewStream(connection), use);
+  return std::make_unique<CudaBackend>(connection, std::make_shared<Stream>(connection), use);
 }
 
-std::unique_ptr<Backend> ConnectCudaOn(std::shared_ptr<Connection> connection, CUstream stream) {
-  return std::make_unique<CudaBackend>(std::move(connection), std::make_shared<Stream>(stream),
+std::unique_ptr<Backend> ConnectCudaOn(const std::shared_ptr<Connection>& connection,
+                                       CUstream stream) {
+  return std::make_unique<CudaBackend>(connection, std::make_shared<Stream>(connection, stream),
                                        CudaMemoryUse::kChanging);
 }
 

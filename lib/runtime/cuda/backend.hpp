@@ -6,7 +6,8 @@
 namespace kiln {
 
 // On the client's stream, which is neither waited for nor destroyed.
-std::unique_ptr<Backend> ConnectCudaOn(std::shared_ptr<Connection> connection, CUstream stream);
+std::unique_ptr<Backend> ConnectCudaOn(const std::shared_ptr<Connection>& connection,
+                                       CUstream stream);
 
 // For a backend that is CUDA's.
 const Connection& ConnectionOf(const Backend& backend);

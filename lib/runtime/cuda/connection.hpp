@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "runtime/cuda/driver.hpp"
+#include "runtime/hang.hpp"
 
 namespace kiln {
 
@@ -24,14 +25,18 @@ class Connection {
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
   ~Connection() {
-    if (is_retained_ && !is_abandoned_) cuda.cuDevicePrimaryCtxRelease(device_);
+    if (is_retained_ && !is_abandoned()) cuda.cuDevicePrimaryCtxRelease(device_);
   }
 
   CUresult Try(auto function, auto... arguments) const noexcept {
     if (const CUresult result = cuda.cuCtxPushCurrent(context_); result != CUDA_SUCCESS) {
       return result;
     }
+    // Otherwise even a poll would spoil a graph that the client is capturing on another stream.
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    cuda.cuThreadExchangeStreamCaptureMode(&mode);
     const CUresult result = function(arguments...);
+    cuda.cuThreadExchangeStreamCaptureMode(&mode);
     CUcontext popped = nullptr;
     cuda.cuCtxPopCurrent(&popped);
     return result;
@@ -43,17 +48,25 @@ class Connection {
 
   [[nodiscard]] CUdevice device() const { return device_; }
 
-  // Most of CUDA's frees wait for the whole context, so after a hang none may be called.
-  void Abandon() { is_abandoned_ = true; }
-  [[nodiscard]] bool is_abandoned() const { return is_abandoned_; }
+  // Most of CUDA's frees and loads wait for all the work of a context, which connections share. So
+  // after a hang, no connection to that card may call them.
+  void Abandon() const { stuck_cards_ |= bit(); }
+  [[nodiscard]] bool is_abandoned() const { return (stuck_cards_ & bit()) != 0; }
+  void RequireNotAbandoned() const {
+    if (is_abandoned()) {
+      throw Hang("earlier CUDA work on this card did not finish in time; it takes a new process");
+    }
+  }
 
   const CudaDriver& cuda = Cuda();
 
  private:
+  [[nodiscard]] uint64_t bit() const { return uint64_t{1} << (device_ % 64); }
+
+  static inline std::atomic<uint64_t> stuck_cards_ = 0;
   CUdevice device_{};
   CUcontext context_ = nullptr;
   bool is_retained_ = false;
-  std::atomic<bool> is_abandoned_ = false;
 };
 
 // One handle of a connection.
@@ -64,6 +77,7 @@ class Owned {
   Owned(std::shared_ptr<Connection> connection, std::function<CUresult(Handle)> destroy,
         const char* action, auto create, auto... arguments)
       : connection_(std::move(connection)), destroy_(std::move(destroy)) {
+    connection_->RequireNotAbandoned();
     connection_->Call(action, create, &handle_, arguments...);
   }
   // The client's, which is not ours to destroy.

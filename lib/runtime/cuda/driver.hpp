@@ -19,7 +19,8 @@ namespace kiln {
   F(cuMemcpyHtoDAsync) F(cuMemcpyDtoHAsync) F(cuLaunchKernel) \
   F(cuEventCreate) F(cuEventRecord) F(cuEventQuery) F(cuEventDestroy) \
   F(cuCtxGetDevice) F(cuStreamGetCtx) F(cuStreamIsCapturing) F(cuStreamWaitEvent) \
-  F(cuMemAllocAsync) F(cuMemFreeAsync) F(cuMemcpyDtoDAsync) F(cuPointerGetAttribute)
+  F(cuMemAllocAsync) F(cuMemFreeAsync) F(cuMemcpyDtoDAsync) F(cuPointerGetAttribute) \
+  F(cuEventSynchronize) F(cuThreadExchangeStreamCaptureMode)
 // clang-format on
 
 struct CudaDriver {

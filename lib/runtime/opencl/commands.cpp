@@ -1,6 +1,7 @@
 #include "runtime/opencl/commands.hpp"
 
 #include <future>
+#include <system_error>
 #include <thread>
 #include <utility>
 
@@ -58,13 +59,20 @@ class CpuFence final : public OpenClFence {
     if (!ended_.valid()) {
       AskToBeWoken();
     } else if (!waiter_.joinable() && !HasEnded(0)) {
-      // Intel's runtime keeps one of its cores for a thread that waits, and idles it until then.
-      waiter_ = std::thread([awaited = event()] { clWaitForEvents(1, &awaited()); });
+      StartWaiter();
     }
     if (HasEnded(0)) {
       Fence::Sleep(seconds);  // The event's status lags behind its callback.
     } else {
       HasEnded(std::max(seconds, 0.002));
+    }
+  }
+
+  // Intel's runtime keeps one of its cores for a thread that waits, and idles it until then.
+  void StartWaiter() {
+    try {
+      waiter_ = std::thread([awaited = event()] { clWaitForEvents(1, &awaited()); });
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): it only adds speed.
     }
   }
 

@@ -77,7 +77,12 @@ PinnedStaging::PinnedStaging(std::shared_ptr<OpenClHeap> heap, uint64_t size)
   void* const data =
       side.Other().enqueueMapBuffer(buffer_, CL_FALSE, CL_MAP_READ | CL_MAP_WRITE, 0, size);
   bytes_ = {static_cast<std::byte*>(data), size};
-  side.Mark()->Wait(kUsualPatience);
+  try {
+    side.Mark()->Wait(kUsualPatience);
+  } catch (const Hang&) {
+    KeepForEver(std::make_shared<cl::Buffer>(buffer_));
+    throw;
+  }
 }
 
 PinnedStaging::~PinnedStaging() {

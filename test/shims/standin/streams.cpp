@@ -20,6 +20,7 @@ namespace {
 std::mutex card_mutex;
 CUresult sticky_error = CUDA_SUCCESS;
 thread_local int context_depth = 0;
+thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 // The first is the default one. None is ever freed, since events may outlive theirs.
 std::list<CUstream_st>& Streams() {
@@ -156,8 +157,25 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
   });
 }
 
+CUresult cuEventSynchronize(CUevent event) {
+  return InContext([&] {
+    const CUresult result = RunUpTo(event->stream, event->after);
+    return result == CUDA_ERROR_NOT_READY ? Synchronise(event->stream, "cuEventSynchronize")
+                                          : result;
+  });
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  std::swap(*mode, capture_mode);
+  return CUDA_SUCCESS;
+}
+
 CUresult cuEventQuery(CUevent event) {
   return InContext([&] {
+    if (capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
+        std::ranges::any_of(Streams(), &CUstream_st::is_capturing)) {
+      return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    }
     if (!std::exchange(event->was_polled, true)) return CUDA_ERROR_NOT_READY;
     return RunUpTo(event->stream, event->after);
   });
