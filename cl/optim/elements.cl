@@ -35,14 +35,14 @@ typedef uint16 uints;
 DEFINE_TRANSFERS(float)
 DEFINE_TRANSFERS(ushort)
 
-INLINE floats load_any(__global const void* array, uint type, uint at, uint n) {
+INLINE floats load_any(__global const void* array, uint type, size_t at, uint n) {
   if (type == kFloat32) return load_float((__global const float*)array + at, n);
   const ushort16 bits = load_ushort((__global const ushort*)array + at, n);
   if (type == kFloat16) return vload_half16(0, (const half*)&bits);
   return as_float16(convert_uint16(bits) << 16);
 }
 
-INLINE void store_any(floats values, __global void* array, uint type, uint at, uint n) {
+INLINE void store_any(floats values, __global void* array, uint type, size_t at, uint n) {
   if (type == kFloat32) {
     store_float(values, (__global float*)array + at, n);
     return;

@@ -6,7 +6,7 @@
 // Calls VISIT(i, n) for each vector of a chunk. `n` is a constant except in the tail.
 #define FOR_EACH_VECTOR(length, VISIT)                         \
   do {                                                         \
-    uint i = 0;                                                \
+    size_t i = 0;                                              \
     for (; i + WIDTH <= (length); i += WIDTH) VISIT(i, WIDTH); \
     if (i < (length)) VISIT(i, (length) - i);                  \
   } while (false)
@@ -17,7 +17,7 @@ INLINE void scale_chunk(__global void* g, uint type, uint length, const Factor f
 }
 
 // All loads come first, so that they overlap.
-INLINE void adamw(const Arrays a, const TableRow t, const Group h, const Factor factor, uint i,
+INLINE void adamw(const Arrays a, const TableRow t, const Group h, const Factor factor, size_t i,
                   uint n) {
   const floats g = clipped(load_any(a.g, t.g_type, i, n), factor, h.sign);
   floats p = load_float(a.p + i, n);

@@ -196,6 +196,8 @@ void Queue::WaitForAll() {
   Submit();
   Await([&] {
     if (unreported_) std::rethrow_exception(unreported_);
+    // A small call and its wait make two. Being woken once and not twice saves a tenth of its time.
+    if (in_flight_.size() == 2) in_flight_.back().fence->Wait(patience());
   });
   while (!in_flight_.empty()) WaitForOldest();
   has_waited_ = true;
