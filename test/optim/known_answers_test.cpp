@@ -47,8 +47,8 @@ auto Relative(double units) {
 }
 
 // One AdamW case, and what its bounds depend on.
-struct Training {
-  explicit Training(const Json& given)
+struct KnownTraining {
+  explicit KnownTraining(const Json& given)
       : c(given), context(Open(VariantUnderTest())), model(context.get(), LayoutOf(c)) {
     for (const auto& [key, field] :
          {std::pair{"p0", kP}, {"m0", kM}, {"v0", kV}, {"vmax0", kMaxV}}) {
@@ -151,7 +151,7 @@ BOOST_AUTO_TEST_SUITE(optim_known_answers)
 
 BOOST_AUTO_TEST_CASE(the_fused_step) {
   ForEachCase("adamw_cases", [](const Json& c) {
-    Training training(c);
+    KnownTraining training(c);
     const UniqueOptimizer optimizer = MakeOptimizer(training.context.get(), training.model.tensors);
     auto state = Sized<kiln_optim_state>();
     state.steps = c.at("steps_before");
@@ -170,7 +170,7 @@ BOOST_AUTO_TEST_CASE(the_fused_step) {
 BOOST_AUTO_TEST_CASE(clip_and_then_plain_steps_with_either_kind_of_correction) {
   ForEachCase("adamw_cases", [](Json c) {
     c.erase("grad_dtype");  // Clipped gradients would not fit in 16 bits.
-    Training training(c);
+    KnownTraining training(c);
     kiln_context* const context = training.context.get();
     training.Run([&](size_t index) {
       const kiln_optim_clipping clipping = training.Clipping();

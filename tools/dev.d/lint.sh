@@ -41,6 +41,8 @@ join_for_tidy() {
       # The public classes have the names of the library's own.
       if [[ $1 == lib/compat/* ]]; then unit=compat; fi
       if [[ $1 == test/clients/* ]]; then unit=test-harness; fi
+      # Kernels bring their own types and macros.
+      if [[ $1 == */standin/kernels_* ]]; then unit=${1%.cpp}; fi
       ;;
   esac
   printf '#undef main\n#define main %s\n#include "%s" // NOLINT\n' "${1//[^a-z]/_}" "$PWD/$1" \
@@ -53,10 +55,20 @@ build_flags() {
   grep -oE -- '-D\w+(=[0-9]+|=\\+")?' build/compile_commands.json | sed 's/=\\*"$/=""/' | sort -u
 }
 
+# Those that need CUDA's header only where the build has found it.
+c_sources() {
+  if grep -qF runtime/cuda/driver.cpp build/compile_commands.json; then
+    sources '*.c'
+  else
+    sources '*.c' | xargs grep -LF '#include <cuda.h>'
+  fi
+}
+
 tidy() {
   local flags mingw=/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++
   mapfile -t flags < <(build_flags)
-  flags+=(-std=c++20 -Wall -Wextra -Wshadow -I . -I build -I include -I lib -I test -I tools)
+  flags+=(-std=c++20 -Wall -Wextra -Wshadow -I . -I build -I build/cl -I build/lib -I include -I lib
+    -I test -I tools -I test/shims/standin)
   rm -rf build/lint
   mkdir -p build/lint/include
   sources '*.cpp' | sort | while read -r file; do join_for_tidy "$file"; done
@@ -66,7 +78,8 @@ tidy() {
   ln -s /usr/include/fmt build/lint/include
   clang-tidy-19 --quiet build/lint/*-windows.cpp -- --target=x86_64-w64-mingw32 -std=c++20 -Wall \
     -Wextra -I include -I lib -nostdinc++ -isystem{build/lint/include,"$mingw"{,/x86_64-w64-mingw32}}
-  sources '*.c' | xargs -I {} clang-tidy-19 --quiet {} -- -std=c99 -Wall -Wextra -I include
+  mapfile -t flags < <(build_flags)
+  c_sources | xargs -I {} clang-tidy-19 --quiet {} -- -std=c99 -Wall -Wextra -I include "${flags[@]}"
 }
 
 lint_other_languages() {

@@ -12,7 +12,7 @@ void Bind(const SharedLibrary& library, const char* name, Function& function) {
   if (function == nullptr) Fail(KILN_ERROR_DEVICE, "the driver is too old to have {}", name);
 }
 
-kiln_status StatusOf(CUresult result) {
+kiln_status StatusOfResult(CUresult result) {
   switch (result) {
     case CUDA_ERROR_OUT_OF_MEMORY:
       return KILN_ERROR_OUT_OF_MEMORY;
@@ -45,7 +45,7 @@ void CudaDriver::Check(CUresult result, const char* action) const {
   if (result == CUDA_SUCCESS) return;
   const char* name = nullptr;
   cuGetErrorName(result, &name);
-  Fail(StatusOf(result), "CUDA failed to {}: error {} ({})", action, static_cast<int>(result),
+  Fail(StatusOfResult(result), "CUDA failed to {}: error {} ({})", action, static_cast<int>(result),
        name != nullptr ? name : "unnamed");
 }
 

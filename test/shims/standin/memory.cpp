@@ -124,14 +124,13 @@ CUresult cuPointerGetAttribute(void* answer, CUpointer_attribute attribute, CUde
   return InContext([&] {
     const Allocation* const allocation = Holding(address, 1);
     if (allocation == nullptr) return CUDA_ERROR_INVALID_VALUE;
-    switch (attribute) {
-      case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
-        return Answer(static_cast<CUdeviceptr*>(answer), address);
-      case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-        return Answer(static_cast<CUmemorytype*>(answer), allocation->type);
-      default:
-        return Answer(static_cast<int*>(answer), 0);
+    if (attribute == CU_POINTER_ATTRIBUTE_DEVICE_POINTER) {
+      return Answer(static_cast<CUdeviceptr*>(answer), address);
     }
+    if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
+      return Answer(static_cast<CUmemorytype*>(answer), allocation->type);
+    }
+    return Answer(static_cast<int*>(answer), 0);
   });
 }
 
