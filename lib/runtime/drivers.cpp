@@ -123,7 +123,7 @@ void RequireRoomToCompile(Compiles compiles) {
                    "the process is exiting, and the driver's compiler is gone; use a new context, "
                    "which works on the host");
   }
-  const uint64_t needed = (compiles == Compiles::kFromSource ? 384 : 128) * kMiB;
+  const uint64_t needed = (compiles == Compiles::kFromSource ? 512 : 128) * kMiB;
   const uint64_t left = AddressSpaceLeft();
   if (left < needed) {
     throw Obstacle(
