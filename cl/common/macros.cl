@@ -9,9 +9,13 @@
 #define GROUP_SHARED __local
 #define GLOBAL_POINTER(address) ((__global void*)(address))
 
+#ifdef PLAIN
+// Not static. An optimiser may write a work-group's variable into a static function in place of the
+// parameter, and pocl 3.1 then lets all work-groups share that variable.
+#define INLINE
+#elif defined(__NO_INLINE__)
 // Mesa's front end does not optimise, and its back end inlines everything. Inlining before that
 // hides the types of private arrays and structs, which then stay in scratch memory.
-#if defined(PLAIN) || defined(__NO_INLINE__)
 #define INLINE static
 #else
 #define INLINE static inline __attribute__((always_inline))
