@@ -1,5 +1,16 @@
 subdir('core/os')
 
+unicode_tables = custom_target(
+  output: 'unicode_tables.inc',
+  capture: true,
+  command: executable(
+    'print-unicode', '../tools/embed/unicode.cpp',
+    dependencies: dependency('icu-uc', native: true, include_type: 'system'),
+    native: true,
+    override_options: 'cpp_std=c++20',
+  ),
+)
+
 # The .cpp files of each folder.
 folders = {
   'core': [
@@ -34,11 +45,12 @@ folders = {
     'storage/directory', 'storage/links', 'storage/lock', 'storage/writer',
   ],
   'scan': [
-    'api', 'arguments', 'device', 'family', 'reference', 'runner', 'self_test',
-    'compile/automaton', 'compile/buckets', 'compile/dfa', 'compile/glushkov', 'compile/nfa',
-    'compile/rules', 'compile/tables', 'compile/triggers', 'compile/window',
-    'run/jobs', 'run/kernels', 'run/plant',
-    'syntax/lexer', 'syntax/parser',
+    'api', 'arguments', 'device', 'family', 'reference', 'rule_cache', 'runner', 'self_test',
+    'compile/automaton', 'compile/buckets', 'compile/dfa', 'compile/filter', 'compile/glushkov',
+    'compile/lingering', 'compile/nfa', 'compile/odds', 'compile/rules', 'compile/size',
+    'compile/tables', 'compile/textures', 'compile/triggers', 'compile/window',
+    'run/carry', 'run/derived', 'run/jobs', 'run/kernels', 'run/plant',
+    'syntax/characters', 'syntax/lexer', 'syntax/node', 'syntax/parser', 'syntax/unicode',
   ],
   'trace': [
     'api', 'arguments', 'device', 'family', 'poseidon2', 'reference', 'runner', 'samples',
@@ -67,7 +79,7 @@ options = {
 
 parts = []
 foreach folder, names : folders
-  sources = []
+  sources = folder == 'scan' ? [unicode_tables] : []
   foreach name : names
     sources += folder / name + '.cpp'
   endforeach

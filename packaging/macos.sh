@@ -9,9 +9,10 @@ meson setup build/macos --prefix="$folder" --libdir=lib --wrap-mode=forcefallbac
 meson install -C build/macos
 cp subprojects/fmt/LICENSE.rst "$folder/share/doc/kiln/LICENSE.fmt"
 cp subprojects/nlohmann_json/LICENSE.MIT "$folder/share/doc/kiln/LICENSE.nlohmann_json"
-for wrap in cli11 libsodium tomlplusplus; do
+for wrap in cli11 libsodium re2 tomlplusplus; do
   cp "subprojects/$wrap/LICENSE" "$folder/share/doc/kiln/LICENSE.$wrap"
 done
+cp "$(brew --prefix icu4c)/LICENSE" "$folder/share/doc/kiln/LICENSE.icu"
 cp subprojects/opencl-clhpp/LICENSE.txt "$folder/share/doc/kiln/LICENSE.opencl-clhpp"
 
 signing=(--sign -)

@@ -20,7 +20,7 @@ support_dependencies = [
     ],
     include_directories: [test_headers, private_headers, public_headers],
   ),
-  dependency('re2', include_type: 'system'),
+  re2,
   boost, fmt, json, opencl, os, sodium, threads,
 ]
 # Tests compile much faster unoptimised, and spend their time in the library.
@@ -43,7 +43,7 @@ subjects = {
   'optim': ['calls', 'known_answers', 'properties'],
   'post': ['calls', 'economy', 'faults', 'known_answers', 'plan', 'properties'],
   'postdata': ['devices', 'format', 'init', 'mishaps', 'verify'],
-  'scan': ['calls', 'differential'],
+  'scan': ['cache', 'calls', 'differential', 'utf8'],
   'trace': ['trace'],
 }
 helpers = {'optim': 'optim/model.cpp', 'runtime': 'runtime/workloads.cpp', 'scan': 'scan/scanning.cpp'}
@@ -154,6 +154,9 @@ quick = [
   ['scan_known_answers', 'scan', ['cpu-wrapped'], {}],
   ['scan_known_answers', 'scan', ['cuda-wrapped'], no_opencl],
   ['scan_differential', 'scan', ['host', 'cpu', 'gpu'], {}],
+  ['scan_utf8', 'scan', ['host', 'cpu', 'gpu'], {}],
+  ['scan_unicode_tables', 'scan', [''], {}],
+  ['scan_cache', 'scan', [''], {}],
   ['scan_syntax', 'scan', [''], {}],
   ['scan_refusals', 'scan', [''], {}],
   ['scan_limits', 'scan', [''], {}],
@@ -187,7 +190,8 @@ endif
 full = [
   ['optim_beyond_32_bits', 'optim', ['host', 'cpu', 'gpu'], {'POCL_MEMORY_LIMIT': '20'}],
   ['post_known_answers', 'post', ['cuda-wrapped', 'cuda-quad'], few_lanes + no_opencl],
-  ['scan_differential', 'scan', ['cuda-only'], {}],
+  ['scan_differential', 'scan', ['cuda-only', 'cpu-plain', 'gpu-plain'], {}],
+  ['scan_utf8', 'scan', ['cuda-only'], {}],
   ['post_long_known_answers', 'post', ['words16', 'rows16', 'rows4', 'quad', 'cuda-lane'], {}],
   ['post_properties', 'post', ['words16', 'rows16', 'rows4'], {}],
   ['post_geometry', 'post', ['words16', 'rows16', 'rows8', 'rows4'], {}],
@@ -202,6 +206,7 @@ full = [
 driverless = [
   'core', 'core_released', 'os', 'post_plans', 'postdata_format', 'postdata_init', 'postdata_merge',
   'postdata_mishaps', 'postdata_verify', 'scan_limits', 'scan_refusals', 'scan_syntax',
+  'scan_unicode_tables',
 ]
 
 add_test_setup('quick', exclude_suites: 'full', is_default: true)

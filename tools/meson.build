@@ -1,5 +1,6 @@
 cli11 = dependency('CLI11', include_type: 'system')
 toml = dependency('tomlplusplus', version: '>=3.3', include_type: 'system')
+re2 = dependency('re2', include_type: 'system')
 mpi = dependency('ompi-c', required: get_option('mpi'), include_type: 'system')
 
 # lib/ is on the path for its header-only text and size helpers; calls go through the public API.
@@ -18,6 +19,7 @@ endif
 tool_common = declare_dependency(
   link_with: static_library(
     'tool-common', 'common/input.cpp', 'common/numbers.cpp', 'common/providers.cpp', 'common/tool.cpp',
+    'common/utf16.cpp',
     dependencies: tool_dependencies,
     include_directories: tool_headers,
   ),
@@ -28,8 +30,8 @@ kiln_info = executable('kiln-info', 'kiln_info/main.cpp', dependencies: tool_com
 
 rule_files = declare_dependency(
   link_with: static_library(
-    'rule-files', 'kiln_scan/rule_file.cpp', 'kiln_scan/toml_limits.cpp',
-    dependencies: [tool_common, toml],
+    'rule-files', 'kiln_scan/rule_file.cpp', 'kiln_scan/rule_hints.cpp', 'kiln_scan/toml_limits.cpp',
+    dependencies: [tool_common, re2, toml],
     include_directories: tool_headers,
   ),
   dependencies: tool_common,
@@ -47,7 +49,7 @@ kiln_bench = executable(
   'kiln_bench/hyperscan.cpp', 'kiln_bench/main.cpp',
   'kiln_bench/measure.cpp', 'kiln_bench/optim.cpp', 'kiln_bench/peer.cpp',
   'kiln_bench/post.cpp', 'kiln_bench/report.cpp', 'kiln_bench/scan.cpp', 'kiln_bench/table.cpp',
-  'kiln_bench/trace.cpp',
+  'kiln_bench/texts.cpp', 'kiln_bench/trace.cpp',
   custom_target(
     input: 'kiln_bench/baselines.cl',
     output: 'baselines.cpp',

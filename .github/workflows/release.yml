@@ -43,7 +43,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: brew install meson
+      - run: brew install icu4c meson pkgconf && brew link --force icu4c
       - run: packaging/macos.sh
       - uses: actions/upload-artifact@v4
         with:

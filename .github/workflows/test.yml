@@ -58,7 +58,7 @@ jobs:
         with:
           msystem: UCRT64
           install: git
-          pacboy: boost:p gcc:p meson:p
+          pacboy: boost:p gcc:p icu:p meson:p pkgconf:p
       - run: meson setup build --wrap-mode=forcefallback
       - run: meson compile -C build
       - run: meson test -C build --suite host --print-errorlogs
@@ -67,7 +67,7 @@ jobs:
     runs-on: macos-15
     steps:
       - uses: actions/checkout@v4
-      - run: brew install boost meson
+      - run: brew install boost icu4c meson pkgconf && brew link --force icu4c
       - run: meson setup build --wrap-mode=forcefallback -Dmpi=disabled
       - run: meson compile -C build
       - run: meson test -C build --suite host --print-errorlogs

@@ -83,8 +83,6 @@ INLINE T max(T a, T b) {
 INLINE int clamp(int value, int low, int high) { return min(max(value, low), high); }
 INLINE ulong sub_sat(ulong a, ulong b) { return a - min(a, b); }
 INLINE ulong clz(ulong bits) { return __clzll(static_cast<long long>(bits)); }
-INLINE ulong rotate(ulong bits, ulong by) { return bits << (by % 64) | bits >> (-by % 64); }
-INLINE ulong bitselect(ulong a, ulong b, ulong mask) { return (a & ~mask) | (b & mask); }
 
 INLINE float fabs(float value) { return fabsf(value); }
 INLINE float sqrt(float value) { return sqrtf(value); }

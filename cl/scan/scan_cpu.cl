@@ -1,65 +1,114 @@
-// The CPU shape: a work-item a tile, with a shift-or filter. One 64-byte look-up for each byte of
-// text serves all 8 places of all 64 buckets; ByByte in lib/scan/run/kernels.cpp has its layout.
+// The CPU shape: a work-item a tile, with a shift-or filter. One 32-byte look-up for each two bytes
+// of text serves all places of all buckets.
+#include "../common/cpu_memory.cl"
 #include "confirm.cl"
 #include "simulate.cl"
 
-// Blocks of eight bytes that are filtered before their hits are confirmed.
+// Blocks of eight bytes that are filtered before their hits are looked at.
 #define RUN 64
 
-// Bit 8t + i of word g is clear if the window of bucket 8g + i may end at byte t of this block.
-// `carry` holds what the block rejects in the next.
-INLINE ulong8 filter_block(__global const ulong8* table, ulong bytes, ulong8* carry) {
-  ulong8 rejected = *carry | table[bytes & 0xff];
+// Bit 8t + i of word g is clear if a window of bucket 8g + i may start six bytes before byte t of
+// this block. `carry` holds what the block rejects in the next.
+INLINE ulong4 filter_block(__global const ulong* entries, const ushort* pairs, ulong4* carry) {
+  ulong4 rejected = *carry | *(__global const ulong4*)(entries + pairs[0]);
   *carry = 0;
-  UNROLLED for (uint i = 1; i < 8; ++i) {
-    const ulong8 entry = table[(bytes >> (8 * i)) & 0xff];
-    rejected |= entry << (8 * i);
-    *carry |= entry >> (64 - 8 * i);
+  UNROLLED for (uint i = 1; i < 4; ++i) {
+    const ulong4 entry = *(__global const ulong4*)(entries + pairs[i]);
+    rejected |= entry << (16 * i);
+    *carry |= entry >> (64 - 16 * i);
   }
   return rejected;
 }
 
-// A bit for each word that has a clear bit.
-INLINE uint words_with_hits(ulong8 rejected) {
-#if defined(__AVX512F__) && HAS_BUILTIN(__builtin_ia32_cmpq512_mask)
-  typedef long Native __attribute__((vector_size(64)));
-  return __builtin_ia32_cmpq512_mask((Native)rejected, (Native)(ulong8)~0UL, 4, 0xff);
+// A bit for each word that has no clear bit.
+INLINE uint full_words(ulong4 rejected) {
+  const long4 is_full = rejected == ~0UL;
+#if defined(__AVX__) && HAS_BUILTIN(__builtin_ia32_movmskpd256)
+  typedef double Native __attribute__((vector_size(32)));
+  return __builtin_ia32_movmskpd256((Native)is_full);
 #else
-  const ulong8 flags = as_ulong8(rejected != ~0UL) & (ulong8)(1, 2, 4, 8, 16, 32, 64, 128);
-  const ulong4 four = flags.lo | flags.hi;
-  const ulong2 two = four.lo | four.hi;
+  const long4 flags = is_full & (long4)(1, 2, 4, 8);
+  const long2 two = flags.lo | flags.hi;
   return two.x | two.y;
 #endif
+}
+
+// The text is coded a vector at a time.
+#if defined(__clang__) && !defined(PLAIN)
+typedef uchar Bytes __attribute__((ext_vector_type(32)));
+typedef ushort16 Pairs;
+#define AS_PAIRS(bytes) as_ushort16(bytes)
+#define LOAD_BYTES(from) \
+  __builtin_astype((ushort16)(as_ushort8(vload16(0, from)), as_ushort8(vload16(1, from))), Bytes)
+#else
+typedef uchar16 Bytes;
+typedef ushort8 Pairs;
+#define AS_PAIRS(bytes) as_ushort8(bytes)
+#define LOAD_BYTES(from) vload16(0, from)
+#endif
+
+// For each two bytes of a run, the offset of their entry.
+typedef union {
+  Pairs vectors[8 * RUN / sizeof(Bytes)];
+  ushort each[4 * RUN];
+} RunOfPairs;
+
+INLINE void read_pairs(const Search* s, uint at, uint blocks, RunOfPairs* pairs) {
+  if (at + 8 * RUN > s->size) {
+    ROLLED for (uint i = 0; i < 4 * blocks; ++i) pairs->each[i] =
+        entry_of(eight_bytes(s, at + 2 * i));
+    return;
+  }
+  for (size_t i = 0; i < 8 * RUN / sizeof(Bytes); ++i) {
+    __global const uchar* const from = s->text.bytes + at + i * sizeof(Bytes);
+    PREFETCH((size_t)from + 2 * 8 * RUN);
+    const Bytes bytes = LOAD_BYTES(from);
+    const Pairs codes = AS_PAIRS(CODE_OF(bytes, Bytes));
+    const Pairs entries = (codes & (ushort)0xff) + (codes >> (ushort)8) * (ushort)kCodes;
+    pairs->vectors[i] = entries * (ushort)kEntryWords;
+  }
 }
 
 KERNEL find(FIND_PARAMETERS) {
   Search search;
   start_search(&search, FIND_ARGUMENTS);
-  __global const ulong8* const table = (__global const ulong8*)search.shard->allowed;
-  const uint begin = search.tile_begin;
-  const uint end = min(begin + kTile, search.size);
+  const uint end = search.tile_end;
 
-  ulong8 rejected[RUN];
-  ulong8 carry = ~0UL >> 8;  // Rejects the windows that start before the tile.
-  // The last window of the tile ends seven bytes after it.
-  for (uint run = begin; run < end + 7; run += 8 * RUN) {
+  RunOfPairs pairs;
+  union {
+    ulong4 blocks[RUN];
+    ulong words[kEntryWords * RUN];
+  } rejected;
+  ulong4 carry = ~0UL >> 16;  // Rejects the windows that start before the tile.
+  // The last window of the tile is decided six bytes after it.
+  for (uint run = search.tile_begin; run < end + 6; run += 8 * RUN) {
+    const uint eights = min((end + 6 - run + 63) / 64, RUN / 8u);  // Of blocks.
+    read_pairs(&search, run, 8 * eights, &pairs);
     // No branch and no address in this loop depends on a hit, so the blocks overlap.
-    ulong blocks_with_hits = 0;
-    const uint blocks = min((end + 7 - run + 7) / 8, (uint)RUN);
-    for (uint block = 0; block < blocks; ++block) {
-      rejected[block] = filter_block(table, eight_bytes(&search, run + 8 * block), &carry);
-      blocks_with_hits = 2 * blocks_with_hits + (words_with_hits(rejected[block]) != 0);
+    union {
+      uchar blocks[RUN];
+      ulong eights[RUN / 8];
+    } flags;
+    for (size_t block = 0; block < 8 * eights; block += 8) {
+      UNROLLED for (size_t i = 0; i < 8; ++i) {
+        const ulong4 block_rejects =
+            filter_block(search.entries, pairs.each + 4 * (block + i), &carry);
+        rejected.blocks[block + i] = block_rejects;
+        flags.blocks[block + i] = full_words(block_rejects);
+      }
     }
-    while (blocks_with_hits != 0) {
-      const uint block = blocks - 1 - take_bit(&blocks_with_hits);
-      for (ulong words = words_with_hits(rejected[block]); words != 0;) {
-        const uint word = take_bit(&words);
-        for (ulong bits = ~((const ulong*)&rejected[block])[word]; bits != 0;) {
+    for (uint eight = 0; eight < eights; ++eight) {
+      for (ulong open = flags.eights[eight] ^ 0x0f0f0f0f0f0f0f0fUL; open != 0;) {
+        const uint flag = take_bit(&open);
+        const uint block = 8 * eight + flag / 8;
+        const uint word = flag % 8;
+        for (ulong bits = ~rejected.words[kEntryWords * block + word]; bits != 0;) {
           const uint bit = take_bit(&bits);
-          const uint at = run + 8 * block + bit / 8 - 7;
-          if (at < end) confirm_bucket(&search, 8 * word + bit % 8, at);
+          const uint at = run + 8 * block + bit / 8 - 6;
+          if (at < end) confirm_slot(&search, slot_of(&search, 8 * word + bit % 8, at), at);
         }
       }
     }
   }
+  confirm_edges(&search);
 }

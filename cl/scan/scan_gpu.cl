@@ -1,48 +1,53 @@
-// The GPU shape: a work-group a tile, with the filter in local memory. Hits are rare, so they are
-// queued, and then confirmed by full warps.
+// The GPU shape: a work-group a tile, of which each work-item filters a stripe. Hits are rare, so
+// they are queued, and then confirmed by full warps.
 #include "confirm.cl"
 #include "simulate.cl"
 
 #define QUEUE 2048
+#define STRIPE (kTile / GROUP)
 
 KERNEL find(FIND_PARAMETERS) {
-  GROUP_SHARED ulong allowed[8 * 256];
   GROUP_SHARED uint queue[QUEUE];  // An offset in the tile, above a bucket.
   GROUP_SHARED uint queued;
   Search search;
   start_search(&search, FIND_ARGUMENTS);
   const uint item = get_local_id(0);
-  const uint begin = search.tile_begin;
-  const uint end = min(begin + kTile, search.size);
-
-  for (uint i = item; i < 8 * 256; i += GROUP) allowed[i] = search.shard->allowed[i];
   if (item == 0) queued = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  for (uint block = begin + 8 * item; block < end; block += 8 * GROUP) {
-    ulong window = eight_bytes(&search, block);
-    ulong ahead = eight_bytes(&search, block + 8);
-    ROLLED for (uint at = block; at < min(block + 8, end); ++at) {
-      ulong buckets = ~(ulong)0;
-      UNROLLED for (uint place = 0; place < 8; ++place) {
-        buckets &= allowed[256 * place + ((window >> (8 * place)) & 0xff)];
+  const uint begin = search.tile_begin + item * STRIPE;
+  const uint end = min(begin + STRIPE, search.tile_end);
+  // Byte t has the buckets that reject the window which starts at next + t - 6.
+  ulong rejected[kEntryWords];
+  UNROLLED for (uint word = 0; word < kEntryWords; ++word) rejected[word] = ~(ulong)0 >> 16;
+  ulong bytes = 0;
+  ROLLED for (uint next = begin; begin < end && next < end + 6; next += 2) {
+    bytes = next % 8 == 0 ? eight_bytes(&search, next) : bytes >> 16;
+    __global const ulong* const entry = search.entries + entry_of(bytes);
+    ulong hits = 0;
+    UNROLLED for (uint word = 0; word < kEntryWords; ++word) {
+      rejected[word] |= entry[word];
+      hits |= (~rejected[word] & 0xffff) << (16 * word);
+      rejected[word] >>= 16;
+    }
+    while (hits != 0) {
+      const uint hit = take_bit(&hits);
+      const uint bucket = hit / 16 * 8 + hit % 8;
+      const uint at = next + hit / 8 % 2 - 6;
+      if (at >= end) continue;
+      const uint place = atomic_inc(&queued);
+      if (place < QUEUE) {
+        queue[place] = (at - search.tile_begin) * kBuckets + bucket;
+      } else {
+        confirm_slot(&search, slot_of(&search, bucket, at), at);
       }
-      while (buckets != 0) {
-        const uint bucket = take_bit(&buckets);
-        const uint slot = atomic_inc(&queued);
-        if (slot < QUEUE) {
-          queue[slot] = (at - begin) << 6 | bucket;
-        } else {
-          confirm_bucket(&search, bucket, at);
-        }
-      }
-      window = rotate(bitselect(window, ahead, 0xffUL), 56UL);
-      ahead >>= 8;
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  for (uint slot = item; slot < min(queued, (uint)QUEUE); slot += GROUP) {
-    confirm_bucket(&search, queue[slot] % 64, begin + queue[slot] / 64);
+  for (uint place = item; place < min(queued, (uint)QUEUE); place += GROUP) {
+    const uint at = search.tile_begin + queue[place] / kBuckets;
+    confirm_slot(&search, slot_of(&search, queue[place] % kBuckets, at), at);
   }
+  confirm_edges(&search);
 }

@@ -9,38 +9,67 @@ namespace kiln::scan {
 
 enum {
   kTile = 32 * 1024,  // Bytes of text for each work-group.
-  kBuckets = 64,
-  kPlaces = 8,  // Bytes in the filter's window.
+  kPlaces = 8,        // Bytes in the filter's window.
+  kBuckets = 32,
+  kCodes = 64,
+  kEntryWords = kBuckets / 8,
+  kFilterWords = kCodes * kCodes * kEntryWords,
+  kStrayByte = 0xff,  // In UTF-8 mode, what stands for a byte that is not part of a character.
 };
 
-// One pass of the filter.
-typedef struct Shard {
-  // For each place of a window and each byte, the buckets that allow it. The CPU shape gets the
-  // same bits in another order.
-  uint64_t allowed[kPlaces * 256];
-  // Bucket b has the triggers from entry b to entry b + 1. The rest is padding.
-  uint32_t first_trigger[kBuckets + 16];
-} Shard;
+// The filter sees six bits of a byte, for scalars and vectors alike. Both cases of a letter share a
+// code, and unprintable bytes share those of punctuation, so that words stay apart from the rest.
+#define CODE_OF(byte, type)                   \
+  ((byte) < (type)0x20 || (byte) > (type)0x7e \
+       ? (byte) & (type)0x0f                  \
+       : (byte) - ((byte) < (type)0x60 ? (type)0x20 : (type)0x40))
+
+// It takes the text two bytes at a time, and their codes pick an entry, the first code lowest. An
+// entry has a word for each eight buckets. Byte k of a word is about the windows that have the
+// pair's second byte at place 7 - k: a set bit says that none in that bucket allows the pair there.
+// So a window meets four pairs, wherever it starts.
+//
+// Where all four agree, a hash of the bytes picks a slot, which lists triggers.
+typedef struct Filter {
+  // For each bucket, the bits that every one of its windows fixes, the first byte lowest.
+  uint64_t key_masks[kBuckets];
+  uint32_t slot_shift;
+  // The list of triggers begins with those for a region's start, and then those for its end.
+  uint32_t start_triggers, end_triggers;
+  uint32_t first_checked;  // Bytes from this one up may be stray.
+} Filter;
+
+#define SLOT_OF(key, bucket, shift) \
+  ((uint32_t)((((key) + (bucket)) * (uint64_t)0x9e3779b97f4a7c15UL) >> (shift)))
 
 typedef struct Trigger {
   // The bits that all matches of its window share, the first byte lowest.
   uint64_t mask, value;
   uint32_t rule;
-  // DFA states: to walk on from the trigger's byte, and back from the byte before it.
+  uint32_t position;
+  // DFA states: to walk on from the trigger's byte or past its edge, and back from before it.
   uint16_t forward, backward;
+  // Whether the rule has other triggers, which the host will try if these prove costly.
+  uint32_t has_spares;
 } Trigger;
 
 // A walk ends in one of the DFA states below kFirstState, which have no rows.
 enum { kRejected, kAccepted, kGaveUp, kFirstState };
 
+// Where a DFA was not built far enough, the NFA repeats the walk, in a share of a scratch buffer.
+enum { kWalkSetWords = 32, kWalkShareWords = 3 * kWalkSetWords };
+
 typedef struct RuleHeader {
-  uint8_t class_of[256];
-  // Bit i is set if the byte may be the i-th symbol of a match.
-  uint8_t lead[256];
   uint32_t classes;  // With the edge's, which is last.
   uint32_t dfa;      // The offset of its cells.
-  uint32_t words;    // Of 64 bits, in a set of its positions.
-  uint32_t nfa;      // The offset of its words: see lib/scan/compile/nfa.hpp.
+  uint32_t positions;
+  uint32_t words;  // Of 64 bits, in a set of its positions.
+  uint32_t nfa;    // The offset of its words: see lib/scan/compile/nfa.hpp.
+  // Likewise for the reversed automaton, numbered from the other end. Only walks may need it.
+  uint32_t reversed_nfa;
+  uint8_t class_of[256];
+  // Bit i is set if the byte may be the i-th of a match.
+  uint8_t lead[256];
 } RuleHeader;
 
 // What an NFA knows of 64 of its positions.
@@ -77,16 +106,18 @@ enum {
   kPlantedRegions = 4,
   kPlantedRegionBytes = 16,
   kPlantedBytes = kPlantedRegions * kPlantedRegionBytes,
-  // A flag for giving up, and two bitmaps, as for a batch.
-  kPlantedResultWords = 1 + 2 * kPlantedRegions,
+  // A flag for giving up, two bitmaps as for a batch, and the scratch shares that a launch took.
+  kPlantedResultWords = 2 + 2 * kPlantedRegions,
 };
 
 // A rule of Kiln's own and texts for it, which the last work-group of every `find` scans.
 typedef struct Plant {
-  Shard shard;
+  uint64_t entries[kFilterWords];
+  Filter filter;
   Trigger trigger;
   RuleHeader header;
   uint16_t cells[256];
+  uint32_t slots[9];
   uint32_t bounds[kPlantedRegions + 1];
   // In text t, the rule occurs in region r if bit r of t is set.
   uint8_t texts[1 << kPlantedRegions][kPlantedBytes];

@@ -111,15 +111,16 @@ inline UniqueOptimizer MakeOptimizer(kiln_context* context,
 
 inline UniqueScanRules CompileRules(std::span<const std::string_view> patterns,
                                     kiln_scan_refusal_callback refused = nullptr,
-                                    void* user_data = nullptr) {
+                                    void* user_data = nullptr, uint64_t flags = 0,
+                                    const char* cache_dir = nullptr) {
   std::vector<const char*> texts;
   std::vector<uint64_t> sizes;
   for (const std::string_view pattern : patterns) {
     texts.push_back(pattern.empty() ? "" : pattern.data());
     sizes.push_back(pattern.size());
   }
-  const kiln_scan_patterns given{sizeof given, texts.data(), sizes.data(),
-                                 texts.size(), refused,      user_data};
+  const kiln_scan_patterns given{sizeof given, texts.data(), sizes.data(), texts.size(),
+                                 refused,      user_data,    flags,        cache_dir};
   kiln_scan_rules* rules = nullptr;
   Check(kiln_scan_compile(&given, &rules));
   return UniqueScanRules(rules);

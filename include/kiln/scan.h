@@ -21,6 +21,11 @@ extern "C" {
 typedef void (*kiln_scan_refusal_callback)(void* user_data, uint64_t pattern, uint64_t column,
                                            const char* reason);
 
+/* Patterns and text are UTF-8 characters, as in Go, and not bytes. */
+#define KILN_SCAN_UTF8 1U
+/* A refused pattern is still reported, but the call succeeds, and that pattern never matches. */
+#define KILN_SCAN_SKIP_REFUSED 2U
+
 typedef struct kiln_scan_patterns {
   size_t struct_size;
   const char* const* texts;
@@ -28,11 +33,14 @@ typedef struct kiln_scan_patterns {
   uint64_t count;
   kiln_scan_refusal_callback refused; /* optional: called for each refused pattern, in order */
   void* user_data;
+  uint64_t flags;
+  const char* cache_dir; /* as in kiln_context_options; "" keeps the rules off the disk */
 } kiln_scan_patterns;
 
 typedef struct kiln_scan_rules kiln_scan_rules;
 
-/* If any pattern is refused the call fails, and kiln_last_error() has a line for each. */
+/* If any pattern is refused the call fails, and kiln_last_error() has a line for each. Rules that
+ * take a while to compile are kept in the cache. */
 KILN_API kiln_status kiln_scan_compile(const kiln_scan_patterns* patterns, kiln_scan_rules** rules);
 KILN_API void kiln_scan_rules_destroy(kiln_scan_rules* rules);
 /* max(1, ceil(patterns / 32)). */

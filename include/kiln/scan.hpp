@@ -34,34 +34,43 @@ class RefusedPatterns : public Failure {
   std::vector<BadPattern> refusals;
 };
 
+struct RuleOptions {
+  bool utf8 = false;          // Patterns and text are characters, as in Go, and not bytes.
+  bool skip_refused = false;  // Such patterns never match, and nothing is thrown for them.
+  const char* cache_dir = nullptr;
+};
+
 // Compiled patterns, which belong to no device.
 class Rules {
  public:
-  explicit Rules(std::span<const std::string_view> patterns) {
-    std::vector<BadPattern> refusals;
+  explicit Rules(std::span<const std::string_view> patterns, const RuleOptions& options = {}) {
     const auto add = [](void* list, uint64_t pattern, uint64_t column,
                         const char* reason) noexcept {
       static_cast<std::vector<BadPattern>*>(list)->push_back(
           {.pattern = pattern, .column = column, .reason = reason});
     };
+    const uint64_t flags =
+        (options.utf8 ? KILN_SCAN_UTF8 : 0) | (options.skip_refused ? KILN_SCAN_SKIP_REFUSED : 0);
     try {
-      handle_ = CompileRules(patterns, add, &refusals);
+      handle_ = CompileRules(patterns, add, &skipped_, flags, options.cache_dir);
     } catch (const Failure& failure) {
-      if (refusals.empty()) throw;
-      throw RefusedPatterns(failure, std::move(refusals));
+      if (skipped_.empty()) throw;
+      throw RefusedPatterns(failure, std::move(skipped_));
     }
   }
-  explicit Rules(std::initializer_list<std::string_view> patterns)
-      : Rules(std::span(patterns.begin(), patterns.size())) {}
-  explicit Rules(const std::vector<std::string>& patterns)
-      : Rules(std::vector<std::string_view>(patterns.begin(), patterns.end())) {}
+  explicit Rules(std::initializer_list<std::string_view> patterns, const RuleOptions& options = {})
+      : Rules(std::span(patterns.begin(), patterns.size()), options) {}
+  explicit Rules(const std::vector<std::string>& patterns, const RuleOptions& options = {})
+      : Rules(std::vector<std::string_view>(patterns.begin(), patterns.end()), options) {}
 
+  [[nodiscard]] const std::vector<BadPattern>& skipped() const { return skipped_; }
   // The words in a region's row of the C API's bitmap.
   [[nodiscard]] uint64_t row_words() const { return kiln_scan_row_words(get()); }
   [[nodiscard]] kiln_scan_rules* get() const { return handle_.get(); }
 
  private:
   std::shared_ptr<kiln_scan_rules> handle_;
+  std::vector<BadPattern> skipped_;
 };
 
 namespace detail {

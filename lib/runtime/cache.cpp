@@ -2,8 +2,10 @@
 
 #include <sodium/crypto_generichash.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
+#include <vector>
 
 #include "core/os/draft.hpp"
 #include "core/os/system.hpp"
@@ -17,11 +19,15 @@ constexpr size_t kDigestDigits = 40;
 constexpr uint64_t kLargestEntry = 256 * kMiB;
 
 std::string Digest(Cache::Key parts) {
-  std::string joined;
-  for (const std::string_view part : parts) joined += fmt::format("{}:{}", part.size(), part);
+  crypto_generichash_state state;
   std::array<uint8_t, kDigestDigits / 2> digest{};
-  crypto_generichash(digest.data(), digest.size(), AsBytes(joined).data(), joined.size(), nullptr,
-                     0);
+  crypto_generichash_init(&state, nullptr, 0, digest.size());
+  for (const std::string_view part : parts) {
+    const std::string length = fmt::format("{}:", part.size());
+    crypto_generichash_update(&state, AsBytes(length).data(), length.size());
+    crypto_generichash_update(&state, AsBytes(part).data(), part.size());
+  }
+  crypto_generichash_final(&state, digest.data(), digest.size());
   return Hex(digest);
 }
 
@@ -48,10 +54,11 @@ std::optional<std::string> Cache::Load(std::string_view kind, Key key) const {
   if (directory_.empty()) return std::nullopt;
   const std::string name = EntryName(kind, key);
   try {
-    const std::optional<std::string> entry = ReadSmallFile(directory_ / name, kLargestEntry);
+    std::optional<std::string> entry = ReadSmallFile(directory_ / name, kLargestEntry);
     if (!entry) return std::nullopt;
-    std::string value = entry->substr(std::min(kDigestDigits, entry->size()));
-    if (entry->starts_with(Digest({name, value}))) return value;
+    const std::string digest = entry->substr(0, kDigestDigits);
+    entry->erase(0, kDigestDigits);
+    if (digest == Digest({name, *entry})) return entry;
     log_(KILN_LOG_INFO, "ignoring the damaged cache entry {}", QuotePath(directory_ / name));
   } catch (const std::exception& error) {
     log_(KILN_LOG_INFO, "cache not read: {}", error.what());
@@ -60,13 +67,34 @@ std::optional<std::string> Cache::Load(std::string_view kind, Key key) const {
 }
 
 void Cache::Store(std::string_view kind, Key key, std::string_view value) const {
-  if (directory_.empty()) return;
+  if (directory_.empty() || kDigestDigits + value.size() > kLargestEntry) return;
   const std::string name = EntryName(kind, key);
   try {
     CreateDirectories(directory_);
     ReplaceSmallFile(directory_ / name, Digest({name, value}).append(value));
   } catch (const std::exception& error) {
     log_(KILN_LOG_INFO, "cache not written: {}", error.what());
+  }
+}
+
+void Cache::KeepNewest(std::string_view kind, size_t count) const {
+  namespace fs = std::filesystem;
+  if (directory_.empty()) return;
+  const std::string prefix = fmt::format("{}-", kind);
+  try {
+    std::vector<std::pair<fs::file_time_type, Path>> entries;
+    for (const fs::directory_entry& entry : fs::directory_iterator(directory_)) {
+      // The folder may be one where the user keeps files too.
+      const std::string name = ToText(entry.path().filename());
+      const bool is_ours =
+          name.starts_with(prefix) && name.size() == prefix.size() + kDigestDigits &&
+          name.find_first_not_of("0123456789abcdef", prefix.size()) == std::string::npos;
+      if (is_ours) entries.emplace_back(entry.last_write_time(), entry.path());
+    }
+    std::ranges::sort(entries, std::greater());
+    for (size_t i = count; i < entries.size(); ++i) fs::remove(entries[i].second);
+  } catch (const std::exception& error) {
+    log_(KILN_LOG_INFO, "cache not trimmed: {}", error.what());
   }
 }
 

@@ -14,17 +14,21 @@ namespace kiln {
 // KILN_CACHE_DIR, or else the user's. Empty if there is neither.
 Path DefaultCacheDirectory();
 
-// Compiled programs and tuning results for one device and driver, on disk. It is only ever an
+// Compiled programs, compiled rules and tuning results, on disk. It is only ever an
 // optimisation: a corrupt entry is a miss, and a failed write is a line in the log.
 class Cache {
  public:
   using Key = std::initializer_list<std::string_view>;
 
   // An empty directory turns the cache off.
+  Cache(Path directory, const Logger& log) : directory_(std::move(directory)), log_(log) {}
+  // For what holds only for one device and driver.
   Cache(Path directory, const Provider& provider, const Logger& log);
 
   [[nodiscard]] std::optional<std::string> Load(std::string_view kind, Key key) const;
   void Store(std::string_view kind, Key key, std::string_view value) const;
+  // Removes the other entries of this kind.
+  void KeepNewest(std::string_view kind, size_t count) const;
 
   [[nodiscard]] const Path& directory() const { return directory_; }
   // A file name that depends only on the device, the driver, the kind and the key.

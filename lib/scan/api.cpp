@@ -1,6 +1,7 @@
 // C entry points of kiln/scan.h.
 #include "core/abi.hpp"
 #include "scan/arguments.hpp"
+#include "scan/rule_cache.hpp"
 #include "scan/runner.hpp"
 
 using namespace kiln;
@@ -23,15 +24,47 @@ struct kiln_scan_stream {
   StreamState state;
 };
 
+namespace {
+
+// Fails if there are any, unless they are to be skipped.
+void ReportRefusals(const kiln_scan_patterns& patterns, std::span<const Refusal> refusals) {
+  std::string lines;
+  for (const auto& [pattern, column, reason] : refusals) {
+    if (patterns.refused != nullptr)
+      patterns.refused(patterns.user_data, pattern, column, reason.c_str());
+    lines += fmt::format("\npattern {}, column {}: {}", pattern, column, reason);
+  }
+  if (lines.empty() || (patterns.flags & KILN_SCAN_SKIP_REFUSED) != 0) return;
+  Fail(KILN_ERROR_INVALID_ARGUMENT, "some patterns are refused:{}", lines);
+}
+
+Tables TablesFor(const kiln_scan_patterns& patterns, const Source& source) {
+  const RuleCache cache(
+      patterns.cache_dir != nullptr ? ToPath(patterns.cache_dir) : DefaultCacheDirectory(), source);
+  if (std::optional<Compiled> kept = cache.Load()) {
+    ReportRefusals(patterns, kept->refusals);
+    return std::move(kept->tables);
+  }
+  const Automata automata(source);
+  ReportRefusals(patterns, automata.refusals);
+  Compiled compiled{.tables = BuildTables(automata.each, source.encoding),
+                    .refusals = automata.refusals};
+  // Smaller tables are made about as fast as a file is written.
+  constexpr size_t kWorthKeeping = 50'000;
+  if (compiled.tables.dfa_cells.size() >= kWorthKeeping) cache.Store(compiled);
+  return std::move(compiled.tables);
+}
+
+}  // namespace
+
 kiln_status kiln_scan_compile(const kiln_scan_patterns* patterns, kiln_scan_rules** rules) {
   return Guard([&] {
     kiln_scan_rules*& created = ClearedOutput(rules, "rules");
     const kiln_scan_patterns given = ReadStruct(patterns, "patterns");
-    const auto refused = [&](size_t pattern, const PatternError& refusal) {
-      if (given.refused != nullptr)
-        given.refused(given.user_data, pattern, refusal.column(), refusal.what());
-    };
-    created = new kiln_scan_rules{std::make_shared<Rules>(Compile(TextsOf(given), refused))};
+    const auto compiled = std::make_shared<Rules>();
+    compiled->source = SourceOf(given);
+    compiled->tables = TablesFor(given, compiled->source);
+    created = new kiln_scan_rules{compiled};
   });
 }
 

@@ -5,18 +5,24 @@
 
 namespace kiln::scan {
 
-std::vector<std::string_view> TextsOf(const kiln_scan_patterns& patterns) {
+Source SourceOf(const kiln_scan_patterns& patterns) {
+  if ((patterns.flags & ~uint64_t{KILN_SCAN_UTF8 | KILN_SCAN_SKIP_REFUSED}) != 0) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "patterns.flags is {:#x}, with flags that Kiln {} lacks",
+         patterns.flags, kiln_version());
+  }
   if (patterns.count > kMaxPatterns) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "there are {} patterns; the limit is {}", patterns.count,
          kMaxPatterns);
   }
-  std::vector<std::string_view> texts;
+  Source source;
+  if ((patterns.flags & KILN_SCAN_UTF8) != 0) source.encoding = Encoding::kUtf8;
   for (uint64_t i = 0; i < patterns.count; ++i) {
     const char* const text = (&Required(patterns.texts, "patterns.texts"))[i];
     if (text == nullptr) Fail(KILN_ERROR_INVALID_ARGUMENT, "patterns.texts[{}] is null", i);
-    texts.emplace_back(text, patterns.sizes != nullptr ? patterns.sizes[i] : std::strlen(text));
+    source.patterns.emplace_back(text,
+                                 patterns.sizes != nullptr ? patterns.sizes[i] : std::strlen(text));
   }
-  return texts;
+  return source;
 }
 
 MemoryView CheckedHaystack(const Context& context, const kiln_scan_batch& batch) {

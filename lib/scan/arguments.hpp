@@ -3,10 +3,11 @@
 
 #include "kiln/scan.h"
 #include "runtime/memory_view.hpp"
+#include "scan/compile/rules.hpp"
 
 namespace kiln::scan {
 
-std::vector<std::string_view> TextsOf(const kiln_scan_patterns& patterns);
+Source SourceOf(const kiln_scan_patterns& patterns);
 
 MemoryView CheckedHaystack(const Context& context, const kiln_scan_batch& batch);
 // The part of `presence` that so many regions fill.

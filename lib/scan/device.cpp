@@ -1,47 +1,56 @@
-// The filter and the DFAs settle nearly everything. This file hands the rest to the NFAs: what the
-// DFAs gave up on, and the matches that cross from one piece of a stream into the next.
+// The filter and its walks settle nearly everything. What they give up on gets a second pass with
+// other triggers, and what is left after that goes to the NFAs' jobs.
 #include "scan/device.hpp"
 
-#include "scan/run/jobs.hpp"
+#include <set>
+
+#include "core/sizes.hpp"
+#include "scan/compile/triggers.hpp"
+#include "scan/run/carry.hpp"
 
 namespace kiln::scan {
 namespace {
 
-Job WholeRegion(uint32_t rule, std::span<const uint32_t> bounds, uint32_t region,
-                Kernels::Edges edges) {
-  const auto begin = static_cast<int32_t>(bounds[region]);
-  const auto end = static_cast<int32_t>(bounds[region + 1]);
-  return {.rule = rule,
-          .region = region,
-          .at = edges.start ? begin - 1 : begin,
-          .handover = 0,
-          .stop = edges.end ? end + 1 : end,
-          .begin = begin,
-          .end = end,
-          .is_probe = 0,
-          .sets = 0,
-          .status = kRunning};
+struct Pair {
+  uint32_t region, rule;
+};
+
+std::vector<Pair> PairsIn(std::span<const uint32_t> bitmap, size_t row_words) {
+  std::vector<Pair> pairs;
+  for (size_t word = 0; word < bitmap.size(); ++word) {
+    for (uint32_t bits = bitmap[word]; bits != 0; bits &= bits - 1) {
+      const size_t rule = (32 * (word % row_words)) + static_cast<size_t>(std::countr_zero(bits));
+      pairs.push_back(
+          {.region = static_cast<uint32_t>(word / row_words), .rule = static_cast<uint32_t>(rule)});
+    }
+  }
+  return pairs;
 }
 
 class DeviceEngine final : public Engine {
  public:
   DeviceEngine(Context& context, const Rules& rules)
-      : log_(context.log()), tables_(rules.tables), kernels_(context, tables_) {}
+      : log_(context.log()),
+        row_words_(rules.row_words()),
+        kernels_(context),
+        rules_(rules.tables),
+        has_spares_(row_words_),
+        spares_(rules.source, std::bind_front(&DeviceEngine::WithSpareTriggers, this)),
+        carry_(kernels_, rules_, rules.source) {
+    for (const Trigger& trigger : rules.tables.filter.triggers) {
+      if (trigger.has_spares != 0) SetBit(has_spares_, trigger.rule);
+    }
+    kernels_.Keep(rules_);
+    context.queue().Finish();
+  }
 
   void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
             std::span<uint32_t> presence) override {
     const auto view = kernels_.SetHaystack(haystack);
-    const std::span<const uint32_t> settled = Find(bounds, {}, presence);
-    Jobs jobs(kernels_, tables_, presence, true);
-    const size_t row_words = RowWords(tables_.headers.size());
-    for (size_t word = 0; word < settled.size(); ++word) {
-      for (uint32_t open = settled[word] & ~presence[word]; open != 0; open &= open - 1) {
-        const auto rule = static_cast<uint32_t>((32 * (word % row_words)) +
-                                                static_cast<size_t>(std::countr_zero(open)));
-        const auto region = static_cast<uint32_t>(word / row_words);
-        log_(KILN_LOG_DEBUG, "pattern {} needs its NFA in region {}", rule, region);
-        jobs.AddSegments(WholeRegion(rule, bounds, region, {}));
-      }
+    Jobs jobs(kernels_, rules_, presence, true);
+    for (const auto& [region, rule] : PairsIn(Find(bounds, {}, presence), row_words_)) {
+      log_(KILN_LOG_DEBUG, "pattern {} needs its NFA in region {}", rule, region);
+      jobs.AddSegments(WholeRegion(rule, bounds, region, {}));
     }
     jobs.Finish();
   }
@@ -50,53 +59,67 @@ class DeviceEngine final : public Engine {
     const auto view = kernels_.SetHaystack(piece);
     const std::array bounds{0U, static_cast<uint32_t>(piece.size)};
     const Kernels::Edges edges{.start = !state.begun, .end = is_last};
-    std::vector<uint32_t> inside(state.row.size());
-    const std::span<const uint32_t> settled = Find(bounds, edges, inside);
+    std::vector<uint32_t> inside(row_words_);
+    const std::vector<uint32_t> open = Find(bounds, edges, inside);
     for (size_t word = 0; word < inside.size(); ++word) state.row[word] |= inside[word];
-
-    Jobs jobs(kernels_, tables_, state.row, is_last, &state.live);
-    for (uint32_t rule = 0; rule < tables_.headers.size(); ++rule) {
-      const Job whole = WholeRegion(rule, bounds, 0, edges);
-      const std::vector<uint64_t> carried = state.live[rule];
-      std::ranges::fill(state.live[rule], 0);
-      jobs.AddContinuation(whole, carried);
-      if (!settled.empty() && HasBit(settled, rule)) {
-        jobs.AddSegments(whole);
-      } else if (!is_last) {
-        AddTail(jobs, whole);
-      }
-    }
-    for (const uint32_t rule : jobs.Finish()) jobs.AddSegments(WholeRegion(rule, bounds, 0, edges));
-    jobs.Finish();
+    carry_.Through(bounds[1], edges, open, state);
   }
 
  private:
-  std::span<const uint32_t> Find(std::span<const uint32_t> bounds, Kernels::Edges edges,
-                                 std::span<uint32_t> presence) {
-    const std::span<const uint32_t> settled = kernels_.Find(bounds, edges, presence);
-    for (size_t region = 0; region + 1 < bounds.size(); ++region) {
-      const bool empty = bounds[region] == bounds[region + 1] && edges.start && edges.end;
-      const std::vector<uint32_t>& row = empty ? tables_.in_empty_region : tables_.in_every_region;
-      for (size_t w = 0; w < row.size(); ++w) presence[(region * row.size()) + w] |= row[w];
-    }
-    return settled;
+  // Returns the pairs that are still open, or nothing.
+  std::vector<uint32_t> Find(std::span<const uint32_t> bounds, Kernels::Edges edges,
+                             std::span<uint32_t> presence) {
+    Kernels::Bitmaps bitmaps{presence};
+    kernels_.Find(rules_, bounds, edges, bitmaps);
+    if (!bitmaps.open.empty()) TrySpares(bounds, edges, bitmaps);
+    return std::move(bitmaps.open);
   }
 
-  // What is live at the end of a piece mostly started near it. A probe proves that: it begins a
-  // little before the end with every position live, and must die out.
-  void AddTail(Jobs& jobs, Job job) const {
-    const uint32_t words = tables_.headers[job.rule].words;
-    const auto tail = static_cast<int32_t>(2048 + (64 * words));
-    const bool is_whole = job.stop - job.at <= tail;
-    if (!is_whole) job.at = job.stop - tail;
-    jobs.AddSegments(job);
-    job.is_probe = 1;
-    if (!is_whole) jobs.AddContinuation(job, std::vector(words, ~uint64_t{0}));
+  void TrySpares(std::span<const uint32_t> bounds, Kernels::Edges edges, Kernels::Bitmaps& first) {
+    std::vector<Pair> pairs = PairsIn(first.open, row_words_);
+    std::erase_if(pairs, [&](Pair pair) { return !HasBit(has_spares_, pair.rule); });
+    std::set<uint32_t> rules;
+    std::vector<uint32_t> skips(DivideUp(bounds.back(), kTile), 1);
+    uint64_t bytes = 0;
+    for (const auto& [region, rule] : pairs) {
+      rules.insert(rule);
+      std::fill(skips.begin() + (bounds[region] / kTile),
+                skips.begin() + static_cast<ptrdiff_t>(DivideUp(bounds[region + 1], kTile)), 0);
+      bytes += bounds[region + 1] - bounds[region];
+    }
+    // With less to go through, NFAs are done sooner.
+    if (bytes < kTile) return;
+
+    log_(KILN_LOG_DEBUG, "{} patterns need their spare triggers", rules.size());
+    Resident& spares = spares_.With(std::vector(rules.begin(), rules.end()));
+    const size_t spare_words = RowWords(spares.tables.headers.size());
+    std::vector<uint32_t> presence((bounds.size() - 1) * spare_words);
+    Kernels::Bitmaps second{presence};
+    kernels_.Find(spares, bounds, edges, second, skips);
+    for (const auto& [region, rule] : pairs) {
+      const size_t theirs = (32 * spare_words * region) + spares_.column(rule);
+      const size_t ours = (32 * row_words_ * region) + rule;
+      if (HasBit(presence, theirs)) SetBit(first.presence, ours);
+      if (second.open.empty() || !HasBit(second.open, theirs)) ClearBit(first.open, ours);
+    }
+  }
+
+  [[nodiscard]] Automaton WithSpareTriggers(uint32_t rule, Automaton automaton) const {
+    std::vector<uint32_t> positions;
+    for (const Trigger& trigger : rules_.tables.filter.triggers) {
+      if (trigger.rule == rule) positions.push_back(trigger.position);
+    }
+    LeaveOnlySpares(automaton, positions);
+    return automaton;
   }
 
   const Logger& log_;
-  const Tables& tables_;
+  size_t row_words_;
   Kernels kernels_;
+  Resident rules_;
+  std::vector<uint32_t> has_spares_;  // A row.
+  DerivedRules spares_;
+  Carry carry_;
 };
 
 }  // namespace

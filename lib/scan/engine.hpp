@@ -12,6 +12,8 @@ struct StreamState {
   }
 
   bool begun = false;
+  // In UTF-8 mode, the start of a character that the next piece may complete.
+  std::vector<std::byte> held;
   std::vector<uint32_t> row;
   // For each rule not yet in the row, a bit for each position that took the latest symbol.
   std::vector<std::vector<uint64_t>> live;
@@ -23,7 +25,7 @@ class Engine : public Resource {
   // Region r is from bounds[r] to bounds[r + 1]. Overwrites all of `presence`.
   virtual void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
                     std::span<uint32_t> presence) = 0;
-  // `piece` is in host memory. The caller sets `begun` afterwards.
+  // `piece` is in host memory, and cuts no UTF-8 character. The caller sets `begun` afterwards.
   virtual void Continue(const MemoryView& piece, bool is_last, StreamState& state) = 0;
 };
 

@@ -17,7 +17,7 @@ inline constexpr uint64_t kMaxTransitions = uint64_t{1} << 20;
 inline constexpr uint64_t kMaxPatterns = KILN_SCAN_MAX_PATTERNS;
 inline constexpr uint64_t kMaxExpandedInAll = uint64_t{1} << 23;
 inline constexpr uint64_t kMaxTransitionsInAll = uint64_t{1} << 25;
-inline constexpr uint64_t kMaxTriggersInAll = uint64_t{1} << 18;
+inline constexpr uint64_t kMaxAlternativesInAll = uint64_t{1} << 18;
 
 inline constexpr uint64_t kMaxBitmapWords = uint64_t{1} << 26;
 

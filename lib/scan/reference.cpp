@@ -1,13 +1,37 @@
 #include "scan/reference.hpp"
 
 #include "core/parallel.hpp"
+#include "core/text.hpp"
 
 namespace kiln::scan {
 namespace {
 
-std::span<const uint8_t> TextOf(const MemoryView& view) {
-  return {reinterpret_cast<const uint8_t*>(view.host), view.size};
-}
+// The haystack as automata read it. Region r is from bounds[r] to bounds[r + 1].
+class Haystack {
+ public:
+  Haystack(const MemoryView& view, std::span<const uint32_t> bounds, Encoding encoding)
+      : bytes_(reinterpret_cast<const char*>(view.host), view.size), bounds_(bounds) {
+    if (encoding == Encoding::kBytes) return;
+    for (size_t region = 0; region + 1 < bounds.size(); ++region) {
+      for (std::string_view rest = (*this)[region]; !rest.empty();) {
+        const size_t length = Utf8Length(rest);
+        if (length == 0) mended_ += static_cast<char>(kStrayByte);
+        mended_ += rest.substr(0, length);
+        rest.remove_prefix(std::max<size_t>(length, 1));
+      }
+    }
+    bytes_ = mended_;
+  }
+
+  std::string_view operator[](size_t region) const {
+    return bytes_.substr(bounds_[region], bounds_[region + 1] - bounds_[region]);
+  }
+
+ private:
+  std::string mended_;
+  std::string_view bytes_;
+  std::span<const uint32_t> bounds_;
+};
 
 class Matcher {
  public:
@@ -35,8 +59,8 @@ class Matcher {
     return std::ranges::any_of(live, [&](uint32_t p) { return automaton_.positions[p].last; });
   }
 
-  bool Take(std::span<const uint8_t> bytes) {
-    return std::ranges::any_of(bytes, [&](uint8_t byte) { return Take(byte); });
+  bool Take(std::string_view bytes) {
+    return std::ranges::any_of(bytes, [&](char byte) { return Take(static_cast<uint8_t>(byte)); });
   }
 
   std::vector<uint32_t> live;  // The positions that took the latest symbol.
@@ -51,17 +75,16 @@ class Matcher {
 
 class HostEngine final : public Engine {
  public:
-  explicit HostEngine(const Rules& rules) : rules_(rules) {}
+  explicit HostEngine(const Rules& rules) : rules_(rules), automata_(Automata(rules.source).each) {}
 
   void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
             std::span<uint32_t> presence) override {
     std::ranges::fill(presence, 0);
-    const std::span bytes = TextOf(haystack);
+    const Haystack texts(haystack, bounds, rules_.source.encoding);
     ForEachRule(haystack.size + bounds.size(), [&](size_t rule, Matcher& matcher) {
       for (size_t region = 0; region + 1 < bounds.size(); ++region) {
         matcher.live.clear();
-        const auto text = bytes.subspan(bounds[region], bounds[region + 1] - bounds[region]);
-        if (matcher.Take(kEdge) || matcher.Take(text) || matcher.Take(kEdge)) {
+        if (matcher.Take(kEdge) || matcher.Take(texts[region]) || matcher.Take(kEdge)) {
           Report(presence.subspan(region * rules_.row_words()), rule);
         }
       }
@@ -70,13 +93,15 @@ class HostEngine final : public Engine {
 
   void Continue(const MemoryView& piece, bool is_last, StreamState& state) override {
     const std::vector<uint32_t> found = state.row;
+    const std::array bounds{0U, static_cast<uint32_t>(piece.size)};
+    const Haystack texts(piece, bounds, rules_.source.encoding);
     ForEachRule(piece.size, [&](size_t rule, Matcher& matcher) {
       if (HasBit(found, rule)) return;
       std::vector<uint64_t>& live = state.live[rule];
       for (uint32_t p = 0; p < 64 * live.size(); ++p) {
         if (((live[p / 64] >> (p % 64)) & 1) != 0) matcher.live.push_back(p);
       }
-      if ((!state.begun && matcher.Take(kEdge)) || matcher.Take(TextOf(piece)) ||
+      if ((!state.begun && matcher.Take(kEdge)) || matcher.Take(texts[0]) ||
           (is_last && matcher.Take(kEdge))) {
         Report(state.row, rule);
       }
@@ -88,8 +113,8 @@ class HostEngine final : public Engine {
  private:
   void ForEachRule(uint64_t symbols, const auto& work) const {
     constexpr uint64_t kWorthAThread = 100'000;
-    ParallelFor(rules_.automata.size(), 1 + (kWorthAThread / (symbols + 1)), [&](uint64_t rule) {
-      Matcher matcher(rules_.automata[rule]);
+    ParallelFor(automata_.size(), 1 + (kWorthAThread / (symbols + 1)), [&](uint64_t rule) {
+      Matcher matcher(automata_[rule]);
       work(rule, matcher);
     });
   }
@@ -100,6 +125,7 @@ class HostEngine final : public Engine {
   }
 
   const Rules& rules_;
+  std::vector<Automaton> automata_;
   std::mutex mutex_;
 };
 

@@ -20,6 +20,8 @@ class Session {
   [[nodiscard]] const Rules& rules() const { return *rules_; }
 
  private:
+  void Feed(StreamState& state, std::span<const std::byte> piece, bool is_last);
+
   std::shared_ptr<Context> context_;
   std::shared_ptr<const Rules> rules_;
   std::unique_ptr<Engine> engine_;

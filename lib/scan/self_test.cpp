@@ -11,8 +11,8 @@ namespace kiln::scan {
 void SelfTest(Context& context, TestRound round) {
   // A literal, a class sequence, an interior trigger, a DFA that blows up, and a gap that in a
   // thorough test is longer than any walk.
-  const std::array<std::string_view, 6> patterns{
-      R"(\bkey\b)", "[0-9a-f]{12}$", R"((?i)^\w+ *=secret)", "wxyz.*q.{40}z", "begin.*end", "^$"};
+  const std::vector<std::string> patterns{R"(\bkey\b)",    "[0-9a-f]{12}$", R"((?i)^\w+ *=secret)",
+                                          "wxyz.*q.{40}z", "begin.*end",    "^$"};
   const size_t gap = round.depth == TestRound::Depth::kBrief ? 300 : 300'000;
   const std::string filler(40, '-');
   const std::array<std::pair<std::string, uint32_t>, 6> regions{{
@@ -23,8 +23,7 @@ void SelfTest(Context& context, TestRound round) {
       {"wxyz" + std::string(30, 'q') + filler + "-z 0123456789ab.", 0},
       {"begin" + std::string(gap, '.') + "end", 0b010000},
   }};
-  Session session(context,
-                  std::make_shared<Rules>(Compile(patterns, [](auto&&... /*refusal*/) {})));
+  Session session(context, std::make_shared<Rules>(Compile({.patterns = patterns})));
 
   // Two batches through one session, each with its regions in another order.
   for (uint32_t batch = 0; batch < 2; ++batch) {

@@ -89,7 +89,8 @@ def has_avx512() -> bool:
 
 
 def pocl_rows(name: str, store: Path, build: Path, vendors: Path,
-              prefix: tuple[str, ...] = ()) -> list[Row]:
+              prefix: tuple[str, ...] = (), native_cache: Path | None = None) -> list[Row]:
+    """`native_cache` is a cache of pocl's that already has code for this processor."""
     def launcher(code: str) -> Launcher:
         return private(store, f"{name} {code}", vendors, prefix)
 
@@ -98,7 +99,8 @@ def pocl_rows(name: str, store: Path, build: Path, vendors: Path,
     avx2 = launcher("AVX2").adding(POCL_KERNELLIB_NAME="avx2", POCL_LLVM_CPU_NAME="haswell")
     rows: list[Row] = [Runtime(f"{name}, AVX2", build, avx2)]
     if has_avx512():
-        return rows + [Runtime(f"{name}, AVX-512", build, launcher("AVX-512"))]
+        shared = {"POCL_CACHE_DIR": str(native_cache)} if native_cache else {}
+        return rows + [Runtime(f"{name}, AVX-512", build, launcher("AVX-512").adding(**shared))]
     shim = build / "test/shims/libavx512-shim.so"
     pretending = launcher("pretend").adding(LD_PRELOAD=str(shim))
     return rows + [ForeignCode(f"{name}, AVX-512", build, pretending, "avx512")]
@@ -124,7 +126,8 @@ def rusticl_row(name: str, build: Path, launcher: Launcher) -> Row:
 def debian_12_runtimes(store: Path, build: Path) -> list[Row]:
     mesa = private(store, "rusticl 22.3", store / "mesa/vendors").adding(
         LD_LIBRARY_PATH=str(store / "mesa/usr/lib/x86_64-linux-gnu"))
-    return [*pocl_rows("pocl 3.1", store, build, build / "test/drivers-seen"),
+    return [*pocl_rows("pocl 3.1", store, build, build / "test/drivers-seen",
+                       native_cache=build / "test/cache/pocl"),
             rusticl_row("rusticl 22.3", build, mesa)]
 
 

@@ -11,13 +11,14 @@ using namespace kiln::test;
 namespace {
 
 // A line for each refusal: pattern, column and reason.
-std::string Refusals(const Strings& patterns) {
+std::string Refusals(const Strings& patterns, uint64_t flags = 0) {
   std::string lines;
   const auto collect = [](void* to, uint64_t pattern, uint64_t column, const char* reason) {
     *static_cast<std::string*>(to) += fmt::format("{}:{} {}\n", pattern, column, reason);
   };
   try {
-    CompileRules(std::vector<std::string_view>(patterns.begin(), patterns.end()), collect, &lines);
+    CompileRules(std::vector<std::string_view>(patterns.begin(), patterns.end()), collect, &lines,
+                 flags);
   } catch (const Failure& failure) {
     BOOST_TEST(failure.status() == kInvalid);
     if (lines.empty()) return failure.what();
@@ -60,8 +61,8 @@ BOOST_AUTO_TEST_CASE(every_refused_rule_has_its_column_and_reason) {
       {"(?<!a)b", "1 look-around"},
       {R"((a)\1)", "4 back-references"},
       {"(?P<n>a)(?P=n)", "9 back-references"},
-      {R"(x\pL)", "2 Unicode classes"},
-      {R"([\p{Greek}])", "2 Unicode classes"},
+      {R"(x\p{Latn})", "2 there is no Unicode class 'Latn'"},
+      {R"([^\x80\p{Greek}])", "1 a negated class cannot"},
       {"[^é]", "3 a non-ASCII character"},
       {"[à-é]", "2 a non-ASCII"},
       {"[a-é]", "4 a non-ASCII"},
@@ -84,6 +85,13 @@ BOOST_AUTO_TEST_CASE(every_refused_rule_has_its_column_and_reason) {
   BOOST_TEST(Contains(kiln_last_error(), "pattern 37, column 1: there is nothing"));
 }
 
+BOOST_AUTO_TEST_CASE(utf8_mode_has_no_single_bytes) {
+  BOOST_TEST(Contains(Refusals({R"(a\C)"}, KILN_SCAN_UTF8), "0:2 \\C is not an escape"));
+  BOOST_TEST(Contains(Refusals({"(?-u)a"}, KILN_SCAN_UTF8), "0:3 UTF-8 mode cannot"));
+  BOOST_TEST(Contains(Refusals({R"(\x{110000})"}, KILN_SCAN_UTF8), "0:1 \\x needs a character"));
+  BOOST_TEST(Contains(Refusals({"a"}, 4), "patterns.flags is 0x4"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(scan_limits)
@@ -98,8 +106,13 @@ BOOST_AUTO_TEST_CASE(limits_are_stated_and_reached) {
   BOOST_TEST(Contains(Refusals({"a{99999999999999999999}"}), "limit of 32768"));
   BOOST_TEST(Contains(Refusals({"(((){999}){999}){999}"}), "0:11 with its repeats written out"));
   BOOST_TEST(Contains(Refusals({"x" + Times(5000, "a?") + "y"}), "1048576 transitions"));
+  BOOST_TEST(Contains(Refusals({Times(20'000, R"(\pL)")}), "with its repeats written out"));
   BOOST_TEST(Contains(Refusals(Strings(1000, "a{30000}")), "together the patterns exceed"));
-  BOOST_TEST(Contains(Refusals(Strings(100, Times(3000, "ab|") + "c")), "262144 alternatives"));
+  std::string numbers = "x";
+  for (int number = 1000; number < 4000; ++number) numbers += fmt::format("|{}", number);
+  BOOST_TEST(Contains(Refusals(Strings(100, numbers)), "262144 alternatives"));
+  BOOST_TEST(
+      Contains(Refusals(Strings(100, "x" + Times(1200, "a?") + "y")), "33554432 transitions"));
   BOOST_TEST(Contains(Refusals(Strings(100'001, "a")), "the limit is 100000"));
 }
 
@@ -130,6 +143,13 @@ BOOST_AUTO_TEST_CASE(a_typed_character_is_its_utf8_bytes_as_one_unit) {
 BOOST_AUTO_TEST_CASE(only_ascii_case_is_folded) {
   BOOST_TEST(Occurs("(?i)aé", {"Aé", "aÉ"}) == "10");
   BOOST_TEST(Occurs(R"((?i)[\xe9]|\xe8)", {"\xe9", "\xc9", "\xc8"}) == "100");
+}
+
+BOOST_AUTO_TEST_CASE(a_skipped_pattern_keeps_its_place_and_never_matches) {
+  const Scanner partial(context.get(), {"a", "(", "", "(?=a)", "b$"}, KILN_SCAN_SKIP_REFUSED);
+  const Strings texts{"ab", "(", ""};
+  BOOST_TEST(partial.Batch(texts) == Answers({"10101", "00100", "00100"}));
+  BOOST_TEST(partial.Streams(texts, 1) == partial.Batch(texts));
 }
 
 BOOST_AUTO_TEST_CASE(nothing_to_scan_or_nothing_to_find) {

@@ -1,113 +1,14 @@
-// Seeded patterns and texts, with RE2 as the oracle.
+// The engines and the syntax, against RE2.
 #include "runtime/context.hpp"
 #include "scan/family.hpp"
+#include "scan/generator.hpp"
 #include "scan/limits.hpp"
-#include "scan/scanning.hpp"
 #include "scan/syntax/parser.hpp"
 #include "scan/syntax/pattern_error.hpp"
 
 using namespace kiln;
 using namespace kiln::test;
 using namespace std::string_literals;
-
-namespace {
-
-class Generator {
- public:
-  explicit Generator(uint64_t seed) : random_(seed) {}
-
-  uint64_t Below(uint64_t limit) { return random_() % limit; }
-  std::string OneOf(const Strings& choices) { return choices[Below(choices.size())]; }
-
-  std::string Pattern(int depth) {
-    static const Strings atoms{"a",
-                               "a",
-                               "b",
-                               "b",
-                               "c",
-                               "ab",
-                               "bca",
-                               "A",
-                               "_",
-                               "0",
-                               " ",
-                               "-",
-                               "\\n",
-                               "\\x00",
-                               "\\xff",
-                               ".",
-                               "\\C",
-                               "\\w",
-                               "\\W",
-                               "\\d",
-                               "\\s",
-                               "\\S",
-                               "[ab]",
-                               "[^a]",
-                               "[^\\w\\n]",
-                               "[a-c_]",
-                               "[[:upper:]]",
-                               "[[:^alpha:]]",
-                               "[^\\x00-\\xff]"};
-    static const Strings assertions{"\\b", "\\b",  "\\B",  "^",    "$",    "\\A",
-                                    "\\z", "(?i)", "(?m)", "(?s)", "(?-i)"};
-    static const Strings repeats{"*",   "+",    "?",     "*?",     "+?", "{0}",
-                                 "{2}", "{3,}", "{0,3}", "{2,5}?", "{9}"};
-    std::string pattern;
-    for (uint64_t items = depth == 0 ? 2 + Below(6) : Below(4); items > 0; --items) {
-      const uint64_t kind = Below(10);
-      if (kind < 2) {
-        pattern += OneOf(assertions);
-        continue;
-      }
-      if (kind < 4 && depth < 2) {
-        pattern += OneOf({"(", "(?:", "(?i:", "(?ms:"}) + Pattern(depth + 1);
-        while (Below(2) == 0) pattern += "|" + Pattern(depth + 1);
-        pattern += ")";
-      } else {
-        pattern += OneOf(atoms);
-      }
-      if (Below(3) == 0) pattern += OneOf(repeats);
-    }
-    return pattern;
-  }
-
-  Strings Patterns(size_t count) {
-    Strings patterns(count);
-    for (std::string& pattern : patterns) pattern = Pattern(0);
-    return patterns;
-  }
-
-  std::string Text(size_t size, const std::string& alphabet = "aaaabbbccAB_0 -\n\0\xff\v"s) {
-    std::string text(size, ' ');
-    for (char& c : text) c = alphabet[Below(alphabet.size())];
-    return text;
-  }
-
-  Strings Texts(size_t count, size_t longest) {
-    Strings texts(count);
-    for (std::string& text : texts) text = Text(Below(Below(3) == 0 ? 4 : longest));
-    return texts;
-  }
-
- private:
-  std::mt19937_64 random_;
-};
-
-struct ScanDevice {
-  // As a batch, and as streams in pieces of up to `piece` bytes. Returns RE2's answers.
-  Answers Compare(const Strings& patterns, const Strings& regions, size_t piece = 0) const {
-    const Scanner scanner(context.get(), patterns);
-    Answers expected = Re2(patterns, regions);
-    ExpectSame(scanner.Batch(regions), expected, patterns, regions);
-    if (piece != 0) ExpectSame(scanner.Streams(regions, piece), expected, patterns, regions);
-    return expected;
-  }
-
-  UniqueContext context = Open(VariantUnderTest());
-};
-
-}  // namespace
 
 // Small enough for Oclgrind.
 BOOST_FIXTURE_TEST_SUITE(scan_geometry, ScanDevice)
@@ -119,6 +20,8 @@ BOOST_AUTO_TEST_CASE(both_kernels_on_small_texts) {
   Compare({"xy.*q.{20}z", "a[^b]", "end$"},
           {"xy" + std::string(50, 'q') + "z", std::string(2500, 'a'),
            std::string(30'215, '-') + "end"});
+  flags = KILN_SCAN_UTF8;
+  Compare({"^.é", "a.$"}, {"\x80é", "a\xe2\x82", "\xacé a€"}, 2);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -194,7 +97,7 @@ BOOST_AUTO_TEST_CASE(matches_and_near_misses_across_every_kind_of_edge) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_large_set_is_sharded) {
+BOOST_AUTO_TEST_CASE(thousands_of_words_share_the_buckets) {
   Generator generate(5);
   Strings patterns;
   Strings regions;
@@ -206,6 +109,82 @@ BOOST_AUTO_TEST_CASE(a_large_set_is_sharded) {
                         "123");
   }
   Compare(patterns, regions);
+}
+
+BOOST_AUTO_TEST_CASE(every_byte_passes_the_filter_at_every_place) {
+  // The filter knows bytes by shared codes, two at a time, so odd and even starts differ.
+  Strings patterns;
+  Strings regions;
+  for (int byte = 0; byte < 256; ++byte) {
+    std::string word = "qzqzqzqzq";
+    word.replace(byte % 9, 1, fmt::format("\\x{:02x}", byte));
+    patterns.push_back(word);
+    std::string text = "qzqzqzqzq";
+    text[byte % 9] = static_cast<char>(byte);
+    regions.insert(regions.end(), {text, text});
+  }
+  // Long enough for the vectors of a CPU's whole runs.
+  regions.emplace_back(1000, ' ');
+  Compare(patterns, regions);
+}
+
+BOOST_AUTO_TEST_CASE(rules_at_the_edges_of_many_regions) {
+  Generator generate(6);
+  const Strings patterns{"^.*$", R"(^\w+$)", R"(\b[ab]{3}\b)", R"(\s+$)", "^[^c]{5}", "(?m)^.$"};
+  Strings regions = generate.Texts(3000, 40);
+  regions.push_back(generate.Text(100'000, "ab") + " ");
+  regions.push_back(generate.Text(100'000, "ab"));
+  Compare(patterns, regions);
+}
+
+BOOST_AUTO_TEST_CASE(walks_go_on_where_a_dfa_ends) {
+  // Two gaps make far more states than are built. Each rule has its rarest word elsewhere.
+  Generator generate(7);
+  const Strings patterns{R"(xqz.{0,30}ab.{0,30}\b[ab]{6}\b)", R"(\b[ab]{6}\b.{0,30}ab.{0,30}xqz)",
+                         R"(^.{0,40}a.{12}xqz.{12}b.{0,40}$)"};
+  Strings regions(600);
+  for (std::string& text : regions) {
+    text = generate.Text(generate.Below(70), "aabb -") + "xqz" +
+           generate.Text(generate.Below(70), "aabb -");
+  }
+  const Answers answers = Compare(patterns, regions);
+  BOOST_TEST(
+      (std::ranges::count(answers, "000") > 100 && std::ranges::count(answers, "000") < 500));
+}
+
+BOOST_AUTO_TEST_CASE(texts_that_are_full_of_a_rules_triggers) {
+  // Whichever of its words a rule triggers on, some regions are made of it.
+  const Strings patterns{"xqzj.*wvkf", R"(\bwvkf.{0,200}xqzj\b)", "(?s)xqzj.{0,900}!!!!.*wvkf",
+                         "xqzj$"};
+  Generator generate(8);
+  Strings regions;
+  for (int i = 0; i < 12; ++i) {
+    const std::string word = i % 2 == 0 ? "xqzj" : "wvkf";
+    std::string& text = regions.emplace_back(generate.Text(generate.Below(50'000), " -"));
+    for (uint64_t n = generate.Below(3000); n > 0; --n) text += word + generate.Text(20, "      -");
+    text.insert(generate.Below(text.size()), generate.OneOf({" xqzj ", " wvkf ", "!!!!", "\n"}));
+    for (uint64_t n = generate.Below(20); n > 0; --n) text[generate.Below(text.size())] = '\n';
+  }
+  Compare(patterns, regions, 100'000);
+}
+
+BOOST_AUTO_TEST_CASE(many_rules_stay_open_across_the_pieces_of_a_stream) {
+  Strings patterns;
+  for (const char* form :
+       {"(?s)<{0}.*{0}>", "(?s)<{0}.*={0}.*{0}>", "<{0}[^!]*{0}>", R"((?s)<{0}\s*=.*\b{0}$)"}) {
+    for (const char letter : "PQRS"s) patterns.push_back(fmt::format(fmt::runtime(form), letter));
+  }
+  for (uint64_t seed = 0; seed < (IsFullRun() ? 20 : 4); ++seed) {
+    Generator generate(seed);
+    flags = seed % 2 == 0 ? 0 : KILN_SCAN_UTF8;
+    std::string text;
+    for (int i = 0; i < 14; ++i) {
+      const std::string letter = generate.Text(1, "PQRS");
+      text += generate.Text(generate.Below(40'000), "ab ");
+      text += generate.OneOf({"<" + letter, "<" + letter + " =", letter + ">", "=" + letter, "!"});
+    }
+    Compare(patterns, {text + " P"}, 80'000);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(matches_from_many_segments_travel_together) {
@@ -243,7 +222,7 @@ BOOST_AUTO_TEST_CASE(random_punctuation_is_read_as_re2_reads_it) {
     for (uint64_t n = 1 + generate.Below(7); n > 0; --n) pattern += generate.OneOf(tokens);
     bool ours = true;
     try {
-      scan::Parse(pattern);
+      scan::Parse(pattern, scan::Encoding::kBytes);
     } catch (const scan::PatternError&) {
       ours = false;
     }

@@ -5,23 +5,34 @@
 namespace kiln::test {
 namespace {
 
-RE2::Options Latin1() {
-  RE2::Options options;
-  options.set_encoding(RE2::Options::EncodingLatin1);
-  options.set_log_errors(false);
+RE2::Options OptionsFor(uint64_t flags) {
+  RE2::Options options(RE2::Quiet);
+  if (flags != KILN_SCAN_UTF8) options.set_encoding(RE2::Options::EncodingLatin1);
   return options;
+}
+
+// Go reads a stray byte as U+FFFD, where RE2 would match nothing.
+std::string AsGoReadsIt(std::string_view text) {
+  std::string read;
+  while (!text.empty()) {
+    const size_t length = Utf8Length(text);
+    read += length == 0 ? "\ufffd" : text.substr(0, length);
+    text.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return read;
 }
 
 }  // namespace
 
-UniqueScanRules Compiled(const Strings& patterns) {
-  return CompileRules(std::vector<std::string_view>(patterns.begin(), patterns.end()));
+UniqueScanRules Compiled(const Strings& patterns, uint64_t flags) {
+  return CompileRules(std::vector<std::string_view>(patterns.begin(), patterns.end()), nullptr,
+                      nullptr, flags, "");
 }
 
-Scanner::Scanner(kiln_context* owner, const Strings& patterns)
+Scanner::Scanner(kiln_context* owner, const Strings& patterns, uint64_t flags)
     : context(owner),
       count(patterns.size()),
-      rules(Compiled(patterns)),
+      rules(Compiled(patterns, flags)),
       session(MakeScanSession(owner, rules.get())) {}
 
 std::string Scanner::Answer(const uint32_t* row) const {
@@ -84,15 +95,21 @@ Answers Scanner::Streams(const Strings& regions, size_t longest) const {
   return answers;
 }
 
-bool Re2Accepts(const std::string& pattern) { return RE2(pattern, Latin1()).ok(); }
+bool Re2Accepts(const std::string& pattern, uint64_t flags) {
+  return RE2(pattern, OptionsFor(flags)).ok();
+}
 
-Answers Re2(const Strings& patterns, const Strings& regions) {
+Answers Re2(const Strings& patterns, const Strings& regions, uint64_t flags) {
+  const bool is_utf8 = flags == KILN_SCAN_UTF8;
+  Strings texts = regions;
+  if (is_utf8) std::ranges::transform(regions, texts.begin(), AsGoReadsIt);
   Answers answers(regions.size());
   for (const std::string& pattern : patterns) {
-    const RE2 oracle(pattern, Latin1());
+    // RE2 would also start a match within a character.
+    const RE2 oracle(is_utf8 ? R"(\A(?s:.*)(?:)" + pattern + ")" : pattern, OptionsFor(flags));
     if (!oracle.ok()) throw std::runtime_error("RE2 refuses " + pattern);
     for (size_t r = 0; r < regions.size(); ++r)
-      answers[r] += RE2::PartialMatch(regions[r], oracle) ? '1' : '0';
+      answers[r] += RE2::PartialMatch(texts[r], oracle) ? '1' : '0';
   }
   return answers;
 }

@@ -11,11 +11,11 @@ using Strings = std::vector<std::string>;
 // For each region, a '0' or a '1' for each pattern.
 using Answers = std::vector<std::string>;
 
-UniqueScanRules Compiled(const Strings& patterns);
+UniqueScanRules Compiled(const Strings& patterns, uint64_t flags = 0);
 
 class Scanner {
  public:
-  Scanner(kiln_context* owner, const Strings& patterns);
+  Scanner(kiln_context* owner, const Strings& patterns, uint64_t flags = 0);
 
   // Also checks the flags, the count and the canaries.
   [[nodiscard]] Answers Batch(const Strings& regions) const;
@@ -31,8 +31,9 @@ class Scanner {
   [[nodiscard]] std::string Answer(const uint32_t* row) const;
 };
 
-bool Re2Accepts(const std::string& pattern);
-Answers Re2(const Strings& patterns, const Strings& regions);
+bool Re2Accepts(const std::string& pattern, uint64_t flags = 0);
+// With KILN_SCAN_UTF8 it answers as Go would.
+Answers Re2(const Strings& patterns, const Strings& regions, uint64_t flags = 0);
 
 // Names the first few pairs that differ.
 void ExpectSame(const Answers& actual, const Answers& expected, const Strings& patterns,

@@ -31,6 +31,15 @@ struct Tree : TemporaryDirectory {
   }
 };
 
+std::string Utf16(std::u16string_view text, bool is_big_endian) {
+  std::string bytes;
+  for (const char16_t unit : u"\ufeff" + std::u16string(text)) {
+    const std::array halves{static_cast<char>(unit), static_cast<char>(unit >> 8)};
+    bytes += {halves[is_big_endian ? 1 : 0], halves[is_big_endian ? 0 : 1]};
+  }
+  return bytes;
+}
+
 const std::string kFound = "in/a/deep\ttoken\nin/b\ttoken\nin/b\tend\n";
 
 }  // namespace
@@ -115,11 +124,11 @@ BOOST_AUTO_TEST_CASE(rule_files_as_people_save_them) {
 
 BOOST_AUTO_TEST_CASE(bad_rule_files_are_refused_with_their_lines) {
   for (const auto& [rules, message] : std::vector<std::pair<std::string, std::string>>{
-           {"a\t(?=x)\nok\ttok\nb\t\\pL", "rules:1: rule 'a', column 1: look-around"},
-           {"a\t(?=x)\nok\ttok\nb\t\\pL", "rules:3: rule 'b', column 1: Unicode"},
+           {"a\t(?=x)\nok\ttok\nb\t[^é]", "rules:1: rule 'a', column 1: look-around"},
+           {"a\t(?=x)\nok\ttok\nb\t[^é]", "rules:3: rule 'b', column 3: a non-ASCII"},
            {"tok\nid\t\n", "rules:2: the regex is empty"},
            {"\n\n", "no rules"},
-           {std::string("\xff\xfet\0", 4), "UTF-16"},
+           {std::string("t\0o\0", 4), "UTF-16"},
            {"[[rules]]\nid = ", "rules:2: not valid TOML"},
            {"[[rules]]\nregex = 3", "regex must be a string"}}) {
     const Exit exit = WithRules(rules);
@@ -128,6 +137,76 @@ BOOST_AUTO_TEST_CASE(bad_rule_files_are_refused_with_their_lines) {
   }
   BOOST_TEST(Contains(Run("kiln-scan", {"--rules", "/dev/zero", "in"}).err, "at most 32.0 MiB"));
   BOOST_TEST(Contains(Run("kiln-scan", {"--rules", "none", "in"}).err, "none: No such file"));
+}
+
+BOOST_AUTO_TEST_CASE(a_config_takes_characters_and_other_files_take_bytes) {
+  WriteFile("in/b", "ключ=é");
+  BOOST_TEST(WithRules("[[Rules]]\nID = 'a'\nRegex = '^[а-я]{4}=\\xe9'").out == "in/b\ta\n");
+  BOOST_TEST(WithRules("bytes\t^.{8}=\ncharacters\t^.{4}=").out == "in/b\tbytes\n");
+  BOOST_TEST(Scan({"--utf8", "in/b"}).out == "in/b\tcharacters\n");
+  BOOST_TEST(Contains(WithRules("[[rules]]\nregex = 'a'\nREGEX = 'b'").err, "spelled in two ways"));
+}
+
+BOOST_AUTO_TEST_CASE(what_a_config_extends_is_named) {
+  const std::string rule = "\n[[rules]]\nregex = 'tok'";
+  BOOST_TEST(
+      Contains(WithRules("[extend]\npath = 'base.toml'" + rule).err, "rules of 'base.toml'"));
+  BOOST_TEST(Contains(WithRules("[extend]\nuseDefault = true").err, "gitleaks' default config"));
+  BOOST_TEST(!Contains(WithRules("[extend]\nuseDefault = false" + rule).err, "warning"));
+}
+
+BOOST_AUTO_TEST_CASE(refused_rules_can_be_skipped) {
+  BOOST_TEST(Contains(WithRules("bad\t(?=x)\nend\tEND").err, "--skip-refused"));
+  const Exit exit = Scan({"--skip-refused", "--json", "in/b"});
+  BOOST_TEST(exit.status == 0);
+  BOOST_TEST(Contains(exit.err, "rules:1: rule 'bad', column 1: look-around"));
+  const Json json = Json::parse(exit.out);
+  BOOST_TEST(json.at("matches").dump() == R"([{"path":"in/b","rule":"end"}])");
+  BOOST_TEST(Text(json.at("skipped").at(0).at("rule")) == "bad");
+  WriteFile("rules", "bad\t(?=x)");
+  BOOST_TEST(Scan({"--skip-refused", "in/b"}).status == 2);
+}
+
+BOOST_AUTO_TEST_CASE(likely_slips_are_named_with_their_lines) {
+  for (const auto& [line, cause] :
+       std::vector<std::pair<std::string, std::string>>{{"a\t\"key=\"\"\\w+\"\"\"", "spreadsheet"},
+                                                        {"a,key_[0-9]{4}", "CSV"},
+                                                        {"a;key_[0-9]{4}", "CSV"},
+                                                        {"a    key_[0-9]{4}", "not spaces"},
+                                                        {"  pattern: 'key'", "YAML"},
+                                                        {R"(  "regex": "key",)", "JSON"},
+                                                        {"# keys", "comment"},
+                                                        {"a\tkey ", "space at the start or end"},
+                                                        {"a\t key", "space at the start or end"},
+                                                        {"a\t/key/i", "slashes"},
+                                                        {"a\tkey.{,20}=", "braces"},
+                                                        {"a\tkey.{1, 20}=", "braces"},
+                                                        {"a\t\\b{start}key", "write \\b"},
+                                                        {"a\t\\<key\\>", "word's edge"},
+                                                        {"a\t[a-z&&[^x]]", "intersected"}}) {
+    const std::string said = WithRules("first\ttok\n" + line).err;
+    BOOST_TEST((Contains(said, "warning: rules:2: ") && Contains(said, cause)),
+               line << ": " << said);
+  }
+  const Exit plain = WithRules(
+      "a\t\"type\": \"[^\"]*\"\nb\tx\\{,2}[{,2}]a{1,2}\\ \nc\t[&&]<a>\ntok_[0-9]{1,4}\nBEGIN "
+      "KEY\n");
+  BOOST_TEST(plain.err.empty(), plain.err);
+}
+
+BOOST_AUTO_TEST_CASE(utf16_is_scanned_as_text_too) {
+  constexpr size_t kBatch = 16 << 20;
+  WriteFile("rules", Utf16(u"token\t^tok_[0-9]{4}\\b\r\nface\t😀é$\r\nraw\tk\\x00\r\n", false));
+  for (const bool is_big_endian : {false, true}) {
+    WriteFile("small", Utf16(u"tok_1234 \xd800 😀é", is_big_endian) + "x");
+    // The first batch ends within the surrogate pair.
+    WriteFile("large",
+              Utf16(u"tok_1234" + std::u16string((kBatch / 2) - 10, u' ') + u"😀é", is_big_endian));
+    BOOST_TEST(Scan({"in/a", "small", "large"}).out ==
+               "in/a/"
+               "deep\ttoken\nsmall\ttoken\nsmall\tface\nsmall\traw\nlarge\ttoken\nlarge\tface\nlarg"
+               "e\traw\n");
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_nul_does_not_cut_a_regex) {

@@ -4,7 +4,7 @@
 # Without dpkg-dev, Meson installs to lib64, where Debian's loader and CMake do not look.
 build_packages=(g++ meson ninja-build pkg-config dpkg-dev ocl-icd-opencl-dev opencl-clhpp-headers
   libfmt-dev nlohmann-json3-dev libcli11-dev libsodium-dev libboost-test-dev libboost-context-dev
-  libopenmpi-dev libre2-dev libtomlplusplus-dev pocl-opencl-icd)
+  libicu-dev libopenmpi-dev libre2-dev libtomlplusplus-dev pocl-opencl-icd)
 
 install() {
   if ! command -v apt-get >/dev/null; then

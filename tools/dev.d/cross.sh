@@ -117,7 +117,7 @@ check_windows_clients() {
 zip_for_windows() {
   local name
   name=kiln-$(wine "$1/bin/kiln-info.exe" --version | tr -d '\r')-windows-x86_64
-  copy_licences "$1/share/doc/kiln" libsodium-dev mingw-w64-common
+  copy_licences "$1/share/doc/kiln" libre2-dev libsodium-dev mingw-w64-common
   ln -sfn "$1" "build/cross/$name"
   (cd build/cross && rm -f "$name.zip" && zip -qr "$name.zip" "$name" && rm "$name")
   echo "build/cross/$name.zip"

@@ -14,7 +14,7 @@ stage() {
 copy_licences() {
   local folder=$1 package
   shift
-  for package in libcli11-dev libfmt-dev libtomlplusplus-dev nlohmann-json3-dev \
+  for package in libcli11-dev libfmt-dev libicu-dev libtomlplusplus-dev nlohmann-json3-dev \
     opencl-clhpp-headers "$@"; do
     if [[ -f /usr/share/doc/$package/copyright ]]; then
       cp "/usr/share/doc/$package/copyright" "$folder/LICENSE.${package%-dev}"
@@ -29,9 +29,9 @@ bundle() {
   local folder=build/kiln-bundle
   stage / lib "$folder" -Dpkgconfig.relocatable=true
   env -u LD_LIBRARY_PATH ldd "$folder/bin/kiln-bench" |
-    sed -n 's/.*\(libfmt\|libtomlplusplus\|libsodium\|libOpenCL\)[^ ]* => \(.*\) (.*/\2/p' |
+    sed -n 's/.*\(libfmt\|libre2\|libtomlplusplus\|libsodium\|libOpenCL\)[^ ]* => \(.*\) (.*/\2/p' |
     xargs -d '\n' cp -L -t "$folder/lib"
-  copy_licences "$folder/share/doc/kiln" libsodium-dev ocl-icd-libopencl1
+  copy_licences "$folder/share/doc/kiln" libre2-dev libsodium-dev ocl-icd-libopencl1
   echo "Copy $folder ($(du -sh "$folder" | cut -f1)) anywhere, and run: bin/kiln-bench report"
 }
 

@@ -87,10 +87,11 @@ coverage() {
 # SECONDS. What it finds stays in build/fuzz.
 fuzz() {
   install_build_packages clang-19 libclang-rt-19-dev
+  compile lib/unicode_tables.inc
   mkdir -p build/fuzz/corpus
   clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-    -I . -I include -I lib -o build/fuzz/compiler test/scan/fuzz_compiler.cpp lib/core/parallel.cpp \
-    lib/core/os/posix/system.cpp \
+    -I . -I build/lib -I include -I lib -o build/fuzz/compiler test/scan/fuzz_compiler.cpp \
+    lib/core/parallel.cpp lib/core/os/posix/system.cpp \
     lib/scan/{syntax,compile}/*.cpp -lfmt -lre2
   build/fuzz/compiler -max_total_time="$1" -max_len=200 -timeout=20 -artifact_prefix=build/fuzz/ \
     build/fuzz/corpus

@@ -39,8 +39,8 @@ class Printer {
   }
 
   // Returns the exit status.
-  [[nodiscard]] int Finish() const {
-    if (as_json_) fmt::print("\n], \"errors\": {}}}\n", Dump(errors_));
+  [[nodiscard]] int Finish(std::span<const scan::BadPattern> skipped) const {
+    if (as_json_) fmt::print("\n], \"errors\": {}{}}}\n", Dump(errors_), AsMember(skipped));
     if (failed_) return kExitTrouble;
     return matched_ ? 0 : kExitNoMatch;
   }
@@ -55,6 +55,16 @@ class Printer {
       break;
     }
     return about;
+  }
+
+  [[nodiscard]] std::string AsMember(std::span<const scan::BadPattern> skipped) const {
+    Json list = Json::array();
+    for (const auto& [pattern, column, reason] : skipped) {
+      const Rule& rule = rules_[pattern];
+      list.push_back(
+          {{"rule", rule.id}, {"line", rule.line}, {"column", column}, {"error", reason}});
+    }
+    return skipped.empty() ? "" : ", \"skipped\": " + Dump(list);
   }
 
   void Match(const std::string& path, const std::string& id) {
@@ -78,6 +88,7 @@ class Printer {
 int ScanMain(int argc, char** argv) {
   std::string rule_file;
   std::string provider;
+  scan::RuleOptions options;
   bool as_json = false;
   std::vector<std::string> paths;
   CLI::App app(
@@ -89,6 +100,10 @@ int ScanMain(int argc, char** argv) {
          "Lines of id<TAB>regex, bare regexes, or a gitleaks TOML config (only its regexes apply)")
       ->required()
       ->type_name("FILE");
+  app.add_flag("--utf8", options.utf8,
+               "Regexes take UTF-8 characters, as in Go, and not bytes; a config's always do");
+  app.add_flag("--skip-refused", options.skip_refused,
+               "Report the rules that cannot be used, and go on without them");
   app.add_option("--provider", provider, "An id from kiln-info, cpu or host")->type_name("ID");
   app.add_flag("--json", as_json, "One JSON object, with matches and errors");
   // Not as an option: CLI11 would read a name such as [a,b] as a list.
@@ -109,13 +124,12 @@ int ScanMain(int argc, char** argv) {
   if (rule_file == "-" && std::ranges::count(paths, "-") != 0) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "standard input cannot hold both the rules and the text");
   }
-  if (ParseProviders(provider).size() != 1)
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "--provider must name one provider");
 
-  const std::vector<Rule> rules = ReadRules(rule_file);
-  const scan::Rules compiled = Compile(rules, rule_file);
-  Scanner scanner(provider, compiled);
-  Printer printer(rules, as_json);
+  Scanner scanner(provider);
+  const RuleFile file = ReadRules(rule_file);
+  const scan::Rules compiled = Compile(file, options);
+  scanner.SetRules(compiled);
+  Printer printer(file.rules, as_json);
   constexpr uint64_t kBitmapWords = 1 << 20;
   Batcher batcher(paths, std::min<uint64_t>(16'384, kBitmapWords / compiled.row_words()));
   Batch current;
@@ -126,7 +140,7 @@ int ScanMain(int argc, char** argv) {
     printer.Matches(current.paths, scanner.Scan(current));
     more = reading.get();
   }
-  return printer.Finish();
+  return printer.Finish(compiled.skipped());
 }
 
 }  // namespace

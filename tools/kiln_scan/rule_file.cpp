@@ -6,6 +6,8 @@
 
 #include "common/input.hpp"
 #include "common/tool.hpp"
+#include "common/utf16.hpp"
+#include "kiln_scan/rule_hints.hpp"
 #include "kiln_scan/toml_limits.hpp"
 
 namespace kiln::tools {
@@ -25,6 +27,7 @@ std::string TextOf(const std::string& path) {
     Reject(path, 0, failure.what());
   }
   if (text.size() > kLargest) Reject(path, 0, "a rule file may have at most " + ByteSize(kLargest));
+  if (std::optional<Utf16Decoder> decoder = Utf16Decoder::For(text)) text = decoder->Decode(text);
   if (text.find('\0') != std::string::npos) {
     Reject(path, 0, "it has NUL bytes; save it as UTF-8, not UTF-16, and write a NUL as \\x00");
   }
@@ -53,27 +56,52 @@ void Add(std::vector<Rule>& rules, Rule rule, const std::string& path) {
   rules.push_back(std::move(rule));
 }
 
-std::vector<Rule> FromLines(std::string_view text, const std::string& path) {
-  std::vector<Rule> rules;
+RuleFile FromLines(std::string_view text, const std::string& path) {
+  RuleFile file{.path = path, .rules = {}};
+  std::vector<std::string_view> lines;
   AnyLine(text, [&](std::string_view line, uint64_t number) {
     if (Trim(line).empty()) return false;
     const size_t tab = line.find('\t');
     const bool bare = tab == std::string_view::npos;
-    if (!bare && (line.starts_with('"') || line.find('\t', tab + 1) != std::string_view::npos)) {
-      Say(fmt::format(
-          "warning: {}:{}: all after the first tab is the regex, with any quotes and further tabs",
-          Printable(path), number));
-    }
-    Add(rules,
+    Add(file.rules,
         {bare ? "" : std::string(Trim(line.substr(0, tab))),
          std::string(bare ? line : line.substr(tab + 1)), number},
         path);
+    lines.push_back(line);
     return false;
   });
-  return rules;
+  WarnOfLikelySlips(file, lines);
+  return file;
 }
 
-std::vector<Rule> FromGitleaks(std::string_view text, const std::string& path) {
+// gitleaks ignores the case of keys.
+toml::node_view<const toml::node> ValueOf(const toml::table& table, std::string_view key,
+                                          const std::string& path) {
+  const toml::node* found = nullptr;
+  for (const auto& [spelling, value] : table) {
+    if (Lower(spelling) != key) continue;
+    if (found != nullptr) {
+      Reject(path, value.source().begin.line,
+             fmt::format("the key {} is spelled in two ways, and either could apply", key));
+    }
+    found = &value;
+  }
+  return toml::node_view(found);
+}
+
+void WarnOfExtend(const toml::table& config, const std::string& path) {
+  const toml::table* const extend = ValueOf(config, "extend", path).as_table();
+  if (extend == nullptr) return;
+  const std::string base = ValueOf(*extend, "path", path).value_or(std::string());
+  if (base.empty() && !ValueOf(*extend, "usedefault", path).value_or(false)) return;
+  Say(
+      fmt::format("warning: {}:{}: [extend] is not followed, so the rules of {} are left out; scan "
+                  "with that file too",
+                  Printable(path), extend->source().begin.line,
+                  base.empty() ? "gitleaks' default config" : Quote(base)));
+}
+
+RuleFile FromGitleaks(std::string_view text, const std::string& path) {
   if (const std::optional<Excess> excess = FindTomlExcess(text)) {
     Reject(path, excess->line, excess->limit);
   }
@@ -83,55 +111,73 @@ std::vector<Rule> FromGitleaks(std::string_view text, const std::string& path) {
   } catch (const toml::parse_error& error) {
     Reject(path, error.source().begin.line, "not valid TOML: " + Printable(error.description()));
   }
-  const toml::array* const entries = config["rules"].as_array();
+  WarnOfExtend(config, path);
+  const toml::array* const entries = ValueOf(config, "rules", path).as_array();
   if (entries == nullptr) Reject(path, 0, "it has no [[rules]]");
-  std::vector<Rule> rules;
-  for (const toml::node& node : *entries) {
-    const toml::node_view entry(node);
-    const uint64_t line = node.source().begin.line;
+  RuleFile file{.path = path, .rules = {}, .is_config = true};
+  for (const toml::node& entry : *entries) {
+    const uint64_t line = entry.source().begin.line;
     if (!entry.is_table()) Reject(path, line, "each of the rules must be a table");
-    for (const char* key : {"id", "regex"}) {
-      if (entry[key] && !entry[key].is_string())
+    const auto text_of = [&](std::string_view key) {
+      const toml::node_view value = ValueOf(*entry.as_table(), key, path);
+      if (value && !value.is_string())
         Reject(path, line, fmt::format("the rule's {} must be a string", key));
-    }
-    const std::string regex = entry["regex"].value_or(std::string());
-    if (!regex.empty()) Add(rules, {entry["id"].value_or(std::string()), regex, line}, path);
+      return value.value_or(std::string());
+    };
+    Rule rule{.id = text_of("id"), .regex = text_of("regex"), .line = line};
+    if (!rule.regex.empty()) Add(file.rules, std::move(rule), path);
   }
   Say(
       fmt::format("{}: only its regexes apply ({} of its {} rules have one), not keywords, "
                   "entropy, paths, allowlists or [extend]",
-                  Printable(path), rules.size(), entries->size()));
-  return rules;
+                  Printable(path), file.rules.size(), entries->size()));
+  WarnOfLikelySlips(file, {});
+  return file;
+}
+
+void SayRefusals(const RuleFile& file, std::span<const scan::BadPattern> refusals) {
+  for (const auto& [pattern, column, reason] : refusals) {
+    const Rule& rule = file.rules[pattern];
+    Say(fmt::format("{}:{}: rule {}, column {}: {}", Printable(file.path), rule.line,
+                    Quote(rule.id), column, reason));
+  }
 }
 
 }  // namespace
 
-std::vector<Rule> ReadRules(const std::string& path) {
+RuleFile ReadRules(const std::string& path) {
   const std::string text = TextOf(path);
-  const bool is_toml =
-      Lower(path).ends_with(".toml") ||
-      AnyLine(text, [](std::string_view line, uint64_t /*number*/) {
-        std::string bare(line.substr(0, line.find('#')));
-        std::erase_if(bare, [](char c) { return c == ' ' || c == '\t'; });
-        return bare == "[[rules]]" || bare == "rules=[" || bare.starts_with("rules=[{");
-      });
-  std::vector<Rule> rules = is_toml ? FromGitleaks(text, path) : FromLines(text, path);
-  if (rules.empty()) Reject(path, 0, "it has no rules");
-  return rules;
+  const bool is_toml = Lower(path).ends_with(".toml") ||
+                       AnyLine(text, [](std::string_view line, uint64_t /*number*/) {
+                         std::string bare = Lower(line.substr(0, line.find('#')));
+                         std::erase_if(bare, [](char c) { return c == ' ' || c == '\t'; });
+                         return bare == "[[rules]]" || bare == "[extend]" || bare == "rules=[" ||
+                                bare.starts_with("rules=[{");
+                       });
+  RuleFile file = is_toml ? FromGitleaks(text, path) : FromLines(text, path);
+  if (file.rules.empty()) Reject(path, 0, "it has no rules");
+  return file;
 }
 
-scan::Rules Compile(const std::vector<Rule>& rules, const std::string& path) {
-  std::vector<std::string_view> patterns(rules.size());
-  std::ranges::transform(rules, patterns.begin(), &Rule::regex);
+scan::Rules Compile(const RuleFile& file, scan::RuleOptions options) {
+  const size_t count = file.rules.size();
+  std::vector<std::string_view> patterns(count);
+  std::ranges::transform(file.rules, patterns.begin(), &Rule::regex);
+  if (file.is_config) options.utf8 = true;
   try {
-    return scan::Rules(patterns);
+    scan::Rules rules(patterns, options);
+    const size_t skipped = rules.skipped().size();
+    if (skipped == 0) return rules;
+    SayRefusals(file, rules.skipped());
+    if (skipped == count) Reject(file.path, 0, "none of its rules can be used");
+    Say(fmt::format("warning: {}: {} of its {} rules are skipped", Printable(file.path), skipped,
+                    count));
+    return rules;
   } catch (const scan::RefusedPatterns& refused) {
-    for (const auto& [pattern, column, reason] : refused.refusals) {
-      Say(fmt::format("{}:{}: rule {}, column {}: {}", Printable(path), rules[pattern].line,
-                      Quote(rules[pattern].id), column, reason));
-    }
-    Reject(path, 0,
-           fmt::format("{} of its {} rules cannot be used", refused.refusals.size(), rules.size()));
+    SayRefusals(file, refused.refusals);
+    Reject(file.path, 0,
+           fmt::format("{} of its {} rules cannot be used; --skip-refused goes on without them",
+                       refused.refusals.size(), count));
   }
 }
 

@@ -13,10 +13,17 @@ struct Rule {
   uint64_t line;
 };
 
-// Lines of `id<TAB>regex` or bare regexes, whose id is their line number; or a gitleaks config.
-std::vector<Rule> ReadRules(const std::string& path);
+struct RuleFile {
+  std::string path;
+  std::vector<Rule> rules;
+  bool is_config = false;  // Of gitleaks, whose regexes are Go's: they take UTF-8 characters.
+};
 
-// Says each refusal, with its file, line, id and column, and then fails.
-scan::Rules Compile(const std::vector<Rule>& rules, const std::string& path);
+// Lines of `id<TAB>regex` or bare regexes, whose id is their line number; or a gitleaks config.
+RuleFile ReadRules(const std::string& path);
+
+// Says each refusal, with its file, line, id and column. Then it fails, unless they are to be
+// skipped and some rule is left.
+scan::Rules Compile(const RuleFile& file, scan::RuleOptions options);
 
 }  // namespace kiln::tools

@@ -1,33 +1,81 @@
 #include "kiln_scan/scanner.hpp"
 
+#include <algorithm>
+
 namespace kiln::tools {
 
-Scanner::Scanner(std::string provider, scan::Rules rules)
-    : provider_(std::move(provider)), rules_(std::move(rules)), tried_(ParseProviders(provider_)) {
+Scanner::Scanner(std::string provider) : provider_(std::move(provider)) {
+  first_context_ = std::async(std::launch::async, [this] {
+    tried_ = ParseProviders(provider_);
+    if (tried_.size() != 1) Fail(KILN_ERROR_INVALID_ARGUMENT, "--provider must name one provider");
+    return OpenContext(tried_.back());
+  });
+}
+
+void Scanner::SetRules(scan::Rules rules) {
+  rules_ = std::move(rules);
   OnWorkingProvider([] {});
 }
 
 std::vector<scan::Match> Scanner::Scan(const Batch& batch) {
+  std::vector<scan::Match> matches =
+      batch.kind == Batch::Kind::kFiles ? ScanFiles(batch) : ScanPiece(batch);
+  std::ranges::sort(matches, {}, [](scan::Match m) { return std::pair(m.region, m.pattern); });
+  return matches;
+}
+
+std::vector<scan::Match> Scanner::ScanFiles(const Batch& batch) {
   const std::string_view text(batch.bytes.get(), batch.size);
   std::vector<scan::Match> matches;
-  if (batch.kind == Batch::Kind::kFiles) {
-    OnWorkingProvider([&] { matches = session_.value().Scan(text, batch.starts); });
-    return matches;
+  OnWorkingProvider([&] { matches = session_.value().Scan(text, batch.starts); });
+
+  std::vector<std::string> decoded;
+  std::vector<uint64_t> regions;
+  for (size_t region = 0; region < batch.starts.size(); ++region) {
+    const size_t end = region + 1 < batch.starts.size() ? batch.starts[region + 1] : text.size();
+    const std::string_view file = text.substr(0, end).substr(batch.starts[region]);
+    std::optional<Utf16Decoder> decoder = Utf16Decoder::For(file);
+    if (!decoder) continue;
+    decoded.push_back(decoder->Decode(file));
+    regions.push_back(region);
   }
-  OnWorkingProvider([&] { stream_.value().Write(text); });
-  if (batch.kind != Batch::Kind::kPiece)
-    OnWorkingProvider([&] { matches = stream_.value().Finish(); });
-  if (batch.kind == Batch::Kind::kBrokenOff) matches.clear();
+  if (decoded.empty()) return matches;
+  OnWorkingProvider([&] {
+    for (const auto& [index, pattern] : session_.value().Scan(decoded)) {
+      matches.push_back({.region = regions[index], .pattern = pattern});
+    }
+  });
+  return matches;
+}
+
+std::vector<scan::Match> Scanner::ScanPiece(const Batch& batch) {
+  const std::string_view piece(batch.bytes.get(), batch.size);
+  if (streams_.empty()) {
+    decoder_ = Utf16Decoder::For(piece);
+    while (streams_.size() < (decoder_ ? 2U : 1U)) streams_.emplace_back(session_.value());
+  }
+  OnWorkingProvider([&] { streams_.front().Write(piece); });
+  if (decoder_) {
+    const std::string decoded = decoder_->Decode(piece);
+    OnWorkingProvider([&] { streams_.back().Write(decoded); });
+  }
+  if (batch.kind == Batch::Kind::kPiece) return {};
+
+  std::vector<scan::Match> matches;
+  if (batch.kind == Batch::Kind::kLastPiece) {
+    for (scan::Stream& stream : streams_) {
+      OnWorkingProvider([&] { std::ranges::copy(stream.Finish(), std::back_inserter(matches)); });
+    }
+  }
+  streams_.clear();
   return matches;
 }
 
 void Scanner::Open() {
-  const scan::Session session(OpenContext(tried_.back()), rules_);
-  if (stream_) {
-    stream_->MoveTo(session);
-  } else {
-    stream_.emplace(session);
-  }
+  const Context context =
+      first_context_.valid() ? first_context_.get() : OpenContext(tried_.back());
+  const scan::Session session(context, rules_.value());
+  for (scan::Stream& stream : streams_) stream.MoveTo(session);
   session_ = session;
 }
 
@@ -38,6 +86,7 @@ void Scanner::OnWorkingProvider(const std::function<void()>& work) {
       work();
       return;
     } catch (const Failure& failure) {
+      if (tried_.empty()) throw;
       const kiln_status status = failure.status();
       // NVIDIA's driver reports a lost device as a shortage too. A card that only CUDA reaches is
       // unknown to the scanner.

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <future>
+
 #include "common/tool.hpp"
+#include "common/utf16.hpp"
 #include "kiln_scan/batcher.hpp"
 
 namespace kiln::tools {
@@ -9,20 +12,30 @@ namespace kiln::tools {
 // repeated on the next provider.
 class Scanner {
  public:
-  Scanner(std::string provider, scan::Rules rules);
+  // Starts to open the provider, which takes about as long as loading the rules does.
+  explicit Scanner(std::string provider);
+
+  // Once, before any scan.
+  void SetRules(scan::Rules rules);
 
   // A region is an index into the batch's paths. A file in pieces has its matches with the last.
+  // One that starts with UTF-16's byte order mark is scanned both as it is and as UTF-8.
   std::vector<scan::Match> Scan(const Batch& batch);
 
  private:
+  std::vector<scan::Match> ScanFiles(const Batch& batch);
+  std::vector<scan::Match> ScanPiece(const Batch& batch);
   void Open();
   void OnWorkingProvider(const std::function<void()>& work);
 
   std::string provider_;
-  scan::Rules rules_;
+  std::optional<scan::Rules> rules_;
   std::vector<uint32_t> tried_;  // The last is in use.
+  std::future<Context> first_context_;
   std::optional<scan::Session> session_;
-  std::optional<scan::Stream> stream_;
+  // For the file in pieces. The second stream has its decoded text.
+  std::vector<scan::Stream> streams_;
+  std::optional<Utf16Decoder> decoder_;
 };
 
 }  // namespace kiln::tools

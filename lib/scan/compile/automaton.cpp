@@ -39,6 +39,7 @@ struct Part {
 std::vector<Graph::Edge> EdgesBetween(const GlushkovGraph& draft, std::span<const Part> parts,
                                       std::span<const uint32_t> first_part) {
   std::vector<Graph::Edge> edges;
+  edges.reserve(draft.links.size() + (size_t{2} * kKindCount));
   for (const auto& [from, to, mask] : draft.links) {
     for (uint32_t a = first_part[from]; a < first_part[from + 1]; ++a) {
       for (uint32_t b = first_part[to]; b < first_part[to + 1]; ++b) {
@@ -56,6 +57,8 @@ Automaton WithoutAssertions(const GlushkovGraph& draft) {
   const std::vector<bool> split = PositionsToSplit(draft);
   std::vector<Part> parts;
   std::vector<uint32_t> first_part{0};
+  parts.reserve(draft.positions.size() + (size_t{2} * kKindCount));
+  first_part.reserve(draft.positions.size() + 1);
   for (size_t p = 0; p < draft.positions.size(); ++p) {
     for (uint32_t kind = 0; kind < kKindCount; ++kind) {
       const Symbols some = draft.positions[p] & kSymbolsOfKind.at(kind);
@@ -69,6 +72,7 @@ Automaton WithoutAssertions(const GlushkovGraph& draft) {
   Automaton automaton{.sets = {},
                       .positions = {},
                       .follow = {parts.size(), EdgesBetween(draft, parts, first_part)}};
+  automaton.positions.reserve(parts.size());
   std::map<Symbols, uint32_t> set_ids;
   for (size_t p = 0; p < parts.size(); ++p) {
     const auto [entry, added] = set_ids.try_emplace(parts[p].symbols, set_ids.size());
@@ -111,10 +115,11 @@ std::vector<bool> Reachable(const Automaton& automaton) {
   return reached;
 }
 
-// Any match holds a shortest one, which never enters a first position or leaves a last one. This
-// is what removes a leading .* or the end of x{50,1000}.
+}  // namespace
+
 void KeepShortestMatches(Automaton& automaton) {
   std::vector<Graph::Edge> edges;
+  edges.reserve(automaton.follow.edge_count());
   for (uint32_t from = 0; from < automaton.size(); ++from) {
     if (automaton.positions[from].last) continue;
     for (const uint32_t to : automaton.follow[from]) {
@@ -125,8 +130,9 @@ void KeepShortestMatches(Automaton& automaton) {
 
   const std::vector<bool> from_start = Reachable(automaton);
   const std::vector<bool> to_end = Reachable(automaton.Reversed());
-  const auto useful = [&](uint32_t p) { return from_start[p] && to_end[p]; };
+  const auto useful = [&](uint32_t p) { return from_start[p] && to_end[automaton.Mirrored(p)]; };
   std::vector<Automaton::Position> kept;
+  kept.reserve(automaton.size());
   std::vector<uint32_t> renamed(automaton.size());
   for (uint32_t p = 0; p < automaton.size(); ++p) {
     renamed[p] = static_cast<uint32_t>(kept.size());
@@ -135,20 +141,27 @@ void KeepShortestMatches(Automaton& automaton) {
   std::erase_if(edges, [&](Graph::Edge e) { return !useful(e.first) || !useful(e.second); });
   for (Graph::Edge& edge : edges) edge = {renamed[edge.first], renamed[edge.second]};
   automaton.positions = std::move(kept);
-  automaton.follow = {automaton.size(), std::move(edges)};
+  automaton.follow = {automaton.size(), edges};
 }
 
-}  // namespace
-
-Automaton BuildAutomaton(const Node& pattern) {
-  Automaton automaton = WithoutAssertions(DraftOf(pattern));
+Automaton BuildAutomaton(const Node& pattern, Encoding encoding) {
+  GlushkovGraph draft = DraftOf(pattern);
+  // No match ends within a character, where \B would otherwise hold.
+  Symbols& after = draft.positions.back();
+  if (encoding == Encoding::kUtf8) after = kContinuationBytes.Negated() | Symbols::Of(kEdge);
+  Automaton automaton = WithoutAssertions(draft);
   DropNeedlessContext(automaton);
   KeepShortestMatches(automaton);
   return automaton;
 }
 
 Automaton Automaton::Reversed() const {
-  Automaton reversed{sets, positions, follow.Reversed()};
+  std::vector<Graph::Edge> edges;
+  edges.reserve(follow.edge_count());
+  for (uint32_t from = 0; from < size(); ++from) {
+    for (const uint32_t to : follow[from]) edges.emplace_back(Mirrored(to), Mirrored(from));
+  }
+  Automaton reversed{sets, {positions.rbegin(), positions.rend()}, {size(), edges}};
   for (Position& position : reversed.positions) std::swap(position.first, position.last);
   return reversed;
 }
@@ -170,21 +183,30 @@ bool Automaton::MatchesEmptyRegion() const {
 SymbolClasses::SymbolClasses(const Automaton& automaton) {
   std::vector<bool> used(automaton.sets.size());
   for (const Automaton::Position& position : automaton.positions) used[position.set] = true;
+  members.reserve(used.size() + 2);
+  members.push_back(kAnyByte);
   for (size_t set = 0; set < used.size(); ++set) {
     if (!used[set]) continue;
-    // Classes are renumbered in order of their lowest byte.
-    std::array<uint16_t, 512> renamed{};
-    uint16_t count = 0;
-    for (uint32_t byte = 0; byte < 256; ++byte) {
-      uint16_t& name = renamed[(2 * of_byte[byte]) + (automaton.sets[set].Has(byte) ? 1U : 0U)];
-      if (name == 0) name = ++count;
-      of_byte[byte] = static_cast<uint8_t>(name - 1);
+    for (size_t c = 0, count = members.size(); c < count; ++c) {
+      const Symbols inside = members[c] & automaton.sets[set];
+      if (inside.empty() || inside == members[c]) continue;
+      members[c] = members[c] ^ inside;
+      members.push_back(inside);
     }
   }
-  for (uint32_t byte = 0; byte < 256; ++byte) {
-    if (of_byte[byte] == examples.size()) examples.push_back(byte);
+  for (size_t c = 1; c < members.size(); ++c) {
+    members[c].ForEach([&](uint32_t byte) { of_byte[byte] = static_cast<uint8_t>(c); });
   }
-  examples.push_back(kEdge);
+  members.push_back(Symbols::Of(kEdge));
+
+  first_of_set_.reserve(used.size() + 1);
+  for (size_t set = 0; set < used.size(); ++set) {
+    first_of_set_.push_back(in_sets_.size());
+    for (size_t c = 0; c < members.size() && used[set]; ++c) {
+      if (!(members[c] & automaton.sets[set]).empty()) in_sets_.push_back(static_cast<uint16_t>(c));
+    }
+  }
+  first_of_set_.push_back(in_sets_.size());
 }
 
 }  // namespace kiln::scan

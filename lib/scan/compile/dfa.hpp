@@ -1,14 +1,14 @@
 #pragma once
 
-#include "cl/scan/shared.h"
 #include "scan/compile/automaton.hpp"
 
 namespace kiln::scan {
 
 // Anchored DFAs for one rule, in one table: a row for each state, a column for each class.
 struct Dfa {
-  // Adds a DFA for `automaton` with a start state for each set of positions, and returns those.
-  // States are made nearest first; moves beyond `most_cells` of table lead to kGaveUp.
+  // Adds a DFA for `automaton` with a start state for each set of positions, and returns those. It
+  // has rows only for the states that walks are likeliest to reach, in at most `most_cells`. Moves
+  // to the others lead to kGaveUp.
   std::vector<uint16_t> Add(const Automaton& automaton, const SymbolClasses& classes,
                             std::span<const std::span<const uint32_t>> starts, uint64_t most_cells);
 

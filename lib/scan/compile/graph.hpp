@@ -14,15 +14,23 @@ class Graph {
   using Edge = std::pair<uint32_t, uint32_t>;
 
   Graph() = default;
-  Graph(size_t nodes, std::vector<Edge> edges) : starts_(nodes + 1) {
-    std::ranges::sort(edges);
-    edges.erase(std::ranges::unique(edges).begin(), edges.end());
+  Graph(size_t nodes, std::span<const Edge> edges) : starts_(nodes + 1) {
+    // Sorting by counts first leaves only short lists to sort.
+    std::vector<uint32_t> ends(nodes + 1);
+    for (const auto& [from, to] : edges) ++ends[from + 1];
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    std::vector<uint32_t> grouped(edges.size());
+    for (const auto& [from, to] : edges) grouped[ends[from]++] = to;
+
     targets_.reserve(edges.size());
-    for (const auto& [from, to] : edges) {
-      ++starts_[from + 1];
-      targets_.push_back(to);
+    auto begin = grouped.begin();
+    for (size_t node = 0; node < nodes; ++node) {
+      const auto end = grouped.begin() + ends[node];
+      std::sort(begin, end);
+      std::unique_copy(begin, end, std::back_inserter(targets_));
+      starts_[node + 1] = static_cast<uint32_t>(targets_.size());
+      begin = end;
     }
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   }
 
   [[nodiscard]] std::span<const uint32_t> operator[](size_t node) const {
@@ -32,10 +40,11 @@ class Graph {
 
   [[nodiscard]] Graph Reversed() const {
     std::vector<Edge> edges;
+    edges.reserve(edge_count());
     for (uint32_t from = 0; from + 1 < starts_.size(); ++from) {
       for (const uint32_t to : (*this)[from]) edges.emplace_back(to, from);
     }
-    return {starts_.size() - 1, std::move(edges)};
+    return {starts_.size() - 1, edges};
   }
 
  private:

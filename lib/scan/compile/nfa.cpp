@@ -42,7 +42,7 @@ void AppendJumps(std::span<const Jumps> by_word, std::span<NfaWord> words,
 
 std::vector<uint64_t> NfaWords(const Automaton& automaton, const SymbolClasses& classes) {
   const size_t words = SetWords(automaton);
-  std::vector<uint64_t> out((kFieldCount + classes.examples.size()) * words);
+  std::vector<uint64_t> out((kFieldCount + classes.size()) * words);
   std::vector<NfaWord> described(words);
   std::vector<Jumps> jumps(words);
   for (uint32_t p = 0; p < automaton.size(); ++p) {
@@ -60,9 +60,8 @@ std::vector<uint64_t> NfaWords(const Automaton& automaton, const SymbolClasses& 
       }
     }
     if (!elsewhere.empty()) jumps[p / 64][elsewhere] |= Bit(p);
-    for (size_t c = 0; c < classes.examples.size(); ++c) {
-      if (automaton.symbols(p).Has(classes.examples[c]))
-        out[((kFieldCount + c) * words) + (p / 64)] |= Bit(p);
+    for (const size_t c : classes.Of(automaton.positions[p])) {
+      out[((kFieldCount + c) * words) + (p / 64)] |= Bit(p);
     }
   }
   AppendJumps(jumps, described, out);

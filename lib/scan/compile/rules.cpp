@@ -5,45 +5,70 @@
 
 #include "core/error.hpp"
 #include "core/parallel.hpp"
+#include "scan/compile/glushkov.hpp"
+#include "scan/compile/size.hpp"
+#include "scan/limits.hpp"
+#include "scan/syntax/pattern_error.hpp"
 
 namespace kiln::scan {
 
-Rules Compile(std::span<const std::string_view> patterns,
-              const std::function<void(size_t, const PatternError&)>& refused) {
-  std::vector<std::optional<PatternError>> refusals(patterns.size());
-  // Calls `measure` for each pattern not yet refused, until the sum of its results is too much.
-  const auto within = [&](uint64_t limit, const char* what, const auto& measure) {
-    std::atomic<uint64_t> total = 0;
-    ParallelFor(patterns.size(), 8, [&](uint64_t i) {
+namespace {
+
+// A sum over all patterns, which ends the compilation as soon as it is too large.
+class Total {
+ public:
+  Total(uint64_t limit, const char* what) : limit_(limit), what_(what) {}
+
+  void Add(uint64_t more) {
+    sum_ += more;
+    if (sum_ <= limit_) return;
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "together the patterns exceed the limit of {} {}; split the set", limit_, what_);
+  }
+
+ private:
+  std::atomic<uint64_t> sum_ = 0;
+  uint64_t limit_;
+  const char* what_;
+};
+
+}  // namespace
+
+Automata::Automata(const Source& source) : each(source.patterns.size()) {
+  std::vector<std::optional<Refusal>> refused(each.size());
+  const auto for_each_pattern = [&](const auto& work) {
+    ParallelFor(each.size(), 8, [&](uint64_t i) {
       try {
-        if (!refusals[i] && total <= limit) total += measure(i);
-      } catch (const PatternError& refusal) {
-        refusals[i] = refusal;
+        if (!refused[i]) work(i, Parse(source.patterns[i], source.encoding));
+      } catch (const PatternError& error) {
+        refused[i] = {.pattern = i, .column = error.column(), .reason = error.what()};
       }
     });
-    if (total > limit) {
-      Fail(KILN_ERROR_INVALID_ARGUMENT,
-           "together the patterns exceed the limit of {} {}; split the set", limit, what);
-    }
   };
-  // Parsing is cheap, and tells the size before any memory goes into it.
-  within(kMaxExpandedInAll, "characters, with repeats written out",
-         [&](uint64_t i) { return Parse(patterns[i]).expanded; });
-  std::vector<Automaton> automata(patterns.size());
-  within(kMaxTransitionsInAll, "transitions", [&](uint64_t i) {
-    automata[i] = BuildAutomaton(Parse(patterns[i]));
-    return automata[i].follow.edge_count();
+  // Parsing is cheap, and tells the size before any time or memory goes into it.
+  Total characters(kMaxExpandedInAll, "characters, with repeats written out");
+  Total alternatives(kMaxAlternativesInAll, "alternatives to look for");
+  Total least_transitions(kMaxTransitionsInAll, "transitions");
+  for_each_pattern([&](uint64_t /*i*/, const Node& pattern) {
+    const Size size = SizeOf(pattern);
+    if (size.transitions > kMaxTransitions) RefuseTransitions();
+    characters.Add(pattern.expanded);
+    alternatives.Add(size.alternatives);
+    least_transitions.Add(size.transitions);
   });
-
-  std::string lines;
-  for (size_t i = 0; i < patterns.size(); ++i) {
-    const std::optional<PatternError>& refusal = refusals[i];
-    if (!refusal) continue;
-    refused(i, *refusal);
-    lines += fmt::format("\npattern {}, column {}: {}", i, refusal->column(), refusal->what());
+  Total transitions(kMaxTransitionsInAll, "transitions");
+  for_each_pattern([&](uint64_t i, const Node& pattern) {
+    each[i] = BuildAutomaton(pattern, source.encoding);
+    transitions.Add(each[i].follow.edge_count());
+  });
+  for (std::optional<Refusal>& refusal : refused) {
+    if (refusal) refusals.push_back(std::move(*refusal));
   }
-  if (!lines.empty()) Fail(KILN_ERROR_INVALID_ARGUMENT, "some patterns are refused:{}", lines);
-  return Rules(std::move(automata));
+}
+
+Rules Compile(Source source) {
+  Tables tables = BuildTables(Automata(source).each, source.encoding);
+  return {.source = std::move(source), .tables = std::move(tables)};
 }
 
 }  // namespace kiln::scan

@@ -1,24 +1,40 @@
 #pragma once
 
-#include <functional>
+#include <string>
 
 #include "scan/compile/tables.hpp"
-#include "scan/limits.hpp"
-#include "scan/syntax/pattern_error.hpp"
 
 namespace kiln::scan {
 
+struct Refusal {
+  uint64_t pattern;
+  uint64_t column;
+  std::string reason;
+};
+
+// A set of patterns as it was given.
+struct Source {
+  std::vector<std::string> patterns;
+  Encoding encoding = Encoding::kBytes;
+};
+
+// Each pattern's automaton. One that is refused gets an empty one, which never matches.
+struct Automata {
+  // Fails if the set as a whole exceeds a limit.
+  explicit Automata(const Source& source);
+
+  std::vector<Automaton> each;
+  std::vector<Refusal> refusals;
+};
+
 struct Rules {
-  explicit Rules(std::vector<Automaton> built) : automata(std::move(built)), tables(automata) {}
+  [[nodiscard]] size_t row_words() const { return RowWords(source.patterns.size()); }
 
-  [[nodiscard]] size_t row_words() const { return RowWords(automata.size()); }
-
-  std::vector<Automaton> automata;
+  Source source;
   Tables tables;
 };
 
-// Fails after calling `refused` for every pattern that is.
-Rules Compile(std::span<const std::string_view> patterns,
-              const std::function<void(size_t pattern, const PatternError& refusal)>& refused);
+// For Kiln's own patterns, none of which is refused.
+Rules Compile(Source source);
 
 }  // namespace kiln::scan

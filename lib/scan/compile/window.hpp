@@ -5,14 +5,33 @@
 namespace kiln::scan {
 
 // The bytes that a match may have at each of eight consecutive places. Beyond the match, any.
-using Window = std::array<Symbols, 8>;
+using Window = std::array<Symbols, kPlaces>;
 
 Window operator|(Window a, const Window& b);
 
-// For each position, the window that starts with it.
-std::vector<Window> WindowsOf(const Automaton& automaton);
+// The windows that start with each position of an automaton.
+//
+// Paths through characters beyond ASCII get windows of their own. Such a character shifts all that
+// follows it, so that together with the others it would blur every later place.
+class Windows {
+ public:
+  Windows(const Automaton& automaton, Encoding encoding);
 
-// An estimate of how often the window matches in source code and prose. It steers speed alone.
-float Likelihood(const Window& window);
+  // One that covers all paths.
+  [[nodiscard]] const Window& Whole(uint32_t position) const { return whole_[position]; }
+  // The one that nearly all hits will be for.
+  [[nodiscard]] const Window& Usual(uint32_t position) const;
+  // Several that together cover all paths.
+  [[nodiscard]] std::vector<Window> Sharp(uint32_t position) const;
+
+ private:
+  [[nodiscard]] bool IsForeign(uint32_t position) const;
+  [[nodiscard]] std::vector<Window> Along(bool foreign_paths) const;
+
+  const Automaton& automaton_;
+  Encoding encoding_;
+  std::vector<Window> whole_;
+  std::vector<Window> native_;  // Without foreign positions. Empty if there are none.
+};
 
 }  // namespace kiln::scan

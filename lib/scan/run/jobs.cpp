@@ -7,16 +7,28 @@
 namespace kiln::scan {
 namespace {
 
-bool IsEmpty(std::span<const uint64_t> set) {
-  return std::ranges::all_of(set, [](uint64_t word) { return word == 0; });
-}
-
 void Unite(Jobs::Set& to, std::span<const uint64_t> more) {
   to.resize(more.size());
   for (size_t w = 0; w < more.size(); ++w) to[w] |= more[w];
 }
 
 }  // namespace
+
+Job WholeRegion(uint32_t rule, std::span<const uint32_t> bounds, uint32_t region,
+                Kernels::Edges edges) {
+  const auto begin = static_cast<int32_t>(bounds[region]);
+  const auto end = static_cast<int32_t>(bounds[region + 1]);
+  return {.rule = rule,
+          .region = region,
+          .at = edges.start ? begin - 1 : begin,
+          .handover = 0,
+          .stop = edges.end ? end + 1 : end,
+          .begin = begin,
+          .end = end,
+          .is_probe = 0,
+          .sets = 0,
+          .status = kRunning};
+}
 
 void Jobs::AddSegments(Job job) {
   // Longer for a large set, so that one region's jobs take only a few rounds.
@@ -36,7 +48,7 @@ void Jobs::AddContinuation(Job job, std::span<const uint64_t> old) {
   RunIfFull();
 }
 
-std::vector<uint32_t> Jobs::Finish() {
+std::map<uint32_t, Jobs::Set> Jobs::Finish() {
   Run();
   return std::exchange(unsettled_, {});
 }
@@ -65,7 +77,7 @@ void Jobs::RunIfFull() {
 // rule and region, which takes the others along as it reaches them. So the work is linear.
 void Jobs::Run() {
   while (!jobs_.empty()) {
-    kernels_.Simulate(jobs_, sets_);
+    kernels_.Simulate(rules_, jobs_, sets_);
     for (const Job& job : jobs_) Apply(job);
     jobs_.clear();
     sets_.clear();
@@ -91,7 +103,7 @@ void Jobs::Apply(const Job& job) {
   if (job.status == kMatched) {
     SetBit(RowOf(job), job.rule);
   } else if (job.is_probe != 0) {
-    if (!IsEmpty(old)) unsettled_.push_back(job.rule);
+    if (!IsEmpty(old)) Unite(unsettled_[job.rule], old);
   } else if (job.at == EndOf(job)) {
     if (live_ == nullptr) return;
     Unite((*live_)[job.rule], old);

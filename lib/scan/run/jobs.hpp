@@ -6,6 +6,14 @@
 
 namespace kiln::scan {
 
+inline bool IsEmpty(std::span<const uint64_t> set) {
+  return std::ranges::all_of(set, [](uint64_t word) { return word == 0; });
+}
+
+// A job for all of a region, whose `handover` is yet to be set.
+Job WholeRegion(uint32_t rule, std::span<const uint32_t> bounds, uint32_t region,
+                Kernels::Edges edges);
+
 // Collects runs of NFAs, executes them in rounds of bounded memory, and applies their results.
 class Jobs {
  public:
@@ -13,9 +21,14 @@ class Jobs {
 
   // `has_end` is whether regions end with the edge. With `live`, the positions that are left at the
   // end of the text are added to it.
-  Jobs(Kernels& kernels, const Tables& tables, std::span<uint32_t> presence, bool has_end,
+  Jobs(Kernels& kernels, const Resident& rules, std::span<uint32_t> presence, bool has_end,
        std::vector<Set>* live = nullptr)
-      : kernels_(kernels), tables_(tables), presence_(presence), has_end_(has_end), live_(live) {}
+      : kernels_(kernels),
+        rules_(rules),
+        tables_(rules.tables),
+        presence_(presence),
+        has_end_(has_end),
+        live_(live) {}
 
   // Finds the matches that start from `job.at` on.
   void AddSegments(Job job);
@@ -23,8 +36,8 @@ class Jobs {
   // Follows `old` from `job.at`, until it is dead or no more than matches that start later give.
   void AddContinuation(Job job, std::span<const uint64_t> old);
 
-  // Returns the rules whose probes were still alive at the end.
-  std::vector<uint32_t> Finish();
+  // Returns what was left of each rule's probe at the end, if anything.
+  std::map<uint32_t, Set> Finish();
 
  private:
   // Of one rule in one region: the sets that outlived their jobs, by the index that they reached.
@@ -41,6 +54,7 @@ class Jobs {
   void Apply(const Job& job);
 
   Kernels& kernels_;
+  const Resident& rules_;
   const Tables& tables_;
   std::span<uint32_t> presence_;
   bool has_end_;
@@ -48,7 +62,7 @@ class Jobs {
   std::vector<Job> jobs_;
   std::vector<uint64_t> sets_;
   std::map<std::pair<uint32_t, uint32_t>, Survivors> survivors_;
-  std::vector<uint32_t> unsettled_;
+  std::map<uint32_t, Set> unsettled_;
 };
 
 }  // namespace kiln::scan

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "scan/compile/tables.hpp"
+#include "scan/compile/rules.hpp"
 
 namespace kiln::scan {
 namespace {
@@ -18,15 +18,19 @@ constexpr uint32_t kTexts = 1 << kPlantedRegions;
 
 }  // namespace
 
-Plant MakePlant() {
-  const Automaton automaton = BuildAutomaton(Parse(kPattern));
-  const Tables tables({&automaton, 1});
-  Plant plant{};
-  if (tables.triggers.size() != 1 || tables.dfa_cells.size() > std::size(plant.cells)) {
+std::unique_ptr<const Plant> MakePlant() {
+  const Tables tables = Compile({.patterns = {std::string(kPattern)}}).tables;
+  const FilterTables& filter = tables.filter;
+  auto made = std::make_unique<Plant>();
+  Plant& plant = *made;
+  if (filter.triggers.size() != 1 || filter.slots.size() != std::size(plant.slots) ||
+      tables.dfa_cells.size() > std::size(plant.cells)) {
     Fail(KILN_ERROR_INTERNAL, "the planted rule does not fit its tables");
   }
-  plant.shard = tables.shards.front();
-  plant.trigger = tables.triggers.front();
+  plant.filter = filter.header;
+  std::ranges::copy(filter.entries, plant.entries);
+  std::ranges::copy(filter.slots, plant.slots);
+  plant.trigger = filter.triggers.front();
   plant.header = tables.headers.front();
   std::ranges::copy(tables.dfa_cells, plant.cells);
   for (size_t region = 0; region < kPlantedRegions; ++region) {
@@ -36,14 +40,14 @@ Plant MakePlant() {
                         &plant.texts[text][plant.bounds[region]]);
     }
   }
-  return plant;
+  return made;
 }
 
 uint32_t PlantedText(uint64_t launch) { return 1 + static_cast<uint32_t>(launch % (kTexts - 1)); }
 
 bool IsPlantedAnswer(std::span<const uint32_t, kPlantedResultWords> answer, uint32_t text) {
   const std::span found = answer.subspan<1, kPlantedRegions>();
-  const std::span settled = answer.last<kPlantedRegions>();
+  const std::span settled = answer.subspan<1 + kPlantedRegions, kPlantedRegions>();
   for (uint32_t region = 0; region < kPlantedRegions; ++region) {
     if (found[region] != (text >> region & 1) || settled[region] != found[region]) return false;
   }

@@ -1,13 +1,14 @@
 // The regions that are planted in every launch of `find`, and what must be found in them.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "cl/scan/shared.h"
 
 namespace kiln::scan {
 
-Plant MakePlant();
+std::unique_ptr<const Plant> MakePlant();
 
 // Which of its texts a launch scans. Consecutive ones differ, so that old results do not pass for
 // new ones, and each has a match, so that zeros do not pass either.

@@ -3,8 +3,8 @@
 #include <charconv>
 
 #include "core/text.hpp"
-#include "scan/syntax/parser.hpp"
 #include "scan/syntax/pattern_error.hpp"
+#include "scan/syntax/unicode.hpp"
 
 namespace kiln::scan {
 namespace {
@@ -28,24 +28,35 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 14> kPosixCl
      {"xdigit", "09AFaf"}}};
 
 constexpr const char* kNoUnicodeClass =
-    "a non-ASCII character in a range or a negated class makes a Unicode class, which is not "
-    "supported; write bytes as \\xNN";
+    "a non-ASCII character in a range or a negated class makes a Unicode class, which needs UTF-8 "
+    "mode or the flag (?u); write bytes as \\xNN";
 
 bool IsAscii(char c) { return static_cast<uint8_t>(c) < 0x80; }
 bool IsOctal(std::string_view text) { return !text.empty() && text[0] >= '0' && text[0] <= '7'; }
 
 // Folding comes before negation, so that (?i)[^a] excludes both cases.
-Symbols Finished(Symbols set, bool fold, bool negate) {
-  if (fold) {
-    constexpr uint64_t kUpper = Symbols::Range('A', 'Z').words[1];
-    const uint64_t letters = (set.words[1] | set.words[1] >> 32) & kUpper;
-    set.words[1] |= letters | letters << 32;
+Characters Finished(Characters set, Reading reading, bool negate) {
+  if (reading.unicode) {
+    const CodePoints all = reading.fold ? WithOtherCases(set.AsCodePoints()) : set.AsCodePoints();
+    return Characters::Of(negate ? all.Negated() : all);
   }
-  return negate ? set.Negated() : set;
+  if (reading.fold) {
+    constexpr uint64_t kUpper = Symbols::Range('A', 'Z').words[1];
+    const uint64_t letters = (set.bytes.words[1] | set.bytes.words[1] >> 32) & kUpper;
+    set.bytes.words[1] |= letters | letters << 32;
+  }
+  if (negate) set.bytes = set.bytes.Negated();
+  return set;
+}
+
+Characters Between(uint32_t first, uint32_t last, bool unicode) {
+  if (!unicode || last < 0x80) return {Symbols::Range(first, last)};
+  CodePoints range;
+  range.Add(first, last);
+  return Characters::Of(range);
 }
 
 std::string WhyNoEscape(char c) {
-  if (c == 'p' || c == 'P') return "Unicode classes are not supported; write bytes as \\xNN";
   if ((c >= '1' && c <= '9') || c == 'k' || c == 'g') return "back-references are not supported";
   if (c == 'Z') return "\\Z is not supported; write \\n?\\z";
   return fmt::format("\\{} is not an escape here", Printable({&c, 1}));
@@ -53,22 +64,19 @@ std::string WhyNoEscape(char c) {
 
 }  // namespace
 
-bool Lexer::Takes(std::string_view text) {
-  const bool seen = Sees(text);
-  if (seen) offset_ += text.size();
-  return seen;
+Characters Lexer::Literal(Reading reading) {
+  const uint32_t typed = CodePoint();
+  return Finished(Between(typed, typed, true), reading, false);
 }
 
-Characters Lexer::Literal(bool fold) {
-  if (!IsAscii(rest()[0])) return {.sequences = {Utf8Sequence()}};
-  return {Finished(Symbols::Of(static_cast<uint8_t>(pattern_[offset_++])), fold, false)};
-}
-
-Characters Lexer::Character(bool fold) {
-  if (Sees("[")) return Bracketed(fold);
-  if (Takes("\\C")) return {kAnyByte};
-  if (const auto named = PerlClass(fold)) return {*named};
-  return Sees("\\") ? Characters{Finished(Symbols::Of(EscapedByte()), fold, false)} : Literal(fold);
+Characters Lexer::Character(Reading reading) {
+  if (Sees("[")) return Bracketed(reading);
+  if (!Sees("\\")) return Literal(reading);
+  if (!reading.unicode && Takes("\\C")) return {kAnyByte};
+  if (auto named = PerlClass(reading)) return std::move(*named);
+  if (auto named = Property(reading)) return std::move(*named);
+  const uint32_t escaped = Escaped(reading.unicode);
+  return Finished(Between(escaped, escaped, reading.unicode), reading, false);
 }
 
 std::optional<std::pair<uint32_t, uint32_t>> Lexer::Counts() {
@@ -96,16 +104,16 @@ std::optional<uint32_t> Lexer::Number() {
                            : static_cast<uint32_t>(std::stoul(std::string(digits)));
 }
 
-std::optional<Symbols> Lexer::PerlClass(bool fold) {
+std::optional<Characters> Lexer::PerlClass(Reading reading) {
   const size_t which =
       rest().size() > 1 && Sees("\\") ? "dswDSW"sv.find(rest()[1]) : std::string_view::npos;
   if (which == std::string_view::npos) return std::nullopt;
   offset_ += 2;
   constexpr std::array kSets{Symbols::Ranges("09"), Symbols::Ranges("\t\n\f\r  "), kWordBytes};
-  return Finished(kSets.at(which % 3), fold, which >= 3);
+  return Finished({kSets.at(which % 3)}, reading, which >= 3);
 }
 
-std::optional<Symbols> Lexer::PosixClass(bool fold) {
+std::optional<Characters> Lexer::PosixClass(Reading reading) {
   const size_t end = Sees("[:") ? rest().find(":]", 2) : std::string_view::npos;
   if (end == std::string_view::npos) return std::nullopt;
   std::string_view name = rest().substr(2, end - 2);
@@ -114,44 +122,72 @@ std::optional<Symbols> Lexer::PosixClass(bool fold) {
   for (const auto& [known, bounds] : kPosixClasses) {
     if (name != known) continue;
     offset_ += end + 2;
-    return Finished(Symbols::Ranges(bounds), fold, negate);
+    return Finished({Symbols::Ranges(bounds)}, reading, negate);
   }
   throw PatternError(offset_, fmt::format("there is no POSIX class {}", Quote(name)));
 }
 
-Characters Lexer::Bracketed(bool fold) {
+// \pL, \p{Greek}, or negated as \PL or \p{^L}. It takes whole characters in any mode.
+std::optional<Characters> Lexer::Property(Reading reading) {
+  const size_t start = offset_;
+  bool negate = Takes("\\P");
+  if (!negate && !Takes("\\p")) return std::nullopt;
+  const bool braced = Takes("{");
+  if (braced && Takes("^")) negate = !negate;
+  const std::string_view name = rest().substr(0, braced ? rest().find('}') : 1);
+  offset_ += name.size();
+  if (braced && !Takes("}")) throw PatternError(start, "this \\p{ has no }");
+  const std::optional<CodePoints> members = UnicodeClass(name);
+  if (!members) {
+    throw PatternError(start, fmt::format("there is no Unicode class {}; name a general category "
+                                          "such as Lu, or a script such as Greek",
+                                          Quote(name)));
+  }
+  reading.unicode = true;
+  return Finished(Characters::Of(*members), reading, negate);
+}
+
+Characters Lexer::Bracketed(Reading reading) {
   const size_t start = offset_++;
   const bool negate = Takes("^");
   const auto sees_range = [&] { return Sees("-") && rest().size() > 1 && rest()[1] != ']'; };
   Characters members;
+  bool has_property = false;
   // A bracket that comes first is a member.
   do {
     const size_t member = offset_;
     if (done()) throw PatternError(start, "this [ has no ]");
-    std::optional<Symbols> named = PosixClass(fold);
-    if (!named) named = PerlClass(fold);
+    std::optional<Characters> named = Property(reading);
+    if (named) has_property = true;
+    if (!named) named = PosixClass(reading);
+    if (!named) named = PerlClass(reading);
     if (named) {
-      members.bytes |= *named;
-    } else if (!IsAscii(rest()[0])) {
-      members.sequences.push_back(Utf8Sequence());
+      members.Add(*named);
+    } else if (!reading.unicode && !IsAscii(rest()[0])) {
+      members.Add(Literal(reading));
       if (negate || sees_range()) throw PatternError(member, kNoUnicodeClass);
     } else {
-      const uint8_t lowest = RangeEnd();
-      const uint8_t highest = sees_range() && Takes("-") ? RangeEnd() : lowest;
+      const uint32_t lowest = RangeEnd(reading.unicode);
+      const uint32_t highest = sees_range() && Takes("-") ? RangeEnd(reading.unicode) : lowest;
       if (highest < lowest) throw PatternError(member, "the range runs backwards");
-      members.bytes |= Symbols::Range(lowest, highest);
+      members.Add(Finished(Between(lowest, highest, reading.unicode), reading, false));
     }
   } while (!Takes("]"));
-  members.bytes = Finished(members.bytes, fold, negate);
-  return members;
+  if (!negate) return members;
+  if (has_property && !(members.bytes & kHighBytes).empty()) {
+    throw PatternError(start,
+                       "a negated class cannot hold both bytes above \\x7f and a Unicode "
+                       "class; use UTF-8 mode or the flag (?u)");
+  }
+  return Finished(members, {.unicode = reading.unicode || has_property}, true);
 }
 
-uint8_t Lexer::RangeEnd() {
-  if (!IsAscii(rest()[0])) throw PatternError(offset_, kNoUnicodeClass);
-  return Sees("\\") ? EscapedByte() : static_cast<uint8_t>(pattern_[offset_++]);
+uint32_t Lexer::RangeEnd(bool unicode) {
+  if (!unicode && !IsAscii(rest()[0])) throw PatternError(offset_, kNoUnicodeClass);
+  return Sees("\\") ? Escaped(unicode) : CodePoint();
 }
 
-uint8_t Lexer::EscapedByte() {
+uint32_t Lexer::Escaped(bool unicode) {
   const size_t start = offset_++;
   if (done()) throw PatternError(start, "the pattern ends with a backslash");
   // One digit alone is a back-reference, unless it is 0.
@@ -159,11 +195,11 @@ uint8_t Lexer::EscapedByte() {
     int value = 0;
     while (offset_ < start + 4 && IsOctal(rest()))
       value = (8 * value) + (pattern_[offset_++] - '0');
-    if (value > 0xff) throw PatternError(start, "an octal escape is above \\377");
-    return static_cast<uint8_t>(value);
+    if (value > 0xff && !unicode) throw PatternError(start, "an octal escape is above \\377");
+    return static_cast<uint32_t>(value);
   }
   const char c = pattern_[offset_++];
-  if (c == 'x') return HexByte(start);
+  if (c == 'x') return Hex(start, unicode);
   if (const size_t which = "afnrtv"sv.find(c); which != std::string_view::npos) {
     return static_cast<uint8_t>("\a\f\n\r\t\v"[which]);
   }
@@ -172,25 +208,31 @@ uint8_t Lexer::EscapedByte() {
   return byte;
 }
 
-uint8_t Lexer::HexByte(size_t start) {
+uint32_t Lexer::Hex(size_t start, bool unicode) {
   const bool braced = Takes("{");
   const std::string_view digits = rest().substr(0, braced ? rest().find('}') : 2);
   const char* const end = std::to_address(digits.end());
-  uint8_t value = 0;
+  uint32_t value = 0;
   const auto parsed = std::from_chars(std::to_address(digits.begin()), end, value, 16);
   offset_ += digits.size();
-  if (parsed.ec != std::errc() || parsed.ptr != end ||
+  if (parsed.ec != std::errc() || parsed.ptr != end || value > (unicode ? kLastCodePoint : 0xff) ||
       (braced ? !Takes("}") : digits.size() != 2)) {
-    throw PatternError(start, "\\x needs one byte in hex, as \\xNN or \\x{NN}");
+    throw PatternError(start, unicode
+                                  ? "\\x needs a character in hex, as \\xNN or up to \\x{10FFFF}"
+                                  : "\\x needs one byte in hex, as \\xNN or \\x{NN}; a "
+                                    "character needs UTF-8 mode or the flag (?u)");
   }
   return value;
 }
 
-std::string_view Lexer::Utf8Sequence() {
-  const size_t length = Utf8Length(rest());
-  if (length == 0) throw PatternError(offset_, "this is not UTF-8; write a byte as \\xNN");
-  offset_ += length;
-  return pattern_.substr(offset_ - length, length);
+uint32_t Lexer::CodePoint() {
+  const std::string_view bytes = rest().substr(0, Utf8Length(rest()));
+  if (bytes.empty()) throw PatternError(offset_, "this is not UTF-8; write a byte as \\xNN");
+  offset_ += bytes.size();
+  uint32_t value = static_cast<uint8_t>(bytes[0]);
+  if (bytes.size() > 1) value &= 0x7fU >> bytes.size();
+  for (const char byte : bytes.substr(1)) value = value << 6 | (static_cast<uint8_t>(byte) & 0x3fU);
+  return value;
 }
 
 }  // namespace kiln::scan

@@ -29,42 +29,27 @@ struct Flags {
   bool dot_all = false;
   bool extended = false;
   bool ungreedy = false;  // Accepted, but it cannot change whether a pattern occurs.
+  bool unicode = false;
 };
 
-Node Leaf(const Symbols& symbols) { return {.type = Type::kSymbols, .symbols = symbols}; }
-
-Node Joined(Type type, std::vector<Node> children) {
-  if (children.size() == 1) return std::move(children.front());
-  uint64_t expanded = 0;
-  for (const Node& child : children) expanded += child.expanded;
-  return {
-      .type = type, .children = std::move(children), .expanded = std::max(expanded, uint64_t{1})};
-}
-
-Node NodeOf(const Characters& characters) {
-  std::vector<Node> choices;
-  if (!characters.bytes.empty() || characters.sequences.empty())
-    choices.push_back(Leaf(characters.bytes));
-  for (const std::string_view sequence : characters.sequences) {
-    std::vector<Node> bytes;
-    for (const char byte : sequence) bytes.push_back(Leaf(Symbols::Of(static_cast<uint8_t>(byte))));
-    choices.push_back(Joined(Type::kSequence, std::move(bytes)));
-  }
-  return Joined(Type::kChoice, std::move(choices));
+[[noreturn]] void RefuseSize(uint64_t expanded, size_t offset) {
+  throw PatternError(
+      offset, fmt::format("with its repeats written out, this has {} characters; the limit is {}",
+                          expanded, kMaxExpanded));
 }
 
 Node WithinLimit(Node node, size_t offset) {
-  if (node.expanded > kMaxExpanded) {
-    throw PatternError(
-        offset, fmt::format("with its repeats written out, this has {} characters; the limit is {}",
-                            node.expanded, kMaxExpanded));
-  }
+  if (node.expanded > kMaxExpanded) RefuseSize(node.expanded, offset);
   return node;
 }
 
 class Parser {
  public:
-  explicit Parser(std::string_view pattern) : in_(pattern) {}
+  Parser(std::string_view pattern, Encoding encoding)
+      : in_(pattern),
+        encoding_(encoding),
+        may_have_non_boundary_(pattern.find("\\B") != std::string_view::npos),
+        flags_{.unicode = encoding == Encoding::kUtf8} {}
 
   Node Whole() {
     Node node = Choice(0);
@@ -79,11 +64,12 @@ class Parser {
     do {
       choices.push_back(Sequence(depth));
     } while (in_.Takes("|"));
-    return WithinLimit(Joined(Type::kChoice, std::move(choices)), start);
+    return WithinLimit(Node::Choice(std::move(choices)), start);
   }
 
   Node Sequence(uint32_t depth) {
     std::vector<Node> items;
+    items.reserve(8);
     // An operator applies to the latest item, even across (?i) or an empty \Q\E.
     size_t repeated = 0;
     for (SkipLayout(); !in_.done() && !in_.Sees("|") && !in_.Sees(")"); SkipLayout()) {
@@ -99,12 +85,20 @@ class Parser {
             start, "a repeat of a repeat needs parentheses; possessive forms are not supported");
       }
       const auto [min, max] = *counts;
-      Node repeat{.type = Type::kRepeat, .min = min, .max = max};
-      repeat.expanded = items.back().expanded * std::max(1U, max == kUnbounded ? min : max);
-      repeat.children.push_back(std::move(items.back()));
-      items.back() = WithinLimit(std::move(repeat), start);
+      items.back() = WithinLimit(Repeated(std::move(items.back()), min, max), start);
     }
-    return Joined(Type::kSequence, std::move(items));
+    return Node::Sequence(std::move(items));
+  }
+
+  // Any number of characters from a class that has all beyond ASCII is any number of their bytes.
+  // That may start within a character, which only \B could tell.
+  [[nodiscard]] Node Repeated(Node body, uint32_t min, uint32_t max) const {
+    const bool may_merge =
+        encoding_ == Encoding::kUtf8 && max == kUnbounded && min <= 1 && !may_have_non_boundary_;
+    const std::optional<Symbols> ascii = may_merge ? AsciiOfOpenClass(body) : std::nullopt;
+    if (!ascii) return Node::Repeat(std::move(body), min, max);
+    Node rest = Node::Repeat(Node::Leaf(*ascii | kHighBytes), 0, kUnbounded);
+    return min == 0 ? rest : Node::Sequence({std::move(body), std::move(rest)});
   }
 
   std::optional<std::pair<uint32_t, uint32_t>> Operator() {
@@ -129,14 +123,32 @@ class Parser {
     if (in_.Sees("(")) {
       if (std::optional<Node> group = Group(depth + 1)) items.push_back(std::move(*group));
     } else if (in_.Takes("\\Q")) {
-      while (!in_.done() && !in_.Takes("\\E")) items.push_back(NodeOf(in_.Literal(flags_.fold)));
+      while (!in_.done() && !in_.Takes("\\E")) items.push_back(NodeOf(in_.Literal(reading())));
     } else if (const std::optional<AssertionMask> mask = Assertion()) {
       items.push_back({.type = Type::kAssertion, .mask = *mask});
     } else if (in_.Takes(".")) {
-      items.push_back(Leaf(flags_.dot_all ? kAnyByte : Symbols::Of('\n').Negated()));
+      items.push_back(NodeOf(Dot()));
     } else {
-      items.push_back(NodeOf(in_.Character(flags_.fold)));
+      items.push_back(NodeOf(in_.Character(reading())));
     }
+  }
+
+  [[nodiscard]] Reading reading() const { return {.fold = flags_.fold, .unicode = flags_.unicode}; }
+
+  [[nodiscard]] Characters Dot() const {
+    Characters dot{flags_.dot_all ? kAnyByte : Symbols::Of('\n').Negated()};
+    if (!flags_.unicode) return dot;
+    dot.bytes = dot.bytes & kAsciiBytes;
+    dot.wide.Add(0x80, kLastCodePoint);
+    return dot;
+  }
+
+  // A Unicode class is hundreds of leaves, so a long row of them is refused before it is built.
+  Node NodeOf(const Characters& characters) {
+    Node node = characters.Spelled(encoding_);
+    leaves_ += node.expanded;
+    if (leaves_ > kMaxExpanded) RefuseSize(leaves_, in_.offset() - 1);
+    return node;
   }
 
   std::optional<AssertionMask> Assertion() {
@@ -167,8 +179,8 @@ class Parser {
       ReadFlags();
       if (in_.Takes(")")) return std::nullopt;
       if (!in_.Takes(":")) {
-        throw PatternError(start,
-                           "this kind of group is not supported; the flags are i, m, s, x and U");
+        throw PatternError(
+            start, "this kind of group is not supported; the flags are i, m, s, u, x and U");
       }
     } else {
       in_.Skip(1);
@@ -191,15 +203,19 @@ class Parser {
     SetFlags(true);
     const size_t minus = in_.offset();
     if (in_.Takes("-") && !SetFlags(false)) throw PatternError(minus, "no flag follows the -");
+    if (encoding_ == Encoding::kUtf8 && !flags_.unicode) {
+      throw PatternError(minus,
+                         "UTF-8 mode cannot match single bytes, so flag u cannot be cleared");
+    }
   }
 
   // False if there are none.
   bool SetFlags(bool value) {
-    constexpr std::array kFields{&Flags::fold, &Flags::multiline, &Flags::dot_all, &Flags::extended,
-                                 &Flags::ungreedy};
-    const std::string_view letters = in_.rest().substr(0, in_.rest().find_first_not_of("imsxU"));
+    constexpr std::array kFields{&Flags::fold,     &Flags::multiline, &Flags::dot_all,
+                                 &Flags::extended, &Flags::ungreedy,  &Flags::unicode};
+    const std::string_view letters = in_.rest().substr(0, in_.rest().find_first_not_of("imsxUu"));
     for (const char letter : letters)
-      flags_.*kFields.at(std::string_view("imsxU").find(letter)) = value;
+      flags_.*kFields.at(std::string_view("imsxUu").find(letter)) = value;
     in_.Skip(letters.size());
     return !letters.empty();
   }
@@ -221,17 +237,20 @@ class Parser {
   }
 
   Lexer in_;
+  Encoding encoding_;
+  bool may_have_non_boundary_;
   Flags flags_;
+  uint64_t leaves_ = 0;
 };
 
 }  // namespace
 
-Node Parse(std::string_view pattern) {
+Node Parse(std::string_view pattern, Encoding encoding) {
   if (pattern.size() > kMaxPatternBytes) {
     throw PatternError(kMaxPatternBytes, fmt::format("the pattern has {} bytes; the limit is {}",
                                                      pattern.size(), kMaxPatternBytes));
   }
-  return Parser(pattern).Whole();
+  return Parser(pattern, encoding).Whole();
 }
 
 }  // namespace kiln::scan

@@ -1,13 +1,19 @@
 // Automata read a region as: the edge, its bytes, the edge. That lets them see ^, $ and \b as
-// ordinary symbols on either side of a match.
+// ordinary symbols on either side of a match. In UTF-8 mode they read kStrayByte for every byte
+// that is not part of a character, so whatever else they see is well formed.
 #pragma once
 
 #include <array>
+#include <bit>
 #include <compare>
 #include <cstdint>
 #include <string_view>
 
+#include "cl/scan/shared.h"
+
 namespace kiln::scan {
+
+enum class Encoding : uint8_t { kBytes, kUtf8 };
 
 inline constexpr uint32_t kEdge = 256;
 
@@ -30,7 +36,22 @@ struct Symbols {
   [[nodiscard]] constexpr bool Has(uint32_t s) const {
     return ((words[s / 64] >> (s % 64)) & 1) != 0;
   }
-  [[nodiscard]] constexpr bool empty() const { return *this == Symbols{}; }
+  [[nodiscard]] constexpr bool empty() const {
+    return (words[0] | words[1] | words[2] | words[3] | words[4]) == 0;
+  }
+  [[nodiscard]] constexpr bool HasAtMost(int count) const {
+    for (uint64_t bits : words) {
+      for (; bits != 0 && count >= 0; bits &= bits - 1) --count;
+    }
+    return count >= 0;
+  }
+  constexpr void ForEach(const auto& visit) const {
+    for (uint32_t word = 0; word < words.size(); ++word) {
+      for (uint64_t bits = words[word]; bits != 0; bits &= bits - 1) {
+        visit((64 * word) + static_cast<uint32_t>(std::countr_zero(bits)));
+      }
+    }
+  }
   // The bytes that are not in it.
   [[nodiscard]] constexpr Symbols Negated() const {
     return {{~words[0], ~words[1], ~words[2], ~words[3], 0}};
@@ -45,12 +66,20 @@ struct Symbols {
     for (size_t i = 0; i < a.words.size(); ++i) a.words[i] &= b.words[i];
     return a;
   }
+  friend constexpr Symbols operator^(Symbols a, const Symbols& b) {
+    for (size_t i = 0; i < a.words.size(); ++i) a.words[i] ^= b.words[i];
+    return a;
+  }
+  constexpr bool operator==(const Symbols& other) const { return (*this ^ other).empty(); }
   auto operator<=>(const Symbols&) const = default;
 
   std::array<uint64_t, 5> words{};
 };
 
 inline constexpr Symbols kAnyByte = Symbols{}.Negated();
+inline constexpr Symbols kAsciiBytes = Symbols::Range(0, 0x7f);
+inline constexpr Symbols kHighBytes = kAsciiBytes.Negated();
+inline constexpr Symbols kContinuationBytes = Symbols::Range(0x80, 0xbf);
 inline constexpr Symbols kWordBytes = Symbols::Ranges("09AZ__az");
 
 // What an assertion can tell of the symbol on either side of it.

@@ -1,0 +1,21 @@
+// A match of (?s)a.*b may stay open across many pieces of a stream, and following it through each
+// would take a pass for every such rule. These let the shared filter tell when nothing has
+// happened.
+#pragma once
+
+#include "scan/compile/automaton.hpp"
+
+namespace kiln::scan {
+
+// The positions that take any byte and lead to themselves, as a set of an NFA. Once live, they stay
+// so: the match is parked.
+std::vector<uint64_t> ParkingPositions(const RuleHeader& header,
+                                       std::span<const uint64_t> nfa_words);
+
+// Occurs if some match begins and gets as far as a loop. All others are short-lived.
+Automaton EnteringALoop(Automaton automaton);
+
+// Occurs if a parked match could go on as far as the end, or as another loop.
+Automaton LeavingTheParking(Automaton automaton);
+
+}  // namespace kiln::scan

@@ -1,0 +1,100 @@
+#include "scan/rule_cache.hpp"
+
+#include "cl/embedded.hpp"
+#include "scan/syntax/unicode.hpp"
+
+namespace kiln::scan {
+namespace {
+
+constexpr std::string_view kKind = "rules";
+
+// Values as they lie in memory, and each list after its length.
+struct Writer {
+  void Value(const auto& value) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+  void Length(const auto& list) { Value(uint64_t{list.size()}); }
+  void List(const auto& list) {
+    Length(list);
+    bytes.append(reinterpret_cast<const char*>(list.data()), std::span(list).size_bytes());
+  }
+
+  std::string bytes;
+};
+
+struct Reader {
+  void Value(auto& value) { Fill(std::span(&value, 1)); }
+  void Length(auto& list) {
+    uint64_t length = 0;
+    Value(length);
+    list.resize(std::min<uint64_t>(length, rest.size()));
+  }
+  void List(auto& list) {
+    Length(list);
+    Fill(std::span(list));
+  }
+  void Fill(auto values) {
+    const size_t got = rest.copy(reinterpret_cast<char*>(values.data()), values.size_bytes());
+    if (got < values.size_bytes()) is_short = true;
+    rest.remove_prefix(got);
+  }
+
+  std::string_view rest;
+  bool is_short = false;
+};
+
+// The layout of an entry, for both directions.
+void Transfer(auto& io, auto& compiled) {
+  auto& tables = compiled.tables;
+  io.Value(tables.filter.header);
+  io.List(tables.filter.entries);
+  io.List(tables.filter.slots);
+  io.List(tables.filter.triggers);
+  io.List(tables.headers);
+  io.List(tables.dfa_cells);
+  io.List(tables.nfa_words);
+  io.List(tables.in_every_region);
+  io.List(tables.in_empty_region);
+  io.Length(compiled.refusals);
+  for (auto& refusal : compiled.refusals) {
+    io.Value(refusal.pattern);
+    io.Value(refusal.column);
+    io.List(refusal.reason);
+  }
+}
+
+// The kernel's source stands for the tables' layout.
+std::string KeyOf(const Source& source) {
+  Writer key;
+  key.List(std::string_view(kiln_version()));
+  key.List(embedded::scan_cpu);
+  key.List(UnicodeVersion());
+  key.Value(source.encoding);
+  for (const std::string& pattern : source.patterns) key.List(pattern);
+  return std::move(key.bytes);
+}
+
+}  // namespace
+
+RuleCache::RuleCache(const Path& directory, const Source& source)
+    : cache_(directory, log_), key_(KeyOf(source)) {}
+
+std::optional<Compiled> RuleCache::Load() const {
+  const std::optional<std::string> entry = cache_.Load(kKind, {key_});
+  if (!entry) return std::nullopt;
+  Reader reader{*entry};
+  Compiled compiled;
+  Transfer(reader, compiled);
+  if (reader.is_short || !reader.rest.empty()) return std::nullopt;
+  return compiled;
+}
+
+void RuleCache::Store(const Compiled& compiled) const {
+  constexpr size_t kMostEntries = 16;
+  Writer writer;
+  Transfer(writer, compiled);
+  cache_.Store(kKind, {key_}, writer.bytes);
+  cache_.KeepNewest(kKind, kMostEntries);
+}
+
+}  // namespace kiln::scan

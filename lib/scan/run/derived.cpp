@@ -1,0 +1,25 @@
+#include "scan/run/derived.hpp"
+
+namespace kiln::scan {
+
+Resident& DerivedRules::With(std::span<const uint32_t> rules) {
+  const auto is_known = [&](uint32_t rule) { return columns_.contains(rule); };
+  if (resident_ && std::ranges::all_of(rules, is_known)) return *resident_;
+  resident_.reset();
+  // Those of earlier texts are kept, but must not make every addition slow.
+  constexpr size_t kMostUnused = 64;
+  if (automata_.size() > rules.size() + kMostUnused) {
+    columns_.clear();
+    automata_.clear();
+  }
+  for (const uint32_t rule : rules) {
+    if (is_known(rule)) continue;
+    const Node pattern = Parse(source_.patterns[rule], source_.encoding);
+    automata_.push_back(derive_(rule, BuildAutomaton(pattern, source_.encoding)));
+    columns_[rule] = automata_.size() - 1;
+  }
+  tables_ = BuildTables(automata_, source_.encoding);
+  return resident_.emplace(tables_);
+}
+
+}  // namespace kiln::scan

@@ -1,0 +1,162 @@
+// UTF-8 mode, and Unicode classes in byte mode.
+#include "scan/generator.hpp"
+
+using namespace kiln;
+using namespace kiln::test;
+
+namespace {
+
+struct Utf8Device : ScanDevice {
+  Utf8Device() { flags = KILN_SCAN_UTF8; }
+
+  // Whether the pattern occurs in each text.
+  [[nodiscard]] std::string Occurs(const std::string& pattern, const Strings& texts) const {
+    std::string answers;
+    for (const std::string& answer : Scanner(context.get(), {pattern}, flags).Batch(texts))
+      answers += answer;
+    return answers;
+  }
+};
+
+std::string Utf8Of(uint32_t code) {
+  if (code < 0x80) return {static_cast<char>(code)};
+  const uint32_t following = 1U + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
+  std::string text{static_cast<char>((0xff80U >> following) | (code >> (6 * following)))};
+  for (uint32_t i = following; i > 0; --i)
+    text += static_cast<char>(0x80 | ((code >> (6 * (i - 1))) & 0x3f));
+  return text;
+}
+
+// Characters of each length, the two that fold to ASCII, and every kind of broken sequence.
+std::string MixedText(Generator& generate, size_t count) {
+  static const Strings parts{"a",
+                             "a",
+                             "k",
+                             "s",
+                             "S",
+                             " ",
+                             "\n",
+                             "é",
+                             "é",
+                             "É",
+                             "я",
+                             "€",
+                             "😀",
+                             "\u212a",
+                             "\u017f",
+                             "\ufffd",
+                             "\xff",
+                             "\x80",
+                             "\xc3",
+                             "\xe2\x82",
+                             "\xc0\xaf",
+                             "\xe0\x9f\xbf",
+                             "\xed\xa0\x80",
+                             "\xf0\x8f\xbf\xbf",
+                             "\xf4\x90\x80\x80",
+                             "\xf0\x9f\x98"};
+  std::string text;
+  for (size_t i = 0; i < count; ++i) text += generate.OneOf(parts);
+  return text;
+}
+
+const Strings kAtoms{
+    "a",       "k",      "s",       "é",     "Я",     "€",      "😀",           " ",
+    ".",       ".",      ".",       "\\w",   "\\W",   "\\S",    "\\xe9",        "\\x{fffd}",
+    "[^a]",    "[^é]",   "[^\\n€]", "[a-z]", "[а-я]", "[à-😀]", "[[:^alpha:]]", "\\p{Greek}",
+    "\\p{Sc}", "\\P{Sc}"};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(scan_utf8, Utf8Device)
+
+BOOST_AUTO_TEST_CASE(random_patterns_on_mixed_and_broken_text) {
+  size_t matches = 0;
+  size_t pairs = 0;
+  for (uint64_t seed = 0; seed < (IsFullRun() ? 200 : 12); ++seed) {
+    Generator generate(seed, kAtoms);
+    const Strings patterns = generate.Patterns(1 + generate.Below(80));
+    Strings texts(100);
+    for (std::string& text : texts) text = MixedText(generate, generate.Below(16));
+    for (const std::string& row : Compare(patterns, texts)) {
+      matches += static_cast<size_t>(std::ranges::count(row, '1'));
+      pairs += row.size();
+    }
+    texts.resize(8);
+    Compare(patterns, texts, 5);
+  }
+  BOOST_TEST((matches > pairs / 20 && matches < pairs / 2));
+}
+
+BOOST_AUTO_TEST_CASE(characters_across_tiles_jobs_and_pieces) {
+  Generator generate(1);
+  Strings patterns;
+  for (int remainder = 0; remainder < 7; ++remainder) {
+    patterns.push_back(fmt::format("(?s)X(?:.{{7}})*.{{{}}}Z", remainder));
+  }
+  const Answers answers = Compare(patterns, {"X" + MixedText(generate, 150'000) + "Z"}, 50'000);
+  BOOST_TEST(std::ranges::count(answers.front(), '1') == 1);
+}
+
+BOOST_AUTO_TEST_CASE(gos_meaning) {
+  BOOST_TEST(Occurs("^a.{2}b$", {"aя€b", "aяb",
+                                 "a\xff\x80"
+                                 "b",
+                                 "a\xe2\x82"
+                                 "b",
+                                 "a\xe2\x82\xac"
+                                 "b"}) == "10110");
+  BOOST_TEST(Occurs(R"(cl\xe9=)", {"clé=", "cl\xe9="}) == "10");
+  BOOST_TEST(Occurs("(?i)^[а-я]+ key$", {"КЛЮЧ KEY", "ключ \u212aey", "kluč key"}) == "110");
+  BOOST_TEST(Occurs(R"(\B)", {"aéa", "aééa"}) == "01");
+  // A region's edge cuts a character into stray bytes.
+  BOOST_TEST(Occurs(R"(^\x{fffd}$)", {"\xc3", "\xa9"}) == "11");
+}
+
+BOOST_AUTO_TEST_CASE(byte_mode_takes_unicode_classes_as_whole_characters) {
+  flags = 0;
+  BOOST_TEST(Occurs(R"(^a[\s\p{Z}]b$)", {"a b", "a\u00a0b", "a\u3000b",
+                                         "a\xa0"
+                                         "b",
+                                         "aéb"}) == "11100");
+  BOOST_TEST(Occurs(R"(^[^\pL1]$)", {"2", "€", "1", "я", "\xff"}) == "11000");
+  BOOST_TEST(Occurs(R"(^\PL.$)", {"€\xff", "€€"}) == "10");
+  BOOST_TEST(Occurs("^(?u:.)(?-u:.)$", {"€!", "!€", "\xff!"}) == "100");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(scan_unicode_tables)
+
+BOOST_AUTO_TEST_CASE(classes_and_cases_are_re2s) {
+  Strings patterns;
+  for (const char* members :
+       {R"(\pL)", R"(\p{Lu})", R"(\PN)", R"(\p{^Greek})", R"(\pC)", R"(\pZ)", R"(\p{Han})",
+        R"(\p{Any})", "[ǅ-ǰ]", "σ", "ß", "[^k]", R"(\W)", R"([\x{7ff}-\x{10001}])"}) {
+    patterns.insert(patterns.end(),
+                    {fmt::format("^{}$", members), fmt::format("(?i)^{}$", members)});
+  }
+  // Blocks that no recent version of Unicode has changed, and the ends of each length.
+  Strings texts;
+  for (const auto& [first, last] :
+       std::to_array<std::pair<uint32_t, uint32_t>>({{0, 0x19a},
+                                                     {0x1c4, 0x1f5},
+                                                     {0x391, 0x3a9},
+                                                     {0x3b1, 0x4ff},
+                                                     {0x7ff, 0x801},
+                                                     {0x1e9e, 0x1e9e},
+                                                     {0x2000, 0x2030},
+                                                     {0x2126, 0x212b},
+                                                     {0x4e00, 0x4e10},
+                                                     {0xd7ff, 0xd7ff},
+                                                     {0xe000, 0xe000},
+                                                     {0xfffd, 0x10002},
+                                                     {0x10400, 0x1044f},
+                                                     {0x10fffd, 0x10ffff}})) {
+    for (uint32_t code = first; code <= last; ++code) texts.push_back(Utf8Of(code));
+  }
+  ExpectSame(Scanner(Open("host").get(), patterns, KILN_SCAN_UTF8).Batch(texts),
+             Re2(patterns, texts, KILN_SCAN_UTF8), patterns, texts);
+}
+
+BOOST_AUTO_TEST_SUITE_END()

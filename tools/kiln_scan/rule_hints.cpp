@@ -1,0 +1,82 @@
+#include "kiln_scan/rule_hints.hpp"
+
+#include <re2/re2.h>
+
+#include "common/tool.hpp"
+
+namespace kiln::tools {
+namespace {
+
+enum class Subject : uint8_t {
+  kLine,      // All of a line.
+  kRegex,     // A regex from a line.
+  kSyntax,    // A regex from a line, from any point outside escapes and brackets.
+  kAnySyntax  // Likewise, and from a config too.
+};
+
+struct Slip {
+  Subject subject;
+  const char* sign;  // It must match from the start.
+  const char* cause;
+};
+
+constexpr auto kSlips = std::to_array<Slip>({
+    {Subject::kLine, R"("[^\t]*\t|[^\t]*\t.*\t)",
+     "all after the first tab is the regex, with any quotes and further tabs"},
+    {Subject::kLine, R"([^\t]*\t"[^"]*(?:,|"")(?:[^"]|"")*"\s*$|"[^"\t]*""(?:[^"\t]|"")*"\s*$)",
+     "the regex looks quoted by a spreadsheet, and the quotes count as part of it; save the file "
+     "without quoting"},
+    {Subject::kLine, R"("?[\w. -]+"?[,;][^\t]+$)",
+     "this looks like CSV, but all of the line is the regex; put a tab after the id"},
+    {Subject::kLine, R"([\w.-]+(?:  +[^\t ]| [^\t ]*[\[\\])[^\t]*$)",
+     "all of the line is the regex; if its first word is an id, put a tab after it, not spaces"},
+    {Subject::kLine,
+     R"(\s*(?:rules|patterns|detectors):\s*$|\s*(?:- )?(?:name|id|pattern|regex): )",
+     "this looks like YAML, which is read as a regex on each line; write id<TAB>regex lines"},
+    {Subject::kLine, R"~(\s*[\[{]*\s*$|[\s\[{]*"(?:rules|name|id|pattern|regex)": )~",
+     "this looks like JSON, which is read as a regex on each line; write id<TAB>regex lines"},
+    {Subject::kLine, "(?:#|//) ", "no line is a comment, so this one is a rule"},
+    {Subject::kRegex, R"((?: |\xc2\xa0)[^*+?{]|.*[^\\](?: |\xc2\xa0)$)",
+     "the space at the start or end of the regex must match too; remove it, or write [ ]"},
+    {Subject::kRegex, "/.+/[gims]+$",
+     "the slashes and flags around the regex must match too; write /x/i as (?i)x"},
+    {Subject::kAnySyntax,
+     R"(\{(?: *, *\d+ *| +\d+(?:, *\d*)? *|\d+(?: +,? *\d*|, +\d*|,\d+ ) *)\})",
+     "these braces are plain text; a repeat has a minimum and no spaces, as in {0,20}"},
+    {Subject::kAnySyntax, R"(\\b\{(?:start|end))",
+     R"(\b{start} and \b{end} are \b and then plain text here; write \b)"},
+    {Subject::kSyntax, R"(\\<[\w(\[\\]|[\w)\]+*]\\>)",
+     R"(\< and \> are plain < and > here; write \b for a word's edge)"},
+    {Subject::kAnySyntax, R"(\[(?:\\.|[^\]\\])+(?:&&|--\[|~~\[|-\[\w))",
+     "classes cannot be intersected or subtracted, so those signs are members; list the ranges"},
+});
+
+// Escapes, classes in brackets, and other single bytes.
+constexpr std::string_view kTokens = R"((?:\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[^\\\[])*?)";
+
+void Warn(const RuleFile& file, std::span<const std::string_view> lines, const Slip& slip) {
+  const bool is_syntax = slip.subject == Subject::kSyntax || slip.subject == Subject::kAnySyntax;
+  const RE2 sign(fmt::format("^{}(?:{})", is_syntax ? kTokens : "", slip.sign), RE2::Latin1);
+  constexpr size_t kMostNamed = 3;
+  size_t count = 0;
+  for (size_t i = 0; i < file.rules.size(); ++i) {
+    const std::string_view text = slip.subject == Subject::kLine ? lines[i] : file.rules[i].regex;
+    if (!RE2::PartialMatch(text, sign)) continue;
+    ++count;
+    if (count > kMostNamed) continue;
+    Say(fmt::format("warning: {}:{}: {}", Printable(file.path), file.rules[i].line, slip.cause));
+  }
+  if (count <= kMostNamed) return;
+  Say(fmt::format("warning: {}: and likewise on {} more", Printable(file.path),
+                  count - kMostNamed));
+}
+
+}  // namespace
+
+void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> lines) {
+  for (const Slip& slip : kSlips) {
+    if (!lines.empty() || slip.subject == Subject::kAnySyntax) Warn(file, lines, slip);
+  }
+}
+
+}  // namespace kiln::tools

@@ -1,0 +1,11 @@
+// Rule files that are valid, but probably not what their author meant.
+#pragma once
+
+#include "kiln_scan/rule_file.hpp"
+
+namespace kiln::tools {
+
+// `lines` is the text of each rule's line, or empty for a config.
+void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> lines);
+
+}  // namespace kiln::tools
