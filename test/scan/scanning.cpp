@@ -24,15 +24,16 @@ std::string AsGoReadsIt(std::string_view text) {
 
 }  // namespace
 
-UniqueScanRules Compiled(const Strings& patterns, uint64_t flags) {
+UniqueScanRules Compiled(const Strings& patterns, uint64_t flags, const char* cache_dir) {
   return CompileRules(std::vector<std::string_view>(patterns.begin(), patterns.end()), nullptr,
-                      nullptr, flags, "");
+                      nullptr, flags, cache_dir);
 }
 
-Scanner::Scanner(kiln_context* owner, const Strings& patterns, uint64_t flags)
+Scanner::Scanner(kiln_context* owner, const Strings& patterns, uint64_t flags,
+                 const char* cache_dir)
     : context(owner),
       count(patterns.size()),
-      rules(Compiled(patterns, flags)),
+      rules(Compiled(patterns, flags, cache_dir)),
       session(MakeScanSession(owner, rules.get())) {}
 
 std::string Scanner::Answer(const uint32_t* row) const {

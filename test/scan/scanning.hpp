@@ -11,11 +11,12 @@ using Strings = std::vector<std::string>;
 // For each region, a '0' or a '1' for each pattern.
 using Answers = std::vector<std::string>;
 
-UniqueScanRules Compiled(const Strings& patterns, uint64_t flags = 0);
+UniqueScanRules Compiled(const Strings& patterns, uint64_t flags = 0, const char* cache_dir = "");
 
 class Scanner {
  public:
-  Scanner(kiln_context* owner, const Strings& patterns, uint64_t flags = 0);
+  Scanner(kiln_context* owner, const Strings& patterns, uint64_t flags = 0,
+          const char* cache_dir = "");
 
   // Also checks the flags, the count and the canaries.
   [[nodiscard]] Answers Batch(const Strings& regions) const;

@@ -99,13 +99,7 @@ BOOST_AUTO_TEST_CASE(characters_across_tiles_jobs_and_pieces) {
 }
 
 BOOST_AUTO_TEST_CASE(gos_meaning) {
-  BOOST_TEST(Occurs("^a.{2}b$", {"aя€b", "aяb",
-                                 "a\xff\x80"
-                                 "b",
-                                 "a\xe2\x82"
-                                 "b",
-                                 "a\xe2\x82\xac"
-                                 "b"}) == "10110");
+  BOOST_TEST(Occurs("^a.{2}z$", {"aя€z", "aяz", "a\xff\x80z", "a\xe2\x82z", "a€z"}) == "10110");
   BOOST_TEST(Occurs(R"(cl\xe9=)", {"clé=", "cl\xe9="}) == "10");
   BOOST_TEST(Occurs("(?i)^[а-я]+ key$", {"КЛЮЧ KEY", "ключ \u212aey", "kluč key"}) == "110");
   BOOST_TEST(Occurs(R"(\B)", {"aéa", "aééa"}) == "01");
@@ -115,10 +109,8 @@ BOOST_AUTO_TEST_CASE(gos_meaning) {
 
 BOOST_AUTO_TEST_CASE(byte_mode_takes_unicode_classes_as_whole_characters) {
   flags = 0;
-  BOOST_TEST(Occurs(R"(^a[\s\p{Z}]b$)", {"a b", "a\u00a0b", "a\u3000b",
-                                         "a\xa0"
-                                         "b",
-                                         "aéb"}) == "11100");
+  BOOST_TEST(Occurs(R"(^a[\s\p{Z}]z$)", {"a z", "a\u00a0z", "a\u3000z", "a\xa0z", "aéz"}) ==
+             "11100");
   BOOST_TEST(Occurs(R"(^[^\pL1]$)", {"2", "€", "1", "я", "\xff"}) == "11000");
   BOOST_TEST(Occurs(R"(^\PL.$)", {"€\xff", "€€"}) == "10");
   BOOST_TEST(Occurs("^(?u:.)(?-u:.)$", {"€!", "!€", "\xff!"}) == "100");

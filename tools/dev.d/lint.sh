@@ -41,6 +41,7 @@ join_for_tidy() {
       # The public classes have the names of the library's own.
       if [[ $1 == lib/compat/* ]]; then unit=compat; fi
       if [[ $1 == test/clients/* ]]; then unit=test-harness; fi
+      if [[ $1 == */standin/* ]]; then unit=standin; fi
       # Kernels bring their own types and macros.
       if [[ $1 == */standin/kernels_* ]]; then unit=${1%.cpp}; fi
       ;;

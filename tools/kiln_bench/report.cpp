@@ -28,6 +28,12 @@ std::vector<std::pair<uint32_t, const char*>> Routes(const std::vector<uint32_t>
   return routes;
 }
 
+// For the title of a step.
+std::string RouteName(uint32_t provider, const char* variant, uint32_t first_provider) {
+  if (variant != nullptr) return fmt::format(" on provider {} through CUDA", provider);
+  return provider == first_provider ? "" : fmt::format(" on provider {}", provider);
+}
+
 }  // namespace
 
 Json Tune(uint32_t provider, uint64_t n, uint64_t memory_limit) {
@@ -90,10 +96,7 @@ int Report(BenchSettings settings, const std::string& output) {
     brief.providers = {id};
     brief.variant = variant;
     brief.schedule.seconds /= 10;
-    const bool is_first = id == sound.front() && variant == nullptr;
-    const std::string on =
-        is_first ? ""
-                 : fmt::format(" on provider {}{}", id, variant != nullptr ? " through CUDA" : "");
+    const std::string on = RouteName(id, variant, sound.front());
     step("optim" + on, 480, [&] { add_rows("optim", BenchOptim(brief), "parameters"); });
     step("trace" + on, 480, [&] { add_rows("trace", BenchTrace(brief), "rows"); });
     // The host's reference would need minutes for the usual size.

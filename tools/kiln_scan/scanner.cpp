@@ -52,7 +52,9 @@ std::vector<scan::Match> Scanner::ScanPiece(const Batch& batch) {
   const std::string_view piece(batch.bytes.get(), batch.size);
   if (streams_.empty()) {
     decoder_ = Utf16Decoder::For(piece);
-    while (streams_.size() < (decoder_ ? 2U : 1U)) streams_.emplace_back(session_.value());
+    OnWorkingProvider([&] {
+      while (streams_.size() < (decoder_ ? 2U : 1U)) streams_.emplace_back(session_.value());
+    });
   }
   OnWorkingProvider([&] { streams_.front().Write(piece); });
   if (decoder_) {
@@ -72,9 +74,10 @@ std::vector<scan::Match> Scanner::ScanPiece(const Batch& batch) {
 }
 
 void Scanner::Open() {
+  if (!rules_) Fail(KILN_ERROR_INTERNAL, "the scanner has no rules");
   const Context context =
       first_context_.valid() ? first_context_.get() : OpenContext(tried_.back());
-  const scan::Session session(context, rules_.value());
+  const scan::Session session(context, *rules_);
   for (scan::Stream& stream : streams_) stream.MoveTo(session);
   session_ = session;
 }

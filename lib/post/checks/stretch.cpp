@@ -148,13 +148,12 @@ void CheckedEngine::Stretch::PlanBatch(std::vector<uint64_t> positions) {
   if (request_.twice) planned_.push_back({Pass::Role::kFirstOfTwo, FirstPassOf(positions)});
   planned_.push_back(
       {request_.twice ? Pass::Role::kSecondOfTwo : Pass::Role::kDeliver, std::move(positions)});
-  if (uses_twins_) PlanTwins(planned_.back());
+  if (uses_twins_ && owner_.twins_) PlanTwins(planned_.back(), *owner_.twins_);
 }
 
-void CheckedEngine::Stretch::PlanTwins(Pass& pass) {
+void CheckedEngine::Stretch::PlanTwins(Pass& pass, Twins& twins) {
   RecordByLane<uint64_t>(pass.positions, wave_, latest_positions_);
   if (next_ < request_.count) return;
-  Twins& twins = *owner_.twins_;
   pass.twinned_lanes =
       twins.Choose(request_.count, latest_positions_.size(), pass.positions.size());
   for (const uint64_t lane : pass.twinned_lanes) pass.positions.push_back(latest_positions_[lane]);

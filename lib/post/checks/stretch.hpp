@@ -37,7 +37,7 @@ class CheckedEngine::Stretch {
   void Feed();
   void PlanNext();
   void PlanBatch(std::vector<uint64_t> positions);
-  void PlanTwins(Pass& pass);
+  void PlanTwins(Pass& pass, Twins& twins);
 
   // Returns how long the device took.
   double Collect();

@@ -106,10 +106,10 @@ class DevicePool::PoolRun {
     std::exception_ptr failure;
     try {
       worker.emplace(Worker{.labeler = device.State<post::Labeler>()});
-      while (TakeNext(*worker)) {
-        Chunk chunk = Compute(*worker);
+      while (const std::optional<Assignment> assignment = TakeNext(*worker)) {
+        Chunk chunk = Compute(*worker, *assignment);
         const std::scoped_lock lock(mutex_);
-        finished_.emplace(worker->current->offset, std::move(chunk));
+        finished_.emplace(assignment->offset, std::move(chunk));
         delivered += std::exchange(worker->counted, 0);
         worker->current.reset();
         changed_.notify_all();
@@ -135,7 +135,7 @@ class DevicePool::PoolRun {
   }
 
   // Waits for work and for room to hold it. False at the end of the run.
-  bool TakeNext(Worker& worker) {
+  std::optional<Assignment> TakeNext(Worker& worker) {
     worker.ready = worker.labeler.Prepare(prototype_.n, stop_);
     std::unique_lock lock(mutex_);
     worker.current = std::exchange(worker.upcoming, std::nullopt);
@@ -143,7 +143,7 @@ class DevicePool::PoolRun {
       if (!worker.current) worker.current = TryClaim(worker);
       return worker.current || stop_.cancelled();
     });
-    return !stop_.cancelled();
+    return stop_.cancelled() ? std::nullopt : worker.current;
   }
 
   [[nodiscard]] uint64_t WantedChunk(const Worker& worker) const {
@@ -200,8 +200,7 @@ class DevicePool::PoolRun {
     return selection_.Positions(worker.upcoming->offset, std::min(most, worker.upcoming->count));
   }
 
-  Chunk Compute(Worker& worker) {
-    const Assignment assignment = *worker.current;
+  Chunk Compute(Worker& worker, const Assignment& assignment) {
     Chunk chunk{.positions = {}, .labels = TakeSpareLabels(), .solution = std::nullopt};
     chunk.labels.resize(assignment.count);
     post::Request request = prototype_;

@@ -87,14 +87,9 @@ class Subsets {
         work_ += 1 + follow.size();
       }
     }
-    // Chances are those of a walk that goes on, so that the only way forward costs nothing.
-    float going_on = 0;
-    for (size_t c = 0; c < row.size(); ++c) {
-      if (row[c] == kAccepted) next_[c].clear();
-      if (!next_[c].empty()) going_on += shares_[c];
-    }
     for (size_t c = 0; c < row.size(); ++c) {
       Positions& next = next_[c];
+      if (row[c] == kAccepted) next.clear();
       if (next.empty()) continue;
       // A class such as \w makes many columns alike.
       if (next != latest_) {
@@ -106,9 +101,17 @@ class Subsets {
       row[c] = latest_number_;
       next.clear();
     }
-    // Several classes may lead to one state.
+    OfferSuccessors(row, chance);
+  }
+
+  // Chances are those of a walk that goes on, so that the only way forward costs nothing.
+  void OfferSuccessors(std::span<const uint32_t> row, float chance) {
+    float going_on = 0;
     for (size_t c = 0; c < row.size(); ++c) {
-      if (row[c] >= kFirstState) states_[row[c]].share += shares_[c];
+      if (row[c] < kFirstState) continue;
+      // Several classes may lead to one state.
+      states_[row[c]].share += shares_[c];
+      going_on += shares_[c];
     }
     for (const uint32_t number : row) {
       if (number < kFirstState || states_[number].share == 0) continue;

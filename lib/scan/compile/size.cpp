@@ -14,7 +14,7 @@ struct Counts {
 };
 
 // Shortest matches skip what is optional at either end of a pattern.
-struct Ends {
+struct Placing {
   bool leads = false, trails = false;
 };
 
@@ -26,7 +26,7 @@ void Append(Counts& to, const Counts& next) {
   if (next.width != 0 && (to.width == 0 || next.width < to.width)) to.width = next.width;
 }
 
-Counts Count(const Node& node, Ends ends);
+Counts Count(const Node& node, Placing placing);
 
 bool MayBeEmpty(const Node& node) {
   if (node.type == Node::Type::kSymbols) return false;
@@ -35,21 +35,21 @@ bool MayBeEmpty(const Node& node) {
   return std::ranges::all_of(node.children, MayBeEmpty);
 }
 
-Counts CountSequence(std::span<const Node> items, Ends ends) {
-  while (ends.leads && !items.empty() && MayBeEmpty(items.front())) items = items.subspan(1);
-  while (ends.trails && !items.empty() && MayBeEmpty(items.back()))
+Counts CountSequence(std::span<const Node> items, Placing placing) {
+  while (placing.leads && !items.empty() && MayBeEmpty(items.front())) items = items.subspan(1);
+  while (placing.trails && !items.empty() && MayBeEmpty(items.back()))
     items = items.first(items.size() - 1);
   Counts all;
   for (const Node& item : items) {
-    Append(all, Count(item, {.leads = ends.leads && &item == &items.front(),
-                             .trails = ends.trails && &item == &items.back()}));
+    Append(all, Count(item, {.leads = placing.leads && &item == &items.front(),
+                             .trails = placing.trails && &item == &items.back()}));
   }
   return all;
 }
 
-Counts CountRepeat(const Node& node, Ends ends) {
-  Counts all = Count(node.children.front(), ends);
-  const bool needs_only_min = ends.leads || ends.trails || node.max == kUnbounded;
+Counts CountRepeat(const Node& node, Placing placing) {
+  Counts all = Count(node.children.front(), placing);
+  const bool needs_only_min = placing.leads || placing.trails || node.max == kUnbounded;
   const uint64_t copies = needs_only_min ? std::max(node.min, 1U) : node.max;
   if (copies == 0) return {};
   all.links = (copies * all.links) + ((copies - 1) * all.last * all.first);
@@ -60,14 +60,14 @@ Counts CountRepeat(const Node& node, Ends ends) {
   return all;
 }
 
-Counts Count(const Node& node, Ends ends) {
-  if (node.type == Node::Type::kSequence) return CountSequence(node.children, ends);
-  if (node.type == Node::Type::kRepeat) return CountRepeat(node, ends);
+Counts Count(const Node& node, Placing placing) {
+  if (node.type == Node::Type::kSequence) return CountSequence(node.children, placing);
+  if (node.type == Node::Type::kRepeat) return CountRepeat(node, placing);
   Counts all{.is_optional = false};
   if (node.type == Node::Type::kSymbols) all.first = all.last = all.width = 1;
   bool may_be_empty = false;
   for (const Node& child : node.children) {
-    const Counts choice = Count(child, ends);
+    const Counts choice = Count(child, placing);
     all.first += choice.first;
     all.last += choice.last;
     all.links += choice.links;

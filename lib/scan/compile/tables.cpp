@@ -71,6 +71,7 @@ void SetStates(RuleTables& tables, uint16_t Trigger::* field, std::span<const ui
 void AddForwardWalks(RuleTables& tables, const Automaton& automaton, const SymbolClasses& classes,
                      uint64_t most_cells) {
   std::vector<std::span<const uint32_t>> starts;
+  starts.reserve(tables.chosen.size());
   for (const uint32_t& p : tables.chosen) {
     starts.push_back(automaton.symbols(p).Has(kEdge) ? automaton.follow[p] : std::span(&p, 1));
   }
@@ -85,6 +86,7 @@ void AddBackwardWalks(RuleTables& tables, const Automaton& automaton, const Symb
   if (!std::ranges::all_of(tables.chosen, is_first)) {
     const Automaton reversed = automaton.Reversed();
     std::vector<std::span<const uint32_t>> starts;
+    starts.reserve(tables.chosen.size());
     for (const uint32_t p : tables.chosen) starts.push_back(reversed.follow[automaton.Mirrored(p)]);
     const size_t forward_cells = tables.dfa.cells.size();
     states = tables.dfa.Add(reversed, classes, starts, most_cells);

@@ -1,68 +1,71 @@
 #include "scan/compile/textures.hpp"
 
 #include <cmath>
+#include <numeric>
 #include <span>
 
 namespace kiln::scan {
 namespace {
 
-constexpr bool IsAmong(uint32_t byte, std::string_view some) {
-  return some.find(static_cast<char>(byte)) != std::string_view::npos;
-}
+using ByteCounts = std::array<float, 256>;
 
-// Rough counts in a thousand bytes.
-constexpr float CountIn(Texture texture, uint32_t byte) {
+// Rough counts in a thousand bytes of each texture.
+constexpr std::array<ByteCounts, kTextureCount> UsualCounts() {
+  constexpr Symbols kDecimal = Symbols::Ranges("09");
+  constexpr Symbols kSeparators = Symbols::Ranges("\t\n  \"\"(*,/::==");
+  std::array<ByteCounts, kTextureCount> counts{};
+  // A later count replaces an earlier one.
+  const auto set = [&](Texture texture, const Symbols& bytes, float count) {
+    bytes.ForEach([&](uint32_t byte) { counts[texture][byte] = count; });
+  };
+  for (ByteCounts& of_texture : counts) of_texture.fill(0.05F);
+
+  set(kProse, Symbols::Ranges(" ~"), 3);
+  set(kProse, kSeparators, 9);
+  set(kProse, Symbols::Ranges("\n\n__"), 30);
+  set(kProse, Symbols::Of(' '), 160);
   constexpr std::array<float, 26> kLetters{38, 10, 24, 20, 62, 15, 9,  11, 40, 1, 4, 23, 17,
                                            37, 35, 22, 1,  35, 35, 54, 16, 6,  4, 6, 11, 1};
-  constexpr float kSeldom = 0.05F;
-  const bool is_lower = byte >= 'a' && byte <= 'z';
-  const bool is_upper = byte >= 'A' && byte <= 'Z';
-  const bool is_digit = byte >= '0' && byte <= '9';
-  const bool is_printable = byte >= ' ' && byte < 0x7f;
-  const bool is_separator = IsAmong(byte, " \t\n\"(),-./:=*");
-  const float letter = is_lower || is_upper ? kLetters.at((byte & 0x1f) - 1) : 0;
-  switch (texture) {
-    case kProse:
-      if (is_lower) return letter;
-      if (is_upper) return 0.5F + (letter / 10);
-      if (byte == ' ') return 160;
-      if (byte == '\n' || byte == '_') return 30;
-      if (is_separator) return 9;
-      return is_printable ? 3 : kSeldom;
-    case kCapitals:
-      if (is_upper) return letter;
-      if (byte == '_') return 90;
-      return is_digit || is_separator ? 6 : kSeldom;
-    case kDigits:
-      if (is_digit) return 85;
-      return is_separator ? 11 : kSeldom;
-    case kHex:
-      if (is_digit || (byte >= 'a' && byte <= 'f')) return 55;
-      if (byte == '-') return 100;
-      return is_separator || (byte >= 'A' && byte <= 'F') ? 5 : kSeldom;
-    case kBase64:
-      return is_lower || is_upper || is_digit || IsAmong(byte, "+/") ? 15 : kSeldom;
-    case kBinary:
-      if (byte == 0) return 400;
-      return byte == 0xff ? 50 : 2;
-    case kForeign:
-      if (byte == ' ' || byte == 0xd0 || byte == 0xd1) return 100;
-      return byte >= 0x80 && byte < 0xf0 ? 6 : 0.5F;
-    default:
-      if (byte == ' ') return 500;
-      return is_separator || IsAmong(byte, "0#_|") ? 25 : 0.5F;
+  for (size_t i = 0; i < kLetters.size(); ++i) {
+    counts[kProse]['a' + i] = kLetters[i];
+    counts[kProse]['A' + i] = 0.5F + (kLetters[i] / 10);
+    counts[kCapitals]['A' + i] = kLetters[i];
   }
+  set(kCapitals, kDecimal | kSeparators, 6);
+  set(kCapitals, Symbols::Of('_'), 90);
+
+  set(kDigits, kSeparators, 11);
+  set(kDigits, kDecimal, 85);
+
+  set(kHex, kSeparators | Symbols::Ranges("AF"), 5);
+  set(kHex, Symbols::Ranges("09af"), 55);
+  set(kHex, Symbols::Of('-'), 100);
+
+  set(kBase64, Symbols::Ranges("++/9AZaz"), 15);
+
+  set(kBinary, kAnyByte, 2);
+  set(kBinary, Symbols::Of(0), 400);
+  set(kBinary, Symbols::Of(0xff), 50);
+
+  set(kForeign, kAnyByte, 0.5F);
+  set(kForeign, Symbols::Range(0x80, 0xef), 6);
+  set(kForeign, Symbols::Ranges("  \xd0\xd1"), 100);
+
+  set(kTables, kAnyByte, 0.5F);
+  set(kTables, kSeparators | Symbols::Ranges("##00__||"), 25);
+  set(kTables, Symbols::Of(' '), 500);
+  return counts;
 }
 
 // The shares of any subset of each four consecutive values.
 class ShareTable {
  public:
   explicit ShareTable(uint32_t (*value_of)(uint32_t byte)) {
-    for (uint8_t t = 0; t < kTextureCount; ++t) {
-      float total = 0;
-      for (uint32_t byte = 0; byte < 256; ++byte) total += CountIn(Texture{t}, byte);
+    constexpr std::array<ByteCounts, kTextureCount> kCounts = UsualCounts();
+    for (size_t t = 0; t < kTextureCount; ++t) {
+      const float total = std::accumulate(kCounts[t].begin(), kCounts[t].end(), 0.0F);
       for (uint32_t byte = 0; byte < 256; ++byte) {
-        const float share = CountIn(Texture{t}, byte) / total;
+        const float share = kCounts[t][byte] / total;
         const uint32_t value = value_of(byte);
         for (uint32_t subset = 0; subset < 16; ++subset) {
           if ((subset >> (value % 4) & 1) != 0) subsets_[value / 4][subset][t] += share;

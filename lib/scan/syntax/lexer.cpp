@@ -150,28 +150,13 @@ std::optional<Characters> Lexer::Property(Reading reading) {
 Characters Lexer::Bracketed(Reading reading) {
   const size_t start = offset_++;
   const bool negate = Takes("^");
-  const auto sees_range = [&] { return Sees("-") && rest().size() > 1 && rest()[1] != ']'; };
   Characters members;
   bool has_property = false;
   // A bracket that comes first is a member.
   do {
-    const size_t member = offset_;
     if (done()) throw PatternError(start, "this [ has no ]");
-    std::optional<Characters> named = Property(reading);
-    if (named) has_property = true;
-    if (!named) named = PosixClass(reading);
-    if (!named) named = PerlClass(reading);
-    if (named) {
-      members.Add(*named);
-    } else if (!reading.unicode && !IsAscii(rest()[0])) {
-      members.Add(Literal(reading));
-      if (negate || sees_range()) throw PatternError(member, kNoUnicodeClass);
-    } else {
-      const uint32_t lowest = RangeEnd(reading.unicode);
-      const uint32_t highest = sees_range() && Takes("-") ? RangeEnd(reading.unicode) : lowest;
-      if (highest < lowest) throw PatternError(member, "the range runs backwards");
-      members.Add(Finished(Between(lowest, highest, reading.unicode), reading, false));
-    }
+    if (Sees("\\p") || Sees("\\P")) has_property = true;
+    members.Add(Member(reading, negate));
   } while (!Takes("]"));
   if (!negate) return members;
   if (has_property && !(members.bytes & kHighBytes).empty()) {
@@ -180,6 +165,23 @@ Characters Lexer::Bracketed(Reading reading) {
                        "class; use UTF-8 mode or the flag (?u)");
   }
   return Finished(members, {.unicode = reading.unicode || has_property}, true);
+}
+
+Characters Lexer::Member(Reading reading, bool is_negated) {
+  const size_t start = offset_;
+  if (auto named = Property(reading)) return std::move(*named);
+  if (auto named = PosixClass(reading)) return std::move(*named);
+  if (auto named = PerlClass(reading)) return std::move(*named);
+  const auto sees_range = [&] { return Sees("-") && rest().size() > 1 && rest()[1] != ']'; };
+  if (!reading.unicode && !IsAscii(rest()[0])) {
+    Characters typed = Literal(reading);
+    if (is_negated || sees_range()) throw PatternError(start, kNoUnicodeClass);
+    return typed;
+  }
+  const uint32_t lowest = RangeEnd(reading.unicode);
+  const uint32_t highest = sees_range() && Takes("-") ? RangeEnd(reading.unicode) : lowest;
+  if (highest < lowest) throw PatternError(start, "the range runs backwards");
+  return Finished(Between(lowest, highest, reading.unicode), reading, false);
 }
 
 uint32_t Lexer::RangeEnd(bool unicode) {

@@ -47,6 +47,8 @@ class Lexer {
   std::optional<Characters> PosixClass(Reading reading);
   std::optional<Characters> Property(Reading reading);
   Characters Bracketed(Reading reading);
+  // One item between brackets.
+  Characters Member(Reading reading, bool is_negated);
   // Each of these gives a code point, or without `unicode` a byte.
   uint32_t RangeEnd(bool unicode);
   uint32_t Escaped(bool unicode);
