@@ -14,22 +14,25 @@ INLINE uint peek(__global uint* word) {
 }
 
 // Over the bytes from `at` to the region's edge, and then the edge if it is a real one.
-INLINE uint walk_dfa(Search* s, __global const RuleHeader* rule, uint state, int at,
+INLINE uint walk_dfa(Search* s, __global const RuleHeader* rule, size_t state, int at,
                      int direction) {
   __global const ushort* const cells = s->cells + rule->dfa;
-  const uint classes = rule->classes;
+  const size_t classes = rule->classes;
   const uint count = direction > 0 ? s->text.end - at : at + 1 - s->text.begin;
   const uint most = min(count, s->budget);
   uint steps = 0;
-  for (; state >= kFirstState && steps < most; ++steps, at += direction) {
-    const uint column = rule->class_of[byte_at(&s->text, at)];
-    state = cells[(state - kFirstState) * classes + column];
+  while (state >= kFirstState && steps < most) {
+    // Each step waits for the last, so all that does not depend on it is worked out beside it.
+    const size_t column = rule->class_of[byte_at(&s->text, at)];
+    state = (cells + column)[state * classes];
+    ++steps;
+    at += direction;
   }
   s->budget -= steps;
   if (state < kFirstState) return state;
   if (steps < count) return kGaveUp;
   if (!(direction > 0 ? s->has_end : s->has_start)) return kRejected;
-  state = cells[(state - kFirstState) * classes + classes - 1];
+  state = cells[state * classes + classes - 1];
   return state < kFirstState ? state : kRejected;
 }
 

@@ -98,7 +98,10 @@ KERNEL find(FIND_PARAMETERS) {
       }
     }
     for (uint eight = 0; eight < eights; ++eight) {
-      for (ulong open = flags.eights[eight] ^ 0x0f0f0f0f0f0f0f0fUL; open != 0;) {
+      ulong open = flags.eights[eight] ^ 0x0f0f0f0f0f0f0f0fUL;
+      const uint first = run + 64 * eight;
+      if (open == 0 || (first != 0 && is_idle_run(&search, first - 6, 9))) continue;
+      while (open != 0) {
         const uint flag = take_bit(&open);
         const uint block = 8 * eight + flag / 8;
         const uint word = flag % 8;

@@ -34,7 +34,7 @@ KERNEL find(FIND_PARAMETERS) {
       const uint hit = take_bit(&hits);
       const uint bucket = hit / 16 * 8 + hit % 8;
       const uint at = next + hit / 8 % 2 - 6;
-      if (at >= end) continue;
+      if (at >= end || is_idle_run(&search, at, 1)) continue;
       const uint place = atomic_inc(&queued);
       if (place < QUEUE) {
         queue[place] = (at - search.tile_begin) * kBuckets + bucket;

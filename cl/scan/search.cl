@@ -105,6 +105,17 @@ INLINE uint entry_of(ulong bytes) {
   return (CODE_OF(first, uint) + kCodes * CODE_OF(second, uint)) * kEntryWords;
 }
 
+// Whether these words repeat one byte, in which no window can match. A bucket may still pass it,
+// and then does so all along a run.
+INLINE bool is_idle_run(const Search* s, uint at, uint words) {
+  const ulong first = eight_bytes(s, at);
+  const uint byte = first & 0xff;
+  if (first != byte * (ulong)0x0101010101010101UL) return false;
+  bool is_idle = (s->filter->run_bytes[byte / 64] >> byte % 64 & 1) == 0;
+  ROLLED for (uint i = 1; i < words; ++i) is_idle &= eight_bytes(s, at + 8 * i) == first;
+  return is_idle;
+}
+
 INLINE void enter_region(Search* s, uint region) {
   s->region = region;
   s->text.begin = s->bounds[region];

@@ -33,6 +33,8 @@ enum {
 typedef struct Filter {
   // For each bucket, the bits that every one of its windows fixes, the first byte lowest.
   uint64_t key_masks[kBuckets];
+  // A bit for each byte of which some window allows eight in a row.
+  uint64_t run_bytes[4];
   uint32_t slot_shift;
   // The list of triggers begins with those for a region's start, and then those for its end.
   uint32_t start_triggers, end_triggers;
@@ -53,7 +55,7 @@ typedef struct Trigger {
   uint32_t has_spares;
 } Trigger;
 
-// A walk ends in one of the DFA states below kFirstState, which have no rows.
+// A walk ends in one of the DFA states below kFirstState, whose rows are not read.
 enum { kRejected, kAccepted, kGaveUp, kFirstState };
 
 // Where a DFA was not built far enough, the NFA repeats the walk, in a share of a scratch buffer.

@@ -128,6 +128,18 @@ BOOST_AUTO_TEST_CASE(every_byte_passes_the_filter_at_every_place) {
   Compare(patterns, regions);
 }
 
+BOOST_AUTO_TEST_CASE(matches_within_and_beside_runs_of_one_byte) {
+  // The filter takes both cases of a letter for one, so these runs pass it all along.
+  const Strings patterns{"aaaaaaaaa", "AAAAAAAx", "xAAAAAAA", "B{70}", "bbbbbbbb"};
+  Strings regions;
+  for (size_t length = 60; length < 200; ++length) {
+    regions.push_back(std::string(length, 'A') + "x");
+    regions.push_back("x" + std::string(length + 1, 'A'));
+    regions.emplace_back(length, 'B');
+  }
+  Compare(patterns, regions);
+}
+
 BOOST_AUTO_TEST_CASE(rules_at_the_edges_of_many_regions) {
   Generator generate(6);
   const Strings patterns{"^.*$", R"(^\w+$)", R"(\b[ab]{3}\b)", R"(\s+$)", "^[^c]{5}", "(?m)^.$"};

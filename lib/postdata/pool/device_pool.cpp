@@ -134,7 +134,7 @@ class DevicePool::PoolRun {
     if (worker.current) orphans_.push_back(*worker.current);
   }
 
-  // Waits for work and for room to hold it. False at the end of the run.
+  // Waits for work and for room to hold it. Nothing at the end of the run.
   std::optional<Assignment> TakeNext(Worker& worker) {
     worker.ready = worker.labeler.Prepare(prototype_.n, stop_);
     std::unique_lock lock(mutex_);

@@ -168,6 +168,7 @@ Outline::Outline(const Window& window) {
   codes.front() = kAnyCode;
   for (size_t place = 0; place < kPlaces; ++place) {
     codes[place + 1] = CodesOf(window[place]);
+    run_bytes = run_bytes & window[place];
     if (window[place] == kAnyByte) continue;
     uint64_t always = 0xff;
     uint64_t ever = 0;

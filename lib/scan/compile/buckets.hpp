@@ -14,6 +14,7 @@ struct Outline {
   // The bits in which all bytes of each place agree, and their values, the first place lowest.
   uint64_t mask = 0;
   uint64_t value = 0;
+  Symbols run_bytes = kAnyByte;  // Those that every place allows.
 };
 
 // For each window a bucket, below kBuckets. The filter cannot tell a bucket's windows apart, so it

@@ -142,7 +142,8 @@ std::vector<uint16_t> Dfa::Add(const Automaton& automaton, const SymbolClasses& 
   constexpr uint64_t kMaxRows = 32'000;
   constexpr uint64_t kWorkPerCell = 16;
   const size_t columns = classes.size();
-  const size_t first_id = kFirstState + (cells.size() / columns);
+  if (cells.empty()) cells.resize(kFirstState * columns, kRejected);
+  const size_t first_id = cells.size() / columns;
   Subsets subsets(automaton, classes);
   std::vector<uint32_t> numbers;
   for (const std::span<const uint32_t> start : starts) {

@@ -73,6 +73,10 @@ FilterTables BuildFilter(const Triggers& triggers, Encoding encoding) {
   tables.triggers = triggers.at_start;
   tables.triggers.insert(tables.triggers.end(), triggers.at_end.begin(), triggers.at_end.end());
 
+  Symbols run_bytes;
+  for (const Outline& window : triggers.windows) run_bytes |= window.run_bytes;
+  std::copy_n(run_bytes.words.begin(), 4, tables.header.run_bytes);
+
   const std::vector<uint32_t> buckets = ChooseBuckets(triggers.windows);
   tables.entries = EntriesOf(triggers.windows, buckets);
   FillSlots(triggers.in_text, triggers.windows, buckets, tables);
