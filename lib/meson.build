@@ -77,9 +77,23 @@ options = {
   'pic': true,
 }
 
+# Cached rules are of no use to another compiler.
+rule_compiler = []
+foreach name : folders['scan']
+  if name.startswith('compile/') or name.startswith('syntax/')
+    rule_compiler += 'scan' / name + '.cpp'
+  endif
+endforeach
+rule_compiler_digest = custom_target(
+  input: rule_compiler,
+  output: 'rule_compiler_digest.inc',
+  capture: true,
+  command: [find_program('../tools/embed/digest.py'), '@INPUT@'],
+)
+
 parts = []
 foreach folder, names : folders
-  sources = folder == 'scan' ? [unicode_tables] : []
+  sources = folder == 'scan' ? [rule_compiler_digest, unicode_tables] : []
   foreach name : names
     sources += folder / name + '.cpp'
   endforeach

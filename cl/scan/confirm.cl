@@ -81,7 +81,10 @@ INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) 
     const uint state = direction > 0 ? trigger->forward : trigger->backward;
     const int from = direction > 0 ? max(at, s->text.begin) : at - 1;
     outcome = walk_dfa(s, rule, state, from, direction);
-    if (outcome == kGaveUp) outcome = walk_nfa(s, rule, trigger->position, at, direction);
+    // A rule whose DFA is complete gives up only for lack of budget, and has no reversed NFA.
+    if (outcome == kGaveUp && s->budget != 0) {
+      outcome = walk_nfa(s, rule, trigger->position, at, direction);
+    }
   }
   if (outcome == kRejected) {
     s->patience -= min(s->patience, trigger->has_spares * (budget_before - s->budget));

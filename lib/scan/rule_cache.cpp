@@ -7,6 +7,9 @@ namespace kiln::scan {
 namespace {
 
 constexpr std::string_view kKind = "rules";
+constexpr std::string_view kCompilerDigest =
+#include "rule_compiler_digest.inc"
+    ;
 
 // Values as they lie in memory, and each list after its length.
 struct Writer {
@@ -67,6 +70,7 @@ void Transfer(auto& io, auto& compiled) {
 std::string KeyOf(const Source& source) {
   Writer key;
   key.List(std::string_view(kiln_version()));
+  key.List(kCompilerDigest);
   key.List(embedded::scan_cpu);
   key.List(UnicodeVersion());
   key.Value(source.encoding);

@@ -1,5 +1,7 @@
 // The engines and the syntax, against RE2.
 #include "runtime/context.hpp"
+#include "scan/compile/automaton.hpp"
+#include "scan/compile/size.hpp"
 #include "scan/family.hpp"
 #include "scan/generator.hpp"
 #include "scan/limits.hpp"
@@ -164,6 +166,13 @@ BOOST_AUTO_TEST_CASE(walks_go_on_where_a_dfa_ends) {
       (std::ranges::count(answers, "000") > 100 && std::ranges::count(answers, "000") < 500));
 }
 
+BOOST_AUTO_TEST_CASE(a_walk_back_that_is_too_long_decides_nothing) {
+  const std::string run(200'000, 'm');
+  const Strings regions{run + "QZJKWVQZ", "a" + run + "QZJKWVQZ"};
+  BOOST_TEST(Compare({"a[^x]*QZJKWVQZ", "bcdefgh."}, regions) == Answers({"00", "10"}));
+  BOOST_TEST(Compare({"a[^x]*QZJKWVQZ"}, regions) == Answers({"0", "1"}));
+}
+
 BOOST_AUTO_TEST_CASE(texts_that_are_full_of_a_rules_triggers) {
   // Whichever of its words a rule triggers on, some regions are made of it.
   const Strings patterns{"xqzj.*wvkf", R"(\bwvkf.{0,200}xqzj\b)", "(?s)xqzj.{0,900}!!!!.*wvkf",
@@ -248,6 +257,20 @@ BOOST_AUTO_TEST_CASE(random_punctuation_is_read_as_re2_reads_it) {
     text = generate.Text(generate.Below(7), "aabb10,-^[]{}:\\Adis_\n\1");
   ExpectSame(Scanner(Open("host").get(), accepted).Batch(texts), Re2(accepted, texts), accepted,
              texts);
+}
+
+BOOST_AUTO_TEST_CASE(the_early_count_of_transitions_refuses_nothing_that_would_fit) {
+  Generator generate(3, {"a", "bc", ".", "[ab]", "\\w"});
+  for (const std::string& pattern : generate.Patterns(3000)) {
+    // An assertion that never holds removes whole parts.
+    if (pattern.find_first_of("^$AzB") != std::string::npos ||
+        pattern.find("\\b") != std::string::npos)
+      continue;
+    const scan::Node parsed = scan::Parse(pattern, scan::Encoding::kBytes);
+    BOOST_TEST(scan::SizeOf(parsed).transitions <=
+                   scan::BuildAutomaton(parsed, scan::Encoding::kBytes).follow.edge_count(),
+               pattern);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(every_named_class_has_re2s_bytes) {

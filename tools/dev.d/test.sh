@@ -91,8 +91,8 @@ fuzz() {
   mkdir -p build/fuzz/corpus
   clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
     -I . -I build/lib -I include -I lib -o build/fuzz/compiler test/scan/fuzz_compiler.cpp \
-    lib/core/parallel.cpp lib/core/os/posix/system.cpp \
+    lib/core/parallel.cpp lib/core/os/posix/{limits,system}.cpp \
     lib/scan/{syntax,compile}/*.cpp -lfmt -lre2
-  build/fuzz/compiler -max_total_time="$1" -max_len=200 -timeout=20 -artifact_prefix=build/fuzz/ \
-    build/fuzz/corpus
+  build/fuzz/compiler -max_total_time="$1" -max_len=200 -len_control=0 -timeout=20 \
+    -artifact_prefix=build/fuzz/ build/fuzz/corpus
 }

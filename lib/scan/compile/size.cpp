@@ -82,6 +82,7 @@ Counts Count(const Node& node, Placing placing) {
 }  // namespace
 
 Size SizeOf(const Node& pattern) {
+  if (MayBeEmpty(pattern)) return {};
   const Counts counts = Count(pattern, {.leads = true, .trails = true});
   return {.transitions = counts.links, .alternatives = counts.width};
 }

@@ -4,10 +4,10 @@
 
 namespace kiln::scan {
 
-// What a pattern's automaton will hold, at least, told in the time that parsing takes.
+// How large a pattern is, told in the time that parsing takes.
 struct Size {
-  uint64_t transitions = 0;
-  // The fewest positions that every match passes one of.
+  uint64_t transitions = 0;  // Its automaton has at least so many.
+  // The fewest of its characters that every match passes one of.
   uint64_t alternatives = 0;
 };
 
