@@ -36,7 +36,7 @@ ROMIX_KERNEL(GROUP_LABELS) lookup_lane(ROMIX_PARAMETERS) {
   __local uint wanted[GROUP_LABELS];
   __local uint finished;
   const uint lane = get_local_id(0);
-  __global const uint4* const table = GROUP_SCRATCH;
+  __global const uint4* table = GROUP_SCRATCH;
   __global uint4* const own_state = GROUP_STATE + lane * 8;
 
   uint x[32], saved[32];
@@ -54,11 +54,17 @@ ROMIX_KERNEL(GROUP_LABELS) lookup_lane(ROMIX_PARAMETERS) {
     // Before the loads, where it costs Intel's compiler no spill.
     if (fetches) {
       UNROLLED for (int i = 0; i < 32; ++i) saved[i] = x[i];
+      owed = step - entry * gap + 1;
     }
     // The others ask for one entry that stays in the cache, which is cheaper than eight branches.
     wanted[lane] = fetches ? first_piece(entry, lane) : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     group_finished = finished == GROUP_LABELS;
+#ifdef cl_intel_subgroups
+    // Intel's compiler spills if it has this only before the loop. On AMD's, it doubles the
+    // registers.
+    table = GROUP_SCRATCH;
+#endif
     // All loads are issued before any is used, so that their latencies overlap.
     uint4 loaded[8];
     EACH_PIECE loaded[i] = table[wanted[moved_label(i, lane)] + moved_piece(i, lane)];
@@ -67,7 +73,6 @@ ROMIX_KERNEL(GROUP_LABELS) lookup_lane(ROMIX_PARAMETERS) {
 
     if (fetches) {
       EACH_PIECE vstore4(tile[lane * kTileStride + i], i, x);
-      owed = step - entry * gap + 1;
     }
     if (owed == 1) {
       UNROLLED for (int i = 0; i < 32; ++i) x[i] ^= saved[i];

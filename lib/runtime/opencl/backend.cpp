@@ -84,9 +84,11 @@ std::unique_ptr<Backend> ConnectOpenCl(const Provider& provider, const Cache& ca
                                        const Logger& log, _cl_command_queue* client_queue) {
   return Translated([&] {
     const cl::Device device(static_cast<cl_device_id>(provider.opencl_device), true);
-    const cl::CommandQueue queue = client_queue != nullptr
-                                       ? cl::CommandQueue(client_queue, true)
-                                       : cl::CommandQueue(cl::Context(device), device);
+    // On Intel's CPU runtime a queue does not keep its context valid, so this one must last
+    // until the heap has taken it.
+    const cl::Context own = client_queue != nullptr ? cl::Context() : cl::Context(device);
+    const cl::CommandQueue queue = client_queue != nullptr ? cl::CommandQueue(client_queue, true)
+                                                           : cl::CommandQueue(own, device);
     const OpenClBackend::Shared shared{.provider = provider,
                                        .cache = cache,
                                        .log = log,
