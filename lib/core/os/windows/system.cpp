@@ -41,7 +41,7 @@ void Nap(double seconds) {
       CreateWaitableTimerExW(nullptr, nullptr, kHighResolution, TIMER_ALL_ACCESS), CloseHandle);
   LARGE_INTEGER due{};
   due.QuadPart = -static_cast<LONGLONG>(seconds * 1e7);  // Negative means from now.
-  if (timer && SetWaitableTimer(timer.get(), &due, 0, nullptr, nullptr, FALSE)) {
+  if (timer && SetWaitableTimer(timer.get(), &due, 0, nullptr, nullptr, FALSE) != 0) {
     WaitForSingleObject(timer.get(), INFINITE);
   } else {
     std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
