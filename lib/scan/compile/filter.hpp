@@ -7,7 +7,6 @@ namespace kiln::scan {
 // The triggers of a rule or of a set, before they are arranged.
 struct Triggers {
   void Append(const Triggers& more);
-  [[nodiscard]] size_t size() const { return at_start.size() + at_end.size() + in_text.size(); }
 
   std::vector<Trigger> at_start, at_end, in_text;
   std::vector<Outline> windows;  // For those in the text.

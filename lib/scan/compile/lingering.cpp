@@ -1,7 +1,5 @@
 #include "scan/compile/lingering.hpp"
 
-#include <cstring>
-
 namespace kiln::scan {
 namespace {
 
@@ -16,22 +14,6 @@ void EndAtLoops(Automaton& automaton) {
 }
 
 }  // namespace
-
-std::vector<uint64_t> ParkingPositions(const RuleHeader& header,
-                                       std::span<const uint64_t> nfa_words) {
-  constexpr size_t kFieldCount = sizeof(NfaWord) / sizeof(uint64_t);
-  const std::span nfa = nfa_words.subspan(header.nfa);
-  std::vector<uint64_t> parking(header.words);
-  for (size_t w = 0; w < header.words; ++w) {
-    NfaWord word{};
-    std::memcpy(&word, &nfa[kFieldCount * w], sizeof word);
-    parking[w] = word.loops;
-    for (size_t c = 0; c + 1 < header.classes; ++c) {
-      parking[w] &= nfa[((kFieldCount + c) * header.words) + w];
-    }
-  }
-  return parking;
-}
 
 Automaton EnteringALoop(Automaton automaton) {
   for (Automaton::Position& position : automaton.positions) position.last = false;

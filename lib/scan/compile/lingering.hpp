@@ -7,15 +7,10 @@
 
 namespace kiln::scan {
 
-// The positions that take any byte and lead to themselves, as a set of an NFA. Once live, they stay
-// so: the match is parked.
-std::vector<uint64_t> ParkingPositions(const RuleHeader& header,
-                                       std::span<const uint64_t> nfa_words);
-
 // Occurs if some match begins and gets as far as a loop. All others are short-lived.
 Automaton EnteringALoop(Automaton automaton);
 
-// Occurs if a parked match could go on as far as the end, or as another loop.
+// Occurs if a match that is parked (see nfa.hpp) could go on as far as the end, or as another loop.
 Automaton LeavingTheParking(Automaton automaton);
 
 }  // namespace kiln::scan

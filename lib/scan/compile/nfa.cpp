@@ -69,4 +69,19 @@ std::vector<uint64_t> NfaWords(const Automaton& automaton, const SymbolClasses& 
   return out;
 }
 
+std::vector<uint64_t> ParkingPositions(const RuleHeader& header,
+                                       std::span<const uint64_t> nfa_words) {
+  const std::span nfa = nfa_words.subspan(header.nfa);
+  std::vector<uint64_t> parking(header.words);
+  for (size_t w = 0; w < header.words; ++w) {
+    NfaWord word{};
+    std::memcpy(&word, &nfa[kFieldCount * w], sizeof word);
+    parking[w] = word.loops;
+    for (size_t c = 0; c + 1 < header.classes; ++c) {
+      parking[w] &= nfa[((kFieldCount + c) * header.words) + w];
+    }
+  }
+  return parking;
+}
+
 }  // namespace kiln::scan

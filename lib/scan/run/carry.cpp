@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "scan/compile/lingering.hpp"
+#include "scan/compile/nfa.hpp"
 
 namespace kiln::scan {
 namespace {
