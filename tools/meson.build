@@ -28,19 +28,52 @@ tool_common = declare_dependency(
 
 kiln_info = executable('kiln-info', 'kiln_info/main.cpp', dependencies: tool_common, kwargs: tool_options)
 
-rule_files = declare_dependency(
+scanning = declare_dependency(
   link_with: static_library(
-    'rule-files', 'kiln_scan/rule_file.cpp', 'kiln_scan/rule_hints.cpp', 'kiln_scan/toml_limits.cpp',
-    dependencies: [tool_common, re2, toml],
+    'scanning', 'common/batcher.cpp', 'common/scanner.cpp', 'common/source.cpp',
+    'common/text_file.cpp', 'common/toml_limits.cpp',
+    dependencies: tool_common,
     include_directories: tool_headers,
   ),
-  dependencies: tool_common,
+  dependencies: [tool_common, re2, toml],
 )
 
-kiln_scan = executable(
-  'kiln-scan', 'kiln_scan/batcher.cpp', 'kiln_scan/main.cpp', 'kiln_scan/scanner.cpp',
-  dependencies: rule_files,
-  kwargs: tool_options,
+rule_files = declare_dependency(
+  link_with: static_library(
+    'rule-files', 'kiln_scan/rule_file.cpp', 'kiln_scan/rule_hints.cpp',
+    dependencies: scanning,
+    include_directories: tool_headers,
+  ),
+  dependencies: scanning,
+)
+
+kiln_scan = executable('kiln-scan', 'kiln_scan/main.cpp', dependencies: rule_files, kwargs: tool_options)
+
+# Its tests link the part that finds matches, to try it with small windows.
+secrets_locator = declare_dependency(
+  link_with: static_library(
+    'secrets-locator', 'kiln_secrets/locate/locator.cpp', 'kiln_secrets/locate/regex.cpp',
+    'kiln_secrets/locate/repaired.cpp', 'kiln_secrets/locate/rewrite.cpp', 'kiln_secrets/read/text.cpp',
+    dependencies: [fmt, re2],
+    include_directories: [tool_headers, public_headers],
+  ),
+  include_directories: tool_headers,
+)
+
+secrets_sources = []
+foreach name : [
+  'arguments', 'input', 'main', 'pipeline', 'workers',
+  'config/config', 'config/config_file', 'config/table',
+  'read/binary', 'read/git', 'read/large_text', 'read/patch', 'read/screen',
+  'locate/admission', 'locate/keywords', 'locate/lines',
+  'filter/allowlists', 'filter/baseline', 'filter/candidates', 'filter/companions', 'filter/findings',
+  'filter/ignore_list',
+  'report/json', 'report/progress', 'report/redact', 'report/sarif', 'report/text',
+]
+  secrets_sources += 'kiln_secrets' / name + '.cpp'
+endforeach
+kiln_secrets = executable(
+  'kiln-secrets', secrets_sources, dependencies: [secrets_locator, scanning], kwargs: tool_options,
 )
 
 kiln_bench = executable(

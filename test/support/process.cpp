@@ -1,7 +1,9 @@
 #include "support/process.hpp"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@
 #include <thread>
 
 #include "core/clock.hpp"
+#include "core/log.hpp"
 
 namespace kiln::test {
 
@@ -47,8 +50,15 @@ std::string Process::err() const { return ReadFile(streams_.root / "2"); }
 
 Exit Process::Wait() {
   int status = 0;
-  waitpid(std::exchange(id_, 0), &status, 0);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status), out(), err()};
+  rusage usage{};
+  wait4(std::exchange(id_, 0), &status, 0, &usage);
+  Exit exit{.status = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status),
+            .out = out(),
+            .err = err(),
+            .peak_bytes = static_cast<uint64_t>(usage.ru_maxrss) * 1024};
+  const RE2 notice(fmt::format("kiln-[a-z-]+: {}\n", kCompilingNotice));
+  exit.compiling_notices = RE2::GlobalReplace(&exit.err, notice, "");
+  return exit;
 }
 
 Words WithoutOpenCl() {

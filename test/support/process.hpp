@@ -18,7 +18,9 @@ inline Words operator+(Words a, const Words& b) {
 struct Exit {
   int status;  // Negative for a signal.
   std::string out;
-  std::string err;
+  std::string err;  // Without the notice of compiling, which depends on what has run before.
+  uint64_t peak_bytes = 0;  // Of resident memory, in it or in any one of its children.
+  int compiling_notices = 0;
 };
 
 // `program` is one of Kiln's tools, or is looked for on the path. `environment` holds NAME=value.

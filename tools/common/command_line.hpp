@@ -20,6 +20,24 @@ inline bool ParseCommandLine(CLI::App& app, int argc, char** argv) {
   }
 }
 
+// The words that no option took, for an app that allows extras. They are not an option of their
+// own, because CLI11 would read a name such as [a,b] as a list.
+inline std::vector<std::string> RemainingPaths(const CLI::App& app) {
+  std::vector<std::string> paths;
+  bool only_paths = false;
+  for (const std::string& word : app.remaining()) {
+    if (word == "--" && !only_paths) {
+      only_paths = true;
+      continue;
+    }
+    if (!only_paths && word.size() > 1 && word[0] == '-') {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "there is no option {}; see --help", Quote(word));
+    }
+    paths.push_back(word);
+  }
+  return paths;
+}
+
 // An option whose text goes through `parse(name, text)`. CLI11's own conversions wrap negative
 // numbers, and read a leading zero as octal.
 CLI::Option* AddOption(CLI::App& app, const std::string& name, const char* placeholder,

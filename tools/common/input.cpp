@@ -40,6 +40,7 @@ std::optional<Walker::Entry> Walker::Next() {
   while (!pending_.empty()) {
     std::string path = std::move(pending_.back());
     pending_.pop_back();
+    if (skip_ && skip_(path)) continue;
     std::error_code error;
     // Whatever cannot be examined fails again when it is opened, with the reason.
     if (path == "-" || !fs::is_directory(ToPath(path), error)) return Entry{std::move(path)};

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -35,7 +36,11 @@ class Walker {
     std::string error{};  // Why a folder cannot be listed.
   };
 
-  explicit Walker(const std::vector<std::string>& paths) : pending_(paths.rbegin(), paths.rend()) {}
+  // It is asked before a file or folder is touched.
+  using Skip = std::function<bool(const std::string& path)>;
+
+  explicit Walker(const std::vector<std::string>& paths, Skip skip = {})
+      : pending_(paths.rbegin(), paths.rend()), skip_(std::move(skip)) {}
 
   std::optional<Entry> Next();
 
@@ -43,6 +48,7 @@ class Walker {
   std::error_code Enter(const std::filesystem::path& folder);
 
   std::vector<std::string> pending_;  // The next is last.
+  Skip skip_;
 };
 
 }  // namespace kiln::tools

@@ -1,13 +1,17 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "common/tool.hpp"
+#include "core/log.hpp"
 #include "core/os/system.hpp"
 
 namespace kiln::tools {
 namespace {
 
-void SayWarnings(int32_t severity, std::string_view message) {
+void SayWhatMatters(int32_t severity, std::string_view message) {
+  static std::atomic_flag has_said_compiling;
+  if (message == kCompilingNotice && !has_said_compiling.test_and_set()) Say(message);
   if (severity <= KILN_LOG_WARNING) Say(fmt::format("warning: {}", message));
 }
 
@@ -100,7 +104,7 @@ void CompareDrivers(std::string_view providers, uint64_t memory_limit) {
   options.memory_limit = memory_limit;
   if (!LibraryLogs()) {
     options.log = [](void* /*user_data*/, int32_t severity, const char* message) {
-      SayWarnings(severity, message);
+      SayWhatMatters(severity, message);
     };
   }
   for (const uint32_t id : ParseProviders(providers)) {
@@ -137,7 +141,7 @@ void OnSurvivingProvider(const std::string& providers,
 Context OpenContext(uint32_t provider, uint64_t memory_limit, const char* variant) {
   ContextOptions options{.memory_limit = memory_limit};
   if (variant != nullptr) options.variant = variant;
-  if (!LibraryLogs()) options.log = SayWarnings;
+  if (!LibraryLogs()) options.log = SayWhatMatters;
   return Context(provider, options);
 }
 

@@ -1,12 +1,11 @@
 // kiln-scan: which rules match which files. It never prints what they matched.
-#include <future>
 #include <set>
 
+#include "common/batcher.hpp"
 #include "common/command_line.hpp"
 #include "common/json.hpp"
-#include "kiln_scan/batcher.hpp"
+#include "common/scanner.hpp"
 #include "kiln_scan/rule_file.hpp"
-#include "kiln_scan/scanner.hpp"
 
 using namespace kiln;
 using namespace kiln::tools;
@@ -23,15 +22,15 @@ class Printer {
     if (as_json) fmt::print("{{\"matches\": [");
   }
 
-  void Matches(const std::vector<std::string>& paths, std::span<const scan::Match> matches) {
+  void Matches(const std::vector<Origin>& origins, std::span<const scan::Match> matches) {
     std::set<std::pair<uint64_t, std::string_view>> printed;  // Rules may share an id.
     for (const auto& [region, pattern] : matches) {
       const std::string& id = rules_[pattern].id;
-      if (printed.emplace(region, id).second) Match(paths[region], id);
+      if (printed.emplace(region, id).second) Match(origins[region].path, id);
     }
   }
 
-  void Error(const Walker::Entry& entry) {
+  void Error(const Origin& entry) {
     std::fflush(stdout);
     Say(fmt::format("{}: {}", Printable(entry.path), entry.error));
     failed_ = true;
@@ -90,7 +89,6 @@ int ScanMain(int argc, char** argv) {
   std::string provider;
   scan::RuleOptions options;
   bool as_json = false;
-  std::vector<std::string> paths;
   CLI::App app(
       "Prints path<TAB>rule for each rule that matches somewhere in a file.\n"
       "Exits with 0 if any did, 1 if none did, and 2 after any error.",
@@ -106,20 +104,9 @@ int ScanMain(int argc, char** argv) {
                "Report the rules that cannot be used, and go on without them");
   app.add_option("--provider", provider, "An id from kiln-info, cpu or host")->type_name("ID");
   app.add_flag("--json", as_json, "One JSON object, with matches and errors");
-  // Not as an option: CLI11 would read a name such as [a,b] as a list.
   app.allow_extras()->footer("Then any files and folders. Standard input is - or no path at all.");
   if (!ParseCommandLine(app, argc, argv)) return 0;
-  bool only_paths = false;
-  for (const std::string& word : app.remaining()) {
-    if (word == "--" && !only_paths) {
-      only_paths = true;
-      continue;
-    }
-    if (!only_paths && word.size() > 1 && word[0] == '-') {
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "there is no option {}; see --help", Quote(word));
-    }
-    paths.push_back(word);
-  }
+  std::vector<std::string> paths = RemainingPaths(app);
   if (paths.empty()) paths = {"-"};
   if (rule_file == "-" && std::ranges::count(paths, "-") != 0) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "standard input cannot hold both the rules and the text");
@@ -130,16 +117,11 @@ int ScanMain(int argc, char** argv) {
   const scan::Rules compiled = Compile(file, options);
   scanner.SetRules(compiled);
   Printer printer(file.rules, as_json);
-  constexpr uint64_t kBitmapWords = 1 << 20;
-  Batcher batcher(paths, std::min<uint64_t>(16'384, kBitmapWords / compiled.row_words()));
-  Batch current;
-  Batch next;
-  for (bool more = batcher.Fill(current); more; std::swap(current, next)) {
-    std::future<bool> reading = std::async(std::launch::async, [&] { return batcher.Fill(next); });
-    for (const Walker::Entry& error : current.errors) printer.Error(error);
-    printer.Matches(current.paths, scanner.Scan(current));
-    more = reading.get();
-  }
+  FileSource source{Walker(paths)};
+  ForEachBatch(source, 16 * kMiB, compiled, [&](const Batch& batch) {
+    for (const Origin& unread : batch.errors) printer.Error(unread);
+    printer.Matches(batch.origins, scanner.Scan(batch));
+  });
   return printer.Finish(compiled.skipped());
 }
 

@@ -1,50 +1,13 @@
 #include "kiln_scan/rule_file.hpp"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 
-#include "common/input.hpp"
+#include "common/toml.hpp"
 #include "common/tool.hpp"
-#include "common/utf16.hpp"
 #include "kiln_scan/rule_hints.hpp"
-#include "kiln_scan/toml_limits.hpp"
 
 namespace kiln::tools {
 namespace {
-
-[[noreturn]] void Reject(const std::string& path, uint64_t line, std::string_view reason) {
-  Fail(KILN_ERROR_INVALID_ARGUMENT, "{}{}: {}", Printable(path),
-       line != 0 ? fmt::format(":{}", line) : "", reason);
-}
-
-std::string TextOf(const std::string& path) {
-  constexpr size_t kLargest = 32 * kMiB;
-  std::string text;
-  try {
-    text = InputFile(path).ReadAll(kLargest + 1);
-  } catch (const Failure& failure) {
-    Reject(path, 0, failure.what());
-  }
-  if (text.size() > kLargest) Reject(path, 0, "a rule file may have at most " + ByteSize(kLargest));
-  if (std::optional<Utf16Decoder> decoder = Utf16Decoder::For(text)) text = decoder->Decode(text);
-  if (text.find('\0') != std::string::npos) {
-    Reject(path, 0, "it has NUL bytes; save it as UTF-8, not UTF-16, and write a NUL as \\x00");
-  }
-  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
-}
-
-// Until `visit(line, number)` returns true. Lines end with LF, CRLF or CR.
-bool AnyLine(std::string_view text, const auto& visit) {
-  for (uint64_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    if (visit(line, number)) return true;
-    text.remove_prefix(line.size());
-    if (text.starts_with('\r')) text.remove_prefix(1);
-    if (text.starts_with('\n')) text.remove_prefix(1);
-  }
-  return false;
-}
 
 void Add(std::vector<Rule>& rules, Rule rule, const std::string& path) {
   if (rule.regex.empty())
@@ -74,43 +37,19 @@ RuleFile FromLines(std::string_view text, const std::string& path) {
   return file;
 }
 
-// gitleaks ignores the case of keys.
-toml::node_view<const toml::node> ValueOf(const toml::table& table, std::string_view key,
-                                          const std::string& path) {
-  const toml::node* found = nullptr;
-  for (const auto& [spelling, value] : table) {
-    if (Lower(spelling) != key) continue;
-    if (found != nullptr) {
-      Reject(path, value.source().begin.line,
-             fmt::format("the key {} is spelled in two ways, and either could apply", key));
-    }
-    found = &value;
-  }
-  return toml::node_view(found);
-}
-
 void WarnOfExtend(const toml::table& config, const std::string& path) {
   const toml::table* const extend = ValueOf(config, "extend", path).as_table();
   if (extend == nullptr) return;
   const std::string base = ValueOf(*extend, "path", path).value_or(std::string());
   if (base.empty() && !ValueOf(*extend, "usedefault", path).value_or(false)) return;
-  Say(
-      fmt::format("warning: {}:{}: [extend] is not followed, so the rules of {} are left out; scan "
-                  "with that file too",
-                  Printable(path), extend->source().begin.line,
-                  base.empty() ? "gitleaks' default config" : Quote(base)));
+  Warn(path, extend->source().begin.line,
+       fmt::format(
+           "[extend] is not followed, so the rules of {} are left out; scan with that file too",
+           base.empty() ? "gitleaks' default config" : Quote(base)));
 }
 
 RuleFile FromGitleaks(std::string_view text, const std::string& path) {
-  if (const std::optional<Excess> excess = FindTomlExcess(text)) {
-    Reject(path, excess->line, excess->limit);
-  }
-  toml::table config;
-  try {
-    config = toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    Reject(path, error.source().begin.line, "not valid TOML: " + Printable(error.description()));
-  }
+  const toml::table config = ParseToml(text, path);
   WarnOfExtend(config, path);
   const toml::array* const entries = ValueOf(config, "rules", path).as_array();
   if (entries == nullptr) Reject(path, 0, "it has no [[rules]]");
@@ -146,7 +85,7 @@ void SayRefusals(const RuleFile& file, std::span<const scan::BadPattern> refusal
 }  // namespace
 
 RuleFile ReadRules(const std::string& path) {
-  const std::string text = TextOf(path);
+  const std::string text = ReadTextFile(path);
   const bool is_toml = Lower(path).ends_with(".toml") ||
                        AnyLine(text, [](std::string_view line, uint64_t /*number*/) {
                          std::string bare = Lower(line.substr(0, line.find('#')));
@@ -170,8 +109,7 @@ scan::Rules Compile(const RuleFile& file, scan::RuleOptions options) {
     if (skipped == 0) return rules;
     SayRefusals(file, rules.skipped());
     if (skipped == count) Reject(file.path, 0, "none of its rules can be used");
-    Say(fmt::format("warning: {}: {} of its {} rules are skipped", Printable(file.path), skipped,
-                    count));
+    Warn(file.path, 0, fmt::format("{} of its {} rules are skipped", skipped, count));
     return rules;
   } catch (const scan::RefusedPatterns& refused) {
     SayRefusals(file, refused.refusals);

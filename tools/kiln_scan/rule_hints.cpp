@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "common/text_file.hpp"
 #include "common/tool.hpp"
 
 namespace kiln::tools {
@@ -54,28 +55,27 @@ constexpr auto kSlips = std::to_array<Slip>({
 // Escapes, classes in brackets, and other single bytes.
 constexpr std::string_view kTokens = R"((?:\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[^\\\[])*?)";
 
-void Warn(const RuleFile& file, std::span<const std::string_view> lines, const Slip& slip) {
+void WarnOf(const RuleFile& file, std::span<const std::string_view> lines, const Slip& slip) {
   const bool is_syntax = slip.subject == Subject::kSyntax || slip.subject == Subject::kAnySyntax;
   const RE2 sign(fmt::format("^{}(?:{})", is_syntax ? kTokens : "", slip.sign), RE2::Latin1);
   constexpr size_t kMostNamed = 3;
   size_t count = 0;
   for (size_t i = 0; i < file.rules.size(); ++i) {
     const std::string_view text = slip.subject == Subject::kLine ? lines[i] : file.rules[i].regex;
-    if (!RE2::PartialMatch(text, sign)) continue;
+    if (!RE2::PartialMatch(std::string(text), sign)) continue;
     ++count;
     if (count > kMostNamed) continue;
-    Say(fmt::format("warning: {}:{}: {}", Printable(file.path), file.rules[i].line, slip.cause));
+    Warn(file.path, file.rules[i].line, slip.cause);
   }
   if (count <= kMostNamed) return;
-  Say(fmt::format("warning: {}: and likewise on {} more", Printable(file.path),
-                  count - kMostNamed));
+  Warn(file.path, 0, fmt::format("and likewise on {} more", count - kMostNamed));
 }
 
 }  // namespace
 
 void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> lines) {
   for (const Slip& slip : kSlips) {
-    if (!lines.empty() || slip.subject == Subject::kAnySyntax) Warn(file, lines, slip);
+    if (!lines.empty() || slip.subject == Subject::kAnySyntax) WarnOf(file, lines, slip);
   }
 }
 

@@ -1,6 +1,7 @@
 // The process and its terminal. For the tools: a library must leave these alone.
 #pragma once
 
+#include <cstdio>
 #include <optional>
 #include <string>
 #include <system_error>
@@ -22,6 +23,9 @@ void KeepOutOfUsersCache();
 
 // The standard streams carry bytes unchanged, and a terminal takes them as UTF-8.
 void PrepareStreams();
+
+// Of a standard stream. For output, only a terminal that takes escape sequences counts.
+bool IsTerminal(std::FILE* stream);
 
 // The width of the terminal on standard error: empty if there is none, 0 if it does not tell.
 std::optional<unsigned> TerminalColumns();

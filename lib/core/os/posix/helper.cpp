@@ -1,8 +1,6 @@
 #include "core/os/helper.hpp"
 
 #include <dlfcn.h>
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,29 +9,10 @@
 #include <csignal>
 #include <thread>
 
-#ifndef __linux__
-extern char** environ;
-#endif
+#include "core/os/posix/spawn.hpp"
 
 namespace kiln {
 namespace {
-
-// Zero if it did not start.
-pid_t StartWithoutStreams(const Path& program, const std::vector<std::string>& arguments) {
-  std::vector<char*> argv{const_cast<char*>(program.c_str())};
-  for (const std::string& word : arguments) argv.push_back(const_cast<char*>(word.c_str()));
-  argv.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
-  }
-  pid_t child = 0;
-  const int error = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  return error == 0 ? child : 0;
-}
 
 HelperExit ExitOf(int wait_status) {
   if (WIFEXITED(wait_status)) {
@@ -59,7 +38,9 @@ Path HelperPath(const std::string& name) {
 
 HelperExit RunHelper(const Path& program, const std::vector<std::string>& arguments,
                      unsigned seconds) {
-  const pid_t child = StartWithoutStreams(program, arguments);
+  posix::Spawner spawner;
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) spawner.Discard(stream);
+  const pid_t child = spawner.Start(program, arguments);
   if (child == 0) return {HelperExit::Kind::kUnknown};
   int status = 0;
   // Naps are counted, because a clock would also count the time that both spent suspended.

@@ -1,8 +1,6 @@
 #include "core/os/process.hpp"
 
-#include <fcntl.h>
 #include <pwd.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -20,11 +18,8 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
+#include "core/os/posix/spawn.hpp"
 #include "core/os/system.hpp"
-
-#ifndef __linux__
-extern char** environ;
-#endif
 
 namespace kiln {
 namespace {
@@ -75,8 +70,10 @@ void SetUnlessSet(const char* variable, const char* value) { setenv(variable, va
 
 void PrepareStreams() {}
 
+bool IsTerminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
 std::optional<unsigned> TerminalColumns() {
-  if (isatty(STDERR_FILENO) == 0) return std::nullopt;
+  if (!IsTerminal(stderr)) return std::nullopt;
   winsize window{};
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 ? window.ws_col : 0;
 }
@@ -92,17 +89,11 @@ void CatchInterrupts(int (*interrupted)(int signal)) {
 }
 
 bool RunQuietly(const Path& program, const std::vector<std::string>& arguments) {
-  std::vector<char*> argv{const_cast<char*>(program.c_str())};
-  for (const std::string& word : arguments) argv.push_back(const_cast<char*>(word.c_str()));
-  argv.push_back(nullptr);
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  int status = posix_spawn(&child, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  return status == 0 && waitpid(child, &status, 0) == child && status == 0;
+  posix::Spawner spawner;
+  spawner.Discard(STDOUT_FILENO);
+  const pid_t child = spawner.Start(program, arguments);
+  int status = 0;
+  return child != 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 std::error_code BecomeProgram(const Path& program, char** argv) {

@@ -48,14 +48,20 @@ void PrepareStreams() {
   std::atexit([] { SetConsoleOutputCP(callers_page); });
 }
 
-// The progress bar needs escape sequences, so a console without them does not count.
-std::optional<unsigned> TerminalColumns() {
-  HANDLE console = GetStdHandle(STD_ERROR_HANDLE);
+bool IsTerminal(std::FILE* stream) {
+  DWORD id = STD_INPUT_HANDLE;
+  if (stream != stdin) id = stream == stdout ? STD_OUTPUT_HANDLE : STD_ERROR_HANDLE;
+  HANDLE console = GetStdHandle(id);
   DWORD mode = 0;
+  if (GetConsoleMode(console, &mode) == FALSE) return false;
+  return stream == stdin ||
+         SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING) != FALSE;
+}
+
+std::optional<unsigned> TerminalColumns() {
   CONSOLE_SCREEN_BUFFER_INFO screen{};
-  if (GetConsoleMode(console, &mode) == FALSE ||
-      SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING) == FALSE ||
-      GetConsoleScreenBufferInfo(console, &screen) == FALSE) {
+  if (!IsTerminal(stderr) ||
+      GetConsoleScreenBufferInfo(GetStdHandle(STD_ERROR_HANDLE), &screen) == FALSE) {
     return std::nullopt;
   }
   return screen.srWindow.Right - screen.srWindow.Left + 1;
@@ -67,21 +73,8 @@ void CatchInterrupts(int (*interrupted)(int signal)) {
 }
 
 bool RunQuietly(const Path& program, const std::vector<std::string>& arguments) {
-  std::wstring line = win32::CommandLine(program, arguments);
-  STARTUPINFOW startup{};
-  startup.cb = sizeof startup;
-  startup.dwFlags = STARTF_USESTDHANDLES;  // Those left null are closed.
-  startup.hStdError = GetStdHandle(STD_ERROR_HANDLE);
-  PROCESS_INFORMATION child{};
-  if (CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, 0, nullptr, nullptr,
-                     &startup, &child) == FALSE) {
-    return false;
-  }
-  const win32::Handle process(child.hProcess);
-  const win32::Handle thread(child.hThread);
-  WaitForSingleObject(process.get(), INFINITE);
-  DWORD status = 0;
-  return GetExitCodeProcess(process.get(), &status) != FALSE && status == 0;
+  const win32::Handle process = win32::StartWithOutput(program, arguments, nullptr);
+  return process && win32::Succeeds(process);
 }
 
 std::error_code BecomeProgram(const Path& /*program*/, char** /*argv*/) {

@@ -1,4 +1,4 @@
-#include "kiln_scan/toml_limits.hpp"
+#include "common/toml_limits.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "kiln_scan/scanner.hpp"
+#include "common/scanner.hpp"
 
 #include <algorithm>
 
@@ -17,23 +17,26 @@ void Scanner::SetRules(scan::Rules rules) {
   OnWorkingProvider([] {});
 }
 
+Context Scanner::context() const {
+  if (!context_) Fail(KILN_ERROR_INTERNAL, "the scanner has no rules");
+  return *context_;
+}
+
 std::vector<scan::Match> Scanner::Scan(const Batch& batch) {
   std::vector<scan::Match> matches =
-      batch.kind == Batch::Kind::kFiles ? ScanFiles(batch) : ScanPiece(batch);
+      batch.kind == Batch::Kind::kWholeTexts ? ScanWholeTexts(batch) : ScanPiece(batch);
   std::ranges::sort(matches, {}, [](scan::Match m) { return std::pair(m.region, m.pattern); });
   return matches;
 }
 
-std::vector<scan::Match> Scanner::ScanFiles(const Batch& batch) {
-  const std::string_view text(batch.bytes.get(), batch.size);
+std::vector<scan::Match> Scanner::ScanWholeTexts(const Batch& batch) {
   std::vector<scan::Match> matches;
-  OnWorkingProvider([&] { matches = session_.value().Scan(text, batch.starts); });
+  OnWorkingProvider([&] { matches = session_.value().Scan(batch.text(), batch.starts); });
 
   std::vector<std::string> decoded;
   std::vector<uint64_t> regions;
   for (size_t region = 0; region < batch.starts.size(); ++region) {
-    const size_t end = region + 1 < batch.starts.size() ? batch.starts[region + 1] : text.size();
-    const std::string_view file = text.substr(0, end).substr(batch.starts[region]);
+    const std::string_view file = batch.region(region);
     std::optional<Utf16Decoder> decoder = Utf16Decoder::For(file);
     if (!decoder) continue;
     decoded.push_back(decoder->Decode(file));
@@ -49,7 +52,7 @@ std::vector<scan::Match> Scanner::ScanFiles(const Batch& batch) {
 }
 
 std::vector<scan::Match> Scanner::ScanPiece(const Batch& batch) {
-  const std::string_view piece(batch.bytes.get(), batch.size);
+  const std::string_view piece = batch.text();
   if (streams_.empty()) {
     decoder_ = Utf16Decoder::For(piece);
     OnWorkingProvider([&] {
@@ -75,9 +78,8 @@ std::vector<scan::Match> Scanner::ScanPiece(const Batch& batch) {
 
 void Scanner::Open() {
   if (!rules_) Fail(KILN_ERROR_INTERNAL, "the scanner has no rules");
-  const Context context =
-      first_context_.valid() ? first_context_.get() : OpenContext(tried_.back());
-  const scan::Session session(context, *rules_);
+  context_ = first_context_.valid() ? first_context_.get() : OpenContext(tried_.back());
+  const scan::Session session(*context_, *rules_);
   for (scan::Stream& stream : streams_) stream.MoveTo(session);
   session_ = session;
 }
@@ -96,8 +98,7 @@ void Scanner::OnWorkingProvider(const std::function<void()>& work) {
       const bool is_the_device = status == KILN_ERROR_DEVICE || status == KILN_ERROR_DRIVER_CRASH ||
                                  status == KILN_ERROR_OUT_OF_MEMORY ||
                                  status == KILN_ERROR_UNKNOWN_PROVIDER;
-      const bool is_on_host = tried_.back() == Providers().back().id;
-      if (!is_the_device || is_on_host || !LeavesTheChoice(provider_)) throw;
+      if (!is_the_device || is_on_host() || !LeavesTheChoice(provider_)) throw;
       tried_.push_back(NextProvider(provider_, tried_, failure));
       session_.reset();
     }

@@ -1,0 +1,66 @@
+#include "core/os/pipe.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/os/system.hpp"
+#include "core/os/windows/win32.hpp"
+
+namespace kiln {
+namespace {
+
+[[noreturn]] void FailToRun(const std::string& name) {
+  Fail(KILN_ERROR_IO, "cannot run {}: {}", name, win32::LastError().message());
+}
+
+// CreateProcess would look in the working directory first, which may be someone else's repository.
+std::wstring FindOnPath(const std::string& name) {
+  constexpr DWORD kLongest = 32768;
+  std::wstring path(kLongest, L'\0');
+  const std::wstring folders = win32::Wide(Environment("PATH"));
+  const std::wstring wide_name = win32::Wide(name);
+  const DWORD size =
+      SearchPathW(folders.c_str(), wide_name.c_str(), L".exe", kLongest, path.data(), nullptr);
+  if (size == 0) FailToRun(name);
+  path.resize(size);
+  return path;
+}
+
+}  // namespace
+
+struct ProgramOutput::Native {
+  win32::Handle pipe;
+  win32::Handle process;
+};
+
+ProgramOutput::ProgramOutput(const std::string& name, const std::vector<std::string>& arguments)
+    : native_(std::make_unique<Native>()) {
+  const std::wstring program = FindOnPath(name);
+  HANDLE read_end = nullptr;
+  HANDLE write_end = nullptr;
+  if (CreatePipe(&read_end, &write_end, nullptr, 0) == FALSE) FailToRun(name);
+  native_->pipe.reset(read_end);
+  const win32::Handle childs_end(write_end);
+  SetHandleInformation(write_end, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+
+  native_->process = win32::StartWithOutput(program, arguments, write_end);
+  if (!native_->process) FailToRun(name);
+}
+
+// Terminating a process that has ended does nothing.
+ProgramOutput::~ProgramOutput() { TerminateProcess(native_->process.get(), 1); }
+
+size_t ProgramOutput::ReadSome(std::span<char> to) {
+  const auto most = static_cast<DWORD>(std::min<size_t>(to.size(), MAXDWORD));
+  DWORD got = 0;
+  while (got == 0) {
+    if (ReadFile(native_->pipe.get(), to.data(), most, &got, nullptr) != FALSE) continue;
+    if (GetLastError() == ERROR_BROKEN_PIPE) return 0;
+    Fail(KILN_ERROR_IO, "cannot read from a pipe: {}", win32::LastError().message());
+  }
+  return got;
+}
+
+bool ProgramOutput::Wait() { return win32::Succeeds(native_->process); }
+
+}  // namespace kiln

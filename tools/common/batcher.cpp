@@ -1,0 +1,88 @@
+#include "common/batcher.hpp"
+
+#include <algorithm>
+#include <future>
+#include <utility>
+
+namespace kiln::tools {
+namespace {
+
+class Batcher {
+ public:
+  Batcher(Source& source, size_t most_texts) : source_(source), most_texts_(most_texts) {}
+
+  // False when there is nothing more.
+  bool Fill(Batch& batch) {
+    batch.kind = Batch::Kind::kWholeTexts;
+    batch.size = 0;
+    batch.starts.clear();
+    batch.origins.clear();
+    batch.errors.clear();
+    for (bool room = true; room && batch.origins.size() + batch.errors.size() < most_texts_;) {
+      if (!is_in_text_) {
+        std::optional<Origin> next = source_.Next();
+        if (!next) return !batch.origins.empty() || !batch.errors.empty();
+        origin_ = std::move(*next);
+      }
+      room = origin_.error.empty() ? ReadInto(batch) : GiveUp(batch);
+    }
+    return true;
+  }
+
+ private:
+  // Both return false if the batch can take no further text.
+  bool ReadInto(Batch& batch) {
+    const std::span room = std::span(batch.bytes.get(), batch.capacity).subspan(batch.size);
+    size_t got = std::exchange(held_, {}).copy(room.data(), room.size());
+    try {
+      got += source_.Read(room.subspan(got));
+    } catch (const Failure& failure) {
+      origin_.error = failure.what();
+      return GiveUp(batch);
+    }
+    is_in_text_ = got == room.size();
+    if (is_in_text_ && !batch.origins.empty()) {
+      held_.assign(room.data(), got);
+      return false;
+    }
+    batch.starts.push_back(batch.size);
+    batch.size += got;
+    batch.origins.push_back(origin_);
+    if (is_in_pieces_) batch.kind = Batch::Kind::kLastPiece;
+    if (is_in_text_) batch.kind = Batch::Kind::kPiece;
+    is_in_pieces_ = is_in_text_;
+    return batch.kind == Batch::Kind::kWholeTexts;
+  }
+
+  bool GiveUp(Batch& batch) {
+    batch.errors.push_back(origin_);
+    if (is_in_pieces_) batch.kind = Batch::Kind::kBrokenOff;
+    is_in_text_ = false;
+    is_in_pieces_ = false;
+    return batch.kind == Batch::Kind::kWholeTexts;
+  }
+
+  Source& source_;
+  size_t most_texts_;
+  Origin origin_;
+  bool is_in_text_ = false;
+  bool is_in_pieces_ = false;
+  std::string held_;  // The start of a text that did not fit behind the others.
+};
+
+}  // namespace
+
+void ForEachBatch(Source& source, size_t batch_bytes, const scan::Rules& rules,
+                  const std::function<void(const Batch&)>& visit) {
+  constexpr uint64_t kBitmapWords = 1 << 20;
+  Batcher batcher(source, std::min<uint64_t>(16'384, kBitmapWords / rules.row_words()));
+  Batch current(batch_bytes);
+  Batch next(batch_bytes);
+  for (bool more = batcher.Fill(current); more; std::swap(current, next)) {
+    std::future<bool> reading = std::async(std::launch::async, [&] { return batcher.Fill(next); });
+    visit(current);
+    more = reading.get();
+  }
+}
+
+}  // namespace kiln::tools

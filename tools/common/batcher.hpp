@@ -1,0 +1,34 @@
+#pragma once
+
+#include "common/source.hpp"
+#include "kiln/scan.hpp"
+
+namespace kiln::tools {
+
+// Whole texts, or else one piece of a text that is larger than a batch.
+struct Batch {
+  enum class Kind : uint8_t { kWholeTexts, kPiece, kLastPiece, kBrokenOff };
+
+  explicit Batch(size_t most_bytes)
+      : capacity(most_bytes), bytes(std::make_unique_for_overwrite<char[]>(capacity)) {}
+
+  [[nodiscard]] std::string_view text() const { return {bytes.get(), size}; }
+  [[nodiscard]] std::string_view region(size_t index) const {
+    const size_t end = index + 1 < starts.size() ? starts[index + 1] : size;
+    return text().substr(starts[index], end - starts[index]);
+  }
+
+  Kind kind = Kind::kWholeTexts;
+  size_t capacity;
+  std::unique_ptr<char[]> bytes;
+  size_t size = 0;
+  std::vector<uint64_t> starts;
+  std::vector<Origin> origins;
+  std::vector<Origin> errors;
+};
+
+// Reads each batch while `visit` has the one before. A batch has as many texts as suit `rules`.
+void ForEachBatch(Source& source, size_t batch_bytes, const scan::Rules& rules,
+                  const std::function<void(const Batch&)>& visit);
+
+}  // namespace kiln::tools

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "kiln_secrets/config/config.hpp"
+
+namespace kiln::tools::secrets {
+
+// One file, before it is extended.
+struct ConfigFile {
+  struct Extend {
+    bool use_default = false;
+    std::string path;
+    std::set<std::string> disabled_rules;
+    uint64_t line = 0;
+
+    [[nodiscard]] bool has_base() const { return use_default || !path.empty(); }
+  };
+
+  // An allowlist with targetRules, once for each of them.
+  struct Targeted {
+    Allowlist allowlist;
+    std::string rule_id;
+    uint64_t line;
+  };
+
+  std::string name;
+  Config config;
+  Extend extend;
+  std::vector<Targeted> targeted;
+};
+
+// It warns of whatever it does not apply.
+ConfigFile ParseConfigFile(std::string_view text, const std::string& name);
+
+}  // namespace kiln::tools::secrets

@@ -1,0 +1,42 @@
+#include "kiln_secrets/filter/allowlists.hpp"
+
+#include <algorithm>
+
+namespace kiln::tools::secrets {
+namespace {
+
+bool IsIn(const Regex& regex, std::string_view subject) {
+  return !subject.empty() && regex.IsFoundIn(subject);
+}
+
+bool IsInTarget(const Regex& regex, Allowlist::Target target, const Subjects& found) {
+  if (target == Allowlist::Target::kLine) return found.is_in_line(regex);
+  return IsIn(regex, target == Allowlist::Target::kMatch ? found.match : found.secret);
+}
+
+bool Allows(const Allowlist& list, const Origin& origin, const Subjects* found) {
+  // For each of the four lists that is there, whether it holds.
+  std::vector<bool> verdicts;
+  if (!list.commits.empty())
+    verdicts.push_back(origin.commit && list.commits.contains(origin.commit->hash));
+  if (list.paths) verdicts.push_back(IsIn(*list.paths, origin.path));
+  if (list.regexes)
+    verdicts.push_back(found != nullptr && IsInTarget(*list.regexes, list.target, *found));
+  if (list.stopwords) verdicts.push_back(found != nullptr && IsIn(*list.stopwords, found->secret));
+  const auto holding = static_cast<size_t>(std::count(verdicts.begin(), verdicts.end(), true));
+  return list.needs_all ? holding == verdicts.size() : holding != 0;
+}
+
+}  // namespace
+
+bool AnyAllows(std::span<const Allowlist> lists, const Origin& origin, const Subjects* found) {
+  return std::ranges::any_of(lists,
+                             [&](const Allowlist& list) { return Allows(list, origin, found); });
+}
+
+bool AppliesTo(const Rule& rule, const Origin& origin) {
+  if (rule.path && !rule.path->IsFoundIn(origin.path)) return false;
+  return !AnyAllows(rule.allowlists, origin);
+}
+
+}  // namespace kiln::tools::secrets

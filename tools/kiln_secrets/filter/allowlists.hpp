@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "common/source.hpp"
+#include "kiln_secrets/config/config.hpp"
+
+namespace kiln::tools::secrets {
+
+// What an allowlist looks at in a finding.
+struct Subjects {
+  std::string_view secret;
+  std::string_view match;
+  std::function<bool(const Regex&)> is_in_line;
+};
+
+// Without `found`, whether the path and the commit are enough to satisfy one of them.
+bool AnyAllows(std::span<const Allowlist> lists, const Origin& origin,
+               const Subjects* found = nullptr);
+
+// By the rule's path and its own allowlists.
+bool AppliesTo(const Rule& rule, const Origin& origin);
+
+}  // namespace kiln::tools::secrets

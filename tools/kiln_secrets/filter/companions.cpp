@@ -1,0 +1,60 @@
+#include "kiln_secrets/filter/companions.hpp"
+
+#include <algorithm>
+
+#include "kiln_secrets/filter/allowlists.hpp"
+
+namespace kiln::tools::secrets {
+namespace {
+
+// It can be added to any line or column.
+constexpr uint64_t kNoBound = INT64_MAX;
+
+}  // namespace
+
+Companions::Companions(const Requirement& requirement, const Fragment& fragment,
+                       const Policy& policy)
+    : within_lines_(requirement.within_lines.value_or(kNoBound)),
+      within_columns_(requirement.within_columns.value_or(kNoBound)) {
+  const auto rule = policy.config->rules.find(requirement.id);
+  if (rule == policy.config->rules.end() || !AppliesTo(rule->second, *fragment.origin)) return;
+  candidates_.emplace(rule->second, fragment, policy);
+  Pull();
+}
+
+void Companions::Pull() {
+  const std::optional<Finding> finding = candidates_ ? candidates_->Next() : std::nullopt;
+  next_ = finding ? std::optional(finding->start) : std::nullopt;
+}
+
+void Companions::Remember(Position position) {
+  const auto added = lines_by_column_.insert_or_assign(position.column, position.line).first;
+  // Of three on a line, the middle one is of no use if the outer two reach all that it does.
+  if (added == lines_by_column_.begin() || std::prev(added) == lines_by_column_.begin()) return;
+  const auto [column, line] = *std::prev(added, 2);
+  if (line == position.line && (position.column - column) / 2 <= within_columns_) {
+    lines_by_column_.erase(std::prev(added));
+  }
+}
+
+bool Companions::AreNear(Position position) {
+  const std::pair furthest(position.line + within_lines_, position.column + within_columns_);
+  const uint64_t first_column = position.column - std::min(position.column, within_columns_);
+  // Columns that have been passed can matter only to another line.
+  const uint64_t first_kept = within_lines_ == 0 ? first_column : 0;
+  while (next_ && std::pair(next_->line, next_->column) <= furthest) {
+    const uint64_t column = within_columns_ == kNoBound ? 1 : next_->column;
+    if (column >= first_kept) Remember({.line = next_->line, .column = column});
+    Pull();
+  }
+  lines_by_column_.erase(lines_by_column_.begin(), lines_by_column_.lower_bound(first_kept));
+
+  auto entry = lines_by_column_.lower_bound(first_column);
+  while (entry != lines_by_column_.end() && entry->first <= furthest.second) {
+    if (entry->second + within_lines_ >= position.line) return true;
+    entry = lines_by_column_.erase(entry);
+  }
+  return false;
+}
+
+}  // namespace kiln::tools::secrets

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "common/source.hpp"
+#include "kiln/scan.hpp"
+#include "kiln_secrets/config/config.hpp"
+
+namespace kiln::tools::secrets {
+
+// The first stage: the device tells which rules' regexes and keywords occur in which texts.
+class Admission {
+ public:
+  explicit Admission(const Config& config);
+
+  [[nodiscard]] const scan::Rules& compiled() const { return compiled_; }
+
+  // The rules that could report something in a text that has these matches.
+  [[nodiscard]] std::vector<const Rule*> Admit(const Origin& origin,
+                                               std::span<const scan::Match> matches) const;
+
+  // Those that could, whatever the text.
+  [[nodiscard]] std::vector<const Rule*> AdmitByPath(const Origin& origin) const;
+
+ private:
+  // Indexes of patterns.
+  struct Needs {
+    const Rule* rule;
+    std::optional<uint64_t> regex{};
+    std::vector<uint64_t> keywords{};
+  };
+
+  scan::Rules Compile(const Config& config);
+
+  std::vector<Needs> needs_;
+  size_t pattern_count_ = 0;
+  scan::Rules compiled_;
+};
+
+// False only if the regex matches nowhere in the text. It stops soon after a match.
+bool MayOccur(const Regex& regex, const Text& text, const Context& context);
+
+}  // namespace kiln::tools::secrets

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "kiln_secrets/read/text.hpp"
+
+namespace kiln::tools::secrets {
+
+// All count from 1.
+struct Position {
+  uint64_t line = 1;
+  uint64_t column = 1;     // In bytes.
+  uint64_t character = 1;  // The same, in characters.
+};
+
+// Walks through a text's lines once, however many questions are about one line.
+class Lines {
+ public:
+  Lines(Text text, uint64_t first_line) : text_(std::move(text)), position_{.line = first_line} {}
+  Lines(const Lines&) = delete;
+  Lines& operator=(const Lines&) = delete;
+
+  // Never backwards.
+  Position MoveTo(uint64_t offset);
+
+  // Of the line that was moved to, without its newline.
+  [[nodiscard]] uint64_t line_start() const { return offset_ + 1 - position_.column; }
+  uint64_t LineEnd();
+
+ private:
+  // Some bytes, unless the text ends there.
+  std::string_view BytesFrom(uint64_t offset);
+
+  Text text_;
+  uint64_t offset_ = 0;
+  Position position_;
+  uint64_t line_end_ = 0;  // Known while it lies ahead.
+
+  std::vector<char> buffer_;
+  std::string_view piece_;
+  uint64_t piece_start_ = 0;
+};
+
+}  // namespace kiln::tools::secrets

@@ -1,0 +1,97 @@
+#include "kiln_secrets/pipeline.hpp"
+
+#include <algorithm>
+
+namespace kiln::tools::secrets {
+
+Pipeline::Pipeline(const Stages& stages)
+    : stages_(stages),
+      workers_(stages.policy, [this](const Workers::Results& results) { Deliver(results); }) {}
+
+void Pipeline::Add(const Batch& batch) {
+  for (const Origin& unread : batch.errors) SayError(unread);
+  if (!keywords_ && stages_.scanner.is_on_host()) keywords_.emplace(*stages_.policy.config);
+  const std::vector<scan::Match> matches =
+      keywords_ ? std::vector<scan::Match>() : stages_.scanner.Scan(batch);
+  stages_.progress.tally().bytes += batch.size;
+  if (batch.kind == Batch::Kind::kWholeTexts) {
+    for (size_t region = 0; region < batch.origins.size(); ++region) {
+      AddText(batch.origins[region],
+              std::ranges::equal_range(matches, region, {}, &scan::Match::region),
+              [&] { return ReadingsOf(batch.region(region)); });
+    }
+  } else {
+    AddPiece(batch, matches);
+  }
+  workers_.Poll();
+  stages_.progress.Tick();
+}
+
+void Pipeline::AddPiece(const Batch& batch, std::span<const scan::Match> matches) {
+  if (batch.kind == Batch::Kind::kBrokenOff) {
+    large_text_.reset();
+    return;
+  }
+  if (large_text_) {
+    large_text_->Add(batch.text());
+  } else {
+    large_text_.emplace(batch.origins.front(), batch.text());
+  }
+  if (batch.kind != Batch::Kind::kLastPiece) return;
+  AddText(batch.origins.front(), matches, [&] { return large_text_.value().Readings(); });
+  large_text_.reset();
+}
+
+void Pipeline::AddText(const Origin& origin, std::span<const scan::Match> matches,
+                       const std::function<std::vector<Text>()>& readings) {
+  stages_.progress.Count(origin);
+  const Admission& admission = stages_.admission;
+  const std::vector<const Rule*> rules =
+      keywords_ ? admission.AdmitByPath(origin) : admission.Admit(origin, matches);
+  if (rules.empty()) return;
+  const auto may_occur = [context = stages_.scanner.context()](const Regex& regex,
+                                                               const Text& text) {
+    return MayOccur(regex, text, context);
+  };
+  for (const Text& text : readings()) {
+    workers_.Add({.origin = std::make_shared<const Origin>(origin),
+                  .text = text,
+                  .rules = rules,
+                  .keywords = keywords_ ? &*keywords_ : nullptr,
+                  .may_occur = may_occur});
+  }
+}
+
+bool Pipeline::IsRepeat(const Finding& finding) {
+  if (!finding.is_of_path()) return false;
+  std::erase_if(path_findings_,
+                [&](const Finding& old) { return !old.origin->IsInSameFileAs(*finding.origin); });
+  if (std::ranges::count(path_findings_, finding.rule, &Finding::rule) != 0) return true;
+  path_findings_.push_back(finding);
+  return false;
+}
+
+void Pipeline::Deliver(const Workers::Results& results) {
+  Progress& progress = stages_.progress;
+  for (const Origin& unread : results.errors) SayError(unread);
+  for (const Finding& finding : results.findings) {
+    if (IsRepeat(finding)) continue;
+    if (stages_.ignore_list.Has(finding) || stages_.baseline.Has(finding)) {
+      ++progress.tally().known_findings;
+      continue;
+    }
+    progress.Erase();
+    stages_.report.Add(finding);
+    ++progress.tally().findings;
+  }
+  progress.Tick();
+}
+
+void Pipeline::SayError(const Origin& origin) {
+  stages_.progress.Erase();
+  std::fflush(stdout);
+  Say(fmt::format("error: {}: {}", Printable(ShownPath(origin)), origin.error));
+  ++stages_.progress.tally().errors;
+}
+
+}  // namespace kiln::tools::secrets

@@ -1,0 +1,105 @@
+#include "kiln_secrets/workers.hpp"
+
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/os/system.hpp"
+#include "kiln_secrets/filter/findings.hpp"
+
+namespace kiln::tools::secrets {
+
+// Some fragments, which are worked through in parts, each on a new thread.
+struct Workers::Job {
+  Job(std::vector<Fragment> all, const Policy& rules) : fragments(std::move(all)), policy(rules) {
+    StartPart();
+  }
+
+  void StartPart() {
+    part = std::async(std::launch::async, [this] { return NextPart(); });
+  }
+
+  // Only while no part is running.
+  [[nodiscard]] bool is_done() const { return current == fragments.size(); }
+
+  Results NextPart() {
+    constexpr size_t kPartBytes = 256 << 10;
+    Results results;
+    for (size_t bytes = 0; !is_done() && bytes < kPartBytes;) {
+      if (std::optional<Finding> finding = NextFinding(results.errors)) {
+        bytes += sizeof(Finding) + finding->match.size();
+        results.findings.push_back(std::move(*finding));
+      } else {
+        findings.reset();
+        ++current;
+      }
+    }
+    return results;
+  }
+
+  std::optional<Finding> NextFinding(std::vector<Origin>& errors) {
+    try {
+      if (!findings) findings.emplace(fragments[current], policy);
+      return findings->Next();
+    } catch (const Failure& failure) {
+      errors.push_back({.path = fragments[current].origin->path, .error = failure.what()});
+      return std::nullopt;
+    }
+  }
+
+  std::vector<Fragment> fragments;
+  Policy policy;
+  size_t current = 0;
+  std::optional<Findings> findings;
+  std::future<Results> part;  // Last, so that its thread ends before the rest is destroyed.
+};
+
+Workers::Workers(const Policy& policy, std::function<void(const Results&)> deliver)
+    : policy_(policy),
+      deliver_(std::move(deliver)),
+      // With some to spare, one slow job does not leave the other cores idle.
+      most_jobs_(size_t{2} * ProcessorCount()) {}
+
+Workers::~Workers() = default;
+
+void Workers::Add(Fragment fragment) {
+  // Enough work to be worth a thread.
+  constexpr uint64_t kJobBytes = 128 << 10;
+  waiting_bytes_ += sizeof(Fragment) + fragment.text.size();
+  waiting_.push_back(std::move(fragment));
+  if (waiting_bytes_ >= kJobBytes) StartJob();
+}
+
+void Workers::StartJob() {
+  if (waiting_.empty()) return;
+  while (jobs_.size() >= most_jobs_) DeliverOldest();
+  jobs_.push_back(std::make_unique<Job>(std::exchange(waiting_, {}), policy_));
+  waiting_bytes_ = 0;
+}
+
+void Workers::DeliverOldest() {
+  Job& job = *jobs_.front();
+  while (job.part.wait_for(std::chrono::milliseconds(250)) != std::future_status::ready)
+    deliver_({});
+  const Results results = job.part.get();
+  if (job.is_done()) {
+    jobs_.pop_front();
+  } else {
+    job.StartPart();
+  }
+  deliver_(results);
+}
+
+void Workers::Poll() {
+  StartJob();
+  while (!jobs_.empty() &&
+         jobs_.front()->part.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+    DeliverOldest();
+  }
+}
+
+void Workers::Finish() {
+  StartJob();
+  while (!jobs_.empty()) DeliverOldest();
+}
+
+}  // namespace kiln::tools::secrets
