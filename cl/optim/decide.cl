@@ -99,7 +99,8 @@ KERNEL decide(__global const Partial* partials, ulong partial_count,
 
   __global Group* const groups = (__global Group*)(settings + 1);
   for (uint i = item; i < group_count; i += GROUP) {
-    groups[i].step_size = groups[i].lr / bias_correction(groups[i].one_minus_beta1, state->steps);
-    groups[i].root_correction = 1 / sqrt(bias_correction(groups[i].one_minus_beta2, state->steps));
+    const ulong step = state->steps - groups[i].steps_behind;
+    groups[i].step_size = groups[i].lr / bias_correction(groups[i].one_minus_beta1, step);
+    groups[i].root_correction = 1 / sqrt(bias_correction(groups[i].one_minus_beta2, step));
   }
 }

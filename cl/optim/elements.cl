@@ -14,22 +14,26 @@ typedef uint16 uints;
 // Processors' own prefetchers stop at each page, and do not look as far ahead as memory is away.
 #define READ_AHEAD(pointer) PREFETCH((size_t)(pointer) + 8192)
 
-#define DEFINE_TRANSFERS(type)                                               \
-  INLINE VECTOR(type) load_##type(__global const type* from, uint n) {       \
-    READ_AHEAD(from);                                                        \
-    if (n == WIDTH) return LOAD_VECTOR(type, WIDTH, from);                   \
-    type some[WIDTH];                                                        \
-    for (uint i = 0; i < WIDTH; ++i) some[i] = i < n ? from[i] : 0;          \
-    return vload16(0, some);                                                 \
-  }                                                                          \
-  INLINE void store_##type(VECTOR(type) values, __global type* to, uint n) { \
-    if (n == WIDTH) {                                                        \
-      STORE_VECTOR(type, WIDTH, values, to);                                 \
-      return;                                                                \
-    }                                                                        \
-    type some[WIDTH];                                                        \
-    vstore16(values, 0, some);                                               \
-    for (uint i = 0; i < min(n, WIDTH - 1u); ++i) to[i] = some[i];           \
+// The copy is out of line, since only tails need it and it would be compiled dozens of times.
+#define DEFINE_TRANSFERS(type)                                                  \
+  OUT_OF_LINE void gather_##type(__global const type* from, uint n, type* to) { \
+    ROLLED for (uint i = 0; i < WIDTH; ++i) to[i] = i < n ? from[i] : 0;        \
+  }                                                                             \
+  INLINE VECTOR(type) load_##type(__global const type* from, uint n) {          \
+    READ_AHEAD(from);                                                           \
+    if (n == WIDTH) return LOAD_VECTOR(type, WIDTH, from);                      \
+    VECTOR(type) some;                                                          \
+    gather_##type(from, n, (type*)&some);                                       \
+    return some;                                                                \
+  }                                                                             \
+  INLINE void store_##type(VECTOR(type) values, __global type* to, uint n) {    \
+    if (n == WIDTH) {                                                           \
+      STORE_VECTOR(type, WIDTH, values, to);                                    \
+      return;                                                                   \
+    }                                                                           \
+    type some[WIDTH];                                                           \
+    vstore16(values, 0, some);                                                  \
+    ROLLED for (uint i = 0; i < min(n, WIDTH - 1u); ++i) to[i] = some[i];       \
   }
 
 DEFINE_TRANSFERS(float)

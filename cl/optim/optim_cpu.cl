@@ -11,7 +11,7 @@
     if (i < (length)) VISIT(i, (length) - i);                  \
   } while (false)
 
-INLINE void scale_chunk(__global void* g, uint type, uint length, const Factor factor) {
+OUT_OF_LINE void scale_chunk(__global void* g, uint type, uint length, const Factor factor) {
 #define SCALE(i, n) store_any(clipped(load_any(g, type, i, n), factor, 1), g, type, i, n)
   FOR_EACH_VECTOR(length, SCALE);
 }
@@ -38,8 +38,8 @@ INLINE void adamw(const Arrays a, const TableRow t, const Group h, const Factor 
   if (t.copy_type != kFloat32) store_any(p, a.p_copy, t.copy_type, i, n);
 }
 
-INLINE void update_chunk(const Arrays arrays, const Chunk chunk, const Group group,
-                         const Factor factor) {
+OUT_OF_LINE void update_chunk(const Arrays arrays, const Chunk chunk, const Group group,
+                              const Factor factor) {
 #define UPDATE(i, n) adamw(arrays, chunk.tensor, group, factor, i, n)
   FOR_EACH_VECTOR(chunk.length, UPDATE);
 }
@@ -77,6 +77,19 @@ INLINE Partial sum_chunk(__global const void* g, uint type, uint length, bool sq
   return (Partial){sum2.x + sum2.y, max(largest2.x, largest2.y)};
 }
 
+OUT_OF_LINE Partial measure_chunk(__global const void* g, uint type, uint length, bool squares) {
+  // A second turn is for magnitudes whose squares would leave the range.
+  for (int unit = 0;;) {
+    const float scale = power_of_two(-unit);
+    // With constant arguments, the usual case has no branch inside.
+    const Partial partial = length == kChunk && type == kFloat32 && squares
+                                ? sum_chunk(g, kFloat32, kChunk, true, scale)
+                                : sum_chunk(g, type, length, squares, scale);
+    if (partial.largest == 0 || unit == unit_exponent(partial.largest)) return partial;
+    unit = unit_exponent(partial.largest);
+  }
+}
+
 KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSettings* clip,
                __global Partial* partials, CHECK_PARAMETERS) {
   if (IS_CHECK_GROUP) {
@@ -85,17 +98,7 @@ KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSet
   }
   const Chunk chunk = my_chunk(table, first_tensor, tensor_count, known, IS_CHECK_GROUP);
   const TableRow t = chunk.tensor;
-  g = locate(g, t.g);
-  const bool squares = clip->norm == kNormL2;
-  Partial partial;
-  // A second turn is for magnitudes whose squares would leave the range.
-  for (int unit = 0;; unit = unit_exponent(partial.largest)) {
-    const float scale = power_of_two(-unit);
-    // With constant arguments, the usual case has no branch inside.
-    partial = chunk.length == kChunk && t.g_type == kFloat32 && squares
-                  ? sum_chunk(g, kFloat32, kChunk, true, scale)
-                  : sum_chunk(g, t.g_type, chunk.length, squares, scale);
-    if (partial.largest == 0 || unit == unit_exponent(partial.largest)) break;
-  }
+  const Partial partial =
+      measure_chunk(locate(g, t.g), t.g_type, chunk.length, clip->norm == kNormL2);
   put_partial(partial, partials + t.first_partial, CHECK_ARGUMENTS);
 }

@@ -73,6 +73,8 @@ typedef struct Group {
   float sign;             // -1 to maximize.
   float step_size;        // lr / (1 - beta1^step).
   float root_correction;  // 1 / sqrt(1 - beta2^step).
+  uint64_t steps_behind;  // Its step is the state's less this, modulo 2^64.
+  uint64_t unused;        // Keeps the known tensor's values on a multiple of 16 bytes.
 } Group;
 
 // What the second pass obeys, with the counts that last from step to step.

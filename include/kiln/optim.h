@@ -101,14 +101,26 @@ typedef struct kiln_optimizer kiln_optimizer;
 
 KILN_API kiln_status kiln_optim_create(kiln_context* context, const kiln_optim_tensor* tensors,
                                        uint64_t count, kiln_optimizer** optimizer);
+/* The same, but every `g` is ignored: the tensors rest until kiln_optim_set_gradients. */
+KILN_API kiln_status kiln_optim_create_resting(kiln_context* context,
+                                               const kiln_optim_tensor* tensors, uint64_t count,
+                                               kiln_optimizer** optimizer);
 KILN_API void kiln_optim_destroy(kiln_optimizer* optimizer);
+
+/* Replaces the gradients of all tensors, in the order of kiln_optim_create, for the steps that
+ * follow. A tensor whose array is absent rests: a step does not read, write or count it. Gradients
+ * may overlap one another. The call waits only if it changes which tensors rest, and a step with
+ * KILN_NONFINITE_SKIP has been queued since the counts were last read. */
+KILN_API kiln_status kiln_optim_set_gradients(kiln_optimizer* optimizer,
+                                              const kiln_optim_array* gradients, uint64_t count);
 
 /* Unscales, checks, clips and updates in two passes over memory. With a NULL `clipping` it only
  * updates, in one. */
 KILN_API kiln_status kiln_optim_step(kiln_optimizer* optimizer, const kiln_optim_group* groups,
                                      uint64_t group_count, const kiln_optim_clipping* clipping);
 
-/* With the contents of the tensors, this is all that a checkpoint needs. */
+/* With the contents of the tensors, this is all that a checkpoint needs, unless tensors have step
+ * counts of their own. */
 typedef struct kiln_optim_state {
   size_t struct_size;
   uint64_t steps;         /* updates made; below 2^63 */
@@ -119,8 +131,16 @@ typedef struct kiln_optim_state {
 } kiln_optim_state;
 
 KILN_API kiln_status kiln_optim_get_state(kiln_optimizer* optimizer, kiln_optim_state* state);
-/* Takes the two counts, and clears the rest. */
+/* Takes the two counts, and clears the rest. Every tensor's own count becomes `steps`. */
 KILN_API kiln_status kiln_optim_set_state(kiln_optimizer* optimizer, const kiln_optim_state* state);
+
+/* The updates that each tensor has had, which decide its bias corrections; each is below 2^63. They
+ * differ from the optimizer's once a tensor has rested. An empty tensor never does. These calls
+ * wait only if a step with KILN_NONFINITE_SKIP has been queued since the counts were last read. */
+KILN_API kiln_status kiln_optim_get_tensor_steps(kiln_optimizer* optimizer, uint64_t* steps,
+                                                 uint64_t count);
+KILN_API kiln_status kiln_optim_set_tensor_steps(kiln_optimizer* optimizer, const uint64_t* steps,
+                                                 uint64_t count);
 
 #ifdef __cplusplus
 }

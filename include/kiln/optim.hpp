@@ -132,7 +132,22 @@ auto AllToC(std::span<const T> all) {
 class Optimizer {
  public:
   Optimizer(const Context& context, const std::vector<Tensor>& tensors)
-      : context_(context), handle_(MakeOptimizer(context.get(), detail::AllToC<Tensor>(tensors))) {}
+      : Optimizer(context, MakeOptimizer(context.get(), detail::AllToC<Tensor>(tensors)),
+                  tensors.size()) {}
+
+  // Every `g` is ignored: the tensors rest until SetGradients.
+  static Optimizer Resting(const Context& context, const std::vector<Tensor>& tensors) {
+    kiln_optimizer* made = nullptr;
+    Check(kiln_optim_create_resting(context.get(), detail::AllToC<Tensor>(tensors).data(),
+                                    tensors.size(), &made));
+    return {context, UniqueOptimizer(made), tensors.size()};
+  }
+
+  // One for each tensor. A tensor whose array is absent rests.
+  void SetGradients(const std::vector<Array>& gradients) const {
+    Check(
+        kiln_optim_set_gradients(get(), detail::AllToC<Array>(gradients).data(), gradients.size()));
+  }
 
   // A tensor's `group` is an index into `groups`.
   void StepGroups(std::span<const Group> groups,
@@ -146,7 +161,7 @@ class Optimizer {
     StepGroups({&group, 1}, clipping);
   }
 
-  // It waits. With the tensors' contents, this is all that a checkpoint needs.
+  // It waits. With the tensors' contents and steps, this is all that a checkpoint needs.
   [[nodiscard]] kiln_optim_state State() const {
     auto state = Sized<kiln_optim_state>();
     Check(kiln_optim_get_state(get(), &state));
@@ -154,11 +169,25 @@ class Optimizer {
   }
   void Restore(const kiln_optim_state& state) const { Check(kiln_optim_set_state(get(), &state)); }
 
+  // The updates that each tensor has had. Set them after Restore.
+  [[nodiscard]] std::vector<uint64_t> TensorSteps() const {
+    std::vector<uint64_t> steps(tensor_count_);
+    Check(kiln_optim_get_tensor_steps(get(), steps.data(), steps.size()));
+    return steps;
+  }
+  void SetTensorSteps(std::span<const uint64_t> steps) const {
+    Check(kiln_optim_set_tensor_steps(get(), steps.data(), steps.size()));
+  }
+
   [[nodiscard]] kiln_optimizer* get() const { return handle_.get(); }
 
  private:
+  Optimizer(Context context, UniqueOptimizer handle, size_t tensor_count)
+      : context_(std::move(context)), handle_(std::move(handle)), tensor_count_(tensor_count) {}
+
   Context context_;  // Keeps its log connected.
   std::shared_ptr<kiln_optimizer> handle_;
+  size_t tensor_count_;
 };
 
 // Single operations on some gradients, together.

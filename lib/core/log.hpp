@@ -10,6 +10,10 @@
 
 namespace kiln {
 
+// Logged as information before a driver compiles. The tools show it, since it explains a pause.
+inline constexpr const char* kCompilingNotice =
+    "compiling kernels; this takes a few seconds, and later runs reuse them";
+
 class Logger {
  public:
   // With no callback, writes to standard error at the level in KILN_LOG.

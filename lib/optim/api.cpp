@@ -5,14 +5,17 @@
 #include "core/float_modes.hpp"
 #include "optim/arguments.hpp"
 #include "optim/decision.hpp"
+#include "optim/optimizer.hpp"
 #include "optim/runner.hpp"
 
 using namespace kiln;
 using namespace kiln::optim;
 
 struct kiln_optimizer : Optimizer {
-  using Optimizer::Optimizer;
+  kiln_optimizer(Context& owner, const std::vector<Tensor>& tensors)
+      : Optimizer(owner, tensors), list(tensors) {}
 
+  TensorList list;
   uint64_t groups_needed = 0;
 };
 
@@ -30,6 +33,20 @@ Clipping ReadClipping(const kiln_optim_clipping* theirs) {
           .fails_if_nonfinite = given.on_nonfinite == KILN_NONFINITE_ERROR};
 }
 
+kiln_status CreateOptimizer(kiln_context* context, const kiln_optim_tensor* tensors, uint64_t count,
+                            TensorUse use, kiln_optimizer** optimizer) {
+  return GuardFloats([&] {
+    kiln_optimizer*& created = ClearedOutput(optimizer, "optimizer");
+    Context& owner = ContextOf(context);
+    CheckCount(count, "count");
+    const std::vector<kiln_optim_tensor> given = ReadStructs(tensors, count, "tensors");
+    created = new kiln_optimizer(owner, CheckedTensors(owner, given, use));
+    for (const kiln_optim_tensor& tensor : given) {
+      created->groups_needed = std::max(created->groups_needed, tensor.group + 1);
+    }
+  });
+}
+
 }  // namespace
 
 kiln_status kiln_optim_adamw(kiln_context* context, const kiln_optim_tensor* tensor,
@@ -37,7 +54,7 @@ kiln_status kiln_optim_adamw(kiln_context* context, const kiln_optim_tensor* ten
                              const double* corrections) {
   return GuardFloats([&] {
     const kiln_optim_tensor given = ReadStruct(tensor, "tensor");
-    const auto tensors = CheckedTensors(ContextOf(context), {&given, 1}, false);
+    const auto tensors = CheckedTensors(ContextOf(context), {&given, 1}, TensorUse::kAlone);
     Group checked = CheckedGroup(ReadStruct(group, "group"), "group");
     if (corrections != nullptr) {
       ApplyCorrections(checked, group->lr, std::span<const double, 2>(corrections, 2));
@@ -81,19 +98,23 @@ kiln_status kiln_optim_clip(kiln_context* context, const kiln_optim_array* gradi
 
 kiln_status kiln_optim_create(kiln_context* context, const kiln_optim_tensor* tensors,
                               uint64_t count, kiln_optimizer** optimizer) {
-  return GuardFloats([&] {
-    kiln_optimizer*& created = ClearedOutput(optimizer, "optimizer");
-    Context& owner = ContextOf(context);
-    CheckCount(count, "count");
-    const std::vector<kiln_optim_tensor> given = ReadStructs(tensors, count, "tensors");
-    created = new kiln_optimizer(owner, CheckedTensors(owner, given, true));
-    for (const kiln_optim_tensor& tensor : given) {
-      created->groups_needed = std::max(created->groups_needed, tensor.group + 1);
-    }
-  });
+  return CreateOptimizer(context, tensors, count, TensorUse::kInOptimizer, optimizer);
+}
+
+kiln_status kiln_optim_create_resting(kiln_context* context, const kiln_optim_tensor* tensors,
+                                      uint64_t count, kiln_optimizer** optimizer) {
+  return CreateOptimizer(context, tensors, count, TensorUse::kResting, optimizer);
 }
 
 void kiln_optim_destroy(kiln_optimizer* optimizer) { Destroy(optimizer); }
+
+kiln_status kiln_optim_set_gradients(kiln_optimizer* optimizer, const kiln_optim_array* gradients,
+                                     uint64_t count) {
+  return Guard([&] {
+    const TensorList& list = Required(optimizer, "optimizer").list;
+    optimizer->SetGradients(list.CheckedGradients(optimizer->context(), gradients, count));
+  });
+}
 
 kiln_status kiln_optim_step(kiln_optimizer* optimizer, const kiln_optim_group* groups,
                             uint64_t group_count, const kiln_optim_clipping* clipping) {
@@ -128,10 +149,25 @@ kiln_status kiln_optim_get_state(kiln_optimizer* optimizer, kiln_optim_state* st
 kiln_status kiln_optim_set_state(kiln_optimizer* optimizer, const kiln_optim_state* state) {
   return Guard([&] {
     const kiln_optim_state given = ReadStruct(state, "state");
-    if (given.steps >> 63 != 0) {
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "state.steps is {}; it must be below 2^63", given.steps);
-    }
+    CheckSteps(given.steps, "state.steps");
     Required(optimizer, "optimizer")
         .SetState({.steps = given.steps, .skipped_steps = given.skipped_steps});
+  });
+}
+
+kiln_status kiln_optim_get_tensor_steps(kiln_optimizer* optimizer, uint64_t* steps,
+                                        uint64_t count) {
+  return Guard([&] {
+    Required(optimizer, "optimizer").list.CheckOnePerTensor(steps, count, "steps");
+    std::ranges::copy(optimizer->GetTensorSteps(), steps);
+  });
+}
+
+kiln_status kiln_optim_set_tensor_steps(kiln_optimizer* optimizer, const uint64_t* steps,
+                                        uint64_t count) {
+  return Guard([&] {
+    Required(optimizer, "optimizer").list.CheckOnePerTensor(steps, count, "steps");
+    for (const uint64_t each : std::span(steps, count)) CheckSteps(each, "one of the steps");
+    optimizer->SetTensorSteps({steps, count});
   });
 }

@@ -1,6 +1,7 @@
 #include "optim/arguments.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -11,26 +12,36 @@ namespace {
 
 constexpr double kLargestFloat = std::numeric_limits<float>::max();
 
+Array CheckedArray(const Context& context, const kiln_optim_array& array, Access access,
+                   const std::string& name) {
+  if (array.type > KILN_BFLOAT16 || array.reserved != 0) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "{} has type {} and reserved {}; they must be a KILN_*FLOAT* and 0", name, array.type,
+         array.reserved);
+  }
+  MemoryView memory = ViewOfBuffer(context, {.name = name,
+                                             .buffer = array.buffer,
+                                             .offset = array.offset,
+                                             .count = array.count,
+                                             .element_bytes = ElementBytes(array.type),
+                                             .access = access});
+  if (memory.size == 0) return {};
+  return {.memory = std::move(memory), .type = array.type};
+}
+
+bool IsPresent(const kiln_optim_array& array) {
+  return array.buffer != nullptr || array.count != 0;
+}
+
 // Collects the arrays of one call.
 class Arrays {
  public:
   explicit Arrays(const Context& context) : context_(context) {}
 
   Array Add(const kiln_optim_array& array, Access access, std::string name) {
-    if (array.type > KILN_BFLOAT16 || array.reserved != 0) {
-      Fail(KILN_ERROR_INVALID_ARGUMENT,
-           "{} has type {} and reserved {}; they must be a KILN_*FLOAT* and 0", name, array.type,
-           array.reserved);
-    }
-    MemoryView memory = ViewOfBuffer(context_, {.name = name,
-                                                .buffer = array.buffer,
-                                                .offset = array.offset,
-                                                .count = array.count,
-                                                .element_bytes = ElementBytes(array.type),
-                                                .access = access});
-    if (memory.size == 0) return {};
-    overlaps_.Add(memory, std::move(name));
-    return {.memory = std::move(memory), .type = array.type};
+    Array checked = CheckedArray(context_, array, access, name);
+    overlaps_.Add(checked.memory, std::move(name));
+    return checked;
   }
 
   void RefuseOverlap() { overlaps_.Require(); }
@@ -40,7 +51,8 @@ class Arrays {
   OverlapCheck overlaps_;
 };
 
-Tensor CheckedTensor(const kiln_optim_tensor& given, const std::string& name, Arrays& arrays) {
+Tensor CheckedTensor(const kiln_optim_tensor& given, const std::string& name, TensorUse use,
+                     Arrays& arrays) {
   const auto add = [&](const kiln_optim_array& array, const char* field, Access access) {
     if (array.count != given.p.count) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "{0}.{1} has {2} elements, but {0}.p has {3}", name, field,
@@ -55,17 +67,14 @@ Tensor CheckedTensor(const kiln_optim_tensor& given, const std::string& name, Ar
     }
     return add(array, field, Access::kWrite);
   };
-  const auto present = [](const kiln_optim_array& a) {
-    return a.buffer != nullptr || a.count != 0;
-  };
 
   Tensor tensor{.count = given.p.count};
   tensor.p = add_state(given.p, "p");
-  tensor.g = add(given.g, "g", Access::kRead);
+  if (use != TensorUse::kResting) tensor.g = add(given.g, "g", Access::kRead);
   tensor.m = add_state(given.m, "m");
   tensor.v = add_state(given.v, "v");
-  if (present(given.max_v)) tensor.max_v = add_state(given.max_v, "max_v");
-  if (present(given.p_copy)) {
+  if (IsPresent(given.max_v)) tensor.max_v = add_state(given.max_v, "max_v");
+  if (IsPresent(given.p_copy)) {
     if (given.p_copy.type == KILN_FLOAT32) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "{}.p_copy must be KILN_FLOAT16 or KILN_BFLOAT16", name);
     }
@@ -96,17 +105,18 @@ ScaledFloat ScaledFloatOf(double value) {
 }  // namespace
 
 std::vector<Tensor> CheckedTensors(const Context& context,
-                                   std::span<const kiln_optim_tensor> tensors, bool is_list) {
+                                   std::span<const kiln_optim_tensor> tensors, TensorUse use) {
+  const bool is_list = use != TensorUse::kAlone;
   Arrays arrays(context);
   std::vector<Tensor> checked;
   for (size_t i = 0; i < tensors.size(); ++i) {
     const std::string name = is_list ? fmt::format("tensors[{}]", i) : "tensor";
-    Tensor tensor = CheckedTensor(tensors[i], name, arrays);
+    Tensor tensor = CheckedTensor(tensors[i], name, use, arrays);
     if (is_list) {
       CheckCount(tensors[i].group, (name + ".group").c_str());
       tensor.group = static_cast<uint32_t>(tensors[i].group);
     }
-    if (tensor.count != 0) checked.push_back(std::move(tensor));
+    if (is_list || tensor.count != 0) checked.push_back(std::move(tensor));
   }
   arrays.RefuseOverlap();
   return checked;
@@ -124,6 +134,52 @@ std::vector<Tensor> CheckedGradients(const Context& context, const kiln_optim_ar
   }
   arrays.RefuseOverlap();
   return checked;
+}
+
+TensorList::TensorList(std::span<const Tensor> tensors) {
+  for (const Tensor& tensor : tensors) {
+    const std::array<std::pair<const Array*, const char*>, 5> fields{{{&tensor.p, "p"},
+                                                                      {&tensor.m, "m"},
+                                                                      {&tensor.v, "v"},
+                                                                      {&tensor.max_v, "max_v"},
+                                                                      {&tensor.p_copy, "p_copy"}}};
+    for (const auto& [array, field] : fields) {
+      written_.Add(array->memory, fmt::format("tensors[{}].{}", counts_.size(), field));
+    }
+    counts_.push_back(tensor.count);
+  }
+  written_.Require();
+}
+
+std::vector<Array> TensorList::CheckedGradients(const Context& context,
+                                                const kiln_optim_array* gradients,
+                                                uint64_t count) const {
+  CheckOnePerTensor(gradients, count, "gradients");
+  std::vector<Array> checked(count);
+  for (uint64_t i = 0; i < count; ++i) {
+    if (!IsPresent(gradients[i])) continue;
+    const std::string name = fmt::format("gradients[{}]", i);
+    if (gradients[i].count != counts_[i]) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "{} has {} elements, but tensors[{}].p has {}", name,
+           gradients[i].count, i, counts_[i]);
+    }
+    checked[i] = CheckedArray(context, gradients[i], Access::kRead, name);
+    written_.RequireApart(checked[i].memory, name);
+  }
+  return checked;
+}
+
+void TensorList::CheckOnePerTensor(const void* items, uint64_t count, const char* name) const {
+  if (count != counts_.size()) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "count is {}, but the optimizer has {} tensors", count,
+         counts_.size());
+  }
+  if (count != 0) Required(static_cast<const char*>(items), name);
+}
+
+void CheckSteps(uint64_t steps, std::string_view name) {
+  if (steps >> 63 != 0)
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is {}; it must be below 2^63", name, steps);
 }
 
 Group CheckedGroup(const kiln_optim_group& group, const std::string& name) {
@@ -146,7 +202,9 @@ Group CheckedGroup(const kiln_optim_group& group, const std::string& name) {
           .decay = static_cast<float>(1 - (group.lr * group.weight_decay)),
           .sign = group.maximize != 0 ? -1.0F : 1.0F,
           .step_size = 0,
-          .root_correction = 0};
+          .root_correction = 0,
+          .steps_behind = 0,
+          .unused = 0};
 }
 
 void ApplyCorrections(Group& group, double lr, std::span<const double, 2> reciprocals) {

@@ -124,7 +124,7 @@ void Decide(std::span<const Partial> partials, const ClipSettings& clip, std::sp
   state.skip = skip ? 1 : 0;
   state.skipped_steps += skip ? 1 : 0;
   state.steps += skip ? 0 : 1;
-  for (Group& group : groups) Correct(group, state.steps);
+  for (Group& group : groups) Correct(group, state.steps - group.steps_behind);
 }
 
 }  // namespace kiln::optim

@@ -23,7 +23,8 @@ struct Array {
   uint32_t type = KILN_FLOAT32;
 };
 
-// Checked, and not empty. The calls on gradients alone have only `g`.
+// Checked. The calls on gradients alone have only `g`. An engine takes none that is empty or lacks
+// `g`.
 struct Tensor {
   uint64_t count = 0;
   Array g{}, p{}, m{}, v{}, max_v{}, p_copy{};

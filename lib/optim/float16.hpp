@@ -33,7 +33,8 @@ inline uint16_t ToFloat16(float value) {
   } else if (magnitude >= 65520) {
     narrow = 0x7c00;
   } else if (magnitude < 0x1p-14F) {
-    narrow = static_cast<uint32_t>(std::nearbyint(magnitude * 0x1p24F));
+    // Beside one half, a float's last bit is worth 2^-24, so the addition does the rounding.
+    narrow = std::bit_cast<uint32_t>(magnitude + 0.5F) - std::bit_cast<uint32_t>(0.5F);
   } else {
     const uint32_t bits = std::bit_cast<uint32_t>(magnitude) - ((127 - 15) << 23);
     narrow = (bits + 0xfff + ((bits >> 13) & 1)) >> 13;

@@ -5,6 +5,6 @@
 namespace kiln::optim {
 
 // Every device gives the bits that this gives.
-std::unique_ptr<Engine> MakeHostEngine();
+std::unique_ptr<Engine> MakeHostEngine(const Threads& threads = {});
 
 }  // namespace kiln::optim

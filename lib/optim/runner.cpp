@@ -10,10 +10,6 @@
 namespace kiln::optim {
 namespace {
 
-std::unique_ptr<Engine> MakeEngine(Context& context) {
-  return context.queues_on_host() ? MakeHostEngine() : MakeDeviceEngine(context);
-}
-
 // The single operations of a context share an engine, and so its device memory.
 struct SharedEngine {
   explicit SharedEngine(const Context& /*context*/) {}
@@ -29,12 +25,6 @@ void WithSharedEngine(Context& context, std::span<const Tensor> tensors, const S
     engine->SetState(state);
     stages(*engine);
   });
-}
-
-void RefuseNonfinite(const StepState& state) {
-  if (state.skip == 0) return;
-  Fail(KILN_ERROR_NOT_FINITE, "the gradients' norm is {}, so nothing was written",
-       ToDouble(state.norm));
 }
 
 }  // namespace
@@ -76,32 +66,14 @@ void Clip(Context& context, std::span<const Tensor> gradients, const Clipping& c
 
 double ToDouble(ScaledFloat value) { return std::ldexp(double{value.fraction}, value.exponent); }
 
-Optimizer::Optimizer(Context& context, std::vector<Tensor> tensors)
-    : context_(context.shared_from_this()), tensors_(std::move(tensors)) {
-  RunOnce(context, [&] {
-    engine_ = MakeEngine(context);
-    engine_->SetTensors(tensors_);
-    engine_->SetState({});
-  });
+std::unique_ptr<Engine> MakeEngine(Context& context) {
+  return context.queues_on_host() ? MakeHostEngine(context.threads()) : MakeDeviceEngine(context);
 }
 
-void Optimizer::Step(std::span<const Group> groups, const Clipping& clipping) {
-  RunOnce(*context_, [&] {
-    engine_->SetSettings(clipping.settings, groups);
-    engine_->MeasureNorm();
-    engine_->Update();
-    if (clipping.fails_if_nonfinite) RefuseNonfinite(engine_->GetState());
-  });
-}
-
-StepState Optimizer::GetState() {
-  StepState state;
-  context_->queue().WithLock([&] { state = engine_->GetState(); });
-  return state;
-}
-
-void Optimizer::SetState(const StepState& state) {
-  context_->queue().WithLock([&] { engine_->SetState(state); });
+void RefuseNonfinite(const StepState& state) {
+  if (state.skip == 0) return;
+  Fail(KILN_ERROR_NOT_FINITE, "the gradients' norm is {}, so nothing was written",
+       ToDouble(state.norm));
 }
 
 }  // namespace kiln::optim

@@ -1,4 +1,5 @@
-// The calls of kiln/optim.h, on checked arguments. They work in place, so none is repeated.
+// The single operations of kiln/optim.h, on checked arguments. They work in place, so none is
+// repeated.
 #pragma once
 
 #include <optional>
@@ -22,20 +23,8 @@ void Clip(Context& context, std::span<const Tensor> gradients, const Clipping& c
 
 double ToDouble(ScaledFloat value);
 
-class Optimizer {
- public:
-  Optimizer(Context& context, std::vector<Tensor> tensors);
-
-  void Step(std::span<const Group> groups, const Clipping& clipping);
-  StepState GetState();
-  void SetState(const StepState& state);
-
-  [[nodiscard]] Context& context() const { return *context_; }
-
- private:
-  std::shared_ptr<Context> context_;
-  std::vector<Tensor> tensors_;
-  std::unique_ptr<Engine> engine_;
-};
+std::unique_ptr<Engine> MakeEngine(Context& context);
+// If the step was skipped.
+void RefuseNonfinite(const StepState& state);
 
 }  // namespace kiln::optim

@@ -8,7 +8,7 @@
 #include "core/error.hpp"
 #include "core/float_modes.hpp"
 #include "optim/arguments.hpp"
-#include "optim/runner.hpp"
+#include "optim/optimizer.hpp"
 
 namespace kiln::optim {
 namespace {
@@ -51,7 +51,7 @@ void SelfTest(Context& context, TestRound round) {
       Norm(context, CheckedGradients(context, &everything, 1, Access::kRead), KILN_NORM_L2);
 
   const kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
-  Optimizer optimizer(context, CheckedTensors(context, {&tensor, 1}, true));
+  Optimizer optimizer(context, CheckedTensors(context, {&tensor, 1}, TensorUse::kInOptimizer));
   optimizer.Step(std::array{CheckedGroup(group, "group")},
                  {.settings = CheckedClipping(KILN_OPTIM_CLIPPING_DEFAULTS)});
   Scale(context, CheckedGradients(context, &tensor.g, 1, Access::kWrite), -2);

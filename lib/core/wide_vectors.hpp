@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/os/system.hpp"
+
+namespace kiln {
+
+// MinGW does not align the stack for AVX.
+#if defined(__x86_64__) && !defined(_WIN32)
+
+[[gnu::target("avx2"), gnu::flatten]] void WithAvx2(const auto& work) { work(); }
+
+// Runs `work`, which is compiled a second time, with all that it calls, for processors with AVX2.
+void WithWideVectors(const auto& work) {
+  if (ProcessorVectorWidth() >= 8) {
+    WithAvx2(work);
+  } else {
+    work();
+  }
+}
+
+#else
+
+void WithWideVectors(const auto& work) { work(); }
+
+#endif
+
+}  // namespace kiln
