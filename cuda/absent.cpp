@@ -3,6 +3,6 @@
 
 namespace kiln::embedded {
 
-const std::string_view scrypt_cuda, optim_cuda, scan_cuda, trace_cuda;
+const std::string_view scrypt_cuda, optim_cuda, scan_cuda, trace_cuda, trace_global_cuda;
 
 }  // namespace kiln::embedded

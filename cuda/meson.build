@@ -21,7 +21,7 @@ if have_cuda
 
   # A fused multiply-add would make the floats differ from OpenCL's.
   nvcc_options = ['-std=c++17', '--fmad=false', '-I', made_kernels_folder]
-  foreach name : ['scrypt', 'optim', 'scan', 'trace']
+  foreach name : ['scrypt', 'optim', 'scan', 'trace', 'trace_global']
     fatbin = custom_target(
       input: name + '.cu',
       output: name + '_cuda.fatbin',

@@ -7,6 +7,8 @@
 #define ONE 0x01fffffeu
 #define LOW 0xffffffffUL
 
+#define EACH(i, n) UNROLLED for (uint i = 0; i < (n); ++i)
+
 #if WIDTH == 1
 typedef uint felts;
 typedef ulong wides;
@@ -24,13 +26,21 @@ INLINE felts below_prime(felts x) { return min(x, x - PRIME); }
 INLINE felts add(felts a, felts b) { return below_prime(a + b); }
 INLINE felts negate(felts x) { return x == 0 ? x : PRIME - x; }
 
-// t / 2^32 mod p, for t below p * 2^32.
-INLINE felts reduce(wides t) {
+// Adds the multiple of p that clears the low half. The high half is then t / 2^32 mod p, and is
+// below p + t / 2^32.
+INLINE wides clear_low_half(wides t) {
   const wides m = ((t & LOW) * 0x7effffffUL) & LOW;
-  return below_prime(high_halves(t + m * (ulong)PRIME));
+  return t + m * (ulong)PRIME;
 }
 
-INLINE felts cube(felts x) { return reduce(widen(reduce(widen(x) * widen(x))) * widen(x)); }
+// t / 2^32 mod p, for t below p * 2^32.
+INLINE felts reduce(wides t) { return below_prime(high_halves(clear_low_half(t))); }
+
+INLINE wides product(felts a, felts b) { return widen(a) * widen(b); }
+INLINE felts multiply(felts a, felts b) { return reduce(product(a, b)); }
+
+// The square may stay below 1.5p, since its product with x is still small enough to reduce.
+INLINE felts cube(felts x) { return reduce((clear_low_half(product(x, x)) >> 32) * widen(x)); }
 
 // The first three are a Column's. `word` is the one that it names, and `selector` is already
 // masked.

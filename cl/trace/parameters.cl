@@ -12,7 +12,9 @@
 // A work-group writes `rows` rows of every column.
 #define TRACE_PARAMETERS                                                                  \
   RECORD_PARAMETERS, __global uint *output, ulong output_offset, ulong height, uint rows, \
-      __constant uint *round_constants, ulong drawn_row, uint samples_offset, RECEIPT_PARAMETERS
+      ulong drawn_row, uint samples_offset, RECEIPT_PARAMETERS
+
+#define RECURSION_PARAMETERS __constant uint *round_constants, TRACE_PARAMETERS
 
 // Copies the sampled rows that this work-group has written into the ledger, and signs for each.
 // Call it once those rows are visible to all of its work-items.

@@ -30,6 +30,9 @@ typedef struct Column {
   uint32_t otherwise HOST_DEFAULT(0);
 } Column;
 
+// How a trace is made from its records.
+enum { kRearranged, kPermutation, kGlobal };
+
 typedef struct Layout {
   uint32_t record_words HOST_DEFAULT(0);  // 0 for a trace that does not exist.
   uint32_t used_words HOST_DEFAULT(0);    // The columns depend on no word after these.
@@ -38,8 +41,8 @@ typedef struct Layout {
   uint32_t selector_word HOST_DEFAULT(0);
   uint32_t selector_mask HOST_DEFAULT(0);
   uint32_t largest_selector HOST_DEFAULT(0);
-  // Poseidon2 computes the columns, and they are not listed.
-  uint32_t is_permutation HOST_DEFAULT(0);
+  // Only a rearranged trace lists its columns.
+  uint32_t kind HOST_DEFAULT(kRearranged);
   Column columns[kMaxColumns] HOST_DEFAULT({});
 } Layout;
 

@@ -1,47 +1,14 @@
 // The CPU shape: a vector holds one word of 16 rows, which is a cache line of a column.
 #define WIDTH 16
 
-#include "../common/cpu_memory.cl"
 #include "../common/transposes.cl"
 #include "check.cl"
+#include "poseidon2.cl"
 
 // The rows that are transposed before their columns are written, in vectors.
 #define TILE 4
 // How far ahead records are prefetched, in words.
 #define AHEAD 2048
-
-typedef struct {
-  __global uint* row;
-  ulong height;
-  uint rows;     // How many of the 16 exist.
-  bool streams;  // All do, and are aligned.
-} Sink;
-
-// Streaming spares memory the reads of lines that are about to be overwritten. It pays only for a
-// trace that would not stay in the cache.
-INLINE Sink sink_at(__global uint* trace, ulong height, uint width, ulong row) {
-  const bool aligned = (size_t)trace % 64 == 0 && height % 16 == 0;
-  return (Sink){trace + row, height, (uint)min(height - row, 16UL),
-                aligned && height * width >= 1 << 21};
-}
-
-OUT_OF_LINE void put_some(__global uint* to, uint rows, const uint* values) {
-  for (uint i = 0; i < rows; ++i) to[i] = values[i];
-}
-
-INLINE void put(const Sink sink, uint column, uint16 values) {
-  __global uint* const to = sink.row + column * sink.height;
-  if (sink.streams) {
-    STREAM(values, (__global uint16*)to);
-  } else if (sink.rows == 16) {
-    STORE_VECTOR(uint, 16, values, to);
-  } else {
-    const uint16 spilled = values;
-    put_some(to, sink.rows, (const uint*)&spilled);
-  }
-}
-
-#include "poseidon2.cl"
 
 // Four consecutive words of 16 records, into a vector for each word, `gap` vectors apart.
 INLINE void transpose_four(__global const uint* from, size_t stride, uint16* to, uint gap) {
@@ -183,25 +150,31 @@ OUT_OF_LINE void rearrange_rows(__global const uint* records, ulong count,
   END_STREAMING();
 }
 
-KERNEL rearrange(TRACE_PARAMETERS) {
+KERNEL rearrange(RECURSION_PARAMETERS) {
   const ulong begin = (ulong)get_group_id(0) * rows;
   rearrange_rows(records + records_offset, count, layouts + which, output + output_offset, height,
                  begin, min(begin + rows, height));
   TAKE_SAMPLES();
 }
 
-KERNEL permute(TRACE_PARAMETERS) {
-  const ulong begin = (ulong)get_group_id(0) * rows;
-  for (ulong row = begin; row < min(begin + rows, height); row += 16) {
+OUT_OF_LINE void permute_rows(__global const uint* records, ulong count,
+                              __constant uint* round_constants, __global uint* output, ulong height,
+                              uint width, ulong begin, ulong end) {
+  for (ulong row = begin; row < end; row += 16) {
     uint16 input[16], state[16];
-    transpose(records + records_offset, count, 32, 16, row, input, 1);
+    transpose(records, count, 32, 16, row, input, 1);
     EACH(i, 16) {
-      PREFETCH(records + records_offset + 32 * (row + 16 + i));
+      PREFETCH(records + 32 * (row + 16 + i));
       state[i] = input[i];
     }
-    poseidon2_row(sink_at(output + output_offset, height, layouts[which].width, row), state,
-                  round_constants);
+    poseidon2(true, sink_at(output, height, width, row), state, round_constants);
   }
   END_STREAMING();
+}
+
+KERNEL permute(RECURSION_PARAMETERS) {
+  const ulong begin = (ulong)get_group_id(0) * rows;
+  permute_rows(records + records_offset, count, round_constants, output + output_offset, height,
+               layouts[which].width, begin, min(begin + rows, height));
   TAKE_SAMPLES();
 }

@@ -3,16 +3,6 @@
 
 #include "check.cl"
 #include "layouts.cl"  // Made from lib/trace/table.cpp by tools/embed/layouts.cpp.
-
-typedef struct {
-  __global uint* row;
-  ulong height;
-} Sink;
-
-INLINE void put(const Sink sink, uint column, uint value) {
-  sink.row[column * sink.height] = value;
-}
-
 #include "poseidon2.cl"
 
 // The records pass through local memory, so that reads are coalesced too.
@@ -45,7 +35,7 @@ INLINE void stage(__global const uint* records, uint rows, uint record_words, ui
     }                                                                                      \
     break;
 
-KERNEL rearrange(TRACE_PARAMETERS) {
+KERNEL rearrange(RECURSION_PARAMETERS) {
   GROUP_SHARED uint staged[kStagedWords];
   const ulong first = (ulong)get_group_id(0) * rows;
   const uint real_rows = (uint)min(sub_sat(count, first), (ulong)rows);
@@ -64,12 +54,12 @@ KERNEL rearrange(TRACE_PARAMETERS) {
   TAKE_SAMPLES();
 }
 
-KERNEL permute(TRACE_PARAMETERS) {
+KERNEL permute(RECURSION_PARAMETERS) {
   const ulong row = get_global_id(0);
   if (row < height) {
     uint state[16];
     EACH(i, 16) state[i] = row < count ? records[records_offset + 32 * row + i] : 0;
-    poseidon2_row((Sink){output + output_offset + row, height}, state, round_constants);
+    poseidon2(true, (Sink){output + output_offset + row, height}, state, round_constants);
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
   TAKE_SAMPLES();

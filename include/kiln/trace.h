@@ -1,4 +1,4 @@
-/* The recursion traces of SP1 v6 (as of v6.4.0), word for word. docs/trace.md has the columns. */
+/* The device traces of SP1 v6 (as of v6.4.0), word for word. docs/trace.md has the columns. */
 #ifndef KILN_TRACE_H
 #define KILN_TRACE_H
 
@@ -74,6 +74,20 @@ typedef struct kiln_trace_poseidon2_event {
   kiln_felt input[16], output[16];
 } kiln_trace_poseidon2_event;
 
+/* For the Global chip. Its words are plain integers, and not in Montgomery form. */
+typedef struct kiln_trace_global_event {
+  uint32_t message[8];
+  uint8_t is_receive, kind, padding[2];
+} kiln_trace_global_event;
+
+/* What the prover needs from the Global chip besides its trace, as plain integers. */
+typedef struct kiln_trace_global_summary {
+  uint32_t digest[14]; /* the sum after the last event: the coefficients of x, then of y */
+  /* Byte lookups in the real rows: bins[t] counts the value t in columns 204 to 207, and
+   * bins[256 + t] counts it in column 208. */
+  uint32_t bins[320];
+} kiln_trace_global_summary;
+
 /* Does not compile if a record has another size than SP1's. */
 #define KILN_TRACE_CHECK_SIZE(record, bytes) \
   typedef char kiln_trace_size_of_##record[sizeof(kiln_trace_##record) == (bytes) ? 1 : -1]
@@ -90,6 +104,7 @@ KILN_TRACE_CHECK_SIZE(sbox_event, 32);
 KILN_TRACE_CHECK_SIZE(prefix_sum_event, 80);
 KILN_TRACE_CHECK_SIZE(poseidon2_instruction, 192);
 KILN_TRACE_CHECK_SIZE(poseidon2_event, 128);
+KILN_TRACE_CHECK_SIZE(global_event, 36);
 #undef KILN_TRACE_CHECK_SIZE
 
 enum {
@@ -100,7 +115,8 @@ enum {
   KILN_CHIP_LINEAR_LAYER = 4,
   KILN_CHIP_SBOX = 5,
   KILN_CHIP_PREFIX_SUM_CHECKS = 6, /* the main trace only */
-  KILN_CHIP_POSEIDON2_WIDE = 7
+  KILN_CHIP_POSEIDON2_WIDE = 7,
+  KILN_CHIP_GLOBAL = 8 /* the main trace only */
 };
 
 /* The first is made from instructions, and the second from events. */
@@ -129,6 +145,11 @@ typedef struct kiln_trace_request {
   uint64_t output_words; /* the room there is; with a buffer, 0 means up to its end */
   kiln_buffer* output_buffer;
   uint64_t output_offset; /* in words */
+
+  /* For the Global chip, if it is wanted: the summary in host memory, or else in a buffer. */
+  kiln_trace_global_summary* summary;
+  kiln_buffer* summary_buffer;
+  uint64_t summary_offset; /* in words */
 } kiln_trace_request;
 
 typedef struct kiln_trace_shape {
@@ -143,8 +164,8 @@ KILN_API kiln_status kiln_trace_get_shape(const kiln_trace_request* request,
                                           kiln_trace_shape* shape);
 
 /* Writes every word of the trace, padding included. `shape` may be NULL. The call queues its work
- * and returns, having copied any records in host memory. It waits only to write to `output`, or to
- * check records that are in a buffer. */
+ * and returns, having copied any records in host memory. It waits only to write to `output` or
+ * `summary`, or to check records that are in a buffer. */
 KILN_API kiln_status kiln_trace_generate(kiln_context* context, const kiln_trace_request* request,
                                          kiln_trace_shape* shape);
 

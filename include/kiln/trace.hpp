@@ -20,6 +20,7 @@ enum class Chip : uint32_t {
   kSbox = KILN_CHIP_SBOX,
   kPrefixSumChecks = KILN_CHIP_PREFIX_SUM_CHECKS,
   kPoseidon2Wide = KILN_CHIP_POSEIDON2_WIDE,
+  kGlobal = KILN_CHIP_GLOBAL,
 };
 
 // The first is made from instructions, and the second from events.
@@ -29,6 +30,8 @@ struct Settings {
   std::optional<uint64_t> fixed_height{};
   bool check = false;  // Refuses records that are not valid.
 };
+
+using Summary = kiln_trace_global_summary;
 
 // A trace in host memory, column after column.
 struct Matrix {
@@ -62,9 +65,11 @@ class Generator {
     return shape;
   }
 
+  // Only the Global chip has a summary.
   template <typename Records>
-  [[nodiscard]] Matrix Generate(const Records& records) const {
+  [[nodiscard]] Matrix Generate(const Records& records, Summary* summary = nullptr) const {
     kiln_trace_request request = RequestFor(records);
+    request.summary = summary;
     const kiln_trace_shape shape = ShapeFor(request.count);
     Matrix matrix{.width = shape.width,
                   .height = shape.height,
@@ -75,11 +80,12 @@ class Generator {
     return matrix;
   }
 
-  // Queues the work, and returns without waiting.
+  // Queues the work, and returns without waiting unless a summary is wanted.
   template <typename Records>
   kiln_trace_shape GenerateInto(const Records& records, const Buffer<kiln_felt>& output,
-                                uint64_t offset = 0) const {
+                                uint64_t offset = 0, Summary* summary = nullptr) const {
     kiln_trace_request request = RequestFor(records);
+    request.summary = summary;
     request.output_buffer = output.get();
     request.output_offset = offset;
     auto shape = Sized<kiln_trace_shape>();

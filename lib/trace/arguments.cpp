@@ -4,9 +4,31 @@
 #include "core/sizes.hpp"
 
 namespace kiln::trace {
+namespace {
+
+MemoryView ViewOfSummary(const Context& context, const kiln_trace_request& request) {
+  if (request.summary == nullptr && request.summary_buffer == nullptr &&
+      request.summary_offset == 0) {
+    return {};
+  }
+  if (request.chip != KILN_CHIP_GLOBAL) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "request.chip is {}, but only KILN_CHIP_GLOBAL has a summary",
+         request.chip);
+  }
+  return ViewOfPointerOrBuffer(context, {.name = "the summary",
+                                         .field = "request.summary",
+                                         .pointer = request.summary,
+                                         .buffer = request.summary_buffer,
+                                         .offset = request.summary_offset,
+                                         .count = sizeof(kiln_trace_global_summary) / 4,
+                                         .element_bytes = 4,
+                                         .access = Access::kWrite});
+}
+
+}  // namespace
 
 Request CheckedDimensions(const kiln_trace_request& request) {
-  if (request.chip > KILN_CHIP_POSEIDON2_WIDE || request.trace > KILN_TRACE_MAIN) {
+  if (request.chip > KILN_CHIP_GLOBAL || request.trace > KILN_TRACE_MAIN) {
     Fail(KILN_ERROR_INVALID_ARGUMENT,
          "request.chip is {} and request.trace {}; they must be a KILN_CHIP_* and 0 or 1",
          request.chip, request.trace);
@@ -15,8 +37,10 @@ Request CheckedDimensions(const kiln_trace_request& request) {
                   .count = request.count,
                   .check = request.check != 0};
   if (checked.layout().record_words == 0) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT,
-         "the prefix-sum chip's instructions have no fixed layout, so it has only a main trace");
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{}, so it has only a main trace",
+         request.chip == KILN_CHIP_GLOBAL
+             ? "the Global chip has no instructions"
+             : "the prefix-sum chip's instructions have no fixed layout");
   }
   if (request.has_fixed_height == 0 && request.fixed_height != 0) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "request.fixed_height is {}, but has_fixed_height is 0",
@@ -28,6 +52,11 @@ Request CheckedDimensions(const kiln_trace_request& request) {
     Fail(KILN_ERROR_INVALID_ARGUMENT,
          "request.count is {} and fixed_height {}; sizes would overflow above 2^52", request.count,
          request.fixed_height);
+  }
+  if (checked.is_global() && request.count >= uint64_t{1} << 30) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "request.count is {}; the Global chip's bins hold the lookups of fewer than 2^30 events",
+         request.count);
   }
   checked.height = request.has_fixed_height != 0
                        ? request.fixed_height
@@ -64,10 +93,12 @@ Request CheckedRequest(const Context& context, const kiln_trace_request& request
                                                    .count = checked.words(),
                                                    .element_bytes = 4,
                                                    .access = Access::kWrite});
+  checked.summary = ViewOfSummary(context, request);
 
   OverlapCheck overlaps;
   overlaps.Add(checked.records, "the records");
   overlaps.Add(checked.output, "the trace");
+  overlaps.Add(checked.summary, "the summary");
   overlaps.Require();
   return checked;
 }

@@ -10,6 +10,7 @@ namespace kiln::trace {
 struct Request {
   [[nodiscard]] const Layout& layout() const { return Layouts()[layout_index]; }
   [[nodiscard]] uint64_t record_bytes() const { return uint64_t{4} * layout().record_words; }
+  [[nodiscard]] bool is_global() const { return layout().kind == kGlobal; }
   [[nodiscard]] uint64_t words() const { return height * layout().width; }
 
   uint32_t layout_index = 0;
@@ -18,9 +19,10 @@ struct Request {
   bool check = false;
   MemoryView records{};
   MemoryView output{};
+  MemoryView summary{};  // Empty unless it is wanted.
 };
 
-// Without its two views.
+// Without its views.
 Request CheckedDimensions(const kiln_trace_request& request);
 Request CheckedRequest(const Context& context, const kiln_trace_request& request);
 

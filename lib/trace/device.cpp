@@ -16,14 +16,14 @@ constexpr uint32_t kRowsOnCpu = 4096;
 
 uint32_t RowsOfGroup(const LoadedProgram& kernels, const Layout& layout) {
   if (!kernels.is_gpu) return kRowsOnCpu;
-  if (layout.is_permutation != 0) return kernels.group_size;
+  if (layout.kind == kPermutation) return kernels.group_size;
   return std::bit_floor(kStagedWords / (layout.used_words | 1));
 }
 
 }  // namespace
 
 Device::Device(Context& context)
-    : context_(context), queue_(context.queue()), random_(RandomSeed()) {}
+    : context_(context), queue_(context.queue()), global_(context), random_(RandomSeed()) {}
 
 const LoadedProgram& Device::kernels() {
   if (!kernels_) kernels_.emplace(LoadProgram(context_, kFamily));
@@ -31,7 +31,27 @@ const LoadedProgram& Device::kernels() {
 }
 
 void Device::Generate(const Request& request) {
+  if (request.check && request.records.device != nullptr && request.count != 0) Check(request);
+  const Request on_device = Staged(request);
+  const Samples samples(request, random_() % on_device.height);
+  if (request.is_global()) {
+    global_.Launch(on_device, *layouts(), samples);
+  } else {
+    Launch(on_device, samples);
+  }
+  queue_.receipts().ExpectSample(samples.words(), samples);
+  if (request.output.device == nullptr && request.output.size != 0) {
+    queue_.Download(*on_device.output.device, 0, request.output.host_bytes());
+  }
+  if (request.summary.device == nullptr && request.summary.size != 0) {
+    queue_.Download(*on_device.summary.device, 0, request.summary.host_bytes());
+  }
+}
+
+Request Device::Staged(const Request& request) {
   Request on_device = request;
+  // A summary may be wanted of no rows at all, but the kernels need one to take their samples.
+  on_device.height = std::max<uint64_t>(request.height, 1);
   if (request.records.device == nullptr) {
     DeviceMemory& copy = records_.Grow(queue_, request.records.size);
     if (request.output.device == nullptr) {
@@ -40,33 +60,27 @@ void Device::Generate(const Request& request) {
       queue_.Upload(copy, request.records.host_bytes());
     }
     on_device.records = {.device = &copy};
-  } else if (request.check && request.count != 0) {
-    Check(request);
   }
-  if (request.output.device == nullptr) {
-    on_device.output = {.device = &output_.Grow(queue_, request.output.size)};
+  if (request.output.device == nullptr || request.height == 0) {
+    on_device.output = {.device = &output_.Grow(queue_, 4 * on_device.words())};
   }
-  Launch(request, on_device);
-  if (request.output.device == nullptr) {
-    queue_.Download(*on_device.output.device, 0, request.output.host_bytes());
+  if (request.is_global() && request.summary.device == nullptr) {
+    on_device.summary = {.device = &summary_.Grow(queue_, sizeof(kiln_trace_global_summary))};
   }
+  return on_device;
 }
 
-void Device::Launch(const Request& request, const Request& on_device) {
+void Device::Launch(const Request& on_device, const Samples& samples) {
   const LoadedProgram& loaded = kernels();
-  const Layout& layout = request.layout();
-  const uint32_t rows = RowsOfGroup(loaded, layout);
+  const uint32_t rows = RowsOfGroup(loaded, on_device.layout());
   const DeviceMemory& constants = constants_.Keep(queue_, RoundConstants());
-  const Samples samples(request, random_() % request.height);
-  const uint32_t samples_offset = queue_.receipts().PlaceSample(samples.words());
   queue_.LaunchSigned(
-      loaded.program, layout.is_permutation != 0 ? "permute" : "rearrange",
-      {DivideUp(request.height, rows), loaded.group_size},
-      {on_device.records.device, on_device.records.offset / 4, request.count, layouts(),
-       request.layout_index, on_device.output.device, on_device.output.offset / 4, request.height,
-       rows, &constants, samples.drawn_row(), samples_offset},
+      loaded.program, on_device.layout().kind == kPermutation ? "permute" : "rearrange",
+      {DivideUp(on_device.height, rows), loaded.group_size},
+      {&constants, on_device.records.device, on_device.records.offset / 4, on_device.count,
+       layouts(), on_device.layout_index, on_device.output.device, on_device.output.offset / 4,
+       on_device.height, rows, samples.drawn_row(), queue_.receipts().PlaceSample(samples.words())},
       kSampledRows);
-  queue_.receipts().ExpectSample(samples.words(), samples);
 }
 
 // The device finds the record, and the host says what is wrong with it.

@@ -5,7 +5,7 @@
 
 #include "runtime/family.hpp"
 #include "runtime/workspace.hpp"
-#include "trace/arguments.hpp"
+#include "trace/global/device.hpp"
 
 namespace kiln::trace {
 
@@ -21,13 +21,15 @@ class Device {
   const LoadedProgram& kernels();
   const DeviceMemory* layouts() { return &layouts_.Keep(queue_, Layouts()); }
   void Check(const Request& request);
-  // The views of `on_device` name device memory, and those of `request` may name the host's.
-  void Launch(const Request& request, const Request& on_device);
+  // The same request, with a place on the device for all that is in the host's memory.
+  Request Staged(const Request& request);
+  void Launch(const Request& on_device, const Samples& samples);
 
   Context& context_;
   Queue& queue_;
   std::optional<LoadedProgram> kernels_;
-  Workspace layouts_, constants_, records_, output_, first_bad_;
+  global::Device global_;
+  Workspace layouts_, constants_, records_, output_, summary_, first_bad_;
   std::array<uint32_t, kMaxRecordWords> read_back_{};
   std::mt19937_64 random_;
 };

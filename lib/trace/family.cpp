@@ -1,6 +1,7 @@
 #include "trace/family.hpp"
 
 #include "cl/embedded.hpp"
+#include "trace/global/self_test.hpp"
 #include "trace/self_test.hpp"
 
 namespace kiln::trace {
@@ -10,5 +11,11 @@ const Family kFamily{.name = "trace",
                      .cpu_source = &embedded::trace_cpu,
                      .gpu_source = &embedded::trace_gpu,
                      .cuda_image = &embedded::trace_cuda};
+
+const Family kGlobalFamily{.name = "trace_global",
+                           .self_test = global::SelfTest,
+                           .cpu_source = &embedded::global_cpu,
+                           .gpu_source = &embedded::global_gpu,
+                           .cuda_image = &embedded::trace_global_cuda};
 
 }  // namespace kiln::trace

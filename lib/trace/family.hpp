@@ -4,7 +4,9 @@
 
 namespace kiln::trace {
 
-// SP1's traces.
+// SP1's recursion traces.
 extern const Family kFamily;
+// The Global chip has programs of its own, so that only its users wait for them to compile.
+extern const Family kGlobalFamily;
 
 }  // namespace kiln::trace

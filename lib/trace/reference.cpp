@@ -33,7 +33,7 @@ uint32_t CellOf(const Column& column, const RecordWords& record, uint32_t select
 }
 
 void FillRow(const Layout& layout, const RecordWords& record, Row& row) {
-  if (layout.is_permutation != 0) {
+  if (layout.kind == kPermutation) {
     Poseidon2Row(std::span(record).first<16>(), row);
     return;
   }
@@ -43,7 +43,7 @@ void FillRow(const Layout& layout, const RecordWords& record, Row& row) {
 
 Row PaddingRow(const Layout& layout) {
   Row row{};
-  if (layout.is_permutation != 0) FillRow(layout, {}, row);
+  if (layout.kind == kPermutation) FillRow(layout, {}, row);
   return row;
 }
 

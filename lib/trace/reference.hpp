@@ -1,4 +1,4 @@
-// The host's implementation. Records need no alignment.
+// The recursion traces on the host, and the check of any chip's records. Records need no alignment.
 #pragma once
 
 #include <cstddef>

@@ -1,29 +1,44 @@
 #include "trace/runner.hpp"
 
+#include <cstring>
+
 #include "runtime/calls.hpp"
 #include "trace/device.hpp"
 #include "trace/family.hpp"
+#include "trace/global/reference.hpp"
 #include "trace/reference.hpp"
 
 namespace kiln::trace {
+namespace {
+
+void RunOnHost(const Request& request) {
+  const std::span records = request.records.host_bytes();
+  auto* const output = reinterpret_cast<uint32_t*>(request.output.host);
+  if (!request.is_global()) {
+    GenerateOnHost(request.layout(), records, request.height, output);
+    return;
+  }
+  const kiln_trace_global_summary summary = global::GenerateOnHost(records, request.height, output);
+  if (request.summary.size != 0) std::memcpy(request.summary.host, &summary, sizeof summary);
+}
+
+}  // namespace
 
 void Generate(Context& context, const Request& request) {
-  const Layout& layout = request.layout();
   if (request.check && request.records.device == nullptr)
-    CheckOnHost(layout, request.records.host_bytes());
+    CheckOnHost(request.layout(), request.records.host_bytes());
   auto& device = context.State<Device>();
   const auto work = [&] {
-    if (request.words() == 0) return;
+    if (request.words() == 0 && request.summary.size == 0) return;
     if (context.queues_on_host()) {
-      GenerateOnHost(layout, request.records.host_bytes(), request.height,
-                     reinterpret_cast<uint32_t*>(request.output.host));
+      RunOnHost(request);
     } else {
       device.Generate(request);
     }
   };
   // A queued trace cannot be repeated: by the next wait, other work may have used or changed it.
-  if (request.output.host != nullptr) {
-    RunUntilRight(context, kFamily, work);
+  if (request.output.host != nullptr || request.summary.host != nullptr) {
+    RunUntilRight(context, request.is_global() ? kGlobalFamily : kFamily, work);
   } else {
     RunOnce(context, work);
   }

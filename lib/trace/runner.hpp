@@ -4,7 +4,8 @@
 
 namespace kiln::trace {
 
-// On the host or the device. It waits, and repeats faulty work, only if the trace goes to the host.
+// On the host or the device. It waits, and repeats faulty work, only if the trace or its summary
+// goes to the host.
 void Generate(Context& context, const Request& request);
 
 }  // namespace kiln::trace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "trace/global/reference.hpp"
 #include "trace/reference.hpp"
 
 namespace kiln::trace {
@@ -18,16 +19,25 @@ Samples::Samples(const Request& request, uint64_t drawn_row)
   }
 }
 
+uint32_t Samples::words() const {
+  const uint32_t summary_words = layout_->kind == kGlobal ? global::kSummaryWords : 0;
+  return (kSampledRows * (layout_->record_words + layout_->width)) + summary_words;
+}
+
 bool Samples::operator()(std::span<const uint32_t> samples) const {
+  const bool is_global = layout_->kind == kGlobal;
+  std::span<const uint32_t> row;
   for (size_t i = 0; i < rows_.size(); ++i) {
-    const std::span sample = samples.subspan(i * (layout_->record_words + layout_->width));
     const std::span record =
-        std::as_bytes(sample.first(rows_[i] < count_ ? layout_->record_words : 0));
+        std::as_bytes(samples.first(rows_[i] < count_ ? layout_->record_words : 0));
+    row = samples.subspan(layout_->record_words, layout_->width);
+    samples = samples.subspan(layout_->record_words + layout_->width);
     if (!sent_[i].empty() && !std::ranges::equal(record, sent_[i])) return false;
-    if (!MayBeRowOf(*layout_, record, sample.subspan(layout_->record_words, layout_->width)))
-      return false;
+    const bool is_right =
+        is_global ? global::MayBeRow(record, rows_[i], row) : MayBeRowOf(*layout_, record, row);
+    if (!is_right) return false;
   }
-  return true;
+  return !is_global || global::MayBeSummary(samples, count_, row);
 }
 
 }  // namespace kiln::trace

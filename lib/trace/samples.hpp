@@ -6,16 +6,15 @@
 
 namespace kiln::trace {
 
-// Judges the rows that one launch leaves in the ledger, each after the record that it came from. It
-// refers to nothing of the request's, since the verdict may come after the call has returned.
+// Judges the rows that one launch leaves in the ledger, each after the record that it came from,
+// and then the Global chip's summary. It refers to nothing of the request's, since the verdict may
+// come after the call has returned.
 class Samples {
  public:
   Samples(const Request& request, uint64_t drawn_row);
 
   [[nodiscard]] uint64_t drawn_row() const { return rows_[0]; }
-  [[nodiscard]] uint32_t words() const {
-    return kSampledRows * (layout_->record_words + layout_->width);
-  }
+  [[nodiscard]] uint32_t words() const;
 
   // Whether they are right.
   bool operator()(std::span<const uint32_t> samples) const;

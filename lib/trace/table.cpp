@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 
+#include "cl/trace/global/shared.h"
 #include "kiln/trace.h"
 #include "trace/field.hpp"
 #include "trace/poseidon2.hpp"
@@ -133,14 +134,22 @@ constexpr Layout Poseidon2Main() {
   Columns<Record> layout;
   layout.used_words = FIELD(input).count;
   layout.width = kPoseidon2Width;
-  layout.is_permutation = 1;
+  layout.kind = kPermutation;
+  return layout;
+}
+
+constexpr Layout GlobalMain() {
+  using Record = kiln_trace_global_event;
+  Layout layout = Columns<Record>().Flag(FIELD(is_receive));
+  layout.width = global::kWidth;
+  layout.kind = kGlobal;
   return layout;
 }
 
 #undef FIELD
 
 // clang-format off
-constexpr std::array<Layout, 16> kLayouts{
+constexpr std::array<Layout, 18> kLayouts{
     // Preprocessed             Main
     ConvertPreprocessed(),      Columns<kiln_trace_convert_event>().CopyAll(),
     AluPreprocessed(),          Columns<kiln_trace_base_alu_event>().CopyAll(),
@@ -151,6 +160,7 @@ constexpr std::array<Layout, 16> kLayouts{
     SboxPreprocessed(),         SboxMain(),
     Layout{},                   PrefixSumMain(),
     Poseidon2Preprocessed(),    Poseidon2Main(),
+    Layout{},                   GlobalMain(),
 };
 // clang-format on
 

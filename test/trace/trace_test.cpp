@@ -3,56 +3,13 @@
 #include "kiln/trace.h"
 #include "runtime/context.hpp"
 #include "shims/opencl_faults.hpp"
-#include "support/vectors.hpp"
 #include "trace/family.hpp"
+#include "trace/tracing.hpp"
 
 using namespace kiln;
 using namespace kiln::test;
 
 namespace {
-
-using Felts = std::vector<uint32_t>;
-constexpr uint32_t kPoison = 0xdeadbeef;
-
-kiln_trace_request RequestFor(const Json& c) {
-  const std::vector<std::string> chips{
-      "convert",      "base_alu", "ext_alu",           "select",
-      "linear_layer", "sbox",     "prefix_sum_checks", "poseidon2_wide"};
-  auto request = Sized<kiln_trace_request>();
-  request.chip =
-      static_cast<uint32_t>(std::ranges::find(chips, c.value("chip", "convert")) - chips.begin());
-  request.trace = c.value("trace", "main") == "main" ? KILN_TRACE_MAIN : KILN_TRACE_PREPROCESSED;
-  request.count = c.at("count");
-  request.has_fixed_height = c.at("fixed_height").is_null() ? 0 : 1;
-  if (request.has_fixed_height != 0) request.fixed_height = c.at("fixed_height");
-  return request;
-}
-
-kiln_trace_shape ShapeOf(const kiln_trace_request& request) {
-  auto shape = Sized<kiln_trace_shape>();
-  Check(kiln_trace_get_shape(&request, &shape));
-  return shape;
-}
-
-Felts HexWords(const Json& list) {
-  Felts words;
-  for (const Json& word : list)
-    words.push_back(static_cast<uint32_t>(std::stoul(Text(word), nullptr, 16)));
-  return words;
-}
-
-// The generator that the vectors describe.
-Felts Generated(const std::string& pattern, uint64_t count, uint32_t x) {
-  Felts words(count * pattern.size());
-  for (size_t i = 0; i < words.size(); ++i) {
-    x ^= x << 13;
-    x ^= x >> 17;
-    x ^= x << 5;
-    const std::array choices{x % KILN_TRACE_PRIME, x & 0xffffff01, x & 3, 0x01fffffeU};
-    words[i] = choices.at(std::string_view("fbo1").find(pattern[i % pattern.size()]));
-  }
-  return words;
-}
 
 // Each of the 15 traces, with the pattern of its records.
 std::vector<std::pair<kiln_trace_request, std::string>> EveryTrace() {
@@ -71,49 +28,7 @@ std::vector<std::pair<kiln_trace_request, std::string>> EveryTrace() {
   return traces;
 }
 
-struct TraceDevice {
-  [[nodiscard]] UniqueBuffer Holding(const Felts& words) const {
-    UniqueBuffer buffer = NewBuffer(context.get(), std::max<size_t>(1, 4 * words.size()));
-    Check(kiln_buffer_write(buffer.get(), 0, words.data(), 4 * words.size()));
-    return buffer;
-  }
-
-  static Felts Contents(const UniqueBuffer& buffer, size_t count) {
-    Felts words(count);
-    Check(kiln_buffer_read(buffer.get(), 0, words.data(), 4 * count));
-    return words;
-  }
-
-  // From buffer to poisoned buffer, each at `offset` words. Nothing follows the records.
-  [[nodiscard]] Felts InBuffers(kiln_trace_request request, Felts records, uint32_t offset) const {
-    const kiln_trace_shape shape = ShapeOf(request);
-    const size_t size = (shape.width * shape.height) + offset + 1;
-    records.insert(records.begin(), offset, kPoison);
-    const UniqueBuffer input = Holding(records);
-    const UniqueBuffer output = Holding(Felts(size, kPoison));
-    request.records_buffer = input.get();
-    request.records_offset = uint64_t{4} * offset;
-    request.output_buffer = output.get();
-    request.output_offset = offset;
-    Check(kiln_trace_generate(context.get(), &request, nullptr));
-    const Felts all = Contents(output, size);
-    BOOST_TEST((all.back() == kPoison &&
-                std::count(all.begin(), all.begin() + offset, kPoison) == offset));
-    return {all.begin() + offset, all.end() - 1};
-  }
-
-  [[nodiscard]] Felts InHostMemory(kiln_trace_request request, const Felts& records) const {
-    const kiln_trace_shape shape = ShapeOf(request);
-    Felts output((shape.width * shape.height) + 1, kPoison);
-    request.records = records.data();
-    request.output = output.data();
-    request.output_words = output.size();
-    Check(kiln_trace_generate(context.get(), &request, nullptr));
-    BOOST_TEST(output.back() == kPoison);
-    output.pop_back();
-    return output;
-  }
-
+struct Recursion : TraceDevice {
   void CompareWithHost(uint64_t count, uint64_t height, uint32_t offset) const {
     const TraceDevice host{Open("host")};
     for (auto [request, pattern] : EveryTrace()) {
@@ -131,22 +46,14 @@ struct TraceDevice {
                              count, height, offset));
     }
   }
-
-  UniqueContext context = Open(VariantUnderTest());
 };
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(trace_known_answers, TraceDevice)
+BOOST_FIXTURE_TEST_SUITE(trace_known_answers, Recursion)
 
 BOOST_AUTO_TEST_CASE(heights) {
-  for (const Json& c : Cases(Vectors("trace.json").at("heights"))) {
-    const kiln_trace_request request = RequestFor(c);
-    auto shape = Sized<kiln_trace_shape>();
-    const kiln_status status = kiln_trace_get_shape(&request, &shape);
-    BOOST_TEST(status == (c.at("height").is_null() ? kInvalid : KILN_OK));
-    if (status == KILN_OK) BOOST_TEST(shape.height == Number(c.at("height")));
-  }
+  for (const Json& c : Cases(Vectors("trace.json").at("heights"))) ExpectHeight(c);
 }
 
 BOOST_AUTO_TEST_CASE(whole_traces) {
@@ -166,10 +73,7 @@ BOOST_AUTO_TEST_CASE(digests) {
     const Felts records =
         Generated(c.at("pattern"), c.at("count"), HexWords(Json::array({c.at("seed")}))[0]);
     const Felts trace = InBuffers(RequestFor(c), records, 0);
-    uint64_t hash = 0xcbf29ce484222325;
-    for (const std::byte byte : std::as_bytes(std::span(trace)))
-      hash = (hash ^ std::to_integer<uint64_t>(byte)) * 0x100000001b3;
-    BOOST_TEST(fmt::format("{:016x}", hash) == Text(c.at("fnv1a64")), Text(c.at("name")));
+    BOOST_TEST(Fnv1a(trace) == Text(c.at("fnv1a64")), Text(c.at("name")));
   }
 }
 
@@ -180,7 +84,7 @@ BOOST_AUTO_TEST_CASE(self_test) {
 BOOST_AUTO_TEST_SUITE_END()
 
 // Small enough for Oclgrind.
-BOOST_FIXTURE_TEST_SUITE(trace_geometry, TraceDevice)
+BOOST_FIXTURE_TEST_SUITE(trace_geometry, Recursion)
 
 BOOST_AUTO_TEST_CASE(every_trace_with_a_ragged_end) {
   CompareWithHost(32, 32, 0);
@@ -189,7 +93,7 @@ BOOST_AUTO_TEST_CASE(every_trace_with_a_ragged_end) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
-BOOST_FIXTURE_TEST_SUITE(trace_properties, TraceDevice)
+BOOST_FIXTURE_TEST_SUITE(trace_properties, Recursion)
 
 BOOST_AUTO_TEST_CASE(awkward_heights_agree_with_the_host) {
   std::mt19937 random(7);
@@ -271,20 +175,12 @@ BOOST_AUTO_TEST_CASE(the_check_names_the_first_bad_record_and_nothing_is_written
 
 BOOST_AUTO_TEST_CASE(bad_requests_are_named_and_write_nothing) {
   const UniqueBuffer buffer = Holding(Felts(200, kPoison));
-  const kiln_trace_request good{sizeof good,
-                                KILN_CHIP_CONVERT,
-                                KILN_TRACE_MAIN,
-                                2,
-                                0,
-                                0,
-                                0,
-                                nullptr,
-                                buffer.get(),
-                                0,
-                                nullptr,
-                                0,
-                                buffer.get(),
-                                8};
+  auto good = Sized<kiln_trace_request>();
+  good.trace = KILN_TRACE_MAIN;
+  good.count = 2;
+  good.records_buffer = buffer.get();
+  good.output_buffer = buffer.get();
+  good.output_offset = 8;
   const auto refused = [&](const char* text, const auto& spoil) {
     kiln_trace_request request = good;
     spoil(request);
@@ -304,7 +200,7 @@ BOOST_AUTO_TEST_CASE(bad_requests_are_named_and_write_nothing) {
   refused("either", [](R& r) { r.records = &r; });
   refused("output_words is 0", [](R& r) { r.output_buffer = nullptr, r.output_offset = 0; });
   refused("output_words is 127", [](R& r) { r.output_words = 127; });
-  refused("request.chip is 8", [](R& r) { r.chip = 8; });
+  refused("request.chip is 9", [](R& r) { r.chip = 9; });
   refused("only a main trace",
           [](R& r) { r.chip = KILN_CHIP_PREFIX_SUM_CHECKS, r.trace = KILN_TRACE_PREPROCESSED; });
   BOOST_TEST(Contents(buffer, 200) == Felts(200, kPoison));

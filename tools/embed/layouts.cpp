@@ -10,7 +10,7 @@ int main() {
   std::vector<size_t> rearranged;
   for (size_t index = 0; index < Layouts().size(); ++index) {
     const Layout& layout = Layouts()[index];
-    if (layout.record_words == 0 || layout.is_permutation != 0) continue;
+    if (layout.record_words == 0 || layout.kind != kRearranged) continue;
     rearranged.push_back(index);
     std::printf("#define COLUMNS_%zu(COLUMN)", index);
     for (const Column& c : std::span(layout.columns, layout.width)) {

@@ -34,6 +34,7 @@ HostKernels& AllKernels() {
     kernels->merge(OptimKernels());
     kernels->merge(ScanKernels());
     kernels->merge(TraceKernels());
+    kernels->merge(TraceGlobalKernels());
     return kernels;
   }();
   return *all;

@@ -16,6 +16,7 @@ HostKernels LabelKernels();
 HostKernels OptimKernels();
 HostKernels ScanKernels();
 HostKernels TraceKernels();
+HostKernels TraceGlobalKernels();
 
 // The block's dynamic shared memory.
 std::span<char> SharedMemory();

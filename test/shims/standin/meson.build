@@ -2,7 +2,8 @@
 # Sanitizers cannot follow Debian's Boost.Context from one stack to another.
 standin_driver = shared_library(
   'cuda', 'cuda_driver.cpp', 'cuda_threads.cpp', 'memory.cpp', 'streams.cpp',
-  'kernels_labels.cpp', 'kernels_optim.cpp', 'kernels_scan.cpp', 'kernels_trace.cpp', trace_layouts,
+  'kernels_labels.cpp', 'kernels_optim.cpp', 'kernels_scan.cpp', 'kernels_trace.cpp',
+  'kernels_trace_global.cpp', trace_layouts,
   # Kernels follow OpenCL C's rules for conversions, and need IEEE's for floats.
   cpp_args: [
     '-fno-strict-aliasing', '-ffp-contract=off', '-Wno-conversion', '-Wno-extra',

@@ -1,0 +1,32 @@
+// The curve y^2 = x^3 + 45x + 41z^3.
+#pragma once
+
+#include <span>
+
+#include "trace/global/septic.hpp"
+
+namespace kiln::trace::global {
+
+// The default, (0, 0), is not on the curve and stands for the identity.
+struct Point {
+  using Words = std::array<uint32_t, kPointWords>;
+
+  static Point Of(std::span<const uint32_t> words);
+  [[nodiscard]] Words words() const;
+  [[nodiscard]] Words canonical_words() const;
+
+  bool operator==(const Point&) const = default;
+
+  Septic x;
+  Septic y;
+};
+
+// What y^2 must be.
+Septic CurveAt(const Septic& x);
+Point operator+(const Point& a, const Point& b);
+
+// SP1's own: the sum before the first event, and the point in padding rows.
+Point StartingPoint();
+Point PaddingPoint();
+
+}  // namespace kiln::trace::global

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "runtime/family.hpp"
+#include "runtime/workspace.hpp"
+#include "trace/samples.hpp"
+
+namespace kiln::trace::global {
+
+// A context's kernels for the Global chip. Call it with the queue's lock.
+class Device {
+ public:
+  explicit Device(Context& context) : context_(context), queue_(context.queue()) {}
+
+  const LoadedProgram& kernels();
+
+  // All views of `request` name device memory, and its height is not 0.
+  void Launch(const Request& request, const DeviceMemory& layouts, const Samples& samples);
+
+ private:
+  // For a kernel in which every work-group signs once.
+  void Run(const char* kernel, uint64_t groups, std::initializer_list<Argument> arguments,
+           uint32_t other_signatures = 0);
+
+  Context& context_;
+  Queue& queue_;
+  std::optional<LoadedProgram> kernels_;
+  Workspace tables_, work_;
+};
+
+}  // namespace kiln::trace::global
