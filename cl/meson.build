@@ -4,6 +4,7 @@ programs = {
   'post': ['romix_lane', 'romix_quad', 'romix_rows', 'romix_words'],
   'scan': ['scan_cpu', 'scan_gpu'],
   'trace': ['trace_cpu', 'trace_gpu'],
+  'trace/global': ['global_cpu', 'global_gpu'],
 }
 
 trace_layouts = custom_target(
@@ -19,7 +20,7 @@ trace_layouts = custom_target(
 made_kernels_folder = meson.current_build_dir()
 
 embedded_kernels = []
-embedded_names = ['scrypt_cuda', 'optim_cuda', 'scan_cuda', 'trace_cuda'] # From cuda/.
+embedded_names = ['scrypt_cuda', 'optim_cuda', 'scan_cuda', 'trace_cuda', 'trace_global_cuda'] # From cuda/.
 foreach family, names : programs
   embedded_names += names
   foreach name : names

@@ -36,7 +36,7 @@ void RequireKnown(const Variant& variant) {
   }
 }
 
-kiln_context* NewContext(uint32_t provider, const kiln_context_options* options,
+kiln_context* NewContext(const Provider& provider, const kiln_context_options* options,
                          std::optional<ClientQueue> queue) {
   auto context = std::make_shared<Context>(
       provider, options != nullptr ? ReadStruct(options, "options") : kiln_context_options{},
@@ -49,7 +49,7 @@ kiln_context* NewContext(uint32_t provider, const kiln_context_options* options,
 
 std::span<const Family* const> kiln::Families() {
   static constexpr std::array kFamilies{&post::kFamily, &optim::kFamily, &scan::kFamily,
-                                        &trace::kFamily};
+                                        &trace::kFamily, &trace::kGlobalFamily};
   return kFamilies;
 }
 
@@ -57,7 +57,17 @@ kiln_status kiln_context_create(uint32_t provider, const kiln_context_options* o
                                 kiln_context** context) {
   return Guard([&] {
     kiln_context*& created = ClearedOutput(context, "context");
-    created = NewContext(provider, options, std::nullopt);
+    created = NewContext(FindProvider(provider), options, std::nullopt);
+  });
+}
+
+kiln_status kiln_context_create_on_host(kiln_threads_callback threads, void* user_data,
+                                        const kiln_context_options* options,
+                                        kiln_context** context) {
+  return Guard([&] {
+    kiln_context*& created = ClearedOutput(context, "context");
+    created = NewContext(TheHost(), options, std::nullopt);
+    created->shared->BorrowThreads({.run = threads, .user_data = user_data});
   });
 }
 
@@ -67,7 +77,7 @@ kiln_status kiln_context_create_on_queue(_cl_command_queue* queue,
   return Guard([&] {
     kiln_context*& created = ClearedOutput(context, "context");
     const ClientQueue adopted = AdoptQueue(queue);
-    created = NewContext(adopted.provider, options, adopted);
+    created = NewContext(FindProvider(adopted.provider), options, adopted);
   });
 }
 
@@ -76,7 +86,7 @@ kiln_status kiln_context_create_on_stream(CUstream_st* stream, const kiln_contex
   return Guard([&] {
     kiln_context*& created = ClearedOutput(context, "context");
     const ClientQueue adopted = AdoptStream(stream);
-    created = NewContext(adopted.provider, options, adopted);
+    created = NewContext(FindProvider(adopted.provider), options, adopted);
   });
 }
 

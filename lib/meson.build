@@ -25,8 +25,8 @@ folders = {
     'opencl/memory', 'opencl/program',
   ],
   'optim': [
-    'api', 'arguments', 'decision', 'device', 'family', 'known_tensor', 'reference', 'runner',
-    'self_test',
+    'api', 'arguments', 'decision', 'device', 'family', 'known_tensor', 'optimizer', 'reference',
+    'runner', 'self_test',
   ],
   'post': [
     'api', 'arguments', 'device', 'engine', 'family', 'host_engine', 'keccak', 'packing',
@@ -55,11 +55,14 @@ folders = {
   'trace': [
     'api', 'arguments', 'device', 'family', 'poseidon2', 'reference', 'runner', 'samples',
     'self_test', 'table',
+    'global/curve', 'global/device', 'global/reference', 'global/self_test', 'global/septic',
   ],
 }
 arguments = ['-DKILN_BUILDING', '-DKILN_VERSION="@0@"'.format(meson.project_version())]
 # A fused multiply-add would make the host's floats differ from the devices'.
 arguments += cpp.get_supported_arguments('-ffp-contract=off')
+# These change no result, and let loops with a square root or a choice be vectorised.
+arguments += cpp.get_supported_arguments('-fno-math-errno', '-fno-trapping-math')
 dependencies = [fmt, json, opencl, os, sodium, threads]
 
 if have_cuda

@@ -31,7 +31,8 @@ int RunAsTrial(const std::vector<std::string>& words) {
     auto options = Sized<kiln_context_options>();
     options.cache_dir = words[2].c_str();
     options.variant = words[4] == "cuda" ? kCudaOnly.data() : "";
-    context = std::make_shared<Context>(static_cast<uint32_t>(std::stoul(words[0])), options);
+    context = std::make_shared<Context>(FindProvider(static_cast<uint32_t>(std::stoul(words[0]))),
+                                        options);
   });
   if (!context || TrialDeviceName(context->cache()) != words[1]) return kTrialNotRun;
   context->crash_guard().BecomeTrial();

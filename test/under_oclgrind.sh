@@ -3,6 +3,8 @@
 # verdict is whether its log is empty.
 set -euo pipefail
 export KILN_DEVICE_TIMEOUT=0 # A simulator is slower than any device.
+# Inlining a function that returns a struct leaves an intrinsic that Oclgrind 21.10 lacks.
+if [[ $* == *trace_global* ]]; then export OCLGRIND_BUILD_OPTIONS=-fno-inline; fi
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 KILN_CACHE_DIR=$work oclgrind --data-races --check-api --max-wgsize 256 --local-mem-size 32768 \

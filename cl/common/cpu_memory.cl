@@ -10,8 +10,10 @@
 #if defined(NATIVE_VECTORS) && HAS_BUILTIN(__builtin_prefetch)
 // OpenCL's own prefetch() does nothing on pocl or on Intel's runtime.
 #define PREFETCH(address) __builtin_prefetch((const void*)(size_t)(address), 0, 3)
+#define PREFETCH_TO_L2(address) __builtin_prefetch((const void*)(size_t)(address), 0, 2)
 #else
 #define PREFETCH(address)
+#define PREFETCH_TO_L2(address)
 #endif
 
 // Streaming stores are weakly ordered on x86, and another thread may use the memory next. So a

@@ -22,6 +22,8 @@
 #endif
 #endif
 
+// pocl compiles three copies of a kernel's body, and one of a function that is OUT_OF_LINE. So CPU
+// shapes keep their long loops in such functions, which must not ask for a work-item's ids.
 #ifdef PLAIN
 #define OUT_OF_LINE static
 #define UNROLLED

@@ -20,22 +20,24 @@ INLINE void quarter_round(Row* a, Row* b, Row* c, Row* d) {
   EACH_BLOCK a[k] += b[k];
   EACH_BLOCK d[k] = ROTATE_BYTES(d[k] ^ a[k], 16);
   EACH_BLOCK c[k] += d[k];
-  EACH_BLOCK b[k] = rotate(b[k] ^ c[k], (Row)(12));
+  EACH_BLOCK b[k] = ROTATE_BITS(b[k] ^ c[k], 12);
   EACH_BLOCK a[k] += b[k];
   EACH_BLOCK d[k] = ROTATE_BYTES(d[k] ^ a[k], 8);
   EACH_BLOCK c[k] += d[k];
-  EACH_BLOCK b[k] = rotate(b[k] ^ c[k], (Row)(7));
+  EACH_BLOCK b[k] = ROTATE_BITS(b[k] ^ c[k], 7);
 }
 
-INLINE void prefetch_line(const Set* waiting, int round, int line) {
-  if (!waiting) return;
+INLINE void prefetch_line(const Set* last, const Set* next, int round, int line) {
+  if (!last) return;
   UNROLLED for (int i = 0; i < PREFETCHES_PER_ROUND; ++i) {
-    PREFETCH((__global char*)waiting->entries[round * PREFETCHES_PER_ROUND + i] + 64 * line);
+    const int label = round * PREFETCHES_PER_ROUND + i;
+    PREFETCH_CHOSEN((__global char*)last->entries[label] + 64 * line);
+    PREFETCH_DUE((__global char*)next->entries[label] + 64 * line);
   }
 }
 
 // Rows `to` to `to` + 3 become core(low half ^ high half).
-INLINE void mix_half(Set* set, int to, const Set* waiting) {
+INLINE void mix_half(Set* set, int to, const Set* last, const Set* next) {
   Row a[INTERLEAVE], b[INTERLEAVE], c[INTERLEAVE], d[INTERLEAVE];
   EACH_BLOCK {
     Row* rows = set->rows[k];
@@ -47,10 +49,10 @@ INLINE void mix_half(Set* set, int to, const Set* waiting) {
   // Unrolled, this would overflow the micro-op cache. Row b is the last to be ready, so the other
   // three turn around it to form the diagonals.
   ROLLED for (int round = to; round < to + 4; ++round) {
-    prefetch_line(waiting, round, 0);
+    prefetch_line(last, next, round, 0);
     quarter_round(a, b, c, d);
     EACH_BLOCK a[k] = TURN_3(a[k]), c[k] = TURN_1(c[k]), d[k] = TURN_2(d[k]);
-    prefetch_line(waiting, round, 1);
+    prefetch_line(last, next, round, 1);
     quarter_round(a, b, c, d);
     EACH_BLOCK a[k] = TURN_1(a[k]), c[k] = TURN_3(c[k]), d[k] = TURN_2(d[k]);
   }
@@ -60,9 +62,9 @@ INLINE void mix_half(Set* set, int to, const Set* waiting) {
   }
 }
 
-INLINE void mix_set(Set* set, const Set* waiting) {
-  mix_half(set, 0, waiting);
-  mix_half(set, 4, waiting);
+INLINE void mix_set(Set* set, const Set* last, const Set* next) {
+  mix_half(set, 0, last, next);
+  mix_half(set, 4, last, next);
 }
 
 // Writes one entry for each label. Streaming stores spare the cache and the read for ownership,
@@ -109,12 +111,12 @@ INLINE void load_set(Set* set, __global Row* from) {
 
 INLINE void fill_step(Set* set, __global Row* to) {
   store_set(set, to);
-  mix_set(set, 0);
+  mix_set(set, 0, 0);
 }
 
-INLINE void lookup_step(Set* set, const Set* waiting) {
+INLINE void lookup_step(Set* set, const Set* last, const Set* next) {
   xor_entries(set);
-  mix_set(set, waiting);
+  mix_set(set, last, next);
 }
 
 #include "cpu.cl"

@@ -117,12 +117,12 @@ INLINE void confirm_slot(Search* s, uint slot, uint at) {
 }
 
 // Tries the edges' triggers for each region whose first or last byte is in the tile.
-INLINE void confirm_edges(Search* s) {
+INLINE void confirm_edges(Search* s, uint item) {
   const uint starts = s->filter->start_triggers;
   const uint both = starts + s->filter->end_triggers;
   if (both == 0 || s->tile_end == s->tile_begin) return;
   find_region(s, s->tile_begin);
-  uint region = s->region + get_local_id(0);
+  uint region = s->region + item;
   for (; region < s->regions && s->bounds[region] < s->tile_end; region += GROUP) {
     enter_region(s, region);
     if (s->text.begin == s->text.end) continue;

@@ -69,9 +69,8 @@ INLINE void read_pairs(const Search* s, uint at, uint blocks, RunOfPairs* pairs)
   }
 }
 
-KERNEL find(FIND_PARAMETERS) {
-  Search search;
-  start_search(&search, FIND_ARGUMENTS);
+OUT_OF_LINE void search_tile(const Search* start) {
+  Search search = *start;  // A copy can live in registers.
   const uint end = search.tile_end;
 
   RunOfPairs pairs;
@@ -113,5 +112,11 @@ KERNEL find(FIND_PARAMETERS) {
       }
     }
   }
-  confirm_edges(&search);
+  confirm_edges(&search, 0);
+}
+
+KERNEL find(FIND_PARAMETERS) {
+  Search search;
+  start_search(&search, FIND_ARGUMENTS);
+  search_tile(&search);
 }

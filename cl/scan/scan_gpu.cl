@@ -49,5 +49,5 @@ KERNEL find(FIND_PARAMETERS) {
     const uint at = search.tile_begin + queue[place] / kBuckets;
     confirm_slot(&search, slot_of(&search, queue[place] % kBuckets, at), at);
   }
-  confirm_edges(&search);
+  confirm_edges(&search, get_local_id(0));
 }

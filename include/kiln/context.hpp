@@ -39,6 +39,16 @@ class Context {
       : Context(std::move(options),
                 [&](const auto& given) { return MakeContext(provider, given); }) {}
 
+  // It loads no driver. AdamW and clipping run on your `threads`, if you lend them.
+  static Context OnHost(ContextOptions options = {}, kiln_threads_callback threads = nullptr,
+                        void* user_data = nullptr) {
+    return {std::move(options), [&](const kiln_context_options& given) {
+              kiln_context* context = nullptr;
+              Check(kiln_context_create_on_host(threads, user_data, &given, &context));
+              return UniqueContext(context);
+            }};
+  }
+
   // Its work goes into your own in-order OpenCL queue.
   static Context OnQueue(_cl_command_queue* queue, ContextOptions options = {}) {
     return {std::move(options),

@@ -120,6 +120,17 @@ typedef struct kiln_context kiln_context;
 /* `options` may be NULL. The device is opened at first use. */
 KILN_API kiln_status kiln_context_create(uint32_t provider, const kiln_context_options* options,
                                          kiln_context** context);
+
+/* Calls work(work_data) on each of your threads at once, and returns when all of them have. */
+typedef void (*kiln_threads_callback)(void* user_data, void (*work)(void*), void* work_data);
+
+/* A context on the host, for which no driver is looked for or loaded. With `threads`, AdamW and
+ * clipping run on your pool, such as OpenMP's, and do not compete with it. `threads` and `options`
+ * may be NULL; `user_data` is kept for as long as the context's handles are. */
+KILN_API kiln_status kiln_context_create_on_host(kiln_threads_callback threads, void* user_data,
+                                                 const kiln_context_options* options,
+                                                 kiln_context** context);
+
 /* No call on the context may be running. NULL is allowed, as in every *_destroy. */
 KILN_API void kiln_context_destroy(kiln_context* context);
 

@@ -88,7 +88,8 @@ typedef struct kiln_post_plan {
 KILN_API kiln_status kiln_post_prepare(kiln_context* context, uint64_t n, kiln_post_plan* plan);
 
 /* Times the candidate plans, then uses and caches the best. With nothing cached, a context does
- * this by itself after five minutes of work. `control` and `plan` may be NULL. */
+ * this by itself after ten seconds of work on a CPU, or five minutes on a GPU. `control` and `plan`
+ * may be NULL. */
 KILN_API kiln_status kiln_post_tune(kiln_context* context, uint64_t n, kiln_control* control,
                                     kiln_post_plan* plan);
 

@@ -137,8 +137,7 @@ class DeviceEngine final : public Engine {
   };
 
   void Open(const Context& context, const Plan& plan) {
-    const ProgramSpec spec = SpecOf(context.provider(), plan);
-    own_->program = backend_.Load(spec.source, spec.options);
+    own_->program = backend_.Load(SpecOf(context.provider(), plan));
     FitGroups();
 
     const uint64_t capacity = Padded(max_batch() + plan.wave());

@@ -11,8 +11,11 @@
 namespace kiln::post {
 namespace {
 
-// Tuning takes up to a minute. Waiting this long keeps starts quick and spares short jobs.
+constexpr double kSecondsOfTuning = 60;
+// Waiting this long keeps starts quick and spares short jobs.
 constexpr double kSecondsBeforeTuning = 300;
+// A processor has few candidates, so its first search is this short, and waits only as long.
+constexpr double kSecondsOfShortTuning = 10;
 
 }  // namespace
 
@@ -29,13 +32,13 @@ void Labeler::Compute(const Request& request, const Control& control, Outcome& o
   }
   while (!CheckedEngine::IsComplete(request, outcome)) {
     WithRecovery([&] {
-      const double rate = Ready(request.n, control).labels_per_second();
-      if (wants_tuning_ && !AreCompilersGone() && rate > 0 &&
-          labels_untuned_ > kSecondsBeforeTuning * rate)
-        TuneAndLaunch(control);
+      TuneIfDue(Ready(request.n, control).labels_per_second(), control);
+      CheckedEngine& engine = Ready(request.n, control);
       Outcome gained = outcome;
-      const double fastest = Ready(request.n, control).Advance(request, control, gained);
-      labels_untuned_ += static_cast<double>(gained.computed - outcome.computed);
+      const Stopwatch stopwatch;
+      const double fastest = engine.Advance(request, control, gained);
+      untuned_.seconds += stopwatch.seconds();
+      untuned_.labels += static_cast<double>(gained.computed - outcome.computed);
       outcome = gained;
       KeepPace(fastest);
     });
@@ -55,7 +58,7 @@ Labeler::Readiness Labeler::Retune(uint32_t n, const Control& control) {
   WithRecovery([&] {
     Ready(n, control);
     if (AreCompilersGone()) return;
-    TuneAndLaunch(control);
+    TuneAndLaunch(kSecondsOfTuning, control);
     Ready(n, control);
   });
   return readiness();
@@ -73,6 +76,19 @@ bool Labeler::SuitsTheHost(const Request& request) const {
   const bool fits = memory_limit_ == 0 || LoneHostPlan(request.n).scratch_bytes() <= memory_limit_;
   return request.count == 1 && fits && context_.variant().Text().empty() &&
          !context_.health().is_dropped() && !context_.provider().is_host();
+}
+
+void Labeler::TuneIfDue(double rate, const Control& control) {
+  if (!wants_tuning_ || AreCompilersGone() || rate == 0) return;
+  // The clock alone would count pauses, and the labels alone would trust one slow batch's rate.
+  const double worked = std::min(untuned_.seconds, untuned_.labels / rate);
+  const bool is_short =
+      !tuning_ && plan_.shape->kind == ShapeKind::kCpu && context_.variant().Text().empty();
+  if (is_short && worked > kSecondsOfShortTuning) {
+    TuneAndLaunch(kSecondsOfShortTuning, control);
+  } else if (worked > kSecondsBeforeTuning) {
+    TuneAndLaunch(kSecondsOfTuning, control);
+  }
 }
 
 Labeler::Readiness Labeler::readiness() const {
@@ -103,7 +119,7 @@ Plan Labeler::ChoosePlan(uint32_t n) {
   tuning_ = trusted ? LoadTuning(context_, planner, n) : std::nullopt;
   plan_is_cached_ = tuning_.has_value();
   wants_tuning_ = !(tuning_ && tuning_->is_finished) && shape.kind != ShapeKind::kHost;
-  labels_untuned_ = 0;
+  untuned_ = {};
   if (tuning_) pace_ = Pace(tuning_->labels_per_second);
   const Plan plan = tuning_ ? tuning_->best : planner.Default(shape, n, fallback_->current().form);
   context_.log()(KILN_LOG_INFO, "{}: {} plan: {}", context_.title(), tuning_ ? "cached" : "default",
@@ -135,13 +151,17 @@ void Labeler::Launch(const Plan& plan) {
   starter_.Begin(plan, {.fewest_audited = largest_failed_audit_});
 }
 
-void Labeler::TuneAndLaunch(const Control& control) {
+void Labeler::TuneAndLaunch(double seconds, const Control& control) {
   engine_.reset();
   const Planner planner = NewPlanner();
   const bool resumes =
       tuning_ && !tuning_->is_finished && planner.Fit(tuning_->best) == tuning_->best;
   const Tuning tuning =
-      Tune({.context = context_, .planner = planner, .starter = trials_, .control = control},
+      Tune({.context = context_,
+            .planner = planner,
+            .starter = trials_,
+            .control = control,
+            .seconds = seconds},
            resumes ? *tuning_ : Tuning{.best = planner.Default(*plan_.shape, plan_.n, plan_.form)});
   // A fallback's plan must not outlast the reason for it.
   if (fallback_->is_at_first_choice() && tuning.best.shape->kind != ShapeKind::kHost) {
@@ -150,7 +170,7 @@ void Labeler::TuneAndLaunch(const Control& control) {
   tuning_ = tuning;
   pace_ = Pace(tuning.labels_per_second);
   wants_tuning_ = !tuning.is_finished;
-  labels_untuned_ = 0;
+  untuned_ = {};
   context_.log()(KILN_LOG_INFO, "{}: tuned to {}{}", context_.title(), tuning.best.Describe(),
                  tuning.is_finished ? "" : "; more is left to try");
   Launch(tuning.best);

@@ -40,7 +40,8 @@ class Labeler {
   [[nodiscard]] Plan ChoosePlan(uint32_t n);
   CheckedEngine& Ready(uint32_t n, const Control& control);
   void Launch(const Plan& plan);
-  void TuneAndLaunch(const Control& control);
+  void TuneIfDue(double rate, const Control& control);
+  void TuneAndLaunch(double seconds, const Control& control);
   void KeepPace(double rate);
 
   void WithRecovery(const std::function<void()>& work);
@@ -59,7 +60,11 @@ class Labeler {
   std::unique_ptr<CheckedEngine> engine_;
   Plan plan_;  // The latest, whether or not it started; no shape if none fitted.
   bool wants_tuning_ = false;
-  double labels_untuned_ = 0;
+  struct Work {
+    double labels = 0;
+    double seconds = 0;
+  };
+  Work untuned_;                  // Since the plan was chosen.
   std::optional<Tuning> tuning_;  // Empty while the plan is a default.
   Pace pace_;
 

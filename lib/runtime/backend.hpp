@@ -13,6 +13,7 @@
 
 #include "core/control.hpp"
 #include "runtime/loan.hpp"
+#include "runtime/program.hpp"
 
 namespace kiln {
 
@@ -95,7 +96,7 @@ class Backend : public Resource {
   virtual void RequireRunning() const {}
 
   // `image` is OpenCL C or a CUDA fatbin. Only the former takes `options`.
-  virtual std::unique_ptr<Program> Load(std::string_view image, const std::string& options) = 0;
+  virtual std::unique_ptr<Program> Load(const ProgramSpec& spec) = 0;
 
   // Drivers allocate lazily, so a shortage may show only when work first touches the memory.
   virtual std::unique_ptr<DeviceMemory> Allocate(uint64_t size) = 0;

@@ -21,9 +21,9 @@ Api ChooseApi(const Provider& provider, const Variant& variant) {
 
 }  // namespace
 
-Context::Context(uint32_t provider_id, const kiln_context_options& options,
+Context::Context(const Provider& provider, const kiln_context_options& options,
                  std::optional<ClientQueue> client_queue)
-    : provider_(FindProvider(provider_id)),
+    : provider_(provider),
       log_(options.log, options.log_user_data),
       cache_(options.cache_dir != nullptr ? ToPath(options.cache_dir) : DefaultCacheDirectory(),
              provider_, log_),
@@ -102,9 +102,7 @@ void Context::RequireUsable() const {
        title());
 }
 
-std::string Context::title() const {
-  return fmt::format("provider {} ({})", provider_.id, Printable(provider_.name));
-}
+std::string Context::title() const { return provider_.title(); }
 
 std::unique_ptr<Backend> Context::Connect(Api api) const {
   return api == Api::kCuda ? ConnectCuda(provider_, CudaMemoryUse::kLasting)

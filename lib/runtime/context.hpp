@@ -9,6 +9,7 @@
 
 #include "core/forks.hpp"
 #include "core/log.hpp"
+#include "core/parallel.hpp"
 #include "runtime/cache.hpp"
 #include "runtime/client_queue.hpp"
 #include "runtime/crash_guard.hpp"
@@ -22,7 +23,7 @@ namespace kiln {
 // handle, and every handle made from it, shares ownership.
 class Context : public std::enable_shared_from_this<Context> {
  public:
-  Context(uint32_t provider_id, const kiln_context_options& options,
+  Context(const Provider& provider, const kiln_context_options& options,
           std::optional<ClientQueue> client_queue = std::nullopt);
 
   // A probe checks another context's programs. It shares that one's device, settings and compiled
@@ -44,6 +45,10 @@ class Context : public std::enable_shared_from_this<Context> {
   // 0 when the user set none.
   [[nodiscard]] uint64_t memory_limit() const { return memory_limit_; }
   [[nodiscard]] uint64_t largest_buffer() const;
+
+  // The client's, if it has lent them.
+  [[nodiscard]] const Threads& threads() const { return threads_; }
+  void BorrowThreads(const Threads& threads) { threads_ = threads; }
 
   [[nodiscard]] Queue& queue() { return queue_; }
   // That of queue(). Labels have connections of their own.
@@ -87,6 +92,7 @@ class Context : public std::enable_shared_from_this<Context> {
   Variant variant_;
   uint64_t memory_limit_;
   std::optional<ClientQueue> client_queue_;
+  Threads threads_;
   Api api_;
   bool is_probe_ = false;
   Queue queue_;  // Outlives the states, which hold its memory.

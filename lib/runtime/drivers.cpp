@@ -98,6 +98,12 @@ std::optional<Obstacle> LikelyObstacle(const Provider& provider) {
   return std::nullopt;
 }
 
+// To give a binary, pocl compiles every kernel for work-groups of any size. That takes seconds, and
+// it then compiles each again at its first launch.
+bool CachesItsOwnKernels(const Provider& provider) {
+  return provider.platform == kPocl && Environment("POCL_KERNEL_CACHE") != "0";
+}
+
 std::optional<Unavailable> NoRoomToLoadDrivers() {
   const uint64_t left = AddressSpaceLeft();
   // A driver's compiler takes most of this. Each thread then reserves a stack and a heap.

@@ -29,6 +29,10 @@ int ExpectedRank(const Provider& provider);
 // if it has the result in a cache of its own.
 std::optional<Obstacle> LikelyObstacle(const Provider& provider);
 
+// Whether a second build from source is quick, so that Kiln need not keep the program's binary. It
+// still takes some 50 ms longer than loading one.
+bool CachesItsOwnKernels(const Provider& provider);
+
 // Drivers hang or abort when they run out of addresses or threads. These two say what is lacking.
 std::optional<Unavailable> NoRoomToLoadDrivers();
 enum class Compiles : uint8_t { kFromSource, kFromBinary };

@@ -62,8 +62,7 @@ Choice FitGroups(Context& context, const Family& family, const Variant& variant)
   while (GroupSize(context.provider(), choice) > 1) {
     const ProgramSpec spec = SpecOf(family, context.provider(), variant, choice.group_limit);
     const uint32_t tried = GroupSize(context.provider(), choice);
-    for (const auto& [kernel, limit] :
-         context.queue().Load(spec.source, spec.options).GroupLimits()) {
+    for (const auto& [kernel, limit] : context.queue().Load(spec).GroupLimits()) {
       choice.group_limit = std::clamp<uint64_t>(limit, 1, choice.group_limit);
     }
     if (choice.group_limit >= tried) break;
@@ -120,7 +119,7 @@ LoadedProgram LoadProgram(Context& context, const Family& family) {
   const Choice& choice = chosen.at(&family);
   const Provider& provider = context.provider();
   const ProgramSpec spec = SpecOf(family, provider, choice.variant, choice.group_limit);
-  return {.program = context.queue().Load(spec.source, spec.options),
+  return {.program = context.queue().Load(spec),
           .is_gpu = choice.variant.shape != "cpu",
           .group_size = GroupSize(provider, choice),
           .takes_addresses = TakesAddresses(provider, choice.variant)};
@@ -150,7 +149,8 @@ ProgramSpec SpecOf(const Family& family, const Provider& provider, const Variant
   return {.family = family.name,
           .variant = variant,
           .source = variant.shape == "gpu" ? *family.gpu_source : *family.cpu_source,
-          .options = BuildOptions(provider, variant.form, defines)};
+          .options = BuildOptions(provider, variant.form, defines),
+          .starts_often = family.starts_often};
 }
 
 }  // namespace kiln

@@ -39,6 +39,8 @@ struct Family {
   std::vector<std::string_view> (*own_shapes)() = nullptr;
   // With own shapes: repeats the check whose recipe the family gave to CrashGuard::Run.
   void (*first_check)(Context& context, const std::string& recipe) = nullptr;
+
+  bool starts_often = false;  // It runs in many short processes; see ProgramSpec.
 };
 
 // One of a family's two shapes, built for a context.

@@ -78,4 +78,10 @@ void OverlapCheck::Require() {
   Fail(KILN_ERROR_INVALID_ARGUMENT, "{} and {} overlap", names_[first], names_[second]);
 }
 
+void OverlapCheck::RequireApart(const MemoryView& view, std::string_view name) const {
+  const auto next = std::ranges::upper_bound(extents_, view.start, {}, &Extent::end);
+  if (view.size == 0 || next == extents_.end() || view.start + view.size <= next->begin) return;
+  Fail(KILN_ERROR_INVALID_ARGUMENT, "{} and {} overlap", name, names_[next->name]);
+}
+
 }  // namespace kiln

@@ -51,6 +51,8 @@ class OverlapCheck {
   void Add(const MemoryView& view, std::string name);
   // Fails with the names of two that do.
   void Require();
+  // After that: fails if this further view overlaps any of them.
+  void RequireApart(const MemoryView& view, std::string_view name) const;
 
  private:
   struct Extent {

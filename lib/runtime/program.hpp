@@ -31,6 +31,8 @@ struct ProgramSpec {
   Variant variant;
   std::string_view source;  // Embedded OpenCL C, or a CUDA fatbin.
   std::string options;
+  // Whether to take the quickest start even if the first compile then takes longer.
+  bool starts_often = false;
 
   // For messages.
   [[nodiscard]] std::string title() const;

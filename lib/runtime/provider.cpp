@@ -19,6 +19,7 @@ namespace {
 
 Provider Host() {
   Provider host;
+  host.id = Provider::kNoId;
   host.name = "Host reference";
   host.driver = kiln_version();
   host.compute_units = ProcessorCount();
@@ -77,7 +78,14 @@ const Inventory& Discover() {
   return *inventory;
 }
 
-const Provider& TheHost() { return Discover().providers.back(); }
+const Provider& TheHost() {
+  static const Provider* const host = new Provider(Host());
+  return *host;
+}
+
+std::string Provider::title() const {
+  return id == kNoId ? "the host" : fmt::format("provider {} ({})", id, Printable(name));
+}
 
 const Provider& FindProvider(uint32_t id) {
   const std::vector<Provider>& providers = Discover().providers;

@@ -13,6 +13,8 @@ namespace kiln {
 
 // A device, reached through OpenCL, CUDA or both, or the host.
 struct Provider {
+  static constexpr uint32_t kNoId = UINT32_MAX;
+
   uint32_t id = 0;
   uint32_t type = KILN_TYPE_CPU;
   std::string name;
@@ -43,6 +45,8 @@ struct Provider {
   void* opencl_device = nullptr;  // A cl_device_id.
   std::optional<int> cuda_device;
 
+  // For messages.
+  [[nodiscard]] std::string title() const;
   [[nodiscard]] bool is_host() const { return opencl_device == nullptr && !cuda_device; }
   [[nodiscard]] bool is_cuda_only() const { return opencl_device == nullptr && cuda_device; }
   [[nodiscard]] bool has_exact_floats() const { return has_denormals && rounds_correctly; }
@@ -69,6 +73,7 @@ struct Inventory {
 // Looks once a process.
 const Inventory& Discover();
 
+// Without looking for devices, and so without an id.
 const Provider& TheHost();
 
 // Fails with the list of valid ids.

@@ -86,9 +86,9 @@ std::shared_ptr<DeviceMemory> Queue::AllocateZeroed(uint64_t size) {
   return memory;
 }
 
-Program& Queue::Load(std::string_view source, const std::string& options) {
-  std::unique_ptr<Program>& program = programs_[{source.data(), options}];
-  if (!program) program = backend().Load(source, options);
+Program& Queue::Load(const ProgramSpec& spec) {
+  std::unique_ptr<Program>& program = programs_[{spec.source.data(), spec.options}];
+  if (!program) program = backend().Load(spec);
   return *program;
 }
 

@@ -52,7 +52,7 @@ class Queue {
   std::shared_ptr<DeviceMemory> AllocateZeroed(uint64_t size);
 
   // Built once. `source` is an embedded program.
-  Program& Load(std::string_view source, const std::string& options);
+  Program& Load(const ProgramSpec& spec);
 
   void Launch(Program& program, const std::string& kernel, Grid grid,
               std::span<const Argument> arguments,

@@ -9,6 +9,7 @@ const Family kFamily{.name = "scan",
                      .self_test = SelfTest,
                      .cpu_source = &embedded::scan_cpu,
                      .gpu_source = &embedded::scan_gpu,
-                     .cuda_image = &embedded::scan_cuda};
+                     .cuda_image = &embedded::scan_cuda,
+                     .starts_often = true};
 
 }  // namespace kiln::scan

@@ -50,7 +50,7 @@ void ListPrograms(const Provider& provider, const Path& folder) {
   };
   const post::Planner planner(provider, 0);
   for (const Form form : {Form::kHinted, Form::kPlain}) {
-    for (const char* shape : {"words16", "rows16", "rows8", "rows4", "lane", "quad"}) {
+    for (const char* shape : {"words16", "rows16", "words8", "rows8", "rows4", "lane", "quad"}) {
       const post::Plan plan = planner.Default(*post::ShapeNamed(shape), 8192, form);
       const uint32_t groups = planner.BusyGroups(plan) / provider.compute_units;
       add(post::SpecOf(provider, plan), shape, groups * plan.group_size);

@@ -22,9 +22,11 @@ class Runtime(Row):
     def check(self, program: Program) -> None:
         # A GPU shape on a processor would spend most of its time auditing idle lanes.
         limit = {"KILN_TEST_SCRATCH_MIB": "32"} if program.is_for_gpus else {}
+        subject, suite = program.family, f"{program.family}_known_answers"
+        if program.family == "trace_global":
+            subject, suite = "trace", program.family
         self.launcher.adding(**limit).run(
-            self.build / f"test/test-{program.family}",
-            f"--run_test={program.family}_known_answers",
+            self.build / f"test/test-{subject}", f"--run_test={suite}",
             "--catch_system_errors=no", "--color_output=no", "--", program.variant)
 
     def check_init(self, folder: Path) -> str:

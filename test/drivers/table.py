@@ -19,8 +19,9 @@ import compilers
 import runtimes
 from rows import Failed, Program, Row
 
-COLUMNS = ["words16", "rows16", "rows8", "rows4", "lane", "quad", "optim cpu", "optim gpu",
-           "scan cpu", "scan gpu", "trace cpu", "trace gpu", "init"]
+COLUMNS = ["words16", "rows16", "words8", "rows8", "rows4", "lane", "quad", "optim cpu",
+           "optim gpu", "scan cpu", "scan gpu", "trace cpu", "trace gpu", "global cpu",
+           "global gpu", "init"]
 FAILED = "FAILED"
 
 Cells = dict[str, list[Future[str]]]
@@ -64,7 +65,8 @@ def start_row(row: Row, folder: Path, pool: ThreadPoolExecutor) -> Cells:
     except Failed as failure:
         sys.exit(f"{row.name} does not start: {failure}")
     for program in filter(row.takes, programs):
-        column = program.shape if program.family == "post" else f"{program.family} {program.shape}"
+        family = program.family.removeprefix("trace_")
+        column = program.shape if family == "post" else f"{family} {program.shape}"
         title = f"{row.name}: {program.family} {program.variant}"
         cells.setdefault(column, []).append(
             pool.submit(attempt, title, partial(check_program, row, program)))
@@ -98,7 +100,7 @@ def main() -> int:
 
     print(f"| Driver | {' | '.join(COLUMNS)} |")
     print("|---" * (len(COLUMNS) + 1) + "|")
-    for row, texts in zip(rows, table):
+    for row, texts in zip(rows, table, strict=True):
         print(f"| {row.name} | {' | '.join(texts)} |")
     if arguments.part in ("all", "packaged") and not runtimes.has_avx512():
         print("\nThis processor lacks AVX-512, so that code was compiled and not run.")

@@ -133,6 +133,10 @@ BOOST_AUTO_TEST_CASE(words_give_way_to_rows_where_memory_is_short) {
   BOOST_TEST(shape(8192, 192 * kMiB) == "words16");
   BOOST_TEST(shape(8192, 191 * kMiB) == "rows16");
   BOOST_TEST(shape(32768, 0) == "rows16");
+  const Shape& narrow = *ShapeNamed("words8");
+  BOOST_TEST(Planner(cpu, 64 * kMiB).Default(narrow, 8192).shape == &narrow);
+  BOOST_TEST(Planner(cpu, 63 * kMiB).Default(narrow, 8192).shape == ShapeNamed("rows8"));
+  BOOST_TEST(Planner(cpu, 2 * kMiB).Default(narrow, 8192).shape == ShapeNamed("rows4"));
 }
 
 BOOST_AUTO_TEST_CASE(blocks_are_interleaved_only_as_far_as_latency_needs) {
@@ -237,6 +241,26 @@ BOOST_AUTO_TEST_CASE(a_faulty_device_is_not_tuned) {
                  KILN_ERROR_DEVICE, "fails a known answer");
   Inject({});
   BOOST_TEST(Snapshot(root).find("post-plan") == std::string::npos);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(post_first_tuning, TemporaryDirectory)
+
+BOOST_AUTO_TEST_CASE(a_processor_tunes_itself_early_in_its_first_long_job) {
+  Log log;
+  kiln_context_options options = log.options();
+  const std::string cache = root.string();
+  options.cache_dir = cache.c_str();
+  const UniqueContext context = Open("", options);
+  const auto expected = Hashes(context.get(), 1024, 10'000);
+  BOOST_TEST(!Contains(log.text(), "trial: "));
+  // Meson's limit ends this if no tuning comes.
+  while (!Contains(log.text(), "tuned to")) {
+    BOOST_TEST_REQUIRE((Hashes(context.get(), 1024, 10'000) == expected));
+  }
+  BOOST_TEST(Hashes(Open("", options).get(), 1024, 100) == HostHashes(1024, 100));
+  BOOST_TEST(Contains(log.text(), "cached plan"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -128,12 +128,15 @@ BOOST_AUTO_TEST_SUITE_END()
 // Small enough for Oclgrind.
 BOOST_AUTO_TEST_SUITE(post_geometry)
 
-BOOST_AUTO_TEST_CASE(gaps_and_launch_lengths_do_not_change_labels) {
+BOOST_AUTO_TEST_CASE(prefetches_gaps_and_launch_lengths_do_not_change_labels) {
   const UniqueContext context = Open(VariantUnderTest());
   post::Plan plan = DefaultPlan(*context->shared, 8);
   plan.groups = 2;
   if (plan.shape->kind == post::ShapeKind::kCpu) {
-    ExpectRightLabels(*context->shared, plan);
+    for (const uint32_t stages : {1U, 2U}) {
+      plan.prefetch_stages = stages;
+      ExpectRightLabels(*context->shared, plan);
+    }
     return;
   }
   for (const auto& [gap, steps] : {std::pair{1U, 8U}, {2U, 2U}, {3U, 4U}, {4U, 4U}, {7U, 8U}}) {

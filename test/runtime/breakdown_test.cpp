@@ -21,6 +21,7 @@ constexpr std::array kSubjects{
     Subject{.name = "AdamW", .workload = Training, .repeats = false, .commands = 4},
     Subject{.name = "scan", .workload = Scanning, .repeats = true, .commands = 4},
     Subject{.name = "trace", .workload = TracingToHost, .repeats = true, .commands = 2},
+    Subject{.name = "Global", .workload = TracingGlobally, .repeats = true, .commands = 7},
     Subject{.name = "queued trace", .workload = TracingToBuffer, .repeats = false, .commands = 2}};
 constexpr std::array kBreakdowns{Broken::kZeros, Broken::kSkipped, Broken::kStale, Broken::kLost,
                                  Broken::kCutShort};

@@ -1,4 +1,6 @@
+#include "core/sizes.hpp"
 #include "shims/opencl_faults.hpp"
+#include "support/setting.hpp"
 #include "support/support.hpp"
 
 using namespace kiln;
@@ -60,10 +62,19 @@ BOOST_AUTO_TEST_CASE(buffers_start_as_zeros_and_keep_what_is_written) {
   }
 }
 
+BOOST_FIXTURE_TEST_CASE(a_driver_with_a_cache_is_not_asked_for_binaries, TemporaryDirectory) {
+  BOOST_TEST(Contains(LogOfStart(root), "compiled a program"));
+  BOOST_TEST(Contains(LogOfStart(root), "loaded a cached program"));
+  BOOST_TEST(fs::file_size(*fs::directory_iterator(root)) < kKiB);
+}
+
 BOOST_FIXTURE_TEST_CASE(programs_are_cached_and_a_corrupt_entry_is_replaced, TemporaryDirectory) {
+  Providers();  // pocl reads the variable only as it starts, so the other tests keep its cache.
+  const Setting uncached_driver("POCL_KERNEL_CACHE", "0");
   BOOST_TEST(Contains(LogOfStart(root), "compiled a program"));
   BOOST_TEST(Contains(LogOfStart(root), "loaded a cached program"));
   const fs::path entry = *fs::directory_iterator(root);
+  BOOST_TEST(fs::file_size(entry) > kKiB);
   Overwrite(entry, fs::file_size(entry) / 2, "damage");
   BOOST_TEST(Contains(LogOfStart(root), "ignoring the damaged cache entry"));
   BOOST_TEST(Contains(LogOfStart(root), "loaded a cached program"));

@@ -87,6 +87,27 @@ Round Scanning(kiln_context* context) {
   };
 }
 
+Round TracingGlobally(kiln_context* context) {
+  return [=](uint32_t round) {
+    constexpr uint64_t kEvents = 6;
+    std::vector<kiln_trace_global_event> events(kEvents);
+    for (uint32_t i = 0; i < kEvents; ++i) events[i].message[0] = round + i;
+    std::vector<kiln_felt> trace(241 * kEvents);
+    std::vector<kiln_trace_global_summary> summary(1);
+    auto request = Sized<kiln_trace_request>();
+    request.chip = KILN_CHIP_GLOBAL;
+    request.trace = KILN_TRACE_MAIN;
+    request.count = request.fixed_height = kEvents;
+    request.has_fixed_height = 1;
+    request.records = events.data();
+    request.output = trace.data();
+    request.output_words = trace.size();
+    request.summary = summary.data();
+    Check(kiln_trace_generate(context, &request, nullptr));
+    return DigestOf(trace) + DigestOf(summary);
+  };
+}
+
 Round TracingToHost(kiln_context* context) { return Tracing(context, false); }
 Round TracingToBuffer(kiln_context* context) { return Tracing(context, true); }
 

@@ -15,11 +15,12 @@ using Workload = Round (*)(kiln_context* context);
 Round Labelling(kiln_context* context);
 Round Training(kiln_context* context);
 Round Scanning(kiln_context* context);
+Round TracingGlobally(kiln_context* context);
 Round TracingToHost(kiln_context* context);
 Round TracingToBuffer(kiln_context* context);
 
-inline constexpr std::array<Workload, 5> kWorkloads{Labelling, Training, Scanning, TracingToHost,
-                                                    TracingToBuffer};
+inline constexpr std::array<Workload, 6> kWorkloads{
+    Labelling, Training, Scanning, TracingGlobally, TracingToHost, TracingToBuffer};
 
 inline void ExpectHostsResult(Workload workload, kiln_context* context) {
   BOOST_TEST(workload(context)(0) == workload(Open("host").get())(0));

@@ -99,6 +99,8 @@ BOOST_AUTO_TEST_CASE(characters_across_tiles_jobs_and_pieces) {
 }
 
 BOOST_AUTO_TEST_CASE(gos_meaning) {
+  BOOST_TEST(Occurs("a[^b]{3,}z", {"a€€z", "a€€€z", "a€\xe2\x82z", "a€€€€bz", "a€€€€€z"}) ==
+             "01101");
   BOOST_TEST(Occurs("^a.{2}z$", {"aя€z", "aяz", "a\xff\x80z", "a\xe2\x82z", "a€z"}) == "10110");
   BOOST_TEST(Occurs(R"(cl\xe9=)", {"clé=", "cl\xe9="}) == "10");
   BOOST_TEST(Occurs("(?i)^[а-я]+ key$", {"КЛЮЧ KEY", "ключ \u212aey", "kluč key"}) == "110");

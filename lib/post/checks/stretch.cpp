@@ -48,8 +48,10 @@ double CheckedEngine::Stretch::Run() {
 // A cancelled call keeps only audited labels, so a long call has an early audit.
 uint64_t CheckedEngine::Stretch::Length() const {
   const uint64_t batch = std::min(owner_.BatchSize(), request_.max_batch);
+  // A batch takes a wave's time, however few labels it has.
+  const uint64_t waves = request_.count / std::min(wave_, batch);
   const uint64_t fewest_waves = owner_.twins_ ? 2 * Twins::kWavesOfLongCall : 0;
-  const bool is_long = request_.count > 2 * batch && request_.count >= fewest_waves * wave_;
+  const bool is_long = request_.count > 2 * batch && waves >= fewest_waves;
   if (next_ != 0 || request_.all_or_nothing || !is_long) return owner_.stretch(request_.max_batch);
   return std::min(batch, RoundUp(DivideUp(batch, 2), wave_));
 }

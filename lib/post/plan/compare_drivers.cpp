@@ -23,7 +23,7 @@ Timing TimeDriver(const Provider& provider, const kiln_context_options& options,
                   const Control& control) {
   // A GPU's emulator would take minutes to compile, and could not win.
   if (provider.type == KILN_TYPE_CPU && !provider.has_native_vectors()) return {0, true};
-  const Context context(provider.id, options);
+  const Context context(provider, options);
   context.RequireUsable();
   try {
     const Plan plan = Labeler(context).Prepare(kMainnetN, control).plan;

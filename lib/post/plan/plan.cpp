@@ -54,15 +54,16 @@ std::string Plan::Describe() const {
                                    ByteSize(scratch_bytes()));
   if (shape->kind == ShapeKind::kHost) return common;
   if (shape->kind == ShapeKind::kCpu) {
-    return fmt::format("{}, {} sets of {} blocks", common, sets, interleave);
+    return fmt::format("{}, {} sets of {} blocks{}", common, sets, interleave,
+                       prefetch_stages == 2 ? ", prefetched through L2" : "");
   }
   return fmt::format("{}, groups of {}, gap {}, {} steps a launch", common, group_size, gap,
                      steps_per_launch);
 }
 
 std::string Plan::Text() const {
-  return fmt::format(" {} {} {} {} {} {} {} {}\n", variant().Text(), n, groups, interleave, sets,
-                     group_size, gap, steps_per_launch);
+  return fmt::format(" {} {} {} {} {} {} {} {} {}\n", variant().Text(), n, groups, interleave, sets,
+                     group_size, gap, steps_per_launch, prefetch_stages);
 }
 
 std::optional<Plan> Plan::Parse(const std::string& text) {
@@ -70,7 +71,7 @@ std::optional<Plan> Plan::Parse(const std::string& text) {
   std::string name;
   std::istringstream fields(text);
   fields >> name >> plan.n >> plan.groups >> plan.interleave >> plan.sets >> plan.group_size >>
-      plan.gap >> plan.steps_per_launch;
+      plan.gap >> plan.steps_per_launch >> plan.prefetch_stages;
   const Variant variant = Variant::Parse(name);
   plan.shape = ShapeNamed(variant.shape);
   plan.form = variant.form;
@@ -94,34 +95,33 @@ Plan Planner::Default(const Shape& shape, uint32_t n, Form form) const {
     fitted = shape.kind == ShapeKind::kCpu ? DefaultForCpu(plan) : DefaultForGpu(plan);
   }
   if (fitted) return *fitted;
-  Fail(
-      KILN_ERROR_OUT_OF_MEMORY,
-      "N={} takes {} of scratch a label, and the {} shape cannot fit in the {} allowed on provider "
-      "{}; raise the memory limit or lower N",
-      n, ByteSize(n * kEntryBytes), shape.name, ByteSize(budget_), provider_.id);
+  Fail(KILN_ERROR_OUT_OF_MEMORY,
+       "N={} takes {} of scratch a label, and the {} shape cannot fit in the {} allowed on "
+       "{}; raise the memory limit or lower N",
+       n, ByteSize(n * kEntryBytes), shape.name, ByteSize(budget_), provider_.title());
 }
 
 std::optional<Plan> Planner::DefaultForCpu(Plan plan) const {
   // Beyond this, more labels in flight are not worth their memory.
   const uint64_t share = std::min(budget_ / plan.groups, 256 * kMiB);
   const auto fits = [&] { return plan.group_bytes() <= share && GroupsPerBuffer(plan) != 0; };
+  // A narrower set mixes sooner, so it takes more of them to outlast a cache miss.
+  const bool is_wide = plan.shape->vector_width == 16;
+  plan.sets = is_wide ? 3 : 4;
   if (plan.shape->is_in_words()) {
-    plan.interleave = provider_.vector_latency;  // More blocks would only spill.
-    plan.sets = 3;
+    plan.interleave = is_wide ? provider_.vector_latency : 1;  // More blocks would only spill.
     if (fits()) return Fit(plan);
-    ++plan.shape;  // With fewer sets, rows are faster.
+    plan.shape = RowShape(plan.shape->vector_width);  // With fewer sets, rows are faster.
   }
   // AVX-512 has registers for all the blocks that its latency needs; AVX2's hold three.
-  plan.interleave = plan.shape->vector_width == 16 ? 2 * provider_.vector_latency : 3;
-  // A narrower set mixes sooner, so it takes more of them to outlast a cache miss.
-  plan.sets = plan.shape->vector_width == 16 ? 3 : 4;
+  plan.interleave = is_wide ? 2 * provider_.vector_latency : 3;
   while (!fits()) {
     if (plan.sets > 1) {
       --plan.sets;
     } else if (plan.interleave > 1) {
       --plan.interleave;
     } else if (plan.shape->vector_width > 4) {
-      ++plan.shape;  // The next narrower one.
+      plan.shape = RowShape(plan.shape->vector_width / 2);
     } else {
       break;
     }
@@ -171,7 +171,7 @@ bool Planner::IsLegal(const Plan& plan) const {
   if (plan.shape->kind == ShapeKind::kHost) return true;
   if (plan.shape->kind == ShapeKind::kCpu) {
     return plan.interleave >= 1 && plan.interleave <= 8 && plan.sets >= 1 && plan.sets <= 8 &&
-           plan.gap == 1;
+           (plan.prefetch_stages == 1 || plan.prefetch_stages == 2) && plan.gap == 1;
   }
   const uint32_t smallest = SmallestGroup(*plan.shape);
   return std::has_single_bit(plan.group_size) && plan.group_size >= smallest &&

@@ -23,6 +23,7 @@ struct Plan {
   // CPU shapes; see cpu.cl.
   uint32_t interleave = 1;
   uint32_t sets = 1;
+  uint32_t prefetch_stages = 1;  // 1 or 2; see vector.cl.
 
   // GPU and CUDA shapes; see gpu.cl.
   uint32_t group_size = 1;

@@ -21,8 +21,8 @@ ProgramSpec SpecOf(const Provider& provider, const Plan& plan) {
                                     HashLanes(shape), buffers / 8, buffers % 8);
   std::string_view source;
   if (shape.kind == ShapeKind::kCpu) {
-    defines += fmt::format(" -DVECTOR_WIDTH={} -DINTERLEAVE={} -DSETS={}", shape.vector_width,
-                           plan.interleave, plan.sets);
+    defines += fmt::format(" -DVECTOR_WIDTH={} -DINTERLEAVE={} -DSETS={} -DPREFETCH_STAGES={}",
+                           shape.vector_width, plan.interleave, plan.sets, plan.prefetch_stages);
     source = shape.is_in_words() ? embedded::romix_words : embedded::romix_rows;
   } else {
     defines += fmt::format(" -DGROUP_LABELS={}", plan.group_labels());

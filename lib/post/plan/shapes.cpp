@@ -11,12 +11,14 @@ namespace kiln::post {
 namespace {
 
 constexpr Shape kHost{"host", ShapeKind::kHost, 0, 0, 1};
-// In order of preference until one is measured.
+// In order of preference until one is measured. words8 beats rows8 on a core of its own, and loses
+// on one that two threads share.
 constexpr std::array kShapes{
-    Shape{"words16", ShapeKind::kCpu, 16, 16, 1}, Shape{"rows16", ShapeKind::kCpu, 16, 4, 1},
-    Shape{"rows8", ShapeKind::kCpu, 8, 2, 1},     Shape{"rows4", ShapeKind::kCpu, 4, 1, 1},
-    Shape{"lane", ShapeKind::kGpu, 0, 0, 1},      Shape{"cuda-lane", ShapeKind::kCuda, 0, 0, 1},
-    Shape{"quad", ShapeKind::kGpu, 0, 0, 4},      Shape{"cuda-quad", ShapeKind::kCuda, 0, 0, 4}};
+    Shape{"words16", ShapeKind::kCpu, 16, 16, 1},  Shape{"rows16", ShapeKind::kCpu, 16, 4, 1},
+    Shape{"rows8", ShapeKind::kCpu, 8, 2, 1},      Shape{"words8", ShapeKind::kCpu, 8, 8, 1},
+    Shape{"rows4", ShapeKind::kCpu, 4, 1, 1},      Shape{"lane", ShapeKind::kGpu, 0, 0, 1},
+    Shape{"cuda-lane", ShapeKind::kCuda, 0, 0, 1}, Shape{"quad", ShapeKind::kGpu, 0, 0, 4},
+    Shape{"cuda-quad", ShapeKind::kCuda, 0, 0, 4}};
 
 bool Reaches(const Provider& provider, const Shape& shape) {
   return shape.kind == ShapeKind::kCuda ? provider.cuda_device.has_value()
@@ -40,6 +42,10 @@ const Shape& HostShape() { return kHost; }
 const Shape* ShapeNamed(std::string_view name) {
   const auto* const shape = std::ranges::find(kShapes, name, &Shape::name);
   return shape != kShapes.end() ? shape : nullptr;
+}
+
+const Shape* RowShape(uint32_t vector_width) {
+  return ShapeNamed(fmt::format("rows{}", vector_width));
 }
 
 std::vector<std::string_view> VariantNames() {

@@ -11,7 +11,6 @@ namespace kiln::post {
 
 enum class ShapeKind : uint8_t { kHost, kCpu, kGpu, kCuda };
 
-// They lie in one array, where each CPU shape is followed by one that needs less memory.
 struct Shape {
   const char* name;
   ShapeKind kind;
@@ -29,6 +28,9 @@ const Shape& HostShape();
 
 // Null if there is none.
 const Shape* ShapeNamed(std::string_view name);
+
+// For vectors of 4, 8 or 16 words.
+const Shape* RowShape(uint32_t vector_width);
 
 // What KILN_VARIANT may name, apart from cpu and gpu.
 std::vector<std::string_view> VariantNames();

@@ -41,6 +41,14 @@ double TimeEngine(const Context& context, CheckedEngine& engine, const Control& 
   return rate;
 }
 
+// Two stages of prefetch pay only with enough labels in flight, so these change together.
+Plan ForFarMemory(Plan plan) {
+  plan.prefetch_stages = 2;
+  plan.sets = 4;
+  if (!plan.shape->is_in_words()) plan.interleave = std::max(plan.interleave, 3U);
+  return plan;
+}
+
 // Improves a plan one setting at a time.
 class Tuner {
  public:
@@ -58,10 +66,13 @@ class Tuner {
   }
 
   void TuneCpu() {
-    const auto interleaves =
-        best_.shape->is_in_words() ? std::vector{1U, 2U} : std::vector{2U, 3U, 4U};
+    Try(ForFarMemory(best_));
+    // A block of words takes 16 registers, which is all that AVX2 has.
+    const auto of_words = best_.shape->vector_width == 16 ? std::vector{1U, 2U} : std::vector{1U};
+    const auto interleaves = best_.shape->is_in_words() ? of_words : std::vector{2U, 3U, 4U};
     for (const uint32_t interleave : interleaves) Try(With(&Plan::interleave, interleave));
     for (const uint32_t sets : {2U, 3U, 4U}) Try(With(&Plan::sets, sets));
+    for (const uint32_t stages : {1U, 2U}) Try(With(&Plan::prefetch_stages, stages));
   }
 
   void TuneGpu() {
@@ -184,7 +195,9 @@ Tuning Tune(const TuningRun& run, Tuning so_far) {
   const auto is_for_cpus = [](const Shape& shape) { return shape.kind == ShapeKind::kCpu; };
   Tuner tuner(run, std::move(so_far));
   for (const Shape* shape : CandidateShapes(run.context.provider(), run.context.variant().shape)) {
-    if (is_for_cpus(*shape) == is_for_cpus(first)) tuner.TryShape(*shape);
+    // A driver may prefer half of the processor's widest vector, but not less than 256 bits.
+    const bool is_too_narrow = shape->vector_width < std::min(8U, first.vector_width);
+    if (is_for_cpus(*shape) == is_for_cpus(first) && !is_too_narrow) tuner.TryShape(*shape);
   }
   if (is_for_cpus(first)) {
     tuner.TuneCpu();

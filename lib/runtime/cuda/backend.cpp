@@ -179,10 +179,10 @@ class CudaBackend final : public Backend {
     }
   }
 
-  std::unique_ptr<Program> Load(std::string_view image, const std::string& /*options*/) override {
-    const auto loaded =
-        modules_->try_emplace(image.data(), c_, cuda().cuModuleUnload, "load the kernels",
-                              cuda().cuModuleLoadData, static_cast<const void*>(image.data()));
+  std::unique_ptr<Program> Load(const ProgramSpec& spec) override {
+    const auto loaded = modules_->try_emplace(spec.source.data(), c_, cuda().cuModuleUnload,
+                                              "load the kernels", cuda().cuModuleLoadData,
+                                              static_cast<const void*>(spec.source.data()));
     return std::make_unique<CudaProgram>(*c_, stream(), loaded.first->second.get());
   }
 

@@ -13,12 +13,15 @@ std::unique_ptr<Backend> OpenClBackend::WithAnotherQueue() const {
   });
 }
 
-std::unique_ptr<Program> OpenClBackend::Load(std::string_view image, const std::string& options) {
+std::unique_ptr<Program> OpenClBackend::Load(const ProgramSpec& spec) {
   return Translated([&] {
-    cl::Program& program = shared_->programs[{image.data(), options}];
+    cl::Program& program = shared_->programs[{spec.source.data(), spec.options}];
     if (program() == nullptr) {
-      program = BuildProgram(heap().context(), heap().device(), image, options, shared_->cache,
-                             shared_->log);
+      program = BuildProgram({.provider = shared_->provider,
+                              .context = heap().context(),
+                              .device = heap().device(),
+                              .spec = spec},
+                             shared_->cache, shared_->log);
     }
     return KernelsOf(program, commands_);
   });

@@ -23,7 +23,7 @@ class OpenClBackend final : public Backend {
 
   [[nodiscard]] void* handle() const override { return commands_.queue()(); }
   [[nodiscard]] std::unique_ptr<Backend> WithAnotherQueue() const override;
-  std::unique_ptr<Program> Load(std::string_view image, const std::string& options) override;
+  std::unique_ptr<Program> Load(const ProgramSpec& spec) override;
 
   std::unique_ptr<DeviceMemory> Allocate(uint64_t size) override;
   std::unique_ptr<DeviceMemory> AllocateZeroed(uint64_t size) override;

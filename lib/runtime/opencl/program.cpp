@@ -16,42 +16,69 @@ std::string BuildLog(const cl::Program& program, const cl::Device& device) {
   }
 }
 
-}  // namespace
-
-cl::Program BuildProgram(const cl::Context& context, const cl::Device& device,
-                         std::string_view source, const std::string& options, const Cache& cache,
-                         const Logger& log) {
-  if (const auto cached = cache.Load("program", {source, options})) {
-    RequireRoomToCompile(Compiles::kFromBinary);
-    try {
-      cl::Program program(context, {device}, {{cached->begin(), cached->end()}});
-      program.build({device}, options.c_str());
-      log(KILN_LOG_DEBUG, "loaded a cached program ({})", options);
-      return program;
-    } catch (const cl::Error& error) {
-      log(KILN_LOG_INFO, "the driver refused a cached program: {}", Describe(error));
-    }
-  }
-
-  RequireRoomToCompile(Compiles::kFromSource);
-  const Stopwatch stopwatch;
-  cl::Program program(context, std::string(source));
+// Null if the driver refuses it.
+cl::Program FromBinary(const BuildRequest& request, const std::string& binary, const Logger& log) {
+  RequireRoomToCompile(Compiles::kFromBinary);
   try {
-    program.build({device}, options.c_str());
+    cl::Program program(request.context, {request.device}, {{binary.begin(), binary.end()}});
+    program.build({request.device}, request.spec.options.c_str());
+    return program;
+  } catch (const cl::Error& error) {
+    log(KILN_LOG_INFO, "the driver refused a cached program: {}", Describe(error));
+    return {};
+  }
+}
+
+cl::Program FromSource(const BuildRequest& request) {
+  RequireRoomToCompile(Compiles::kFromSource);
+  cl::Program program(request.context, std::string(request.spec.source));
+  try {
+    program.build({request.device}, request.spec.options.c_str());
   } catch (const cl::Error& error) {
     Fail(KILN_ERROR_BUILD, "the driver cannot build Kiln's kernels ({}); update it. Its log:\n{}",
-         Describe(error), Printable(Trim(BuildLog(program, device)), "\n\t"));
+         Describe(error), Printable(Trim(BuildLog(program, request.device)), "\n\t"));
   }
+  return program;
+}
+
+// Empty if the driver gives none.
+std::string BinaryOf(const cl::Program& program, const Logger& log) {
   try {
     // In a client's context, the other devices have empty ones.
     for (const std::vector<unsigned char>& binary : program.getInfo<CL_PROGRAM_BINARIES>()) {
-      if (binary.empty()) continue;
-      cache.Store("program", {source, options}, std::string(binary.begin(), binary.end()));
+      if (!binary.empty()) return {binary.begin(), binary.end()};
     }
   } catch (const cl::Error& error) {
     log(KILN_LOG_INFO, "the driver gave no binary to cache: {}", Describe(error));
   }
-  log(KILN_LOG_DEBUG, "compiled a program in {:.1f} s ({})", stopwatch.seconds(), options);
+  return {};
+}
+
+}  // namespace
+
+// An empty entry in the cache says only that the driver has compiled the program before.
+cl::Program BuildProgram(const BuildRequest& request, const Cache& cache, const Logger& log) {
+  const std::optional<std::string> cached =
+      cache.Load("program", {request.spec.source, request.spec.options});
+  const bool is_with_driver = CachesItsOwnKernels(request.provider) && !request.spec.starts_often;
+  cl::Program program;
+  if (cached && !cached->empty()) {
+    program = FromBinary(request, *cached, log);
+  } else if (cached && is_with_driver) {
+    program = FromSource(request);
+  }
+  if (program() != nullptr) {
+    log(KILN_LOG_DEBUG, "loaded a cached program ({})", request.spec.options);
+    return program;
+  }
+
+  log(KILN_LOG_INFO, "{}", kCompilingNotice);
+  const Stopwatch stopwatch;
+  program = FromSource(request);
+  const std::string binary = is_with_driver ? "" : BinaryOf(program, log);
+  cache.Store("program", {request.spec.source, request.spec.options}, binary);
+  log(KILN_LOG_DEBUG, "compiled a program in {:.1f} s ({})", stopwatch.seconds(),
+      request.spec.options);
   return program;
 }
 

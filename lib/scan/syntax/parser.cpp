@@ -94,11 +94,13 @@ class Parser {
   // That may start within a character, which only \B could tell.
   [[nodiscard]] Node Repeated(Node body, uint32_t min, uint32_t max) const {
     const bool may_merge =
-        encoding_ == Encoding::kUtf8 && max == kUnbounded && min <= 1 && !may_have_non_boundary_;
+        encoding_ == Encoding::kUtf8 && max == kUnbounded && !may_have_non_boundary_;
     const std::optional<Symbols> ascii = may_merge ? AsciiOfOpenClass(body) : std::nullopt;
     if (!ascii) return Node::Repeat(std::move(body), min, max);
     Node rest = Node::Repeat(Node::Leaf(*ascii | kHighBytes), 0, kUnbounded);
-    return min == 0 ? rest : Node::Sequence({std::move(body), std::move(rest)});
+    if (min == 0) return rest;
+    Node needed = min == 1 ? std::move(body) : Node::Repeat(std::move(body), min, min);
+    return Node::Sequence({std::move(needed), std::move(rest)});
   }
 
   std::optional<std::pair<uint32_t, uint32_t>> Operator() {
