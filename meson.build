@@ -74,6 +74,9 @@ if get_option('tools')
   subdir('tools')
 endif
 subdir('packaging')
+if get_option('python_package')
+  subdir('bindings/python')
+endif
 # The tests run the tools too.
 if get_option('tests') and get_option('tools') and not meson.is_subproject()
   subdir('test')

@@ -30,7 +30,8 @@ endforeach
 if get_option('tools')
   install_man(
     '../docs/man/kiln-bench.1', '../docs/man/kiln-info.1', '../docs/man/kiln-post.1',
-    '../docs/man/kiln-scan.1', mpi.found() ? '../docs/man/kiln-post-mpi.1' : [],
+    '../docs/man/kiln-scan.1', '../docs/man/kiln-secrets.1',
+    mpi.found() ? '../docs/man/kiln-post-mpi.1' : [],
   )
 endif
 install_data('../LICENSE', install_dir: get_option('datadir') / 'doc/kiln')

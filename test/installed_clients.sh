@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # An installation serves its tools, their man pages, and each of the manual's examples, from outside
-# the checkout.
+# the checkout. STANDIN_FOLDER may name the stand-in CUDA driver's.
 # usage: installed_clients.sh PREFIX | --build BUILD_DIRECTORY
 set -euo pipefail
 source_root=$(realpath "$(dirname "$0")/..")
@@ -29,6 +29,9 @@ prints() {
   diff <(echo "$1") <(echo "$output")
 }
 
+# LANGUAGE PAGE
+code_block() { sed -n "/^\`\`\`$1/,/^\`\`\`\$/{/^\`\`\`/!p}" "$source_root/$2"; }
+
 # TOOL, then its commands. Its man page has every flag that its help has.
 check_man_page() {
   local command flag
@@ -43,6 +46,7 @@ check_man_page() {
 }
 check_man_page kiln-info
 check_man_page kiln-scan
+check_man_page kiln-secrets
 check_man_page kiln-post init verify status merge find-nonce reset
 check_man_page kiln-bench post postdata tune optim scan trace report
 
@@ -58,12 +62,18 @@ prints '1 0 3' ./secrets
 ./train | awk 'NR == 1 { first = $4 } END { exit !($4 ~ /^0\./ && $4 < first / 50) }'
 
 echo 'C++, through CMake'
-# shellcheck disable=SC2016 # These are Markdown's backquotes.
-diff labels.cpp <(sed -n '/^```cpp/,/^```$/{/^```/!p}' "$source_root/README.md")
+diff labels.cpp <(code_block cpp README.md)
 cmake -G Ninja -B cmake -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror'
 cmake --build cmake
 prints "$(./labels | tr -d '\n')" cmake/labels
 prints 'pattern 0 is in: password = hunter2' cmake/shared_queue
+
+echo "C++, from each family's page"
+for name in post optim scan trace; do
+  code_block cpp docs/$name.md >page.cpp
+  c++ -std=c++20 -Wall -Wextra -Werror page.cpp "${flags[@]}" -Wl,-rpath,"$libdir" -o page
+  prints "$(code_block text docs/$name.md)" ./page
+done
 
 echo 'Go, through cgo'
 GOCACHE=$work/go CGO_LDFLAGS=-Wl,-rpath,$libdir go build initialise.go
@@ -71,9 +81,12 @@ nonce=$(./initialise data)
 "$prefix/bin/kiln-post" verify --datadir data --percent 2 --provider host
 "$prefix/bin/kiln-post" status --datadir data --json | grep "\"nonce\": ${nonce#nonce },"
 
-echo 'Rust'
-rustc --edition 2021 trace.rs -L "$libdir" -C link-arg=-Wl,-rpath,"$libdir"
-prints $'[5, 30, 0] of 32\n[2, 10, 0] of 32\n[3, 20, 0] of 32' ./trace
-
-echo 'Python, with NumPy'
-prints '1.00 -2.00 3.00 0.50' "${PYTHON:-/usr/bin/python3}" train.py "$libdir/libkiln.so"
+echo 'Rust, through Cargo'
+cp -r "$source_root/bindings/rust" crate
+LD_LIBRARY_PATH=$libdir CARGO_TARGET_DIR=$PWD/rust cargo test --offline --manifest-path crate/Cargo.toml
+columns=$'[5, 30, 0] of 32\n[2, 10, 0] of 32\n[3, 20, 0] of 32'
+prints "$columns" env LD_LIBRARY_PATH="$libdir" rust/debug/examples/sp1_trace
+prints $'always: [2]\nfile 1: detector 0\nfile 1: detector 1' env LD_LIBRARY_PATH="$libdir" rust/debug/examples/keyhog_shard
+if [[ -n ${STANDIN_FOLDER:-} ]]; then
+  prints "$columns" env LD_LIBRARY_PATH="$libdir:$STANDIN_FOLDER" rust/debug/examples/sp1_trace --cuda
+fi

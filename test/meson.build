@@ -40,11 +40,11 @@ support = declare_dependency(
 subjects = {
   'core': ['core', 'os', 'released'],
   'runtime': ['breakdown', 'cards', 'fallback', 'handles', 'hangs', 'interop', 'lent_memory', 'runtime'],
-  'optim': ['calls', 'known_answers', 'properties'],
+  'optim': ['calls', 'known_answers', 'properties', 'resting'],
   'post': ['calls', 'economy', 'faults', 'known_answers', 'plan', 'properties'],
   'postdata': ['devices', 'format', 'init', 'mishaps', 'verify'],
   'scan': ['cache', 'calls', 'differential', 'utf8'],
-  'trace': ['trace'],
+  'trace': ['global', 'trace'],
 }
 helpers = {'optim': 'optim/model.cpp', 'runtime': 'runtime/workloads.cpp', 'scan': 'scan/scanning.cpp'}
 # These subjects see only what users see, and need Linux's own programs.
@@ -52,6 +52,7 @@ outside = {
   'clients': ['classes', 'guest'],
   'compat': ['gpu_setup', 'libpost'],
   'tools': ['crash', 'drivers', 'info', 'operator', 'post', 'scan'],
+  'secrets': ['locator', 'reports', 'rules', 'sources'],
 }
 
 programs = {}
@@ -62,7 +63,7 @@ foreach subject, names : subjects + (all_tests ? outside : {})
   endforeach
   programs += {subject: executable(
     'test-' + subject, sources,
-    dependencies: support,
+    dependencies: [support, subject == 'secrets' ? secrets_locator : []],
     # The shim goes before the OpenCL loader.
     link_with: [opencl_shim, subject in outside ? [libgpu_setup, libkiln] : internals],
     override_options: unoptimised,
@@ -77,7 +78,9 @@ base_environment = {
   'KILN_LOG': '',
   'KILN_VARIANT': '',
   # With glibc 2.25 and later, the second keeps LeakSanitizer from crashing on a driver's threads.
-  'ASAN_OPTIONS': 'verify_asan_link_order=0:intercept_tls_get_addr=0',
+  # The third is for LLVM, which puts its own signal stack on the thread that loads it: when that
+  # thread ends, AddressSanitizer would try to unmap it.
+  'ASAN_OPTIONS': 'verify_asan_link_order=0:intercept_tls_get_addr=0:use_sigaltstack=0',
   'LSAN_OPTIONS': 'print_suppressions=0:suppressions=' + meson.current_source_dir() / 'leaks.supp',
   'UBSAN_OPTIONS': 'halt_on_error=1:print_stacktrace=1',
 }
@@ -101,9 +104,10 @@ no_opencl = {'OCL_ICD_VENDORS': meson.current_source_dir() / 'data' / 'directory
 discrete = {'SHIM_GPU': 'discrete'}
 
 # Sanitizers do not see into kernels, so a suite that only adds kernels or length to another
-# tells them nothing. The last two cannot run under a sanitizer.
+# tells them nothing. The last three cannot run under a sanitizer.
 unsanitized = [
   'post_long_known_answers gpu', 'post_long_known_answers host', 'driver_address_space', 'guest_fork',
+  'secrets_memory',
 ]
 
 # A Boost suite, its program, the variants to run it on, and more environment.
@@ -131,7 +135,8 @@ quick = [
   ['optim_geometry', 'optim', ['cpu'], {'POCL_MAX_PTHREAD_COUNT': '1'}],
   ['optim_geometry', 'optim', ['gpu'], {'POCL_MAX_WORK_GROUP_SIZE': '32'}],
   ['optim_calls', 'optim', ['host', 'cpu', 'gpu'], {}],
-  ['post_known_answers', 'post', ['host', 'words16', 'rows16', 'rows8', 'rows4', 'lane', 'quad'], {}],
+  ['optim_resting', 'optim', ['host', 'cpu', 'gpu', 'cuda-only'], {}],
+  ['post_known_answers', 'post', ['host', 'words16', 'rows16', 'words8', 'rows8', 'rows4', 'lane', 'quad'], {}],
   ['post_known_answers', 'post', ['words16-plain', 'rows8-plain', 'lane-plain', 'quad-plain'], few_lanes],
   ['post_long_known_answers', 'post', ['host', 'cpu', 'gpu'], {}],
   ['post_properties', 'post', ['host', 'cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad'], {}],
@@ -140,7 +145,7 @@ quick = [
   ['post_many_buffers', 'post', [''], {'POCL_MEMORY_LIMIT': '1'}],
   ['post_largest_n', 'post', ['cpu'], {}],
   ['post_tuning', 'post', ['cpu'], {}],
-  ['post_calls', 'post', ['host', 'cpu'], {}],
+  ['post_calls', 'post', ['host', 'cpu', 'gpu'], {}],
   ['post_faults', 'post', ['cpu', 'gpu'], {}],
   ['post_economy', 'post', ['lane'], discrete],
   ['post_gpu_faults', 'post', ['gpu'], {}],
@@ -166,6 +171,10 @@ quick = [
   ['trace_known_answers', 'trace', ['cpu-wrapped'], {}],
   ['trace_known_answers', 'trace', ['cuda-wrapped'], no_opencl],
   ['trace_properties', 'trace', ['host', 'cpu', 'gpu', 'cuda-only'], {}],
+  ['trace_global', 'trace', ['host', 'cpu', 'gpu', 'cpu-plain', 'gpu-plain'], {}],
+  ['trace_global', 'trace', ['cuda-wrapped'], no_opencl],
+  ['trace_global_properties', 'trace', ['host', 'cpu', 'gpu', 'cuda-only'], {}],
+  ['trace_global_samples', 'trace', [''], {}],
   ['gpu_setup', 'compat', [''], {}],
   ['gpu_setup_dual', 'compat', ['cuda'], {'SHIM_GPU': '1'}],
   ['libpost', 'compat', [''], {}],
@@ -178,6 +187,13 @@ quick = [
   ['tool_post', 'tools', [''], {}],
   ['tool_operator', 'tools', [''], {}],
   ['tool_scan', 'tools', [''], {}],
+  ['secrets_locator', 'secrets', [''], {}],
+  ['secrets_config', 'secrets', [''], {}],
+  ['secrets_rules', 'secrets', ['cpu', 'host'], {}],
+  ['secrets_files', 'secrets', ['cpu', 'host'], {}],
+  ['secrets_git', 'secrets', [''], {}],
+  ['secrets_reports', 'secrets', [''], {}],
+  ['secrets_memory', 'secrets', [''], {}],
   ['tool_crashes', 'tools', [''], {}],
   ['driver_crashes', 'tools', [''], {}],
   ['driver_obstacles', 'tools', [''], {}],
@@ -192,11 +208,12 @@ full = [
   ['post_known_answers', 'post', ['cuda-wrapped', 'cuda-quad'], few_lanes + no_opencl],
   ['scan_differential', 'scan', ['cuda-only', 'cpu-plain', 'gpu-plain'], {}],
   ['scan_utf8', 'scan', ['cuda-only'], {}],
-  ['post_long_known_answers', 'post', ['words16', 'rows16', 'rows4', 'quad', 'cuda-lane'], {}],
+  ['post_long_known_answers', 'post', ['words16', 'rows16', 'words8', 'rows4', 'quad', 'cuda-lane'], {}],
   ['post_properties', 'post', ['words16', 'rows16', 'rows4'], {}],
-  ['post_geometry', 'post', ['words16', 'rows16', 'rows8', 'rows4'], {}],
-  ['post_calls', 'post', ['gpu', 'cuda'], {}],
+  ['post_geometry', 'post', ['words16', 'rows16', 'words8', 'rows8', 'rows4'], {}],
+  ['post_calls', 'post', ['cuda'], {}],
   ['post_tuning', 'post', ['gpu'], {}],
+  ['post_first_tuning', 'post', [''], {}],
   ['post_largest_n', 'post', ['gpu'], {'POCL_MEMORY_LIMIT': '4'}],
   ['post_beyond_4_gib', 'post', ['gpu'], {'POCL_MEMORY_LIMIT': '16'}],
   ['post_beyond_4_gib', 'post', ['cuda'], {'STANDIN_MEMORY_MIB': '5632'}],
@@ -224,7 +241,7 @@ foreach tier, suites : {'quick': quick, 'full': full}
       if tier == 'quick'
         labels += ['library']
         labels += needs_card or name in unsanitized or variant.endswith('-plain') ? [] : ['sanitizable']
-        labels += variant == 'host' or suite[0] in driverless ? ['host'] : []
+        labels += (variant == 'host' and suite[1] not in outside) or suite[0] in driverless ? ['host'] : []
       endif
       if not all_tests and (needs_card or suite[1] in outside)
         continue
@@ -259,15 +276,16 @@ endforeach
 foreach run : [
   ['optim', ['cpu', 'gpu'], 'quick'],
   ['post', ['rows8', 'lane', 'quad'], 'quick'],
-  ['post', ['words16', 'rows16', 'rows4'], 'full'],
+  ['post', ['words16', 'rows16', 'words8', 'rows4'], 'full'],
   ['scan', ['cpu', 'gpu'], 'quick'],
   ['trace', ['cpu', 'gpu'], 'quick'],
+  ['trace_global', ['cpu', 'gpu'], 'quick'],
 ]
   suites += run[0] + '_geometry'
   foreach shape : run[1]
     test(
       '@0@_oclgrind @1@'.format(run[0], shape), files('under_oclgrind.sh'),
-      args: [programs[run[0]], '--run_test=@0@_geometry'.format(run[0]), '--', shape],
+      args: [programs[run[0].split('_')[0]], '--run_test=@0@_geometry'.format(run[0]), '--', shape],
       suite: run[2],
       priority: 1, # These need no compiled kernels, which the first of the others are making.
       timeout: 900,
@@ -324,11 +342,28 @@ if get_option('b_sanitize') == 'none' and not get_option('b_coverage')
   test(
     'installed_clients', files('installed_clients.sh'),
     args: ['--build', meson.project_build_root()],
-    env: base_environment,
+    env: base_environment + (have_cuda ? {'STANDIN_FOLDER': standin_folder} : {}),
     suite: 'quick',
     priority: 2,
     timeout: 600,
   )
+endif
+
+if get_option('python_package')
+  # A file of tests, its tier, and more environment.
+  foreach run : [['package', 'quick', {}], ['cuda', 'quick', card + no_opencl], ['adamw', 'full', {}]]
+    if run[0] == 'cuda' and not have_cuda
+      test('python ' + run[0], skip[0], args: skip[1], suite: run[1])
+      continue
+    endif
+    test(
+      'python ' + run[0], files('python/run.sh'),
+      args: [meson.project_build_root(), python.full_path(), files('python/test_@0@.py'.format(run[0]))],
+      env: base_environment + run[2],
+      suite: run[1],
+      timeout: 900,
+    )
+  endforeach
 endif
 
 executables = []

@@ -13,7 +13,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        command: [.ci/run, tools/dev cross]
+        command: [.ci/run, tools/dev cross, tools/dev test --full]
     runs-on: ubuntu-24.04
     container: debian:12
     steps:

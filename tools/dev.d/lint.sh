@@ -2,18 +2,20 @@
 # shellcheck shell=bash
 
 # MinGW is for its headers, with which clang-tidy reads the Windows port.
-lint_packages=(clang-format-19 clang-tidy-19 shellcheck g++-mingw-w64-x86-64-posix flake8 mypy
-  python3-numpy)
+lint_packages=(clang-format-19 clang-tidy-19 shellcheck g++-mingw-w64-x86-64-posix)
 
 # Patterns of names.
 sources() {
   local pattern
-  for pattern in "$@"; do find cl cuda docs include lib packaging test tools -name "$pattern"; done
+  for pattern in "$@"; do
+    find bindings cl cuda docs include lib packaging test tools -name target -prune -o -name "$pattern" -print
+  done
 }
 
 formatted_sources() { sources '*.c' '*.cpp' '*.hpp' '*.h' '*.cl' '*.cu' '*.cuh'; }
 
 install_formatters() {
+  pip_install mypy==2.5.0 ruff==0.17.8
   install_unless gofmt golang-go
   if ! rustfmt --version &>/dev/null; then install rustfmt; fi
 }
@@ -23,7 +25,8 @@ format() {
   install_formatters
   formatted_sources | xargs clang-format-19 -i
   sources '*.go' | xargs gofmt -w
-  sources '*.rs' | xargs rustfmt
+  sources '*.rs' | xargs rustfmt --edition 2021
+  build/python/bin/ruff format --no-cache --quiet bindings/python test/python tools/benchmarks
 }
 
 # FILE. Most of clang-tidy's time goes into system headers, so it reads lib/, test/ and tools/ as one
@@ -86,21 +89,24 @@ tidy() {
 lint_other_languages() {
   sources '*.sh' | xargs shellcheck --external-sources tools/dev .ci/run
 
-  sources '*.py' | xargs /usr/bin/python3 -m flake8 --max-line-length 100
-  sources '*.py' | xargs /usr/bin/python3 -m mypy --strict --cache-dir build/mypy
+  sources '*.py' '*.pyi' | xargs build/python/bin/ruff check --no-cache --quiet
+  build/python/bin/ruff format --no-cache --quiet --diff bindings/python test/python tools/benchmarks
+  sources '*.py' '*.pyi' | grep -v ^test/python/ | xargs build/python/bin/mypy --cache-dir build/mypy
 
   sources '*.go' | xargs gofmt -d | diff /dev/null -
   sources '*.go' | PKG_CONFIG_PATH=$PWD/build/meson-uninstalled CGO_CFLAGS=-I$PWD/include xargs go vet
 
+  install_unless cargo cargo
   if ! clippy-driver --version &>/dev/null; then install rust-clippy; fi
-  sources '*.rs' | xargs rustfmt --check
-  sources '*.rs' | xargs -n 1 clippy-driver --edition 2021 -D warnings --emit metadata \
-    --out-dir build/lint
+  sources '*.rs' | xargs rustfmt --edition 2021 --check
+  PKG_CONFIG_PATH=$PWD/build/meson-uninstalled CARGO_TARGET_DIR=$PWD/build/rust \
+    cargo clippy --manifest-path bindings/rust/Cargo.toml --offline --quiet --all-targets -- -D warnings
 }
 
 lint() {
   install_build_packages "${lint_packages[@]}"
   install_formatters
+  enable_python
   compile
   formatted_sources | xargs clang-format-19 --dry-run --Werror
   tidy 2> >(grep -v 'warnings\? generated' >&2)

@@ -51,7 +51,7 @@ make_deb() {
   echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
   printf 'Source: kiln\n\nPackage: kiln\nArchitecture: any\n' >build/deb/debian/control
   depends=$(cd build/deb && dpkg-shlibdeps -O -xkiln --warnings=0 \
-    debian/kiln/usr/bin/kiln-{bench,info,post,scan} "debian/kiln/usr/$libdir/libkiln.so.0")
+    debian/kiln/usr/bin/kiln-{bench,info,post,scan,secrets} "debian/kiln/usr/$libdir/libkiln.so.0")
   sed -e "s/@version@/$1/; s/@architecture@/$(dpkg --print-architecture)/" \
     -e "s/@size@/$(du -sk "$root/usr" | cut -f1)/; s/@depends@/${depends#*=}/" \
     packaging/debian-control.in >"$root/DEBIAN/control"
@@ -69,5 +69,7 @@ package() {
   tar -C build --owner=0 --group=0 --sort=name --transform "s/^kiln-bundle/$name/" \
     -czf "build/dist/$name.tar.gz" kiln-bundle
   if command -v dpkg-deb >/dev/null; then make_deb "$version"; fi
+  make_wheel build/dist
+  PYTHON=build/python/bin/python test/python/installs.sh build/dist/*.whl >/dev/null
   ls -1 build/dist/*
 }

@@ -1,7 +1,7 @@
 # The test suite, its coverage, and the fuzzer.
 # shellcheck shell=bash
 
-test_packages=(openmpi-bin cmake fakeroot python3-numpy)
+test_packages=(openmpi-bin cmake fakeroot git)
 
 install_test_packages() {
   if grep -qsx VERSION_CODENAME=trixie /etc/os-release; then
@@ -11,7 +11,7 @@ install_test_packages() {
     install_build_packages "${test_packages[@]}" clang-15 libclc-15 rocm-device-libs oclgrind
   fi
   install_unless go golang-go
-  install_unless rustc rustc
+  install_unless cargo cargo
 }
 
 logs=()
@@ -60,6 +60,8 @@ summarise() {
 run_suite() {
   if [[ ${1:-} == --full ]]; then setup=full; fi
   install_test_packages
+  enable_python
+  if [[ $setup == full ]]; then install_torch; fi
   compile
   run_tests build --setup "$setup"
   run_sanitized asan address,undefined

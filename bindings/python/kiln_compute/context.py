@@ -1,0 +1,92 @@
+"""Providers, and the contexts that work on them."""
+
+import functools
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from kiln_compute import _native
+from kiln_compute._arguments import whole_number
+from kiln_compute.errors import KilnWarning, UnknownProviderError
+
+
+@dataclass(frozen=True)
+class Provider:
+    """A device under one driver, or the host."""
+
+    id: int
+    name: str
+    api: Literal["host", "opencl", "cuda"]
+    type: Literal["cpu", "gpu", "other"]
+    is_default: bool
+    platform: str
+    driver: str
+    compute_units: int
+    memory_bytes: int
+    has_exact_floats: bool
+
+
+ProviderChoice = Provider | int | Literal["host"] | None
+
+
+def providers() -> list[Provider]:
+    """Lists the GPUs, the other OpenCL devices, and last the host, which is always there.
+
+    This loads the drivers. A process that is forked afterwards can use only the host.
+    """
+    return [Provider(**fields) for fields in _native.providers()]
+
+
+class Context:
+    """One provider, with its compiled kernels and its memory. Threads may share it.
+
+    Args:
+        provider: One of `providers()`, its id, or "host", which loads no driver. By default it is
+            the best GPU, else an OpenCL CPU, else the host.
+        memory_limit: The most bytes of scratch memory for labels; 0 lets Kiln choose.
+    """
+
+    def __init__(self, provider: ProviderChoice = None, *, memory_limit: int = 0) -> None:
+        memory_limit = whole_number("memory_limit", memory_limit)
+        if provider == "host":
+            self._device = _native.Device.on_host(memory_limit, 0)
+            self.is_host = True
+            return
+        if isinstance(provider, str):
+            raise UnknownProviderError(f"the provider is {provider!r}; give an id, or 'host'")
+        if provider is None:
+            provider = _native.default_provider()
+        number = provider.id if isinstance(provider, Provider) else provider
+        self._device = _native.Device.on_provider(
+            whole_number("provider", number, bits=32), memory_limit
+        )
+        self.is_host = providers()[number].api == "host"
+
+    def self_test(self) -> None:
+        """Runs every family's known answers, and raises DeviceError if one is wrong."""
+        with working_on(self) as device:
+            device.self_test()
+
+
+@functools.cache
+def default_context() -> Context:
+    """Returns the context that calls use when they are given none."""
+    return Context()
+
+
+def issue_warnings(device: _native.Device) -> None:
+    """Turns what the library has logged since the last time into KilnWarnings."""
+    for message in device.take_warnings():
+        warnings.warn(message, KilnWarning, stacklevel=2)
+
+
+@contextmanager
+def working_on(context: Context | None) -> Iterator[_native.Device]:
+    """For the package's own modules: lends a context's device for some calls."""
+    device = (context or default_context())._device
+    try:
+        yield device
+    finally:
+        issue_warnings(device)

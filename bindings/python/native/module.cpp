@@ -1,0 +1,112 @@
+// Errors, providers and contexts.
+#include <cstdlib>
+
+#include "native.hpp"
+
+namespace kiln::python {
+namespace {
+
+void RaiseFailure(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Failure& failure) {
+    const nb::object type =
+        nb::module_::import_("kiln_compute.errors").attr("for_status")(failure.status());
+    PyErr_SetObject(type.ptr(), ToStr(failure.what()).ptr());
+  }
+}
+
+nb::list ListProviders() {
+  std::vector<kiln_provider_info> providers;
+  {
+    const nb::gil_scoped_release released;
+    providers = Providers();
+  }
+  nb::list list;
+  for (const kiln_provider_info& provider : providers) {
+    nb::dict fields;
+    fields["id"] = provider.id;
+    fields["name"] = ToStr(provider.name);
+    fields["api"] = std::array{"host", "opencl", "cuda"}.at(provider.api);
+    fields["type"] = std::array{"cpu", "gpu", "other"}.at(provider.type);
+    fields["is_default"] = provider.is_default != 0;
+    fields["platform"] = ToStr(provider.platform);
+    fields["driver"] = ToStr(provider.driver);
+    fields["compute_units"] = provider.compute_units;
+    fields["memory_bytes"] = provider.memory_bytes;
+    fields["has_exact_floats"] = provider.has_exact_floats != 0;
+    list.append(fields);
+  }
+  return list;
+}
+
+Device WithWarnings(bool is_cuda, ContextOptions options,
+                    const std::function<Context(ContextOptions)>& open) {
+  auto warnings = std::make_shared<Mailbox<std::string>>();
+  // With KILN_LOG, the library writes to standard error itself.
+  const char* const level = std::getenv("KILN_LOG");
+  if (level == nullptr || *level == '\0') {
+    options.log = [warnings](int32_t severity, std::string_view message) {
+      if (severity <= KILN_LOG_WARNING) warnings->Put(std::string(message));
+    };
+  }
+  return {.context = open(std::move(options)), .is_cuda = is_cuda, .warnings = warnings};
+}
+
+// `parallel` is the function GOMP_parallel, which every OpenMP runtime for Linux has.
+void RunOnOpenMp(void* parallel, void (*work)(void*), void* data) {
+  using Parallel = void(void (*)(void*), void*, unsigned threads, unsigned flags);
+  reinterpret_cast<Parallel*>(parallel)(work, data, 0, 0);
+}
+
+Device OpenProvider(uint32_t provider, uint64_t memory_limit) {
+  return WithWarnings(false, {.memory_limit = memory_limit}, [&](ContextOptions options) {
+    return Context(provider, std::move(options));
+  });
+}
+
+Device OpenHost(uint64_t memory_limit, uintptr_t openmp) {
+  return WithWarnings(false, {.memory_limit = memory_limit}, [&](ContextOptions options) {
+    return Context::OnHost(std::move(options), openmp != 0 ? RunOnOpenMp : nullptr,
+                           std::bit_cast<void*>(openmp));
+  });
+}
+
+Device OpenStream(uintptr_t stream) {
+  return WithWarnings(true, {}, [&](ContextOptions options) {
+    return Context::OnStream(std::bit_cast<CUstream_st*>(stream), std::move(options));
+  });
+}
+
+nb::list TakeWarnings(const Device& device) {
+  nb::list list;
+  for (const std::string& warning : device.warnings->TakeAll()) list.append(ToStr(warning));
+  return list;
+}
+
+void DefineAll(nb::module_& module) {
+  // Contexts are kept until the process ends.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator(RaiseFailure);
+  module.def("version", kiln_version);
+  module.def("providers", ListProviders);
+  module.def("default_provider", kiln_provider_default, WithoutGil());
+  nb::class_<Device>(module, "Device")
+      .def_static("on_provider", OpenProvider, WithoutGil())
+      .def_static("on_host", OpenHost, WithoutGil())
+      .def_static("on_stream", OpenStream, WithoutGil())
+      .def(
+          "finish", [](const Device& device) { device.context.Finish(); }, WithoutGil())
+      .def(
+          "self_test", [](const Device& device) { device.context.SelfTest(); }, WithoutGil())
+      .def("take_warnings", TakeWarnings);
+  DefineOptim(module);
+  DefinePost(module);
+  DefineScan(module);
+  DefineTrace(module);
+}
+
+}  // namespace
+}  // namespace kiln::python
+
+NB_MODULE(_native, module) { kiln::python::DefineAll(module); }

@@ -1,0 +1,124 @@
+#include "tensors.hpp"
+
+namespace kiln::python {
+namespace {
+
+using nb::dlpack::dltensor;
+using nb::dlpack::dtype_code;
+
+// The start of DLPack's DLPackExchangeAPI.
+struct ExchangeApi {
+  uint32_t major_version;
+  uint32_t minor_version;
+  const void* older_api;
+  std::array<const void*, 3> functions_that_allocate;
+  int (*describe)(void* tensor, dltensor* description);
+};
+
+const void* Opened(const nb::handle& capsule, const char* name) {
+  const void* const contents = PyCapsule_GetPointer(capsule.ptr(), name);
+  if (contents == nullptr) throw nb::python_error();
+  return contents;
+}
+
+bool HasType(const dltensor& tensor, dtype_code code, uint8_t bits) {
+  return tensor.dtype ==
+         nb::dlpack::dtype{.code = static_cast<uint8_t>(code), .bits = bits, .lanes = 1};
+}
+
+bool IsComplex(const dltensor& tensor) { return HasType(tensor, dtype_code::Complex, 64); }
+
+std::optional<Memory> MemoryIn(const dltensor& tensor) {
+  Memory memory{.address = std::bit_cast<uintptr_t>(tensor.data) + tensor.byte_offset,
+                .count = IsComplex(tensor) ? 2U : 1U};
+  for (const int64_t size : std::span(tensor.shape, tensor.ndim)) memory.count *= size;
+  if (HasType(tensor, dtype_code::Float, 16)) {
+    memory.type = KILN_FLOAT16;
+  } else if (HasType(tensor, dtype_code::Bfloat, 16)) {
+    memory.type = KILN_BFLOAT16;
+  } else if (!HasType(tensor, dtype_code::Float, 32) && !IsComplex(tensor)) {
+    return std::nullopt;
+  }
+  if (tensor.data == nullptr && memory.count != 0) return std::nullopt;
+  return memory;
+}
+
+void AddLayout(const dltensor& tensor, Layout& layout) {
+  layout.insert(layout.end(), {tensor.device.device_type, tensor.device.device_id,
+                               IsComplex(tensor) ? 1 : 0, tensor.ndim});
+  int64_t row_major_stride = 1;
+  for (int32_t axis = tensor.ndim - 1; axis >= 0; --axis) {
+    const int64_t size = tensor.shape[axis];
+    const int64_t stride = tensor.strides != nullptr ? tensor.strides[axis] : row_major_stride;
+    // Along one element, any stride is the same.
+    layout.insert(layout.end(), {size, size == 1 ? 0 : stride});
+    row_major_stride *= size;
+  }
+}
+
+}  // namespace
+
+TensorReader::TensorReader(nb::type_object tensor_class, nb::object to_capsule)
+    : tensor_class_(std::move(tensor_class)), to_capsule_(std::move(to_capsule)) {
+  const nb::object exchange_api =
+      nb::getattr(tensor_class_, "__dlpack_c_exchange_api__", nb::none());
+  if (PyCapsule_IsValid(exchange_api.ptr(), "dlpack_exchange_api") == 0) return;
+  const auto* const api =
+      static_cast<const ExchangeApi*>(Opened(exchange_api, "dlpack_exchange_api"));
+  if (api->major_version == 1) describe_ = api->describe;
+}
+
+bool TensorReader::IsTensor(const nb::handle& object) const {
+  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(tensor_class_.ptr())) !=
+         0;
+}
+
+void TensorReader::Read(const nb::handle& tensor, const auto& use) const {
+  if (!IsTensor(tensor)) throw nb::type_error("that is no tensor");
+  if (describe_ != nullptr) {
+    dltensor description;
+    if (describe_(tensor.ptr(), &description) != 0) throw nb::python_error();
+    use(description);
+    return;
+  }
+  // A DLManagedTensor starts with its description. The capsule is not consumed, so it frees that.
+  const nb::object capsule = to_capsule_(tensor);
+  use(*static_cast<const dltensor*>(Opened(capsule, "dltensor")));
+}
+
+Memory TensorReader::MemoryOf(const nb::handle& tensor) const {
+  std::optional<Memory> memory = Memory{};
+  if (!tensor.is_none())
+    Read(tensor, [&](const dltensor& description) { memory = MemoryIn(description); });
+  if (!memory) throw nb::type_error("a tensor has no memory, or a type that Kiln lacks");
+  return *memory;
+}
+
+bool TensorReader::ReadLayout(const nb::handle& tensor, Layout& layout) const {
+  layout.clear();
+  try {
+    Read(tensor, [&](const dltensor& description) {
+      if (MemoryIn(description)) AddLayout(description, layout);
+    });
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+  }
+  return !layout.empty();
+}
+
+nb::bytes TensorReader::Fingerprint(const nb::list& tensors) const {
+  Layout numbers;
+  for (const nb::handle tensor : tensors) {
+    // Anything may have been put in a tensor's place.
+    if (!IsTensor(tensor)) continue;
+    Read(tensor, [&](const dltensor& description) {
+      numbers.insert(numbers.end(), {std::bit_cast<intptr_t>(description.data),
+                                     static_cast<int64_t>(description.byte_offset),
+                                     description.dtype.code, description.dtype.bits});
+      AddLayout(description, numbers);
+    });
+  }
+  return nb::bytes(numbers.data(), numbers.size() * sizeof numbers.front());
+}
+
+}  // namespace kiln::python
