@@ -1,64 +1,66 @@
 #!/usr/bin/env python3
-"""Draws the output of `kiln-bench ... --json` as an SVG bar chart, with a panel for each size.
+"""Draws the benchmarks' first table, of each family beside its peer, as an SVG chart.
 
-usage: kiln-bench post --json | tools/chart.py >chart.svg
+usage: tools/chart.py <docs/benchmarks.md >docs/peers.svg
 """
-import json
+import math
 import re
 import sys
 from dataclasses import dataclass
 from html import escape
-from typing import Any
 
-NAME_WIDTH, BAR_WIDTH, FIGURE_WIDTH, ROW_HEIGHT = 330, 360, 90, 24
-OTHERS = {"ceiling", "copy", "fill+rows", "peer", "stream"}
+WIDTH, ROW_HEIGHT = 860, 28
+PEER_X, LEVEL_X = 240, 470  # The second is where Kiln is as fast as its peer.
+PIXELS_PER_TENFOLD = 180
+ROW = re.compile(r"^\| (.+) \| (.+) \| (\d+(?:\.\d+)?) to (\d+(?:\.\d+)?) \|$", re.MULTILINE)
 
 
 @dataclass
-class Bar:
-    name: str
-    rate: float
-    is_kiln: bool
+class Comparison:
+    work: str
+    peer: str
+    least: float
+    most: float
 
 
-def panels_of(results: list[dict[str, Any]]) -> dict[str, list[Bar]]:
-    panels: dict[str, list[Bar]] = {}
-    for row in results:
-        key = next(key for key in row if key.endswith("_per_second"))
-        unit = key.removesuffix("_per_second")
-        size = f"N={row['n']}" if unit == "labels" else f"{row['n']:,} {unit}"
-        is_kiln = row["kind"] not in OTHERS
-        name = f"Kiln: {row['name']}" if is_kiln else row["name"]
-        panels.setdefault(f"{size}: {unit} a second", []).append(Bar(name, row[key], is_kiln))
-    return panels
+def comparisons_in(page: str) -> list[Comparison]:
+    table = page.partition("| Work | Peer | Times as fast |")[2].partition("\n\n")[0]
+    return [Comparison(work, peer, float(least), float(most))
+            for work, peer, least, most in ROW.findall(table)]
+
+
+def x_of(ratio: float) -> float:
+    return LEVEL_X + PIXELS_PER_TENFOLD * math.log10(ratio)
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
-    legal = re.sub(r"[\x00-\x1f]", "\N{REPLACEMENT CHARACTER}", words)
-    return f'<text x="{x:.0f}" y="{y:.0f}"{style}>{escape(legal)}</text>'
+    plain = re.sub(r"[\x00-\x1f`]", "", words)
+    return f'<text x="{x:.0f}" y="{y:.0f}"{style}>{escape(plain)}</text>'
 
 
-def draw(panels: dict[str, list[Bar]]) -> str:
-    shapes = []
-    y = 0
-    for title, bars in panels.items():
-        y += ROW_HEIGHT
-        shapes.append(text(8, y, title, ' font-weight="bold"'))
-        longest = max(bar.rate for bar in bars) or 1
-        for bar in sorted(bars, key=lambda bar: -bar.rate):
-            y += ROW_HEIGHT
-            width = BAR_WIDTH * bar.rate / longest
-            colour = "#c8501e" if bar.is_kiln else "#9aa0a6"
-            shapes += [
-                text(NAME_WIDTH - 8, y, bar.name[:46], ' text-anchor="end"'),
-                f'<rect x="{NAME_WIDTH}" y="{y - 13}" width="{width:.1f}" height="17"'
-                f' fill="{colour}"/>',
-                text(NAME_WIDTH + width + 6, y, f"{bar.rate:,.0f}"),
-            ]
-        y += ROW_HEIGHT // 2
+def draw(comparisons: list[Comparison]) -> str:
+    height = ROW_HEIGHT * (len(comparisons) + 2)
+    bold = ' font-weight="bold"'
+    shapes = [text(8, 20, "Kiln's work", bold), text(PEER_X, 20, "Times as fast as", bold)]
+    for ratio in (0.5, 1, 2, 5, 10, 20, 50):
+        colour = "#202124" if ratio == 1 else "#dadce0"
+        shapes += [
+            text(x_of(ratio), 20, f"{ratio:g}", ' text-anchor="middle"'),
+            f'<path d="M{x_of(ratio):.0f} {ROW_HEIGHT} V{height - 16}" stroke="{colour}"/>',
+        ]
+    for index, row in enumerate(comparisons):
+        y = ROW_HEIGHT * (index + 2) - 4
+        left, right = x_of(row.least), x_of(row.most)
+        shapes += [
+            text(8, y, row.work),
+            text(PEER_X, y, row.peer),
+            f'<rect x="{left:.0f}" y="{y - 13}" width="{max(right - left, 2):.0f}" height="17"'
+            ' fill="#c8501e"/>',
+            text(right + 6, y, f"{row.least:g} to {row.most:g}"),
+        ]
     return "\n".join([
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{NAME_WIDTH + BAR_WIDTH + FIGURE_WIDTH}"'
-        f' height="{y}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}"'
+        ' font-family="sans-serif" font-size="13">',
         '<rect width="100%" height="100%" fill="white"/>',
         *shapes,
         "</svg>",
@@ -66,11 +68,10 @@ def draw(panels: dict[str, list[Bar]]) -> str:
 
 
 def main() -> None:
-    try:
-        panels = panels_of(json.load(sys.stdin.buffer)["results"])
-    except (ValueError, LookupError, TypeError, StopIteration):
-        sys.exit("chart.py: standard input must be the output of a kiln-bench command with --json")
-    sys.stdout.buffer.write(draw(panels).encode() + b"\n")
+    comparisons = comparisons_in(sys.stdin.buffer.read().decode())
+    if not comparisons:
+        sys.exit("chart.py: standard input has no table of peers; give it docs/benchmarks.md")
+    sys.stdout.buffer.write(draw(comparisons).encode() + b"\n")
 
 
 if __name__ == "__main__":

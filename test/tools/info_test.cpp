@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <set>
 
 #include "support/process.hpp"
@@ -25,6 +27,9 @@ std::string Summary(const Json& info) {
   }
   return summary.substr(1);
 }
+
+// A report tunes, and the clock picks the winner. Other tests must not find that plan.
+Words WithOwnCache(const fs::path& root) { return {"KILN_CACHE_DIR=" + (root / "cache").string()}; }
 
 Words WithStandin() {
   return {fmt::format("LD_LIBRARY_PATH={0}/test/shims/standin:{0}/test/shims", KILN_BUILD_ROOT)};
@@ -130,10 +135,11 @@ BOOST_FIXTURE_TEST_CASE(the_line_that_registers_nvidias_opencl_works, TemporaryD
 }
 
 BOOST_FIXTURE_TEST_CASE(a_report_has_every_family_through_both_apis, TemporaryDirectory) {
-  const Exit exit = Run("kiln-bench",
-                        {"report", "--provider=0", "--rounds=1", "--seconds=0.001", "--scrypt-n=2",
-                         "--size=1000", "-o", root / "report"},
-                        Preloading("opencl") + WithStandin() + Words{"SHIM_GPU=1"});
+  const Exit exit =
+      Run("kiln-bench",
+          {"report", "--provider=0", "--rounds=1", "--seconds=0.001", "--scrypt-n=2", "--size=1000",
+           "-o", root / "report"},
+          Preloading("opencl") + WithStandin() + WithOwnCache(root) + Words{"SHIM_GPU=1"});
   BOOST_TEST(exit.status == 0, exit.err);
   const Json report = Json::parse(ReadFile(root / "report"));
   std::set<std::string> found;
@@ -196,21 +202,27 @@ BOOST_AUTO_TEST_CASE(post_has_a_row_for_each_provider_the_ceiling_and_each_peer)
   BOOST_TEST(kinds == "labels labels ceiling peer peer ");
 }
 
-BOOST_AUTO_TEST_CASE(calls_of_a_given_size_are_timed_and_charted_with_names_as_text) {
+BOOST_AUTO_TEST_CASE(calls_of_a_given_size_are_timed) {
   const Exit exit = Run("kiln-bench", {"post", "--json", "--rounds=1", "--seconds=0.01",
                                        "--scrypt-n=16", "--size=1", "--provider=host"});
   BOOST_TEST_REQUIRE(exit.status == 0, exit.err);
-  Json json = Json::parse(exit.out);
-  Json& rows = json.at("results");
-  BOOST_TEST(Text(rows.at(0).at("detail")) == "1 a call");
-  rows.at(0).update({{"name", "<b>&"}, {"labels_per_second", 1000}});
-  rows.at(1).update({{"labels_per_second", 4000}});
-  const Words chart{fs::path(KILN_TEST_DATA) / "../../tools/chart.py"};
-  const std::string svg = Run("python3", chart, {}, json.dump()).out;
-  for (const char* part : {">N=16: ", ">Kiln: &lt;b&gt;&amp;<", "width=\"90.0\"", ">4,000<"}) {
-    BOOST_TEST(Contains(svg, part));
+  BOOST_TEST(Text(Json::parse(exit.out).at("results").at(0).at("detail")) == "1 a call");
+}
+
+BOOST_AUTO_TEST_CASE(the_chart_shows_the_manuals_table_with_names_as_text) {
+  const fs::path source = fs::path(KILN_TEST_DATA) / "../..";
+  const auto chart = [&](const std::string& page) {
+    return Run("python3", {source / "tools/chart.py"}, {}, page);
+  };
+  BOOST_TEST(
+      (chart(ReadFile(source / "docs/benchmarks.md")).out == ReadFile(source / "docs/peers.svg")),
+      "docs/peers.svg is out of date; tools/chart.py says how to draw it");
+  const std::string svg =
+      chart("| Work | Peer | Times as fast |\n|---|---|---|\n| <b>& | it | 1 to 10 |\n").out;
+  for (const char* part : {">&lt;b&gt;&amp;<", ">1 to 10<", "width=\"180\""}) {
+    BOOST_TEST(Contains(svg, part), part);
   }
-  BOOST_TEST(Contains(Run("python3", chart, {}, "[]").err, "must be the output of"));
+  BOOST_TEST(Contains(chart("[]").err, "has no table"));
 }
 
 BOOST_AUTO_TEST_CASE(the_other_families_have_their_baselines) {
@@ -228,6 +240,23 @@ BOOST_AUTO_TEST_CASE(the_other_families_have_their_baselines) {
   BOOST_TEST((traces.starts_with("trace copy fill+rows ") && traces.ends_with("trace reference ")));
 }
 
+BOOST_AUTO_TEST_CASE(a_first_run_says_once_that_it_compiles_and_the_next_does_not) {
+  const Words bench{"trace", "--size=100", "--rounds=1", "--seconds=0.001"};
+  const Words cold{"KILN_CACHE_DIR=" + root.string()};
+  BOOST_TEST(Run("kiln-bench", bench, cold).compiling_notices == 1);
+  BOOST_TEST(Run("kiln-bench", bench, cold).compiling_notices == 0);
+}
+
+BOOST_AUTO_TEST_CASE(the_table_names_the_device_once_and_gives_each_work_its_ratios) {
+  const Exit exit = Run("kiln-bench", {"trace", "--size=100", "--rounds=1", "--seconds=0.001"});
+  const std::string figures = R"(trace +100 +[\d.]+ +0% +[\d.]+x )";
+  const std::string rearranged = figures + R"(copy, [\d.]+x SP1's design +\(.*\)\n)";
+  const std::string computed = figures + R"(reference +\(.*\)\n)";
+  const std::string table =
+      fmt::format("provider 0: .*\n.*\n({}){{14}}({}){{2}}", rearranged, computed);
+  BOOST_TEST(RE2::FullMatch(exit.out, table), exit.out);
+}
+
 BOOST_AUTO_TEST_CASE(bad_input) {
   BOOST_TEST(Contains(Run("kiln-bench", {"post", "--scrypt-n=16", "--against=libm.so.6"}).err,
                       "scryptPositions"));
@@ -239,7 +268,7 @@ BOOST_AUTO_TEST_CASE(a_report_covers_everything_and_survives_a_faulty_device) {
   const Exit exit = Run("kiln-bench",
                         {"report", "--rounds=1", "--seconds=0.01", "--scrypt-n=16", "--size=1000",
                          "-o", root / "report"},
-                        Preloading("opencl") + Words{"SHIM_FAULT=zeros"});
+                        Preloading("opencl") + WithOwnCache(root) + Words{"SHIM_FAULT=zeros"});
   BOOST_TEST(exit.status == 1);
   const Json report = Json::parse(ReadFile(root / "report"));
   BOOST_TEST(report.at("errors").size() == 1U);

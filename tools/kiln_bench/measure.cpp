@@ -31,7 +31,12 @@ void Measure(std::vector<Contender>& contenders, const Schedule& schedule) {
     for (Contender& contender : contenders)
       contender.rates.push_back(contender.run(schedule.seconds));
   }
-  for (Contender& contender : contenders) std::ranges::sort(contender.rates);
+  static uint64_t contests = 0;
+  ++contests;
+  for (Contender& contender : contenders) {
+    std::ranges::sort(contender.rates);
+    contender.contest = contests;
+  }
 }
 
 double TimeCalls(const std::function<void(uint64_t)>& work, double seconds, uint64_t& count) {

@@ -24,6 +24,7 @@ struct Contender {
   std::function<double(double seconds)> run;
   std::vector<double> rates{};  // In ascending order.
   std::string api{};            // Empty for labels, whose shape tells.
+  uint64_t contest = 0;         // The same for those that took turns with each other.
 
   [[nodiscard]] double median() const;
 };

@@ -40,7 +40,8 @@ std::vector<Contender> BenchOptim(const BenchSettings& settings);
 // The text as files, as regions of 4 KiB and as one region, beside Hyperscan.
 std::vector<Contender> BenchScan(const BenchSettings& settings);
 
-// Each trace beside a plain copy and SP1's design; Poseidon2 beside the host's reference.
+// Each trace beside a plain copy and SP1's design; Poseidon2 and Global beside the host's
+// reference.
 std::vector<Contender> BenchTrace(const BenchSettings& settings);
 
 std::string Describe(const kiln_post_plan& plan);

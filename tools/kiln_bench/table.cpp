@@ -1,6 +1,68 @@
 #include "kiln_bench/table.hpp"
 
+#include <algorithm>
+#include <array>
+#include <set>
+
 namespace kiln::tools {
+namespace {
+
+// Something that Kiln's work is compared with.
+bool IsYardstick(const Contender& c) {
+  constexpr std::array kKinds{"ceiling", "copy",      "fill+rows", "memcpy",
+                              "peer",    "reference", "stream"};
+  return std::ranges::count(kKinds, c.kind) != 0;
+}
+
+bool Measures(const Contender& yardstick, const Contender& work) {
+  const bool serves_all = yardstick.provider < 0 || yardstick.kind == "reference";
+  return IsYardstick(yardstick) && yardstick.contest == work.contest && yardstick.n == work.n &&
+         (serves_all || yardstick.provider == work.provider);
+}
+
+std::string TitleOf(const Contender& yardstick) {
+  if (yardstick.kind == "fill+rows") return "SP1's design";
+  return yardstick.kind == "peer" ? Printable(yardstick.name) : yardstick.kind;
+}
+
+// Such as "0.96x copy, 3.80x SP1's design".
+std::string Ratios(const Contender& work, const std::vector<Contender>& contenders) {
+  std::string text;
+  for (const Contender& other : contenders) {
+    if (!Measures(other, work)) continue;
+    text += fmt::format("{}{:.2f}x {}", text.empty() ? "" : ", ", work.median() / other.median(),
+                        TitleOf(other));
+  }
+  return text;
+}
+
+// Labels are slow enough to count. Of anything else, a call's time says more.
+std::string Figure(const Contender& c, bool is_counted) {
+  if (is_counted) return fmt::format("{:.0f}", c.median());
+  return fmt::format("{:.3f}", 1e3 * static_cast<double>(c.n) / c.median());
+}
+
+void PrintDevice(int64_t provider, const std::vector<Contender>& contenders,
+                 const std::string& unit) {
+  std::vector<const Contender*> works;
+  size_t ratios_width = 0;
+  for (const Contender& c : contenders) {
+    if (IsYardstick(c) || c.provider != provider) continue;
+    works.push_back(&c);
+    ratios_width = std::max(ratios_width, Ratios(c, contenders).size());
+  }
+  const bool is_counted = unit == "labels";
+  fmt::print("provider {}: {}\n", provider, Printable(works.front()->name));
+  fmt::print("{:<10}{:>11}{:>10}{:>8}{}\n", "", is_counted ? "N" : unit,
+             is_counted ? "labels/s" : "ms", "spread", ratios_width != 0 ? "  speed beside" : "");
+  for (const Contender* c : works) {
+    const double spread = (c->rates.back() - c->rates.front()) / c->median();
+    fmt::print("{:<10}{:>11}{:>10}{:>7.0f}%  {:<{}}  ({})\n", c->kind, c->n, Figure(*c, is_counted),
+               100 * spread, Ratios(*c, contenders), std::max<size_t>(ratios_width, 1), c->detail);
+  }
+}
+
+}  // namespace
 
 Json Rows(const std::vector<Contender>& contenders, const std::string& unit) {
   Json rows = Json::array();
@@ -22,21 +84,11 @@ void Print(const std::vector<Contender>& contenders, const std::string& unit, bo
     fmt::print("{}\n", Dump({{"version", kiln_version()}, {"results", Rows(contenders, unit)}}));
     return;
   }
-  // Labels are slow enough to count. Of anything else, a call's time says more.
-  const bool counted = unit == "labels";
-  fmt::print("{:<10}{:>10}{:>11}{:>11}{:>11}{}  on\n", "", counted ? "N" : unit,
-             counted ? "labels/s" : "ms", "slowest", "fastest",
-             counted ? "" : fmt::format("{:>16}", "M " + unit + "/s"));
+  std::set<int64_t> providers;
   for (const Contender& c : contenders) {
-    const auto cell = [&](double rate) {
-      return counted ? fmt::format("{:.0f}", rate)
-                     : fmt::format("{:.3f}", 1e3 * static_cast<double>(c.n) / rate);
-    };
-    fmt::print("{:<10}{:>10}{:>11}{:>11}{:>11}{}  {} ({})\n", c.kind, c.n, cell(c.median()),
-               cell(c.rates.front()), cell(c.rates.back()),
-               counted ? "" : fmt::format("{:>16.1f}", c.median() / 1e6), Printable(c.name),
-               c.detail);
+    if (!IsYardstick(c)) providers.insert(c.provider);
   }
+  for (const int64_t provider : providers) PrintDevice(provider, contenders, unit);
 }
 
 }  // namespace kiln::tools

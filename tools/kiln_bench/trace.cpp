@@ -9,18 +9,20 @@ namespace {
 
 struct Chip {
   const char* name;
-  uint64_t height;                     // In SP1's default compress shape, where it has one.
-  std::array<uint64_t, 2> read_bytes;  // Of each trace's record, those that matter; 0 for no trace.
+  uint64_t height;  // In SP1's default compress shape, where it has one.
+  // Of each trace's record, those in cache lines that must be read; 0 for no trace.
+  std::array<uint64_t, 2> read_bytes;
 };
 
-constexpr std::array<Chip, 8> kChips{{{"convert", 1 << 20, {44, 16}},
+constexpr std::array<Chip, 9> kChips{{{"convert", 1 << 20, {44, 16}},
                                       {"base ALU", 592'384, {20, 12}},
                                       {"ext ALU", 795'264, {20, 48}},
                                       {"select", 1'087'808, {28, 20}},
-                                      {"linear layer", 1 << 20, {36, 64}},
-                                      {"S-box", 1 << 20, {16, 16}},
-                                      {"prefix sums", 224'608, {0, 60}},
-                                      {"Poseidon2", 158'368, {192, 64}}}};
+                                      {"linear layer", 1 << 20, {52, 64}},
+                                      {"S-box", 1 << 20, {16, 32}},
+                                      {"prefix sums", 224'608, {0, 80}},
+                                      {"Poseidon2", 158'368, {192, 64}},
+                                      {"Global", 1 << 17, {0, 36}}}};
 
 std::vector<kiln_felt> RandomFelts(uint64_t count) {
   std::vector<kiln_felt> felts(count);
@@ -63,7 +65,8 @@ std::vector<Contender> BenchOne(const BenchDevice& device, Baselines* baselines,
 
   const Context host = OpenContext(Providers().back().id);
   std::optional<Workload> on_host;
-  if (baselines != nullptr && chip == KILN_CHIP_POSEIDON2_WIDE && trace == KILN_TRACE_MAIN) {
+  const bool is_arithmetic = chip >= KILN_CHIP_POSEIDON2_WIDE && trace == KILN_TRACE_MAIN;
+  if (baselines != nullptr && is_arithmetic) {
     const Workload& scalar = on_host.emplace(host, chip, trace, rows);
     contenders.push_back(
         Repeating("reference", Providers().back(), detail, rows, [&scalar] { scalar.Generate(); }));
