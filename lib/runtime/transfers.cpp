@@ -9,8 +9,8 @@
 namespace kiln {
 namespace {
 
-// Up to here, a second wait would cost more than a copy out of staging memory.
-constexpr uint64_t kLargestStagedRead = 256 * kKiB;
+// Up to here, a second wait would cost more than a copy through staging memory.
+constexpr uint64_t kSmallTransfer = 256 * kKiB;
 
 bool IsFilledWith(std::span<const std::byte> bytes, std::byte value) {
   return bytes.front() == value &&
@@ -34,15 +34,18 @@ void Queue::Write(DeviceMemory& memory, uint64_t offset, std::span<const std::by
   if (bytes.empty()) return;
   // The client's own queued work may still be producing the bytes.
   WaitForClient();
-  if (!context_.provider().shares_host_memory || context_.api() == Api::kCuda) {
+  const bool is_direct = context_.provider().shares_host_memory && context_.api() != Api::kCuda;
+  if (!is_direct || bytes.size() <= kSmallTransfer) {
     WriteStaged(memory, offset, bytes, StagingPool::kBusyBlocks);
     return;
   }
-  // Behind work that hangs, the write might read the bytes long after the call has failed.
-  if (!has_waited_ && !in_flight_.empty()) WaitForAll();
+  // The write runs alone. If work before or after it hung, nothing would show whether the driver
+  // still needs the bytes, which the caller frees once the call has failed.
+  if (has_unsubmitted_ || !in_flight_.empty()) WaitForAll();
   Hold(&memory);
   has_unsubmitted_ = true;
   backend().Write(memory, offset, bytes);
+  WaitForAll();
 }
 
 // The ledger shows a device whose reads have stopped working. One read on its own may also give
@@ -110,7 +113,7 @@ void Queue::WriteStaged(DeviceMemory& memory, uint64_t offset, std::span<const s
 // that is not pinned blocks inside some drivers, without a time limit.
 void Queue::ReadThen(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes,
                      const std::function<void()>& wait) {
-  if (bytes.size() > kLargestStagedRead) {
+  if (bytes.size() > kSmallTransfer) {
     WaitForAll();
     has_unsubmitted_ = true;
     backend().Read(memory, offset, bytes);

@@ -1,4 +1,5 @@
 // Work that never completes. A wait without an end shows as the suite's timeout.
+#include "kiln/trace.h"
 #include "runtime/workloads.hpp"
 #include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
@@ -47,6 +48,29 @@ BOOST_AUTO_TEST_CASE(every_family_gives_the_device_up_and_its_handles_can_be_des
   ExpectEveryFamilyToEnd([](bool hangs) {
     BreakDown({.kind = hangs ? Breakdown::Kind::kHung : Breakdown::Kind::kNone});
   });
+}
+
+BOOST_AUTO_TEST_CASE(no_transfer_needs_the_callers_records_after_a_hang) {
+  for (const uint64_t rows : {100U, 100'000U}) {
+    const UniqueContext context = Open(VariantUnderTest());
+    const std::vector<kiln_felt> records(3 * rows, 1);
+    std::vector<kiln_felt> trace(2 * records.size());
+    auto request = Sized<kiln_trace_request>();
+    request.chip = KILN_CHIP_BASE_ALU;
+    request.trace = KILN_TRACE_MAIN;
+    request.count = rows;
+    request.records = records.data();
+    request.output = trace.data();
+    request.output_words = trace.size();
+    Check(kiln_trace_generate(context.get(), &request, nullptr));
+
+    const Setting limit(kTimeout, "1");
+    BreakDown({.kind = Breakdown::Kind::kHung});
+    EXPECT_FAILURE(kiln_trace_generate(context.get(), &request, nullptr), KILN_ERROR_DEVICE,
+                   "did not finish in");
+    BreakDown({});
+    BOOST_TEST(std::ranges::count(UnawaitedWrites(), records.data()) == 0, rows << " rows");
+  }
 }
 
 BOOST_AUTO_TEST_CASE(labels_go_on_after_one_hang) {

@@ -34,6 +34,7 @@ struct State {
   uint64_t batches_begun = 0;
   uint64_t injected = 0;
   Calls calls;
+  std::vector<const void*> unawaited_writes;
   std::map<uint32_t, uint64_t> contexts;
 };
 
@@ -80,6 +81,11 @@ void CountBatch() {
   const std::scoped_lock lock(state_mutex);
   ++state.calls.batches;
   if (unseen_read == nullptr) ++state.calls.dry_starts;
+}
+
+void NoteWrite(const void* from) {
+  const std::scoped_lock lock(state_mutex);
+  state.unawaited_writes.push_back(from);
 }
 
 // It waits for an event that nobody sets, and so does all that follows it in the queue.
@@ -134,6 +140,11 @@ Calls CallsSeen() {
   return state.calls;
 }
 
+std::vector<const void*> UnawaitedWrites() {
+  const std::scoped_lock lock(state_mutex);
+  return state.unawaited_writes;
+}
+
 uint64_t FaultsInjected() {
   const std::scoped_lock lock(state_mutex);
   return state.injected;
@@ -183,7 +194,10 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t capacity, void*
   const cl_int result = next(event, name, capacity, to, size);
   const std::scoped_lock lock(state_mutex);
   if (name != CL_EVENT_COMMAND_EXECUTION_STATUS || to == nullptr) return result;
-  if (event == unseen_read && *static_cast<cl_int*>(to) == CL_COMPLETE) unseen_read = nullptr;
+  if (*static_cast<cl_int*>(to) == CL_COMPLETE) {
+    if (event == unseen_read) unseen_read = nullptr;
+    state.unawaited_writes.clear();
+  }
   cl_command_type type = 0;
   next(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr);
   if (state.fault.kind == Kind::kKilled && type == CL_COMMAND_NDRANGE_KERNEL) {
@@ -250,6 +264,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
   constexpr size_t kKeyBytes = 64;
   Active(queue, size > kKeyBytes);
   if (size > kKeyBytes) CountBatch();
+  NoteWrite(from);
   return NEXT(clEnqueueWriteBuffer)(queue, buffer, blocking, offset, size, from, waits, wait_list,
                                     event);
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <vector>
 
 namespace kiln::test {
 
@@ -57,6 +58,8 @@ struct Calls {
 
 // Since Inject.
 Calls CallsSeen();
+// The host's addresses that writes have named since the library last saw any work complete.
+std::vector<const void*> UnawaitedWrites();
 uint64_t FaultsInjected();
 uint64_t ContextsOpened(uint32_t device);
 
