@@ -68,7 +68,7 @@ class Queue {
   void Clear(DeviceMemory& memory, uint64_t size);
   // Takes a copy of `bytes`, so the caller need not wait.
   void Upload(DeviceMemory& memory, std::span<const std::byte> bytes);
-  // Is done with `bytes` too when it returns, but may wait, and so needs less staging memory.
+  // The caller may free `bytes` once this returns. It may wait, to use less staging memory.
   void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes);
 
   // Waits for everything queued, and throws if any of it failed or was wrong.
