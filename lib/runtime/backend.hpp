@@ -42,8 +42,9 @@ struct Address {
 };
 
 struct DeviceMemory : Resource, std::enable_shared_from_this<DeviceMemory> {
-  Address start;               // If it is absolute, kernels can reach the memory by that number.
-  std::shared_ptr<Loan> loan;  // Null unless the memory is the client's.
+  Address start;                  // If it is absolute, kernels can reach the memory by that number.
+  std::shared_ptr<Loan> loan;     // Null unless the memory is the client's.
+  std::byte* in_place = nullptr;  // Null unless the memory is from Backend::AllocateInPlace.
 };
 
 // Host memory that transfers can use without blocking the caller.
@@ -102,6 +103,8 @@ class Backend : public Resource {
   virtual std::unique_ptr<DeviceMemory> Allocate(uint64_t size) = 0;
   // The zeroing may be queued work.
   virtual std::unique_ptr<DeviceMemory> AllocateZeroed(uint64_t size) = 0;
+  // Host memory that kernels work on in place. Null where the device would work on a copy.
+  virtual std::unique_ptr<DeviceMemory> AllocateInPlace(uint64_t /*size*/) { return nullptr; }
   virtual std::unique_ptr<StagingMemory> AllocateStaging(uint64_t size) = 0;
 
   // Lets kernels read host memory, which a driver may copy. Null where the API cannot.

@@ -101,6 +101,7 @@ class Queue {
 
   void Hold(const DeviceMemory* memory);
   void WaitForClient();
+  void WaitUnlessIdle();
   StagingPool::Slice Stage(uint64_t size);
   // Lets at most `most_blocks` of staging memory be in use.
   void WriteStaged(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes,

@@ -34,6 +34,11 @@ void Queue::Write(DeviceMemory& memory, uint64_t offset, std::span<const std::by
   if (bytes.empty()) return;
   // The client's own queued work may still be producing the bytes.
   WaitForClient();
+  if (memory.in_place != nullptr) {
+    WaitUnlessIdle();
+    std::memcpy(memory.in_place + offset, bytes.data(), bytes.size());
+    return;
+  }
   const bool is_direct = context_.provider().shares_host_memory && context_.api() != Api::kCuda;
   if (!is_direct || bytes.size() <= kSmallTransfer) {
     WriteStaged(memory, offset, bytes, StagingPool::kBusyBlocks);
@@ -41,7 +46,7 @@ void Queue::Write(DeviceMemory& memory, uint64_t offset, std::span<const std::by
   }
   // The write runs alone. If work before or after it hung, nothing would show whether the driver
   // still needs the bytes, which the caller frees once the call has failed.
-  if (has_unsubmitted_ || !in_flight_.empty()) WaitForAll();
+  WaitUnlessIdle();
   Hold(&memory);
   has_unsubmitted_ = true;
   backend().Write(memory, offset, bytes);
@@ -51,6 +56,11 @@ void Queue::Write(DeviceMemory& memory, uint64_t offset, std::span<const std::by
 // The ledger shows a device whose reads have stopped working. One read on its own may also give
 // zeros, or leave its destination alone. Either can be right, so such a read is made again.
 void Queue::Download(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) {
+  if (memory.in_place != nullptr) {
+    FinishWithLedger();
+    std::memcpy(bytes.data(), memory.in_place + offset, bytes.size());
+    return;
+  }
   // The client's own queued work may still be using the bytes that get the mark.
   WaitForClient();
   const std::span head = bytes.first(std::min<size_t>(bytes.size(), 8));
@@ -78,6 +88,10 @@ void Queue::DownloadUnchecked(const DeviceMemory& memory, uint64_t offset,
 
 void Queue::WaitForClient() {
   if (is_shared_ && !has_waited_) WaitForAll();
+}
+
+void Queue::WaitUnlessIdle() {
+  if (has_unsubmitted_ || !in_flight_.empty()) WaitForAll();
 }
 
 StagingPool::Slice Queue::Stage(uint64_t size) {

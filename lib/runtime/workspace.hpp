@@ -7,9 +7,12 @@ namespace kiln {
 // Device memory that a family's calls reuse. Its contents are lost when it grows.
 class Workspace {
  public:
-  DeviceMemory& Reserve(Queue& queue, uint64_t size);
+  // kInPlace is a wish. Where the driver grants it, Queue's Write and Download are plain copies.
+  enum class Placement : uint8_t { kOnDevice, kInPlace };
+
+  DeviceMemory& Reserve(Queue& queue, uint64_t size, Placement placement = Placement::kOnDevice);
   // With headroom, for sizes that change from call to call.
-  DeviceMemory& Grow(Queue& queue, uint64_t size);
+  DeviceMemory& Grow(Queue& queue, uint64_t size, Placement placement = Placement::kOnDevice);
 
   template <typename T>
   DeviceMemory& Upload(Queue& queue, std::span<const T> values) {

@@ -49,11 +49,14 @@ void Device::Generate(const Request& request) {
 }
 
 Request Device::Staged(const Request& request) {
+  // On a processor, each transfer that the driver makes would cost as much as a small launch.
+  const bool is_gpu = request.is_global() ? global_.kernels().is_gpu : kernels().is_gpu;
+  const auto placement = is_gpu ? Workspace::Placement::kOnDevice : Workspace::Placement::kInPlace;
   Request on_device = request;
   // A summary may be wanted of no rows at all, but the kernels need one to take their samples.
   on_device.height = std::max<uint64_t>(request.height, 1);
   if (request.records.device == nullptr) {
-    DeviceMemory& copy = records_.Grow(queue_, request.records.size);
+    DeviceMemory& copy = records_.Grow(queue_, request.records.size, placement);
     if (request.output.device == nullptr) {
       queue_.Write(copy, 0, request.records.host_bytes());
     } else {
@@ -62,10 +65,11 @@ Request Device::Staged(const Request& request) {
     on_device.records = {.device = &copy};
   }
   if (request.output.device == nullptr || request.height == 0) {
-    on_device.output = {.device = &output_.Grow(queue_, 4 * on_device.words())};
+    on_device.output = {.device = &output_.Grow(queue_, 4 * on_device.words(), placement)};
   }
   if (request.is_global() && request.summary.device == nullptr) {
-    on_device.summary = {.device = &summary_.Grow(queue_, sizeof(kiln_trace_global_summary))};
+    on_device.summary = {.device =
+                             &summary_.Grow(queue_, sizeof(kiln_trace_global_summary), placement)};
   }
   return on_device;
 }

@@ -45,7 +45,11 @@ struct BreakingDevice {
     BreakDown(from == 0 ? breakdown : Breakdown{});
     try {
       const Round actual = workload(context.get());
-      for (uint32_t round = 0; round < kRounds; ++round) {
+      // A shape that makes few reads needs more rounds to reach the command that is to be struck.
+      const auto is_yet_to_strike = [&](uint32_t round) {
+        return StrikesSoFar() == 0 && round <= from + breakdown.after;
+      };
+      for (uint32_t round = 0; round < kRounds || is_yet_to_strike(round); ++round) {
         if (round == from && from != 0) BreakDown(breakdown);
         BOOST_TEST(actual(round) == expected(round), "round " << round);
       }

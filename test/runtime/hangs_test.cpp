@@ -53,7 +53,7 @@ BOOST_AUTO_TEST_CASE(every_family_gives_the_device_up_and_its_handles_can_be_des
 BOOST_AUTO_TEST_CASE(no_transfer_needs_the_callers_records_after_a_hang) {
   // Few records go through staging memory, and many are written directly.
   for (const uint64_t rows : {100U, 100'000U}) {
-    const UniqueContext context = Open(VariantUnderTest());
+    const UniqueContext context = Open("gpu");  // The CPU shape copies the records itself.
     const std::vector<kiln_felt> records(3 * rows, 1);
     std::vector<kiln_felt> trace(2 * records.size());  // With room for padding rows.
     auto request = Sized<kiln_trace_request>();

@@ -144,6 +144,31 @@ BOOST_AUTO_TEST_CASE(many_traces_fill_one_buffer_with_no_wait_between_them) {
   BOOST_TEST(Contents(dense, kWords) == expected);
 }
 
+BOOST_AUTO_TEST_CASE(a_trace_to_host_memory_spares_the_records_of_a_queued_one) {
+  const TraceDevice host{Open("host")};
+  auto [request, pattern] = EveryTrace().front();
+  request.count = request.fixed_height = 1 << 16;
+  const size_t words = ShapeOf(request).width * request.fixed_height;
+  const UniqueBuffer output = Holding(Felts(words, kPoison));
+  for (const uint32_t seed : {1U, 3U, 5U}) {
+    const Felts first = Generated(pattern, request.count, seed);
+    const Felts second = Generated(pattern, request.count, seed + 1);
+    Felts second_trace(words);
+    kiln_trace_request queued = request;
+    queued.records = first.data();
+    queued.output_buffer = output.get();
+    kiln_trace_request awaited = request;
+    awaited.records = second.data();
+    awaited.output = second_trace.data();
+    awaited.output_words = words;
+
+    Check(kiln_trace_generate(context.get(), &queued, nullptr));
+    Check(kiln_trace_generate(context.get(), &awaited, nullptr));
+    BOOST_TEST((Contents(output, words) == host.InHostMemory(request, first)));
+    BOOST_TEST((second_trace == host.InHostMemory(request, second)));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_check_names_the_first_bad_record_and_nothing_is_written) {
   for (auto [request, pattern] : EveryTrace()) {
     request.count = request.fixed_height = 4200;

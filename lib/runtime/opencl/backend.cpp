@@ -39,6 +39,15 @@ std::unique_ptr<DeviceMemory> OpenClBackend::AllocateZeroed(uint64_t size) {
   return memory;
 }
 
+std::unique_ptr<DeviceMemory> OpenClBackend::AllocateInPlace(uint64_t size) {
+  return Translated([&] {
+    std::unique_ptr<OpenClMemory> memory = heap().AllocateInPlace(size);
+    if (!memory) return memory;
+    memory->in_place = static_cast<std::byte*>(memory->buffer.getInfo<CL_MEM_HOST_PTR>());
+    return memory;
+  });
+}
+
 std::unique_ptr<StagingMemory> OpenClBackend::AllocateStaging(uint64_t size) {
   return Translated([&] { return heap().AllocateStaging(size); });
 }

@@ -27,6 +27,7 @@ class OpenClBackend final : public Backend {
 
   std::unique_ptr<DeviceMemory> Allocate(uint64_t size) override;
   std::unique_ptr<DeviceMemory> AllocateZeroed(uint64_t size) override;
+  std::unique_ptr<DeviceMemory> AllocateInPlace(uint64_t size) override;
   std::unique_ptr<StagingMemory> AllocateStaging(uint64_t size) override;
   std::unique_ptr<DeviceMemory> View(std::span<const std::byte> bytes) override;
   std::unique_ptr<DeviceMemory> Borrow(std::span<std::byte> bytes) override;
