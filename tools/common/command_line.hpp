@@ -1,51 +1,79 @@
+// A tool's flags. CLI11 takes 20 s to compile, so only command_line.cpp includes it.
 #pragma once
 
-#include <CLI/CLI.hpp>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
 
-#include "common/tool.hpp"
+namespace CLI {
+class App;
+class Option;
+}  // namespace CLI
 
 namespace kiln::tools {
 
-// False when the user asked for help or the version, which has been printed.
-inline bool ParseCommandLine(CLI::App& app, int argc, char** argv) {
-  app.set_version_flag("--version", kiln_version());
-  try {
-    app.parse(argc, argv);
-    return true;
-  } catch (const CLI::Success& request) {
-    app.exit(request);
-    return false;
-  } catch (const CLI::ParseError& error) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "{}; see --help", Printable(error.what()));
-  }
-}
+// One flag of a CommandLine, which must outlive it.
+class Option {
+ public:
+  explicit Option(CLI::Option* option) : option_(option) {}
 
-// The words that no option took, for an app that allows extras. They are not an option of their
-// own, because CLI11 would read a name such as [a,b] as a list.
-inline std::vector<std::string> RemainingPaths(const CLI::App& app) {
-  std::vector<std::string> paths;
-  bool only_paths = false;
-  for (const std::string& word : app.remaining()) {
-    if (word == "--" && !only_paths) {
-      only_paths = true;
-      continue;
-    }
-    if (!only_paths && word.size() > 1 && word[0] == '-') {
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "there is no option {}; see --help", Quote(word));
-    }
-    paths.push_back(word);
-  }
-  return paths;
-}
+  Option& Required();
+  Option& Excludes(const Option& other);
+  Option& MayLackValue();
+  Option& SplitAtCommas();
+  Option& OneOf(const std::vector<std::string>& values);
 
-// An option whose text goes through `parse(name, text)`. CLI11's own conversions wrap negative
-// numbers, and read a leading zero as octal.
-CLI::Option* AddOption(CLI::App& app, const std::string& name, const char* placeholder,
-                       auto& target, auto parse, const std::string& help) {
-  const auto store = [name, parse, &target](const std::string& text) {
-    target = parse(name, text);
-  };
-  return app.add_option_function<std::string>(name, store, help)->type_name(placeholder);
-}
+  [[nodiscard]] bool was_given() const;
+
+ private:
+  CLI::Option* option_;
+};
+
+// A program's command line, or that of one of its commands. Parse fills the options' targets.
+// `names` are such as "-o,--output", and `placeholder` stands for the value in the help.
+class CommandLine {
+ public:
+  CommandLine(const char* program, const char* description);
+
+  // A program that has commands must be given exactly one.
+  CommandLine AddCommand(const std::string& name, const char* help);
+
+  Option AddFlag(const char* names, bool& target, const char* help);
+  Option Add(const char* names, const char* placeholder, std::string& target, const char* help);
+  Option Add(const char* names, const char* placeholder, std::vector<std::string>& target,
+             const char* help);
+  // The text goes through `parse(name, text)`. CLI11's own conversions wrap negative numbers, and
+  // read a leading zero as octal.
+  Option Add(const char* names, const char* placeholder, auto& target, auto parse,
+             const char* help) {
+    const auto store = [parse, &target](std::string_view name, const std::string& text) {
+      target = parse(name, text);
+    };
+    return AddStoring(names, placeholder, store, help);
+  }
+
+  void SetFooter(const char* text);
+  // Lets words through that no option takes, for Paths.
+  void AllowPaths();
+
+  // False when the user asked for help or the version, which has been printed.
+  [[nodiscard]] bool Parse(int argc, char** argv);
+
+  [[nodiscard]] std::vector<std::string> command_names() const;
+  [[nodiscard]] std::string given_command() const;
+  [[nodiscard]] std::vector<std::string> Paths() const;
+
+ private:
+  using Store = std::function<void(std::string_view name, const std::string& text)>;
+
+  explicit CommandLine(std::shared_ptr<CLI::App> app) : app_(std::move(app)) {}
+
+  Option AddStoring(const char* names, const char* placeholder, const Store& store,
+                    const char* help);
+
+  std::shared_ptr<CLI::App> app_;
+};
 
 }  // namespace kiln::tools

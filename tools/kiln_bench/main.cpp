@@ -1,5 +1,8 @@
 // kiln-bench: every timing that Kiln reports.
+#include <numeric>
+
 #include "common/command_line.hpp"
+#include "common/tool.hpp"
 #include "kiln_bench/peer.hpp"
 #include "kiln_bench/report.hpp"
 #include "kiln_bench/table.hpp"
@@ -8,18 +11,6 @@ using namespace kiln;
 using namespace kiln::tools;
 
 namespace {
-
-void TuneAll(const BenchSettings& settings, bool as_json) {
-  Json plans = Json::array();
-  for (const uint32_t id : settings.providers) {
-    for (const uint64_t n : settings.ns) {
-      plans.push_back(Tune(id, n, settings.memory_limit));
-      if (as_json) continue;
-      fmt::print("provider {}, N={}: {}\n", id, n, plans.back().at("plan").get<std::string>());
-    }
-  }
-  if (as_json) fmt::print("{}\n", Dump({{"version", kiln_version()}, {"plans", plans}}));
-}
 
 struct BenchArguments {
   BenchSettings settings;
@@ -31,35 +22,34 @@ struct BenchArguments {
   std::string output = "kiln-report.json";
 };
 
-CLI::App& AddCommand(CLI::App& app, BenchArguments& a, const std::string& name, const char* help) {
-  CLI::App& command = *app.add_subcommand(name, help);
-  command.add_option("--provider", a.providers, "Ids such as 0,2")->type_name("IDS");
+CommandLine AddCommand(CommandLine& line, BenchArguments& a, const std::string& name,
+                       const char* help) {
+  CommandLine command = line.AddCommand(name, help);
+  command.Add("--provider", "IDS", a.providers, "Ids such as 0,2");
   if (name == "report") {
-    command.add_option("-o,--output", a.output, "Default: kiln-report.json")->type_name("FILE");
+    command.Add("-o,--output", "FILE", a.output, "Default: kiln-report.json");
   } else {
-    command.add_flag("--json", a.as_json, "As JSON");
+    command.AddFlag("--json", a.as_json, "As JSON");
   }
   if (name == "tune") return command;
   if (name != "report" && name != "postdata") {
-    command.add_flag("--extended", a.settings.extended, "Add the further rows that a report has");
+    command.AddFlag("--extended", a.settings.extended, "Add the further rows that a report has");
   }
-  AddOption(command, "--rounds", "R", a.rounds, NumberFrom(1, 1000), "Turns for each contender");
-  AddOption(command, "--seconds", "S", a.seconds, ParseReal, "Length of a turn");
+  command.Add("--rounds", "R", a.rounds, NumberFrom(1, 1000), "Turns for each contender");
+  command.Add("--seconds", "S", a.seconds, ParseReal, "Length of a turn");
   return command;
 }
 
-CLI::App& AddLabelCommand(CLI::App& app, BenchArguments& a, const std::string& name,
-                          const char* help) {
-  CLI::App& command = AddCommand(app, a, name, help);
-  command.add_option("--scrypt-n", a.ns, "One or more values of N")->type_name("N")->delimiter(',');
-  AddOption(command, "--memory-limit", "BYTES", a.settings.memory_limit, ParseBytes,
-            "Most scratch");
+CommandLine AddLabelCommand(CommandLine& line, BenchArguments& a, const std::string& name,
+                            const char* help) {
+  CommandLine command = AddCommand(line, a, name, help);
+  command.Add("--scrypt-n", "N", a.ns, "One or more values of N").SplitAtCommas();
+  command.Add("--memory-limit", "BYTES", a.settings.memory_limit, ParseBytes, "Most scratch");
   if (name == "tune") return command;
-  command
-      .add_option("--against", a.settings.peers, "Also time a library that exports scryptPositions")
-      ->type_name("LIB");
+  command.Add("--against", "LIB", a.settings.peers,
+              "Also time a library that exports scryptPositions");
   if (name == "post") return command;
-  command.add_option("--directory", a.settings.directory, "Where to write")->type_name("DIR");
+  command.Add("--directory", "DIR", a.settings.directory, "Where to write");
   return command;
 }
 
@@ -67,27 +57,25 @@ uint64_t ParseSize(std::string_view name, std::string_view text) {
   return ParseNumber(name, std::to_string(ParseBytes(name, text)), 1, uint64_t{1} << 40);
 }
 
-void AddCommands(CLI::App& app, BenchArguments& a) {
-  const auto add_size = [&](CLI::App& command, const char* help) {
-    AddOption(command, "--size", "COUNT", a.settings.size, ParseSize, help);
+void AddCommands(CommandLine& line, BenchArguments& a) {
+  const auto add_size = [&](CommandLine command, const char* help) {
+    command.Add("--size", "COUNT", a.settings.size, ParseSize, help);
   };
-  AddOption(AddLabelCommand(app, a, "post", "Labels a second on each provider"), "--size", "COUNT",
-            a.settings.call_labels, NumberFrom(1, 1 << 24),
-            "Labels in each call; default: a whole turn's");
-  AddLabelCommand(app, a, "postdata", "init and verify beside labels alone");
-  AddLabelCommand(app, a, "tune", "Find and cache the fastest plan for labels");
-  add_size(AddCommand(app, a, "optim", "Clipping and an AdamW step, beside plain streaming"),
+  AddLabelCommand(line, a, "post", "Labels a second on each provider")
+      .Add("--size", "COUNT", a.settings.call_labels, NumberFrom(1, 1 << 24),
+           "Labels in each call; default: a whole turn's");
+  AddLabelCommand(line, a, "postdata", "init and verify beside labels alone");
+  AddLabelCommand(line, a, "tune", "Find and cache the fastest plan for labels");
+  add_size(AddCommand(line, a, "optim", "Clipping and an AdamW step, beside plain streaming"),
            "Parameters, in place of the usual models");
-  CLI::App& scan =
-      AddCommand(app, a, "scan", "Regexes over files, beside Hyperscan if it is installed");
-  scan.add_option("--rules", a.settings.rules, "As for kiln-scan; default: generated")
-      ->type_name("FILE");
-  scan.add_option("paths", a.settings.paths, "Files and folders; default: generated text")
-      ->type_name("PATH");
+  CommandLine scan =
+      AddCommand(line, a, "scan", "Regexes over files, beside Hyperscan if it is installed");
+  scan.Add("--rules", "FILE", a.settings.rules, "As for kiln-scan; default: generated");
+  scan.Add("paths", "PATH", a.settings.paths, "Files and folders; default: generated text");
   add_size(scan, "Most bytes of text; default 64 MiB");
-  add_size(AddCommand(app, a, "trace", "SP1's traces, beside a plain copy and SP1's design"),
+  add_size(AddCommand(line, a, "trace", "SP1's traces, beside a plain copy and SP1's design"),
            "Rows, in place of the usual heights");
-  add_size(AddLabelCommand(app, a, "report", "Self-tests, tuning and all benchmarks, in one file"),
+  add_size(AddLabelCommand(line, a, "report", "Self-tests, tuning and all benchmarks, in one file"),
            "Parameters, rows and bytes, in place of the usual sizes");
 }
 
@@ -102,12 +90,11 @@ int BenchMain(int argc, char** argv) {
     return 0;
   }
   BenchArguments a;
-  CLI::App app("Measures Kiln. Contenders take turns; each figure is a median.", "kiln-bench");
-  app.require_subcommand(1);
-  AddCommands(app, a);
-  if (!ParseCommandLine(app, argc, argv)) return 0;
+  CommandLine line("kiln-bench", "Measures Kiln. Contenders take turns; each figure is a median.");
+  AddCommands(line, a);
+  if (!line.Parse(argc, argv)) return 0;
 
-  const std::string command = app.get_subcommands().front()->get_name();
+  const std::string command = line.given_command();
   const bool broad = command == "post" || command == "report";
   BenchSettings& settings = a.settings;
   if (command == "tune") CompareDrivers(a.providers, settings.memory_limit);

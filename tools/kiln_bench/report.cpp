@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "common/json.hpp"
 #include "core/clock.hpp"
 #include "kiln_bench/table.hpp"
 
@@ -34,11 +35,23 @@ std::string RouteName(uint32_t provider, const char* variant, uint32_t first_pro
   return provider == first_provider ? "" : fmt::format(" on provider {}", provider);
 }
 
-}  // namespace
-
 Json Tune(uint32_t provider, uint64_t n, uint64_t memory_limit) {
   const kiln_post_plan plan = post::Generator(OpenContext(provider, memory_limit), {.n = n}).Tune();
   return {{"provider", provider}, {"n", n}, {"plan", Describe(plan)}};
+}
+
+}  // namespace
+
+void TuneAll(const BenchSettings& settings, bool as_json) {
+  Json plans = Json::array();
+  for (const uint32_t id : settings.providers) {
+    for (const uint64_t n : settings.ns) {
+      plans.push_back(Tune(id, n, settings.memory_limit));
+      if (as_json) continue;
+      fmt::print("provider {}, N={}: {}\n", id, n, plans.back().at("plan").get<std::string>());
+    }
+  }
+  if (as_json) fmt::print("{}\n", Dump({{"version", kiln_version()}, {"plans", plans}}));
 }
 
 int Report(BenchSettings settings, const std::string& output) {

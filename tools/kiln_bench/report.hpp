@@ -1,11 +1,11 @@
 #pragma once
 
-#include "common/json.hpp"
 #include "kiln_bench/suites.hpp"
 
 namespace kiln::tools {
 
-Json Tune(uint32_t provider, uint64_t n, uint64_t memory_limit);
+// Tunes labels on each provider at each N, and prints the plans.
+void TuneAll(const BenchSettings& settings, bool as_json);
 
 // Returns the exit status. A failure is part of the report, not the end of it.
 int Report(BenchSettings settings, const std::string& output);

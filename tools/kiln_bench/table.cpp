@@ -4,6 +4,8 @@
 #include <array>
 #include <set>
 
+#include "common/json.hpp"
+
 namespace kiln::tools {
 namespace {
 

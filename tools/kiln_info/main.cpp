@@ -53,12 +53,12 @@ int InfoMain(int argc, char** argv) {
   bool list = false;
   bool as_json = false;
   bool self_test = false;
-  CLI::App app("Shows the devices that Kiln can use, and why others are absent.", "kiln-info");
-  app.add_flag("-l,--list", list, "One line for each provider");
-  app.add_flag("--json", as_json, "Everything, as JSON");
-  app.add_flag("--self-test", self_test,
+  CommandLine line("kiln-info", "Shows the devices that Kiln can use, and why others are absent.");
+  line.AddFlag("-l,--list", list, "One line for each provider");
+  line.AddFlag("--json", as_json, "Everything, as JSON");
+  line.AddFlag("--self-test", self_test,
                "Run known answers on every provider; exit 1 on a mismatch");
-  if (!ParseCommandLine(app, argc, argv)) return 0;
+  if (!line.Parse(argc, argv)) return 0;
 
   const bool in_full = !as_json && !list && !self_test;
   bool passed = true;

@@ -1,9 +1,12 @@
 #include "kiln_post/arguments.hpp"
 
+#include <algorithm>
 #include <iostream>
+#include <map>
 #include <numeric>
 
 #include "common/command_line.hpp"
+#include "common/tool.hpp"
 #include "kiln/postdata.h"
 #include "kiln_post/team.hpp"
 
@@ -30,49 +33,51 @@ ProgressStyle ParseProgress(std::string_view name, std::string_view text) {
        Quote(text));
 }
 
-CLI::App& AddCommand(CLI::App& app, Arguments& a, Command command, const char* name,
-                     const char* help) {
-  CLI::App& added = *app.add_subcommand(name, help);
-  added.callback([&a, command] { a.command = command; });
-  added.add_option("--datadir", a.datadir, "The data directory")->type_name("DIR")->required();
+const std::map<std::string, Command> kCommands{{"init", Command::kInit},
+                                               {"verify", Command::kVerify},
+                                               {"status", Command::kStatus},
+                                               {"merge", Command::kMerge},
+                                               {"find-nonce", Command::kRecoverNonce},
+                                               {"reset", Command::kReset}};
+
+CommandLine AddCommand(CommandLine& line, Arguments& a, const char* name, const char* help) {
+  CommandLine added = line.AddCommand(name, help);
+  added.Add("--datadir", "DIR", a.datadir, "The data directory").Required();
   return added;
 }
 
-void AddIds(CLI::App& app, Arguments& a, const char* about_node_id, const char* about_atx_id) {
-  AddOption(app, "--id", "HEX", a.id, ParseId, about_node_id);
-  AddOption(app, "--commitment-atx-id", "HEX", a.commitment_atx_id, ParseId, about_atx_id);
+void AddIds(CommandLine& line, Arguments& a, const char* about_node_id, const char* about_atx_id) {
+  line.Add("--id", "HEX", a.id, ParseId, about_node_id);
+  line.Add("--commitment-atx-id", "HEX", a.commitment_atx_id, ParseId, about_atx_id);
 }
 
-void AddLayout(CLI::App& app, Arguments& a, uint64_t& size) {
-  CLI::Option* const units = AddOption(app, "--units", "U", a.units, NumberFrom(1, 0xffffffff),
-                                       "Units in all, of 64 GiB each on mainnet");
-  AddOption(app, "--size", "BYTES", size, ParseBytes, "The units as a size, such as 1TiB")
-      ->excludes(units);
-  AddOption(app, "--labels-per-unit", "L", a.labels_per_unit, NumberFrom(1), "Default: 4294967296");
-  AddOption(app, "--max-file-size", "BYTES", a.max_file_size, ParseBytes, "Default: 4GiB");
+void AddLayout(CommandLine& line, Arguments& a, uint64_t& size) {
+  const Option units = line.Add("--units", "U", a.units, NumberFrom(1, 0xffffffff),
+                                "Units in all, of 64 GiB each on mainnet");
+  line.Add("--size", "BYTES", size, ParseBytes, "The units as a size, such as 1TiB")
+      .Excludes(units);
+  line.Add("--labels-per-unit", "L", a.labels_per_unit, NumberFrom(1), "Default: 4294967296");
+  line.Add("--max-file-size", "BYTES", a.max_file_size, ParseBytes, "Default: 4GiB");
 }
 
-void AddRange(CLI::App& app, Arguments& a) {
-  AddOption(app, "--from-file", "K", a.from_file, NumberFrom(0, kUnlimited - 1), "First file");
-  AddOption(app, "--to-file", "K", a.to_file, NumberFrom(0, kUnlimited - 1), "Last file, included");
+void AddRange(CommandLine& line, Arguments& a) {
+  line.Add("--from-file", "K", a.from_file, NumberFrom(0, kUnlimited - 1), "First file");
+  line.Add("--to-file", "K", a.to_file, NumberFrom(0, kUnlimited - 1), "Last file, included");
 }
 
-void AddLinkTargets(CLI::App& app, Arguments& a) {
-  app.add_flag("--create-link-targets", a.create_link_targets,
+void AddLinkTargets(CommandLine& line, Arguments& a) {
+  line.AddFlag("--create-link-targets", a.create_link_targets,
                "Write where links to missing files point; check first that the drive is mounted");
 }
 
-void AddComputing(CLI::App& app, Arguments& a) {
-  AddOption(app, "--scrypt-n", "N", a.scrypt_n, ParseScryptN, "Default: the data's, or 8192");
-  app.add_option("--provider", a.providers, "Ids such as 0,2, or all, gpu, cpu or host")
-      ->type_name("IDS");
-  AddOption(app, "--memory-limit", "BYTES", a.memory_limit, ParseBytes,
-            "Most scratch on each device");
-  AddOption(app, "--throttle", "PERCENT", a.throttle, NumberFrom(1, 100),
-            "Share of the time to work");
-  AddOption(app, "--max-chunk", "LABELS", a.max_chunk, NumberFrom(1), "Most labels between writes");
-  app.add_flag("--twice", a.twice, "Compute every label twice, in different lanes");
-  AddOption(app, "--progress", "STYLE", a.progress, ParseProgress, "auto, bar, json or none");
+void AddComputing(CommandLine& line, Arguments& a) {
+  line.Add("--scrypt-n", "N", a.scrypt_n, ParseScryptN, "Default: the data's, or 8192");
+  line.Add("--provider", "IDS", a.providers, "Ids such as 0,2, or all, gpu, cpu or host");
+  line.Add("--memory-limit", "BYTES", a.memory_limit, ParseBytes, "Most scratch on each device");
+  line.Add("--throttle", "PERCENT", a.throttle, NumberFrom(1, 100), "Share of the time to work");
+  line.Add("--max-chunk", "LABELS", a.max_chunk, NumberFrom(1), "Most labels between writes");
+  line.AddFlag("--twice", a.twice, "Compute every label twice, in different lanes");
+  line.Add("--progress", "STYLE", a.progress, ParseProgress, "auto, bar, json or none");
 }
 
 uint64_t UnitsOfSize(uint64_t size, const Arguments& a) {
@@ -102,9 +107,7 @@ size_t EditDistance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-void RequireKnownCommand(CLI::App& app, const std::string& word) {
-  std::vector<std::string> names;
-  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+void RequireKnownCommand(const std::vector<std::string>& names, const std::string& word) {
   if (word.starts_with('-') || std::ranges::count(names, word) != 0) return;
   const std::string typed = Lower(word.substr(0, 64));
   const std::string nearest = std::ranges::min(names, {}, [&](const std::string& name) {
@@ -120,52 +123,50 @@ void RequireKnownCommand(CLI::App& app, const std::string& word) {
 
 std::optional<Arguments> ParseArguments(int argc, char** argv) {
   Arguments a;
-  CLI::App app("Creates and checks proof-of-space data. Also takes postcli's flags.", "kiln-post");
-  app.require_subcommand(1);
-  app.footer(kExamples);
+  CommandLine line("kiln-post",
+                   "Creates and checks proof-of-space data. Also takes postcli's flags.");
+  line.SetFooter(kExamples);
   uint64_t size = 0;
 
-  CLI::App& init = AddCommand(app, a, Command::kInit, "init", "Create, continue or grow data");
+  CommandLine init = AddCommand(line, a, "init", "Create, continue or grow data");
   AddIds(init, a, "Node id; default: that of identity.key, or a new one",
          "The ATX that new data commits to; your node tells the highest");
   AddLayout(init, a, size);
-  init.add_flag("--shrink", a.shrink, "Allow fewer units, deleting the labels beyond them");
+  init.AddFlag("--shrink", a.shrink, "Allow fewer units, deleting the labels beyond them");
   AddRange(init, a);
   AddLinkTargets(init, a);
   AddComputing(init, a);
 
-  CLI::App& verify =
-      AddCommand(app, a, Command::kVerify, "verify", "List every bad or missing file");
-  AddOption(verify, "--percent", "P", a.percent, ParseReal, "Labels to recompute; default: 0.2");
-  AddOption(verify, "--seed", "S", a.seed, NumberFrom(0), "Repeat an earlier sample");
-  verify.add_flag("--repair", a.repair, "Rewrite what is wrong");
+  CommandLine verify = AddCommand(line, a, "verify", "List every bad or missing file");
+  verify.Add("--percent", "P", a.percent, ParseReal, "Labels to recompute; default: 0.2");
+  verify.Add("--seed", "S", a.seed, NumberFrom(0), "Repeat an earlier sample");
+  verify.AddFlag("--repair", a.repair, "Rewrite what is wrong");
   AddRange(verify, a);
   AddLinkTargets(verify, a);
   AddComputing(verify, a);
 
-  CLI::App& status =
-      AddCommand(app, a, Command::kStatus, "status", "Show identity, progress and nonce");
-  status.add_flag("--json", a.json, "As JSON");
+  CommandLine status = AddCommand(line, a, "status", "Show identity, progress and nonce");
+  status.AddFlag("--json", a.json, "As JSON");
 
-  CLI::App& merge = AddCommand(app, a, Command::kMerge, "merge", "Gather parts into --datadir");
-  merge.add_option("parts", a.parts, "Directories made with --from-file or under MPI")->required();
-  merge.add_flag("--move", a.move, "Take the files out of the parts instead of copying them");
+  CommandLine merge = AddCommand(line, a, "merge", "Gather parts into --datadir");
+  merge.Add("parts", "TEXT", a.parts, "Directories made with --from-file or under MPI").Required();
+  merge.AddFlag("--move", a.move, "Take the files out of the parts instead of copying them");
   AddLinkTargets(merge, a);
   AddComputing(merge, a);
 
-  CLI::App& nonce = AddCommand(app, a, Command::kRecoverNonce, "find-nonce",
-                               "Find the nonce among the stored labels, and record it");
+  CommandLine nonce =
+      AddCommand(line, a, "find-nonce", "Find the nonce among the stored labels, and record it");
   AddRange(nonce, a);
   AddComputing(nonce, a);
 
-  CLI::App& reset =
-      AddCommand(app, a, Command::kReset, "reset", "Delete the data, but not the key; asks first");
+  CommandLine reset = AddCommand(line, a, "reset", "Delete the data, but not the key; asks first");
   AddIds(reset, a, "Refuse unless the data is this node's", "Refuse unless it has this ATX id");
   bool is_confirmed = false;
-  reset.add_flag("--yes", is_confirmed, "Do not ask");
+  reset.AddFlag("--yes", is_confirmed, "Do not ask");
 
-  if (argc > 1) RequireKnownCommand(app, argv[1]);
-  if (!ParseCommandLine(app, argc, argv)) return std::nullopt;
+  if (argc > 1) RequireKnownCommand(line.command_names(), argv[1]);
+  if (!line.Parse(argc, argv)) return std::nullopt;
+  a.command = kCommands.at(line.given_command());
   if (size != 0) a.units = UnitsOfSize(size, a);
   a.asks_first = a.command == Command::kReset && !is_confirmed;
   return a;

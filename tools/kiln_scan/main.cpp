@@ -89,24 +89,23 @@ int ScanMain(int argc, char** argv) {
   std::string provider;
   scan::RuleOptions options;
   bool as_json = false;
-  CLI::App app(
-      "Prints path<TAB>rule for each rule that matches somewhere in a file.\n"
-      "Exits with 0 if any did, 1 if none did, and 2 after any error.",
-      "kiln-scan");
-  app.add_option(
-         "--rules", rule_file,
-         "Lines of id<TAB>regex, bare regexes, or a gitleaks TOML config (only its regexes apply)")
-      ->required()
-      ->type_name("FILE");
-  app.add_flag("--utf8", options.utf8,
+  CommandLine line("kiln-scan",
+                   "Prints path<TAB>rule for each rule that matches somewhere in a file.\n"
+                   "Exits with 0 if any did, 1 if none did, and 2 after any error.");
+  line.Add(
+          "--rules", "FILE", rule_file,
+          "Lines of id<TAB>regex, bare regexes, or a gitleaks TOML config (only its regexes apply)")
+      .Required();
+  line.AddFlag("--utf8", options.utf8,
                "Regexes take UTF-8 characters, as in Go, and not bytes; a config's always do");
-  app.add_flag("--skip-refused", options.skip_refused,
+  line.AddFlag("--skip-refused", options.skip_refused,
                "Report the rules that cannot be used, and go on without them");
-  app.add_option("--provider", provider, "An id from kiln-info, cpu or host")->type_name("ID");
-  app.add_flag("--json", as_json, "One JSON object, with matches and errors");
-  app.allow_extras()->footer("Then any files and folders. Standard input is - or no path at all.");
-  if (!ParseCommandLine(app, argc, argv)) return 0;
-  std::vector<std::string> paths = RemainingPaths(app);
+  line.Add("--provider", "ID", provider, "An id from kiln-info, cpu or host");
+  line.AddFlag("--json", as_json, "One JSON object, with matches and errors");
+  line.AllowPaths();
+  line.SetFooter("Then any files and folders. Standard input is - or no path at all.");
+  if (!line.Parse(argc, argv)) return 0;
+  std::vector<std::string> paths = line.Paths();
   if (paths.empty()) paths = {"-"};
   if (rule_file == "-" && std::ranges::count(paths, "-") != 0) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "standard input cannot hold both the rules and the text");

@@ -1,11 +1,20 @@
 #include "kiln_secrets/arguments.hpp"
 
+#include <algorithm>
+
 #include "common/command_line.hpp"
+#include "common/tool.hpp"
 #include "core/os/process.hpp"
 #include "kiln_secrets/read/git.hpp"
 
 namespace kiln::tools::secrets {
 namespace {
+
+// An unset variable in a script must not quietly become a default.
+std::string NonEmpty(std::string_view name, const std::string& path) {
+  if (path.empty()) Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is empty; name a file", name);
+  return path;
+}
 
 // CI systems often give a job an empty pipe. Scanning that would pass every leak.
 bool HasPipedInput() { return !IsTerminal(stdin) && std::ungetc(std::getc(stdin), stdin) != EOF; }
@@ -44,56 +53,41 @@ void CompletePaths(Arguments& arguments) {
 
 std::optional<Arguments> ParseArguments(int argc, char** argv) {
   Arguments arguments;
-  CLI::App app(
-      "Finds secrets by the rules of a gitleaks config, and says where they are.\n"
-      "Exits with 0 if there are none, 1 if there are some, and 2 after any error.",
-      "kiln-secrets");
-  app.add_option(
-         "-c,--config", arguments.config,
-         "Else GITLEAKS_CONFIG, GITLEAKS_CONFIG_TOML, the folder's .gitleaks.toml, or the default")
-      ->type_name("FILE");
-  app.add_option(
-         "--default-config", arguments.default_config,
-         "gitleaks' default config, which Kiln does not ship; or set KILN_SECRETS_DEFAULT_CONFIG")
-      ->type_name("FILE");
+  CommandLine line("kiln-secrets",
+                   "Finds secrets by the rules of a gitleaks config, and says where they are.\n"
+                   "Exits with 0 if there are none, 1 if there are some, and 2 after any error.");
+  line.Add(
+      "-c,--config", "FILE", arguments.config, NonEmpty,
+      "Else GITLEAKS_CONFIG, GITLEAKS_CONFIG_TOML, the folder's .gitleaks.toml, or the default");
+  line.Add(
+      "--default-config", "FILE", arguments.default_config, NonEmpty,
+      "gitleaks' default config, which Kiln does not ship; or set KILN_SECRETS_DEFAULT_CONFIG");
   bool is_staged = false;
-  CLI::Option* const staged =
-      app.add_flag("--staged", is_staged, "Scan the lines that the next commit would add");
-  CLI::Option* const git =
-      app.add_option("--git", arguments.range,
-                     "Scan the lines that commits added: all, or such as main..HEAD")
-          ->expected(0, 1)
-          ->type_name("[RANGE]")
-          ->excludes(staged);
-  app.add_option("-f,--format", arguments.format, "Of the report, on standard output")
-      ->check(CLI::IsMember({"text", "json", "sarif"}))
-      ->type_name("");
-  app.add_flag("--show-secrets", arguments.shows_secrets, "Do not redact them");
-  app.add_option("-b,--baseline,--baseline-path", arguments.baseline,
-                 "Hide the findings of this earlier JSON report")
-      ->type_name("FILE");
-  app.add_option("-i,--gitleaks-ignore-path", arguments.ignore_file,
-                 "A .gitleaksignore, or its folder, in place of the working directory's")
-      ->type_name("PATH");
-  app.add_flag("--ignore-gitleaks-allow", arguments.ignores_marker,
+  const Option staged =
+      line.AddFlag("--staged", is_staged, "Scan the lines that the next commit would add");
+  Option git = line.Add("--git", "[RANGE]", arguments.range,
+                        "Scan the lines that commits added: all, or such as main..HEAD");
+  git.MayLackValue().Excludes(staged);
+  line.Add("-f,--format", "", arguments.format, "Of the report, on standard output")
+      .OneOf({"text", "json", "sarif"});
+  line.AddFlag("--show-secrets", arguments.shows_secrets, "Do not redact them");
+  line.Add("-b,--baseline,--baseline-path", "FILE", arguments.baseline, NonEmpty,
+           "Hide the findings of this earlier JSON report");
+  line.Add("-i,--gitleaks-ignore-path", "PATH", arguments.ignore_file, NonEmpty,
+           "A .gitleaksignore, or its folder, in place of the working directory's");
+  line.AddFlag("--ignore-gitleaks-allow", arguments.ignores_marker,
                "Also report lines that have gitleaks:allow");
-  app.add_option("--provider", arguments.provider, "An id from kiln-info, cpu or host")
-      ->type_name("ID");
-  app.allow_extras()->footer(
+  line.Add("--provider", "ID", arguments.provider, "An id from kiln-info, cpu or host");
+  line.AllowPaths();
+  line.SetFooter(
       "Then any files and folders; standard input is -. With none, it scans what is piped in, or "
       "else\n"
       "the working directory. With --staged or --git, a path is the repository's folder.");
-  if (!ParseCommandLine(app, argc, argv)) return std::nullopt;
+  if (!line.Parse(argc, argv)) return std::nullopt;
 
-  // An unset variable in a script must not quietly become a default.
-  for (const char* const name :
-       {"--config", "--default-config", "--baseline", "--gitleaks-ignore-path"}) {
-    if (app.get_option(name)->results() != std::vector<std::string>{""}) continue;
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is empty; name a file", name);
-  }
   if (is_staged) arguments.mode = Arguments::Mode::kStaged;
-  if (git->count() != 0) arguments.mode = Arguments::Mode::kHistory;
-  arguments.paths = RemainingPaths(app);
+  if (git.was_given()) arguments.mode = Arguments::Mode::kHistory;
+  arguments.paths = line.Paths();
   CompletePaths(arguments);
   return arguments;
 }
