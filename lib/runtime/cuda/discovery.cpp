@@ -30,7 +30,7 @@ Provider Examine(const CudaDriver& cuda, int ordinal, int driver_version) {
          kOldestCapability);
   }
   CUuuid uuid{};
-  cuda.Check(cuda.cuDeviceGetUuid(&uuid, device), "identify a device");
+  cuda.Check(cuda.cuDeviceGetUuid_v2(&uuid, device), "identify a device");
   size_t memory = 0;
   cuda.Check(cuda.cuDeviceTotalMem(&memory, device), "measure a device's memory");
 

@@ -8,11 +8,13 @@
 namespace kiln {
 
 // cuda.h renames some of these by macro (cuMemAlloc_v2), here and at each call alike.
+// CUDA 12 does not rename cuDeviceGetUuid, whose first version gives all MIG slices one UUID.
 // clang-format off
 #define KILN_CUDA_FUNCTIONS(F) \
   F(cuInit) F(cuDriverGetVersion) F(cuGetErrorName) \
   F(cuDeviceGetCount) F(cuDeviceGet) F(cuDeviceGetName) F(cuDeviceGetAttribute) \
-  F(cuDeviceGetUuid) F(cuDeviceTotalMem) F(cuDevicePrimaryCtxRetain) F(cuDevicePrimaryCtxRelease) \
+  F(cuDeviceGetUuid_v2) F(cuDeviceTotalMem) \
+  F(cuDevicePrimaryCtxRetain) F(cuDevicePrimaryCtxRelease) \
   F(cuCtxPushCurrent) F(cuCtxPopCurrent) F(cuStreamCreate) F(cuStreamDestroy) \
   F(cuStreamSynchronize) F(cuModuleLoadData) F(cuModuleUnload) F(cuModuleGetFunction) \
   F(cuMemAlloc) F(cuMemFree) F(cuMemAllocHost) F(cuMemFreeHost) F(cuMemsetD8Async) \

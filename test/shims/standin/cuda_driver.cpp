@@ -69,7 +69,7 @@ CUresult cuDeviceGetName(char* name, int capacity, CUdevice) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDeviceGetUuid(CUuuid* uuid, CUdevice) {
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice) {
   std::memset(uuid, 0xab, sizeof *uuid);
   return CUDA_SUCCESS;
 }
