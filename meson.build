@@ -1,9 +1,9 @@
 project(
   'kiln', 'cpp',
-  version: '0.2.0',
+  version: '0.3.0',
   license: 'MIT',
   meson_version: '>=1.0.1',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=3'],
+  default_options: ['b_pch=false', 'cpp_std=c++20', 'buildtype=release', 'warning_level=3'],
 )
 
 fs = import('fs')

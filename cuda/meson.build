@@ -1,19 +1,26 @@
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 have_cuda = false
 if nvcc.found()
-  # Only cuda.h is needed. Debian's toolkit puts it on the default path.
-  toolkit_headers = fs.parent(fs.parent(nvcc.full_path())) / 'include'
-  cuda_headers = declare_dependency(
-    compile_args: toolkit_headers == '/usr/include' ? [] : ['-isystem', toolkit_headers],
-  )
+  # Only cuda.h is needed, and it must be this toolkit's. nvcc says where that is, except in
+  # Debian's toolkit, which puts it on the default path.
+  steps = run_command(nvcc, '--dryrun', '-E', files('scrypt.cu'), check: true).stderr()
+  header_flags = []
+  foreach step : steps.split('\n')
+    if step.startswith('#$ INCLUDES="-I')
+      header_flags = ['-isystem', step.split('"')[1].substring(2)]
+    endif
+  endforeach
+  cuda_headers = declare_dependency(compile_args: header_flags)
   have_cuda = cpp.has_header('cuda.h', dependencies: cuda_headers, required: get_option('cuda'))
 endif
 
 if have_cuda
   # Newer cards compile the PTX. A cubin serves the later minor versions of its generation too.
+  chips = get_option('nvidia_chips')
+  assert(chips.length() > 0, 'nvidia_chips is empty; to build without CUDA, give -Dcuda=disabled')
   offered = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-  targets = ['-gencode', 'arch=compute_75,code=compute_75']
-  foreach sm : ['75', '80', '86', '89', '90', '100', '120']
+  targets = ['-gencode', 'arch=compute_@0@,code=compute_@0@'.format(chips[0])]
+  foreach sm : chips
     if 'sm_' + sm in offered
       targets += ['-gencode', 'arch=compute_@0@,code=sm_@0@'.format(sm)]
     endif

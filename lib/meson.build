@@ -100,7 +100,11 @@ foreach folder, names : folders
   foreach name : names
     sources += folder / name + '.cpp'
   endforeach
-  parts += static_library(folder.underscorify(), sources, kwargs: options)
+  # The header takes seconds to precompile, so it pays only where many files include it.
+  pays = folder in ['runtime', 'optim', 'post', 'postdata', 'scan', 'trace'] and get_option('unity') == 'off'
+  parts += static_library(
+    folder.underscorify(), sources, cpp_pch: pays ? 'precompiled/library.hpp' : [], kwargs: options,
+  )
 endforeach
 
 # Tests of the internals link this; everything else links the shared library.

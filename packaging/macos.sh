@@ -3,6 +3,10 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# Homebrew does not link ICU into its prefix, since macOS has a private copy.
+icu=$(brew --prefix icu4c)
+export PKG_CONFIG_PATH=$icu/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+
 folder=$PWD/build/kiln-bundle
 meson setup build/macos --prefix="$folder" --libdir=lib --wrap-mode=forcefallback -Dtests=false \
   -Dmpi=disabled -Dpkgconfig.relocatable=true
@@ -12,7 +16,7 @@ cp subprojects/nlohmann_json/LICENSE.MIT "$folder/share/doc/kiln/LICENSE.nlohman
 for wrap in cli11 libsodium re2 tomlplusplus; do
   cp "subprojects/$wrap/LICENSE" "$folder/share/doc/kiln/LICENSE.$wrap"
 done
-cp "$(brew --prefix icu4c)/LICENSE" "$folder/share/doc/kiln/LICENSE.icu"
+cp "$icu/LICENSE" "$folder/share/doc/kiln/LICENSE.icu"
 cp subprojects/opencl-clhpp/LICENSE.txt "$folder/share/doc/kiln/LICENSE.opencl-clhpp"
 
 signing=(--sign -)

@@ -34,4 +34,4 @@ if get_option('tools')
     mpi.found() ? '../docs/man/kiln-post-mpi.1' : [],
   )
 endif
-install_data('../LICENSE', install_dir: get_option('datadir') / 'doc/kiln')
+install_data('../CHANGELOG.md', '../LICENSE', install_dir: get_option('datadir') / 'doc/kiln')

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # An installation serves its tools, their man pages, and each of the manual's examples, from outside
-# the checkout. STANDIN_FOLDER may name the stand-in CUDA driver's.
+# the checkout. STANDIN_FOLDER may name the stand-in CUDA driver's, and CLIENTS may choose
+# among the parts that the last lines list.
 # usage: installed_clients.sh PREFIX | --build BUILD_DIRECTORY
 set -euo pipefail
 source_root=$(realpath "$(dirname "$0")/..")
@@ -10,7 +11,7 @@ unset LD_LIBRARY_PATH
 
 if [[ $1 == --build ]]; then
   meson install -C "$2" --no-rebuild --quiet --destdir "$work/root"
-  prefix=$(dirname "$(dirname "$(find "$work/root" -name kiln-info -type f)")")
+  prefix=$(dirname "$(dirname "$(find "$work/root" -path '*/bin/kiln-info')")")
   PKG_CONFIG_SYSROOT_DIR=$work/root
   export PKG_CONFIG_SYSROOT_DIR
 else
@@ -44,49 +45,63 @@ check_man_page() {
     }
   done
 }
-check_man_page kiln-info
-check_man_page kiln-scan
-check_man_page kiln-secrets
-check_man_page kiln-post init verify status merge find-nonce reset
-check_man_page kiln-bench post postdata tune optim scan trace report
 
 first_label=8c7b34d495266b23799ddaddc2a1836b # gpu-post's.
-
-echo 'C99, through pkg-config'
 read -ra flags < <(pkg-config --cflags --libs kiln)
-for name in labels secrets train; do
-  cc -std=c99 -pedantic -Wall -Wextra -Werror $name.c "${flags[@]}" -lm -Wl,-rpath,"$libdir" -o $name
+
+check_man_pages() {
+  check_man_page kiln-info
+  check_man_page kiln-scan
+  check_man_page kiln-secrets
+  check_man_page kiln-post init verify status merge find-nonce reset
+  check_man_page kiln-bench post postdata tune optim scan trace report
+}
+
+# Through pkg-config.
+check_c() {
+  for name in labels secrets train; do
+    cc -std=c99 -pedantic -Wall -Wextra -Werror $name.c "${flags[@]}" -lm -Wl,-rpath,"$libdir" -o $name
+  done
+  prints $first_label sed -n 1p <(./labels)
+  prints '1 0 3' ./secrets
+  ./train | awk 'NR == 1 { first = $4 } END { exit !($4 ~ /^0\./ && $4 < first / 50) }'
+}
+
+# Through CMake, and from each family's page. It compares with the output of check_c's program.
+check_cpp() {
+  diff labels.cpp <(code_block cpp README.md)
+  cmake -G Ninja -B cmake -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror'
+  cmake --build cmake
+  prints "$(./labels | tr -d '\n')" cmake/labels
+  prints 'pattern 0 is in: password = hunter2' cmake/shared_queue
+
+  for name in post optim scan trace; do
+    code_block cpp docs/$name.md >page.cpp
+    c++ -std=c++20 -Wall -Wextra -Werror page.cpp "${flags[@]}" -Wl,-rpath,"$libdir" -o page
+    prints "$(code_block text docs/$name.md)" ./page
+  done
+}
+
+# Through cgo.
+check_go() {
+  GOCACHE=$work/go CGO_LDFLAGS=-Wl,-rpath,$libdir go build initialise.go
+  nonce=$(./initialise data)
+  "$prefix/bin/kiln-post" verify --datadir data --percent 2 --provider host
+  "$prefix/bin/kiln-post" status --datadir data --json | grep "\"nonce\": ${nonce#nonce },"
+}
+
+check_rust() {
+  cp -r "$source_root/bindings/rust" crate
+  LD_LIBRARY_PATH=$libdir CARGO_TARGET_DIR=$PWD/rust cargo test --offline --manifest-path crate/Cargo.toml
+  columns=$'[5, 30, 0] of 32\n[2, 10, 0] of 32\n[3, 20, 0] of 32'
+  prints "$columns" env LD_LIBRARY_PATH="$libdir" rust/debug/examples/sp1_trace
+  prints $'always: [2]\nfile 1: detector 0\nfile 1: detector 1' env LD_LIBRARY_PATH="$libdir" rust/debug/examples/keyhog_shard
+  if [[ -n ${STANDIN_FOLDER:-} ]]; then
+    prints "$columns" env LD_LIBRARY_PATH="$libdir:$STANDIN_FOLDER" rust/debug/examples/sp1_trace --cuda
+  fi
+}
+
+for part in ${CLIENTS:-man_pages c cpp go rust}; do
+  echo "$part"
+  "check_$part"
 done
-prints $first_label sed -n 1p <(./labels)
-prints '1 0 3' ./secrets
-./train | awk 'NR == 1 { first = $4 } END { exit !($4 ~ /^0\./ && $4 < first / 50) }'
-
-echo 'C++, through CMake'
-diff labels.cpp <(code_block cpp README.md)
-cmake -G Ninja -B cmake -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror'
-cmake --build cmake
-prints "$(./labels | tr -d '\n')" cmake/labels
-prints 'pattern 0 is in: password = hunter2' cmake/shared_queue
-
-echo "C++, from each family's page"
-for name in post optim scan trace; do
-  code_block cpp docs/$name.md >page.cpp
-  c++ -std=c++20 -Wall -Wextra -Werror page.cpp "${flags[@]}" -Wl,-rpath,"$libdir" -o page
-  prints "$(code_block text docs/$name.md)" ./page
-done
-
-echo 'Go, through cgo'
-GOCACHE=$work/go CGO_LDFLAGS=-Wl,-rpath,$libdir go build initialise.go
-nonce=$(./initialise data)
-"$prefix/bin/kiln-post" verify --datadir data --percent 2 --provider host
-"$prefix/bin/kiln-post" status --datadir data --json | grep "\"nonce\": ${nonce#nonce },"
-
-echo 'Rust, through Cargo'
-cp -r "$source_root/bindings/rust" crate
-LD_LIBRARY_PATH=$libdir CARGO_TARGET_DIR=$PWD/rust cargo test --offline --manifest-path crate/Cargo.toml
-columns=$'[5, 30, 0] of 32\n[2, 10, 0] of 32\n[3, 20, 0] of 32'
-prints "$columns" env LD_LIBRARY_PATH="$libdir" rust/debug/examples/sp1_trace
-prints $'always: [2]\nfile 1: detector 0\nfile 1: detector 1' env LD_LIBRARY_PATH="$libdir" rust/debug/examples/keyhog_shard
-if [[ -n ${STANDIN_FOLDER:-} ]]; then
-  prints "$columns" env LD_LIBRARY_PATH="$libdir:$STANDIN_FOLDER" rust/debug/examples/sp1_trace --cuda
-fi

@@ -4,10 +4,11 @@ re2 = dependency('re2', include_type: 'system')
 mpi = dependency('ompi-c', required: get_option('mpi'), include_type: 'system')
 
 # lib/ is on the path for its header-only text and size helpers; calls go through the public API.
-tool_headers = [include_directories('.'), private_headers]
-tool_dependencies = [cli11, fmt, json, kiln, os, threads]
+tool_headers = [include_directories('.'), private_headers, public_headers]
+tool_dependencies = [cli11, fmt, json, os, threads]
 tool_options = {
   'include_directories': tool_headers,
+  'link_with': libkiln,
   'install': true,
   'install_rpath': (to_prefix['bindir'].startswith('/') ? '' : origin) / to_prefix['bindir'] / get_option('libdir'),
 }
@@ -55,7 +56,7 @@ secrets_locator = declare_dependency(
     'secrets-locator', 'kiln_secrets/locate/locator.cpp', 'kiln_secrets/locate/regex.cpp',
     'kiln_secrets/locate/repaired.cpp', 'kiln_secrets/locate/rewrite.cpp', 'kiln_secrets/read/text.cpp',
     dependencies: [fmt, re2],
-    include_directories: [tool_headers, public_headers],
+    include_directories: tool_headers,
   ),
   include_directories: tool_headers,
 )
@@ -73,7 +74,10 @@ foreach name : [
   secrets_sources += 'kiln_secrets' / name + '.cpp'
 endforeach
 kiln_secrets = executable(
-  'kiln-secrets', secrets_sources, dependencies: [secrets_locator, scanning], kwargs: tool_options,
+  'kiln-secrets', secrets_sources,
+  cpp_pch: 'common/precompiled.hpp',
+  dependencies: [secrets_locator, scanning],
+  kwargs: tool_options,
 )
 
 kiln_bench = executable(
@@ -89,6 +93,7 @@ kiln_bench = executable(
     depfile: 'baselines.cpp.d',
     command: [embed, '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
   ),
+  cpp_pch: 'common/precompiled.hpp',
   dependencies: [rule_files, opencl],
   kwargs: tool_options,
 )
@@ -99,6 +104,7 @@ post_front = declare_dependency(
     'kiln_post/arguments.cpp', 'kiln_post/display.cpp', 'kiln_post/introduction.cpp',
     'kiln_post/journal.cpp', 'kiln_post/main.cpp', 'kiln_post/postcli.cpp', 'kiln_post/runner.cpp',
     'kiln_post/status.cpp',
+    cpp_pch: 'common/precompiled.hpp',
     dependencies: [tool_common, sodium],
     include_directories: tool_headers,
   ),
@@ -109,6 +115,15 @@ kiln_post = executable(
   'kiln-post', 'kiln_post/team_handover.cpp', dependencies: post_front, kwargs: tool_options,
 )
 
+# Those that the Python package has too.
+commands = {
+  'kiln-info': {'program': kiln_info, 'dependencies': tool_common},
+  'kiln-post': {'program': kiln_post, 'dependencies': post_front},
+  'kiln-scan': {'program': kiln_scan, 'dependencies': rule_files},
+  'kiln-secrets': {'program': kiln_secrets, 'dependencies': [secrets_locator, scanning]},
+}
+
+kiln_post_mpi = []
 if mpi.found()
   kiln_post_mpi = executable(
     'kiln-post-mpi', 'kiln_post/dispenser.cpp', 'kiln_post/team_mpi.cpp',
@@ -117,3 +132,5 @@ if mpi.found()
     kwargs: tool_options,
   )
 endif
+
+all_tools = [kiln_bench, kiln_info, kiln_post, kiln_post_mpi, kiln_scan, kiln_secrets]

@@ -1,5 +1,5 @@
 # Started by hand, never by a pull request: the runner is someone's own machine. It needs the labels
-# below, Debian 12 with the vendor's driver, and either the build's packages or sudo.
+# below, Debian 12 with the vendor's driver, micromamba, and either the build's packages or sudo.
 name: gpu
 
 on: workflow_dispatch
@@ -12,13 +12,10 @@ jobs:
     runs-on: [self-hosted, linux, gpu]
     steps:
       - uses: actions/checkout@v4
-      - run: tools/dev bundle
-      - name: Fail unless there is a GPU
-        run: |
-          build/kiln-bundle/bin/kiln-info --json | grep '"type": "gpu"'
-      - run: build/kiln-bundle/bin/kiln-bench report
+      - run: tools/dev bundle --tests
+      - run: build/kiln-bundle/check-card
       - uses: actions/upload-artifact@v4
         if: always()
         with:
-          name: kiln-report
-          path: kiln-report.json
+          name: kiln-card-report
+          path: kiln-card-report.txt

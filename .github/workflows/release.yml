@@ -16,9 +16,14 @@ jobs:
     runs-on: ${{ matrix.runner }}
     container: debian:12
     steps:
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
       - run: tools/dev package
-      - run: build/kiln-bundle/bin/kiln-info --self-test
+      - run: tools/dev bundle --tests
+      - run: cp build/kiln-bundle.tar.gz "build/dist/kiln-check-card-linux-$(uname -m).tar.gz"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.runner }}
@@ -43,7 +48,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: brew install icu4c meson pkgconf && brew link --force icu4c
+      - run: brew install icu4c meson pkgconf
       - run: packaging/macos.sh
       - uses: actions/upload-artifact@v4
         with:

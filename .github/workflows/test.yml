@@ -33,11 +33,20 @@ jobs:
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
       - run: tools/dev drivers
-      - name: Build the library with its CUDA back end
-        run: |
-          export NVCC_CCBIN=g++ PATH="$PATH:$PWD/build/drivers/cuda/bin"
-          meson setup build/cuda -Dcuda=enabled -Dtests=false -Dwerror=true
-          ninja -C build/cuda
+
+  # The releases, and then the tests with their CUDA toolkit, which the other jobs lack.
+  cuda:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    steps:
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+      - run: tools/dev package
+      - run: tools/dev bundle --tests
+      - run: PATH="$PATH:$PWD/build/drivers/release-toolkit/bin" tools/dev test
 
   debian-13:
     runs-on: ubuntu-24.04
@@ -67,7 +76,9 @@ jobs:
     runs-on: macos-15
     steps:
       - uses: actions/checkout@v4
-      - run: brew install boost icu4c meson pkgconf && brew link --force icu4c
+      - run: brew install boost icu4c meson pkgconf
+      # Homebrew does not link ICU into its prefix.
+      - run: echo "PKG_CONFIG_PATH=$(brew --prefix icu4c)/lib/pkgconfig" >>"$GITHUB_ENV"
       - run: meson setup build --wrap-mode=forcefallback -Dmpi=disabled
       - run: meson compile -C build
       - run: meson test -C build --suite host --print-errorlogs

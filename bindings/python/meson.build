@@ -1,7 +1,18 @@
 python = import('python').find_installation(get_option('python_interpreter'), pure: false, modules: 'nanobind')
 nanobind_folder = fs.parent(run_command(python, '-m', 'nanobind', '--include_dir', check: true).stdout().strip())
+nanobind_flags = ['-isystem', nanobind_folder / 'include', '-isystem', nanobind_folder / 'ext/robin_map/include']
+
+# With the stable ABI, one module serves Python 3.12 and all later ones.
+abi = {}
+if meson.version().version_compare('>=1.3')
+  if python.language_version().version_compare('>=3.12') and get_option('python.allow_limited_api')
+    abi = {'limited_api': '3.12'}
+    nanobind_flags += '-DPy_LIMITED_API=0x030c0000'
+  endif
+endif
+
 nanobind_headers = declare_dependency(
-  compile_args: ['-isystem', nanobind_folder / 'include', '-isystem', nanobind_folder / 'ext/robin_map/include'],
+  compile_args: nanobind_flags,
   dependencies: python.dependency().as_system(),
 )
 nanobind = static_library(
@@ -23,14 +34,28 @@ in_package = {
 own_libkiln = shared_library(
   'kiln-python', link_whole: internals, link_args: export_only_c, kwargs: in_package,
 )
-executable(
+python_package = [executable(
   'kiln-trial',
   objects: kiln_trial.extract_all_objects(recursive: false),
   link_with: internals,
   kwargs: in_package,
-)
+)]
 
-python.extension_module(
+# The tools once more, linked to that library.
+foreach name, command : get_option('tools') ? commands : {}
+  python_package += executable(
+    name,
+    objects: command['program'].extract_all_objects(recursive: false),
+    dependencies: command['dependencies'],
+    link_with: own_libkiln,
+    build_rpath: origin,
+    install_rpath: origin,
+    kwargs: in_package,
+  )
+endforeach
+python.install_sources('_kiln_commands.py', install_tag: 'python-runtime')
+
+python_package += python.extension_module(
   '_native', 'native/module.cpp', 'native/optim.cpp', 'native/post.cpp', 'native/scan.cpp',
   'native/tensors.cpp', 'native/trace.cpp',
   dependencies: [nanobind_headers, threads],
@@ -41,7 +66,10 @@ python.extension_module(
   subdir: 'kiln_compute',
   install: true,
   install_tag: 'python-runtime',
+  kwargs: abi,
 )
+# All that pip builds.
+alias_target('python-package', python_package)
 
 install_subdir(
   'kiln_compute',

@@ -9,7 +9,8 @@ namespace {
 struct Guest : TemporaryDirectory {
   // Returns what it printed.
   static std::string Tell(const Words& story) {
-    const Exit exit = Run("timeout", Words{"-sKILL", "200", KILN_BUILD_ROOT "/test/guest"} + story);
+    const Exit exit =
+        Run("timeout", Words{"-sKILL", "200", KILN_BUILD_ROOT "/test/clients/guest"} + story);
     BOOST_TEST(exit.status == 0, exit.err);
     return exit.out;
   }

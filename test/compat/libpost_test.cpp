@@ -11,7 +11,7 @@ constexpr const char* kCpuProvider = "4294967295";
 
 struct PostClient : Dataset {
   static Exit Ask(const Words& arguments, const Words& environment = {}) {
-    return Run(KILN_BUILD_ROOT "/test/libpost-client", arguments, environment);
+    return Run(KILN_BUILD_ROOT "/test/compat/libpost-client", arguments, environment);
   }
 
   // The whole of the dataset.

@@ -187,7 +187,7 @@ class MesaAmd(Row):
 
     def check(self, program: Program) -> None:
         log = self.launcher.adding(AMD_DEBUG="cs,asm,stats").run(
-            self.build / "test/driver-programs", "build", program.file, program.options)
+            self.build / "test/drivers/driver-programs", "build", program.file, program.options)
         if not must_be_lean(program):
             return
         require_none("bytes of scratch", r"(\d+) bytes of scratch", log)

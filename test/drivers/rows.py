@@ -69,7 +69,8 @@ class Row(ABC):
         self.device = device
 
     def programs(self, folder: Path) -> list[Program]:
-        output = self.launcher.run(self.build / "test/driver-programs", "list", self.device, folder)
+        output = self.launcher.run(
+            self.build / "test/drivers/driver-programs", "list", self.device, folder)
         listing = next(line for line in output.splitlines() if line.startswith("[{"))
         return [Program(**fields) for fields in json.loads(listing)]
 

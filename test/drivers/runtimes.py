@@ -22,11 +22,9 @@ class Runtime(Row):
     def check(self, program: Program) -> None:
         # A GPU shape on a processor would spend most of its time auditing idle lanes.
         limit = {"KILN_TEST_SCRATCH_MIB": "32"} if program.is_for_gpus else {}
-        subject, suite = program.family, f"{program.family}_known_answers"
-        if program.family == "trace_global":
-            subject, suite = "trace", program.family
+        subject = program.family.partition("_")[0]
         self.launcher.adding(**limit).run(
-            self.build / f"test/test-{subject}", f"--run_test={suite}",
+            self.build / f"test/test-{subject}", f"--run_test={program.family}_known_answers",
             "--catch_system_errors=no", "--color_output=no", "--", program.variant)
 
     def check_init(self, folder: Path) -> str:
@@ -66,7 +64,7 @@ class ForeignCode(Row):
         if not program.is_for_gpus:
             launcher = launcher.adding(POCL_BINARY_SPECIALIZE_WG="1-1-1-goffs0-smallgrid")
         output = launcher.run(
-            self.build / "test/driver-programs", "build", program.file, program.options)
+            self.build / "test/drivers/driver-programs", "build", program.file, program.options)
         if self.sign not in output:
             raise Failed(f"it did not compile for {self.sign}:\n{output}")
 

@@ -82,8 +82,8 @@ def cell_text(checks: list[Future[str]]) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["all", "packaged", "llvm", "nvidia"])
     parser.add_argument("build", type=Path)
+    parser.add_argument("part", choices=["all", "packaged", "llvm", "nvidia"])
     parser.add_argument("--nvcc", type=Path)
     parser.add_argument("--only", default="", help="a regex for the rows' names")
     arguments = parser.parse_args()

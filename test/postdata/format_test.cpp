@@ -130,7 +130,7 @@ BOOST_AUTO_TEST_CASE(unknown_keys_and_large_numbers_are_kept) {
                 R"(18446744073709551615, "Version": 1, "a\"b": [9007199254740993],)");
   BOOST_TEST(State().nonce == UINT64_MAX);
   Check(Continue());
-  const Json saved = Json::parse(ReadFile(Metadata()));
+  const Json saved = ParseJson(ReadFile(Metadata()));
   BOOST_TEST(Number(saved.at("Version")) == 1U);
   BOOST_TEST(Number(saved.at("a\"b").at(0)) == 9007199254740993U);
   ExpectKnownData();

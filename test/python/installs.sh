@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
-# Installs a wheel, or a git URL, in a fresh environment, and makes a directory with and without a driver.
+# Installs a wheel, or a git URL, in a fresh environment. It makes a directory with and without a
+# driver, and tries the commands.
 # usage: installs.sh WHAT_PIP_INSTALLS
 set -euo pipefail
+tests=$(realpath "$(dirname "$0")/..")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 "${PYTHON:-python3}" -m venv "$work/environment"
@@ -22,4 +24,5 @@ END
 makes_directory opencl with
 OCL_ICD_VENDORS=$work/no-drivers makes_directory host without
 cmp with/postdata_0.bin without/postdata_0.bin
+"$tests/installed_tools.sh" environment/bin
 echo "$1 works"

@@ -7,11 +7,15 @@
 using namespace kiln;
 using namespace kiln::test;
 
-BOOST_AUTO_TEST_SUITE(discrete_card)
+BOOST_AUTO_TEST_SUITE(discrete_card_families)
 
 BOOST_AUTO_TEST_CASE(every_family_is_right) {
   for (const Workload workload : kWorkloads) ExpectHostsResult(workload, Open("gpu").get());
 }
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(discrete_card)
 
 BOOST_AUTO_TEST_CASE(a_large_upload_goes_ahead_of_the_queue_through_reused_memory) {
   const UniqueContext context = Open("gpu");

@@ -49,7 +49,7 @@ BOOST_AUTO_TEST_CASE(the_classic_traps) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
-BOOST_FIXTURE_TEST_SUITE(scan_differential, ScanDevice)
+BOOST_FIXTURE_TEST_SUITE(scan_properties, ScanDevice)
 
 BOOST_AUTO_TEST_CASE(random_patterns_on_short_regions) {
   size_t matches = 0;

@@ -25,7 +25,7 @@ BOOST_AUTO_TEST_CASE(json_has_gitleaks_fields) {
       "rules.toml",
       "[[rules]]\nid = 'k'\ndescription = 'A key'\ntags = ['t']\nregex = 'key:\\s+(\\w+)\\n?'");
   WriteFile("in/a", "first\né key:\n  abcd\n");
-  BOOST_TEST(Report() == nlohmann::json::parse(R"([{
+  BOOST_TEST(Report() == ParseJson(R"([{
       "RuleID": "k", "Description": "A key", "StartLine": 2, "EndLine": 3, "StartColumn": 4, "EndColumn": 6,
       "Match": "key:\n  abcd", "Secret": "abcd", "File": "in/a", "SymlinkFile": "", "Commit": "",
       "Entropy": 2, "Author": "", "Email": "", "Date": "", "Message": "", "Tags": ["t"],
@@ -34,17 +34,17 @@ BOOST_AUTO_TEST_CASE(json_has_gitleaks_fields) {
 
 BOOST_AUTO_TEST_CASE(sarif_counts_characters_and_escapes_its_uris) {
   WriteFile("in/a b:[é]", "é tok_aaaa1111");
-  const auto sarif = nlohmann::json::parse(Scan({"--format=sarif", "in"}).out);
+  const auto sarif = ParseJson(Scan({"--format=sarif", "in"}).out);
   BOOST_TEST(sarif["version"] == "2.1.0");
-  const nlohmann::json& run = sarif["runs"][0];
+  const Json& run = sarif["runs"][0];
   BOOST_TEST(run["tool"]["driver"]["rules"][0]["id"] == "token");
   BOOST_TEST(run["invocations"][0]["executionSuccessful"] == true);
   BOOST_TEST(run["results"][0]["ruleId"] == "token");
   BOOST_TEST(run["results"][0]["message"]["text"] == "token found a secret in in/a b:\\[é\\].");
-  BOOST_TEST(run["results"][0]["locations"][0]["physicalLocation"] == nlohmann::json::parse(R"({
+  BOOST_TEST(run["results"][0]["locations"][0]["physicalLocation"] == ParseJson(R"({
       "artifactLocation": {"uri": "in/a%20b%3A%5B%C3%A9%5D"},
       "region": {"startLine": 1, "startColumn": 3, "endLine": 1, "endColumn": 15, "snippet": {"text": "REDACTED"}}})"));
-  const auto failed = nlohmann::json::parse(Scan({"--format=sarif", "absent"}).out);
+  const auto failed = ParseJson(Scan({"--format=sarif", "absent"}).out);
   BOOST_TEST(failed["runs"][0]["invocations"][0]["executionSuccessful"] == false);
 }
 
@@ -106,7 +106,7 @@ BOOST_AUTO_TEST_CASE(a_baseline_hides_the_findings_that_have_not_changed) {
   BOOST_TEST(Found(arguments).empty());
 
   // As gitleaks writes it, with the columns of later lines one too high.
-  nlohmann::json report = Report({"in/a\xff"});
+  Json report = Report({"in/a\xff"});
   report[1]["StartColumn"] = 3;
   report[1]["EndColumn"] = 14;
   WriteFile("in/baseline.json", report.dump());

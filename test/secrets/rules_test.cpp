@@ -220,7 +220,7 @@ BOOST_AUTO_TEST_CASE(it_extends_two_bases) {
   const Words arguments{"--default-config=default", "in"};
   BOOST_TEST(Found(arguments) ==
              "in/a:changed:1 three\nin/a:new:1 four\nin/a:token:1 tok_dddd4444\n");
-  const nlohmann::json token = Report(arguments).back();
+  const Json token = Report(arguments).back();
   BOOST_TEST(token["Tags"].dump() == R"(["old","new"])");
   BOOST_TEST(token["Description"] == "kept");
   const std::string warnings = Scan(arguments).err;

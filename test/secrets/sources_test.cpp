@@ -80,7 +80,7 @@ BOOST_AUTO_TEST_CASE(an_allowed_path_is_not_read_and_an_unreadable_one_is_an_err
   BOOST_TEST(Found({"/proc/self/mem", "."}) == "in/a:token:1 tok_aaaa1111\n");
   const Exit exit = Scan({"--format=json", "missing", "in"});
   BOOST_TEST(exit.status == 2);
-  BOOST_TEST(nlohmann::json::parse(exit.out).size() == 1U);
+  BOOST_TEST(ParseJson(exit.out).size() == 1U);
   BOOST_TEST(Contains(exit.err, "error: missing: No such file"));
 }
 
@@ -263,7 +263,7 @@ BOOST_AUTO_TEST_CASE(history_covers_all_branches_or_a_range) {
 
   BOOST_TEST(Found({"--git", "in"}) == "a:token:2 tok_bbbb2222\na:token:1 tok_aaaa1111\n");
   BOOST_TEST(Found({"--git", "main..side", "in"}) == "a:token:2 tok_bbbb2222\n");
-  const nlohmann::json finding = Report({"--git=main", "in"}).at(0);
+  const Json finding = Report({"--git=main", "in"}).at(0);
   BOOST_TEST(finding["Fingerprint"] == first + ":a:token:1");
   BOOST_TEST(finding["Author"] == "Ünï Tester");
   BOOST_TEST(finding["Email"] == "tester@example.org");
@@ -303,7 +303,7 @@ BOOST_AUTO_TEST_CASE(a_message_shows_none_of_its_commits_secrets) {
   WriteFile("in/a", "tok_aaaaaaaa\n");
   WriteFile("in/b", "tok_bbbbbbbb\n");
   Commit("Use tok_aaaaaaaa and tok_bbbbbbbb, not tok_cccc3333");
-  for (const auto& finding : nlohmann::json::parse(Scan({"--format=json", "--git", "in"}).out)) {
+  for (const auto& finding : ParseJson(Scan({"--format=json", "--git", "in"}).out)) {
     BOOST_TEST(finding["Message"] == "Use REDACTED and REDACTED, not tok_REDACTED");
   }
 }

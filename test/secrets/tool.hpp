@@ -1,9 +1,8 @@
 // What the tests of kiln-secrets share. Their rules and tokens are made up.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
 #include "support/process.hpp"
+#include "support/vectors.hpp"
 
 namespace kiln::test {
 
@@ -39,16 +38,16 @@ struct SecretsTree : TemporaryDirectory {
     return Bare(Words{"--config", "rules.toml"} + more, provider, input);
   }
 
-  static nlohmann::json Report(const Words& more = {"in"}, const std::string& input = "") {
+  static Json Report(const Words& more = {"in"}, const std::string& input = "") {
     const Exit exit = Scan(Words{"--format=json", "--show-secrets"} + more, input);
     BOOST_TEST_REQUIRE(exit.status != 2, exit.err);
-    return nlohmann::json::parse(exit.out);
+    return ParseJson(exit.out);
   }
 
   // A line of "path:rule:line secret" for each finding.
   static std::string Found(const Words& more = {"in"}, const std::string& input = "") {
     std::string lines;
-    for (const nlohmann::json& finding : Report(more, input)) {
+    for (const Json& finding : Report(more, input)) {
       lines += fmt::format("{}:{}:{} {}\n", finding.value("File", ""), finding.value("RuleID", ""),
                            finding.value("StartLine", 0), finding.value("Secret", ""));
     }

@@ -8,6 +8,7 @@ opencl_shim = build_target(
   include_directories: [test_headers, private_headers],
 )
 
+all_shims = [opencl_shim]
 if not all_tests
   subdir_done()
 endif
@@ -16,6 +17,9 @@ io_shim = shared_module('io-shim', 'io_faults.cpp', dependencies: os, include_di
 threads_shim = shared_module('threads-shim', 'thread_limit.cpp', dependencies: os, include_directories: test_headers)
 avx512_shim = shared_module('avx512-shim', 'llvm_avx512.cpp', dependencies: os)
 
+all_shims += [io_shim, threads_shim]
+
 if have_cuda
   subdir('standin')
+  all_shims += standin_driver
 endif

@@ -81,7 +81,7 @@ kiln_postdata_state Dataset::State() const {
 }
 
 void Dataset::RemoveNonce() const {
-  Json metadata = Json::parse(ReadFile(Metadata()));
+  Json metadata = ParseJson(ReadFile(Metadata()));
   metadata.erase("Nonce");
   metadata.erase("NonceValue");
   WriteFile(Metadata(), metadata.dump());
@@ -91,7 +91,7 @@ void Dataset::ExpectKnownData() const {
   for (size_t file = 0; file < file_sha256.size(); ++file) {
     BOOST_TEST(Sha256(ReadFile(File(file))) == file_sha256[file], File(file) << " differs");
   }
-  const Json metadata = Json::parse(ReadFile(Metadata()));
+  const Json metadata = ParseJson(ReadFile(Metadata()));
   BOOST_TEST(Number(metadata.at("Nonce")) == nonce);
   BOOST_TEST(Text(metadata.at("NonceValue")) == nonce_value);
   BOOST_TEST(!metadata.contains("LastPosition"));

@@ -45,6 +45,11 @@ std::string Sha256(const std::string& bytes) { return Sha256(Bytes(bytes.begin()
 
 bool IsFullRun() { return std::getenv("KILN_TEST_FULL") != nullptr; }
 
+fs::path DataFolder() {
+  const char* const copy = std::getenv("KILN_TEST_DATA");
+  return copy != nullptr ? copy : KILN_SOURCE_ROOT "/test/data";
+}
+
 uint32_t HostProvider() { return kiln_provider_count() - 1; }
 
 uint32_t OpenClProvider(uint32_t index) {

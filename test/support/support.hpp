@@ -42,6 +42,9 @@ inline auto NeedsPosix() {
 // True under `tools/dev test --full`.
 bool IsFullRun();
 
+// test/data, or the copy of it that KILN_TEST_DATA names.
+fs::path DataFolder();
+
 uint32_t HostProvider();
 // Fails the test if there is none: CI must not pass without OpenCL.
 uint32_t OpenClProvider(uint32_t index = 0);

@@ -66,15 +66,6 @@ BOOST_AUTO_TEST_CASE(a_failure_at_every_write_ends_in_the_reference_bytes) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(seeded_kills_in_a_row_end_in_the_reference_bytes) {
-  std::mt19937_64 random(2026);
-  for (int kills = 0; kills < (IsFullRun() ? 1000 : 200);) {
-    while (Strike(Command(), static_cast<int>(random() % 24), 0, random())) ++kills;
-    Finish();
-    fs::remove_all(path);
-  }
-}
-
 BOOST_AUTO_TEST_CASE(a_kill_while_shrinking_repairing_or_merging_loses_nothing) {
   const std::string part = InitPart("part", 2, 3);
   const auto at_every_call = [&](const std::function<void()>& set_up, const Words& command) {
@@ -116,6 +107,19 @@ BOOST_AUTO_TEST_CASE(a_signal_stops_the_job_and_a_second_job_is_refused_meanwhil
     BOOST_TEST(job.Wait().status == 128 + signal);
     BOOST_TEST(State().stored_labels < 5005U);
     Finish();
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(tool_random_kills, Victim)
+
+BOOST_AUTO_TEST_CASE(seeded_kills_in_a_row_end_in_the_reference_bytes) {
+  std::mt19937_64 random(2026);
+  for (int kills = 0; kills < (IsFullRun() ? 1000 : 200);) {
+    while (Strike(Command(), static_cast<int>(random() % 24), 0, random())) ++kills;
+    Finish();
+    fs::remove_all(path);
   }
 }
 

@@ -31,7 +31,7 @@ struct Machine : Dataset {
   }
 
   [[nodiscard]] Json Listed(const Words& more) const {
-    return Json::parse(Run("kiln-info", {"--json"}, Environment(more)).out);
+    return ParseJson(Run("kiln-info", {"--json"}, Environment(more)).out);
   }
 
   const Words in_hinted_form{"SHIM_CRASH_OPTION=-DNATIVE_VECTORS"};

@@ -14,7 +14,7 @@ Json Info(const Words& environment) {
   const Exit exit = Run("kiln-info", {"--json"}, environment);
   BOOST_TEST(exit.status == 0);
   BOOST_TEST(exit.err == "");
-  return Json::parse(exit.out);
+  return ParseJson(exit.out);
 }
 
 // Such as "opencl/cpu* host/cpu", where * is the default and + is CUDA's reach.
@@ -89,8 +89,8 @@ BOOST_AUTO_TEST_CASE(the_self_test_fails_on_a_faulty_device_only) {
   const Exit faulty =
       Run("kiln-info", {"--self-test", "--json"}, Preloading("opencl") + Words{"SHIM_FAULT=zeros"});
   BOOST_TEST(faulty.status == 1);
-  BOOST_TEST(Text(Json::parse(faulty.out).at("providers").at(0).at("self_test")) == "failed");
-  BOOST_TEST(Text(Json::parse(faulty.out).at("providers").at(1).at("self_test")) == "passed");
+  BOOST_TEST(Text(ParseJson(faulty.out).at("providers").at(0).at("self_test")) == "failed");
+  BOOST_TEST(Text(ParseJson(faulty.out).at("providers").at(1).at("self_test")) == "passed");
   BOOST_TEST(
       Contains(Run("kiln-info", {"--self-test"}, {"KILN_LOG=info"}).err, "kiln: info: provider 0"));
 }
@@ -134,28 +134,6 @@ BOOST_FIXTURE_TEST_CASE(the_line_that_registers_nvidias_opencl_works, TemporaryD
   BOOST_TEST(after.dump().find("no ICD file") == std::string::npos);
 }
 
-BOOST_FIXTURE_TEST_CASE(a_report_has_every_family_through_both_apis, TemporaryDirectory) {
-  const Exit exit =
-      Run("kiln-bench",
-          {"report", "--provider=0", "--rounds=1", "--seconds=0.001", "--scrypt-n=2", "--size=1000",
-           "-o", root / "report"},
-          Preloading("opencl") + WithStandin() + WithOwnCache(root) + Words{"SHIM_GPU=1"});
-  BOOST_TEST(exit.status == 0, exit.err);
-  const Json report = Json::parse(ReadFile(root / "report"));
-  std::set<std::string> found;
-  for (const char* family : {"optim", "scan", "trace"}) {
-    for (const Json& row : report.at(family))
-      found.insert(row.value("api", "") + " " + family + " " + Text(row.at("kind")));
-  }
-  for (const std::string api : {"opencl ", "cuda "}) {
-    for (const char* row :
-         {"optim clip+step", "optim separate", "optim from host", "optim memcpy", "scan scan",
-          "scan resident", "scan memcpy", "trace trace", "trace from host", "trace memcpy"}) {
-      BOOST_TEST(found.contains(api + row), api << row);
-    }
-  }
-}
-
 BOOST_AUTO_TEST_CASE(a_card_that_both_reach_is_one_provider_with_both_kernels) {
   const Words both = Preloading("opencl") + WithStandin() + Words{"SHIM_GPU=1"};
   BOOST_TEST(Summary(Info(both)) == "opencl/gpu+* host/cpu");
@@ -187,6 +165,32 @@ BOOST_AUTO_TEST_CASE(a_card_with_little_free_memory_shrinks) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
+BOOST_AUTO_TEST_SUITE(tool_bench_cuda)
+
+BOOST_FIXTURE_TEST_CASE(a_report_has_every_family_through_both_apis, TemporaryDirectory) {
+  const Exit exit =
+      Run("kiln-bench",
+          {"report", "--provider=0", "--rounds=1", "--seconds=0.001", "--scrypt-n=2", "--size=1000",
+           "-o", root / "report"},
+          Preloading("opencl") + WithStandin() + WithOwnCache(root) + Words{"SHIM_GPU=1"});
+  BOOST_TEST(exit.status == 0, exit.err);
+  const Json report = ParseJson(ReadFile(root / "report"));
+  std::set<std::string> found;
+  for (const char* family : {"optim", "scan", "trace"}) {
+    for (const Json& row : report.at(family))
+      found.insert(row.value("api", "") + " " + family + " " + Text(row.at("kind")));
+  }
+  for (const std::string api : {"opencl ", "cuda "}) {
+    for (const char* row :
+         {"optim clip+step", "optim separate", "optim from host", "optim memcpy", "scan scan",
+          "scan resident", "scan memcpy", "trace trace", "trace from host", "trace memcpy"}) {
+      BOOST_TEST(found.contains(api + row), api << row);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
 BOOST_FIXTURE_TEST_SUITE(tool_bench, TemporaryDirectory)
 
 BOOST_AUTO_TEST_CASE(post_has_a_row_for_each_provider_the_ceiling_and_each_peer) {
@@ -195,7 +199,7 @@ BOOST_AUTO_TEST_CASE(post_has_a_row_for_each_provider_the_ceiling_and_each_peer)
                          "--against", fs::path(KILN_BUILD_ROOT) / "lib/libgpu-setup.so"});
   BOOST_TEST_REQUIRE(exit.status == 0, exit.err);
   std::string kinds;
-  for (const Json& row : Cases(Json::parse(exit.out).at("results"))) {
+  for (const Json& row : Cases(ParseJson(exit.out).at("results"))) {
     kinds += Text(row.at("kind")) + " ";
     BOOST_TEST(row.at("labels_per_second").get<double>() == row.at("rounds").at(1).get<double>());
   }
@@ -206,11 +210,11 @@ BOOST_AUTO_TEST_CASE(calls_of_a_given_size_are_timed) {
   const Exit exit = Run("kiln-bench", {"post", "--json", "--rounds=1", "--seconds=0.01",
                                        "--scrypt-n=16", "--size=1", "--provider=host"});
   BOOST_TEST_REQUIRE(exit.status == 0, exit.err);
-  BOOST_TEST(Text(Json::parse(exit.out).at("results").at(0).at("detail")) == "1 a call");
+  BOOST_TEST(Text(ParseJson(exit.out).at("results").at(0).at("detail")) == "1 a call");
 }
 
 BOOST_AUTO_TEST_CASE(the_chart_shows_the_manuals_table_with_names_as_text) {
-  const fs::path source = fs::path(KILN_TEST_DATA) / "../..";
+  const fs::path source = KILN_SOURCE_ROOT;
   const auto chart = [&](const std::string& page) {
     return Run("python3", {source / "tools/chart.py"}, {}, page);
   };
@@ -230,7 +234,7 @@ BOOST_AUTO_TEST_CASE(the_other_families_have_their_baselines) {
     const Exit exit = Run("kiln-bench", command + Words{"--json", "--rounds=1", "--seconds=0.001"});
     BOOST_TEST_REQUIRE(exit.status == 0, exit.err);
     std::string found;
-    for (const Json& row : Cases(Json::parse(exit.out).at("results")))
+    for (const Json& row : Cases(ParseJson(exit.out).at("results")))
       found += Text(row.at("kind")) + " ";
     return found;
   };
@@ -270,7 +274,7 @@ BOOST_AUTO_TEST_CASE(a_report_covers_everything_and_survives_a_faulty_device) {
                          "-o", root / "report"},
                         Preloading("opencl") + WithOwnCache(root) + Words{"SHIM_FAULT=zeros"});
   BOOST_TEST(exit.status == 1);
-  const Json report = Json::parse(ReadFile(root / "report"));
+  const Json report = ParseJson(ReadFile(root / "report"));
   BOOST_TEST(report.at("errors").size() == 1U);
   BOOST_TEST(Text(report.at("providers").at(1).at("self_test")) == "passed");
   BOOST_TEST(Contains(report.at("plans").dump(), "host"));

@@ -53,7 +53,7 @@ BOOST_AUTO_TEST_CASE(a_running_job_shows_in_its_log_and_in_status) {
     return Matches(job.err(), std::string(kTimestamp) + ".*postdata_0.bin: .*%.* MiB/s");
   });
   BOOST_TEST(Matches(Post({"status", "--datadir", path}).out, R"(Job +running, \d+\.\d% done)"));
-  BOOST_TEST(Json::parse(Post({"status", "--datadir", path, "--json"}).out).at("running") == true);
+  BOOST_TEST(ParseJson(Post({"status", "--datadir", path, "--json"}).out).at("running") == true);
   job.Signal(SIGKILL);
   job.Wait();
   BOOST_TEST(!Matches(Post({"status", "--datadir", path}).out, "running"));

@@ -32,7 +32,7 @@ BOOST_FIXTURE_TEST_SUITE(tool_post, Tool)
 
 BOOST_AUTO_TEST_CASE(a_directory_from_the_first_release_opens_whole) {
   const fs::path old = root / "old";
-  fs::copy(fs::path(KILN_TEST_DATA) / "directory", old);
+  fs::copy(DataFolder() / "directory", old);
   const std::string before = Snapshot(old);
   Expect(Post({"verify", "--datadir", old, "--percent=100"}), 0, "the data is valid");
   Expect(Post({"init", "--datadir", old}), 0, "96 of 96 labels");
@@ -49,10 +49,10 @@ BOOST_AUTO_TEST_CASE(init_status_verify_and_repair) {
   Overwrite(File(3), 32, "junk");
   Expect(Post({"status", "--datadir", path}), 0,
          "postdata_1.bin: not started\n  postdata_2.bin to postdata_4.bin: complete");
-  const Json status = Json::parse(Post({"status", "--datadir", path, "--json"}).out);
+  const Json status = ParseJson(Post({"status", "--datadir", path, "--json"}).out);
   BOOST_TEST(Text(status.at("node_id").at("hex")) == Hex(node_id));
   BOOST_TEST(Text(status.at("node_id").at("base64")) ==
-             Text(Json::parse(ReadFile(Metadata())).at("NodeId")));
+             Text(ParseJson(ReadFile(Metadata())).at("NodeId")));
   BOOST_TEST(Number(status.at("labels_done")) == 3981U);
   BOOST_TEST(Number(status.at("nonce")) == nonce);
   BOOST_TEST(Number(status.at("files").at(4).at("bytes")) == 14544U);
@@ -118,8 +118,7 @@ BOOST_AUTO_TEST_CASE(progress_as_json_lines_and_as_a_bar) {
   std::istringstream lines(Post(InitCommand() + Words{"--progress", "json"}).out);
   Json last;
   Json result;
-  for (std::string line; std::getline(lines, line);)
-    last = std::exchange(result, Json::parse(line));
+  for (std::string line; std::getline(lines, line);) last = std::exchange(result, ParseJson(line));
   BOOST_TEST(Number(result.at("nonce")) == nonce);
   BOOST_TEST(Number(last.at("labels_done")) == 5005U);
   BOOST_TEST(last.at("seconds_left").get<double>() == 0);

@@ -91,11 +91,11 @@ BOOST_AUTO_TEST_CASE(names_stay_text) {
   for (const char* name : {"a\tb\n\x1b[0m\xff", "[x,y]", "--json"}) WriteFile(root / name, "END");
   BOOST_TEST(Scan({"a\tb\n\x1b[0m\xff", "[x,y]", "--", "--json"}).out ==
              "a\\x09b\\x0a\\x1b[0m\\xff\tend\n[x,y]\tend\n--json\tend\n");
-  const Json json = Json::parse(Scan({"--json", "a\tb\n\x1b[0m\xff", "missing", "in/a"}).out);
+  const Json json = ParseJson(Scan({"--json", "a\tb\n\x1b[0m\xff", "missing", "in/a"}).out);
   BOOST_TEST(Text(json.at("matches").at(0).at("path_hex")) == "6109620a1b5b306dff");
   BOOST_TEST(json.at("matches").at(1).dump() == R"({"path":"in/a/deep","rule":"token"})");
   BOOST_TEST(Text(json.at("errors").at(0).at("path")) == "missing");
-  BOOST_TEST(Json::parse(Scan({"--json", "in/c"}).out).at("matches").empty());
+  BOOST_TEST(ParseJson(Scan({"--json", "in/c"}).out).at("matches").empty());
 }
 
 BOOST_AUTO_TEST_CASE(files_larger_than_a_batch_are_exact) {
@@ -160,7 +160,7 @@ BOOST_AUTO_TEST_CASE(refused_rules_can_be_skipped) {
   const Exit exit = Scan({"--skip-refused", "--json", "in/b"});
   BOOST_TEST(exit.status == 0);
   BOOST_TEST(Contains(exit.err, "rules:1: rule 'bad', column 1: look-around"));
-  const Json json = Json::parse(exit.out);
+  const Json json = ParseJson(exit.out);
   BOOST_TEST(json.at("matches").dump() == R"([{"path":"in/b","rule":"end"}])");
   BOOST_TEST(Text(json.at("skipped").at(0).at("rule")) == "bad");
   WriteFile("rules", "bad\t(?=x)");

@@ -90,7 +90,7 @@ Felts FewMessages(uint64_t count, std::mt19937& random) {
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(trace_global, Global)
+BOOST_FIXTURE_TEST_SUITE(trace_global_known_answers, Global)
 
 BOOST_AUTO_TEST_CASE(heights) {
   for (Json c : Cases(Vectors("trace-global.json").at("heights"))) {

@@ -13,7 +13,7 @@ namespace {
 
 // Each of the 15 traces, with the pattern of its records.
 std::vector<std::pair<kiln_trace_request, std::string>> EveryTrace() {
-  const Json vectors = Json::parse(ReadFile(fs::path(KILN_TEST_DATA) / "trace.json"));
+  const Json vectors = BundledVectors("trace.json");
   std::map<uint32_t, std::pair<kiln_trace_request, std::string>> found;
   for (const Json& c : vectors.at("digests")) {
     kiln_trace_request request = RequestFor(c);

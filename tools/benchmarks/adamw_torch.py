@@ -1,6 +1,7 @@
 """Times a clip and a step beside PyTorch's fused AdamW, on the 148 tensors of GPT-2 in three sizes.
 
-The two take turns in one process, and each turn starts with newly allocated gradients.
+The two take turns in one process, and each turn starts with newly allocated gradients. On a
+card, a turn starts with the card idle and lasts until it is idle again.
 """
 
 import argparse
@@ -27,20 +28,24 @@ def gpt2_shapes(width: int, vocabulary: int, positions: int) -> list[tuple[int, 
 
 def time_turn(
     parameters: list[torch.Tensor], gradients: list[torch.Tensor], step: Callable[[], object]
-) -> float:
+) -> tuple[float, float]:
+    """Returns the seconds until the call has returned, and until its work is done."""
     for parameter, gradient in zip(parameters, gradients, strict=True):
         parameter.grad = gradient.clone()
+    synchronize = torch.cuda.synchronize if gradients[0].is_cuda else torch.cpu.synchronize
+    synchronize()
     start = time.perf_counter()
     step()
-    seconds = time.perf_counter() - start
+    returned = time.perf_counter()
+    synchronize()
+    done = time.perf_counter()
     for parameter in parameters:
         parameter.grad = None
-    return seconds
+    return returned - start, done - start
 
 
-def compare(shapes: list[tuple[int, ...]], turns: int, provider: int | None) -> None:
-    gradients = [torch.randn(shape) for shape in shapes]
-    theirs = [torch.randn(shape) for shape in shapes]
+def compare(gradients: list[torch.Tensor], turns: int, provider: int | None) -> None:
+    theirs = [torch.randn_like(gradient) for gradient in gradients]
     ours = [parameter.clone() for parameter in theirs]
     fused = torch.optim.AdamW(theirs, fused=True)
     kiln = kiln_compute.torch.AdamW(ours, max_grad_norm=1.0, provider=provider)
@@ -49,26 +54,34 @@ def compare(shapes: list[tuple[int, ...]], turns: int, provider: int | None) -> 
         torch.nn.utils.clip_grad_norm_(theirs, 1.0)
         fused.step()
 
-    pairs = [
-        (time_turn(theirs, gradients, clip_and_step), time_turn(ours, gradients, kiln.step))
+    rounds = [
+        (*time_turn(theirs, gradients, clip_and_step), *time_turn(ours, gradients, kiln.step))
         for _ in range(WARM_UP_TURNS + turns)
     ][WARM_UP_TURNS:]
     millions = sum(parameter.numel() for parameter in ours) / 1e6
-    their_time, our_time = (1e3 * statistics.median(side) for side in zip(*pairs, strict=True))
-    ratio = statistics.median(peer / own for peer, own in pairs)
+    _, their_time, our_call, our_time = (
+        1e3 * statistics.median(column) for column in zip(*rounds, strict=True)
+    )
+    ratio = statistics.median(peer / own for _, peer, _, own in rounds)
     print(
         f"{millions:6.1f} million parameters: PyTorch {their_time:7.2f} ms, "
-        f"Kiln {our_time:7.2f} ms, {ratio:.2f} times as fast"
+        f"Kiln {our_time:7.2f} ms ({our_call:.2f} in the call), {ratio:.2f} times as fast",
+        flush=True,
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--provider", type=int, help="an OpenCL CPU; by default the host")
-    provider = parser.parse_args().provider
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--dtype", choices=["float32", "bfloat16", "float16"], default="float32")
+    arguments = parser.parse_args()
+    dtype = getattr(torch, arguments.dtype)
     print(f"PyTorch {torch.__version__}, {torch.get_num_threads()} threads")
     for width, vocabulary, positions, turns in MODELS:
-        compare(gpt2_shapes(width, vocabulary, positions), turns, provider)
+        shapes = gpt2_shapes(width, vocabulary, positions)
+        gradients = [torch.randn(shape, device=arguments.device, dtype=dtype) for shape in shapes]
+        compare(gradients, turns, arguments.provider)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,17 @@ build_packages=(g++ meson ninja-build pkg-config dpkg-dev ocl-icd-opencl-dev ope
   libfmt-dev nlohmann-json3-dev libcli11-dev libsodium-dev libboost-test-dev libboost-context-dev
   libicu-dev libopenmpi-dev libre2-dev libtomlplusplus-dev pocl-opencl-icd)
 
+refuse() {
+  echo "tools/dev: $1" >&2
+  exit 2
+}
+
+# TITLE, then a command. It says what the stage took, so that a slower one is noticed.
+timed() {
+  local TIMEFORMAT="tools/dev: $1 took %0R s, and %0U + %0S s of processor time"
+  time "${@:2}"
+}
+
 install() {
   if ! command -v apt-get >/dev/null; then
     echo "tools/dev: this needs your system's equivalents of these Debian packages: $*" >&2
@@ -41,10 +52,14 @@ configure() {
   if [[ ! -f $1/build.ninja ]]; then meson setup "$@"; fi
 }
 
+# The compiler's options are a release's. To save time, headers are precompiled, and CUDA's machine
+# code is for one chip; newer cards compile its PTX.
+configure_usual_build() { configure build -Dwerror=true -Db_pch=true -Dnvidia_chips=75; }
+
 # The targets to build; none means all.
 compile() {
   install_build_packages
-  configure build -Dwerror=true
+  configure_usual_build
   ninja -C build "$@"
 }
 

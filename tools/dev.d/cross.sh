@@ -3,7 +3,7 @@
 
 # apt-get in build/cross/apt, with lists of its own for sources and arm64. The system's stay as
 # they are.
-private_apt() {
+cross_apt() {
   local state=$PWD/build/cross/apt
   local options=(-qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o "Dir::Cache=$state"
     -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null
@@ -31,7 +31,7 @@ seed_headers() {
 # WRAP, which is also the name of Debian's source package.
 seed_source() {
   if [[ -d subprojects/$1 ]]; then return; fi
-  private_apt source --download-only "$1"
+  cross_apt source --download-only "$1"
   mkdir -p "build/cross/$1"
   tar -xf build/cross/apt/"$1"_*.orig.tar.?z -C "build/cross/$1" --strip-components=1
   cp -r "subprojects/packagefiles/$1" build/cross
@@ -67,7 +67,7 @@ prepare_sysroot() {
   mkdir -p "$root/include" "$root/lib/pkgconfig"
   ln -sfn /usr/include/boost "$root/include/boost"
   if [[ $1 == aarch64-linux && ! -e $root/lib/libOpenCL.so.1 ]]; then
-    private_apt download ocl-icd-libopencl1
+    cross_apt download ocl-icd-libopencl1
     dpkg-deb -x build/cross/apt/ocl-icd-libopencl1_*_arm64.deb "$root"
     cp "$root"/usr/lib/*/libOpenCL.so.1 "$root/lib"
     ln -sf libOpenCL.so.1 "$root/lib/libOpenCL.so"

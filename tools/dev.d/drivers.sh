@@ -1,18 +1,5 @@
-# Other OpenCL drivers and GPUs' compilers. Each is unpacked under build/drivers, and none is
-# registered with the system.
-# shellcheck shell=bash
-
-store=$PWD/build/drivers
-
-# NAME, then a command that fills $store/NAME. An interrupted download starts afresh.
-fetch_once() {
-  if [[ -f $store/$1/.complete ]]; then return; fi
-  echo "tools/dev: fetching $1" >&2
-  rm -rf "${store:?}/$1"
-  mkdir -p "$store/$1"
-  "$2" "$store/$1" "${@:3}"
-  touch "$store/$1/.complete"
-}
+# Other OpenCL drivers and GPUs' compilers.
+# shellcheck shell=bash disable=SC2154 # fetch.sh sets store and toolkit.
 
 # FOLDER, then arguments for apt-get. It has its own lists and downloads in FOLDER/apt.
 private_apt() {
@@ -71,12 +58,6 @@ fetch_debian_13() {
   done
 }
 
-# FOLDER, then packages.
-fetch_conda() {
-  rmdir "$1"
-  micromamba create -y -q -p "$1" --override-channels -c conda-forge "${@:2}"
-}
-
 # Debian 13 has no Oclgrind, but Debian 12's runs there.
 fetch_oclgrind() {
   unpack_debian_12 "$1" oclgrind
@@ -94,14 +75,10 @@ use_debian_12s_oclgrind() {
 # "packaged" or "all", then a regex for the rows to try.
 drivers() {
   if [[ $(uname -m) != x86_64 ]] || ! grep -qx VERSION_CODENAME=bookworm /etc/os-release; then
-    echo "tools/dev: drivers needs Debian 12 on x86-64; a privileged container will do" >&2
-    exit 1
+    refuse "drivers needs Debian 12 on x86-64; a privileged container will do"
   fi
-  if [[ $1 == all ]] && ! command -v micromamba >/dev/null; then
-    echo "tools/dev: install micromamba, or leave conda-forge's drivers out with --packaged" >&2
-    exit 1
-  fi
-  install_test_packages
+  if [[ $1 == all ]]; then require_micromamba "the drivers that --packaged leaves out"; fi
+  install_full_test_packages
   compile
   local nvcc=()
   fetch_once mesa fetch_rusticl_22
@@ -111,10 +88,8 @@ drivers() {
     fetch_once pocl-6.0 fetch_conda pocl-cpu=6.0
     fetch_once pocl-7.1 fetch_conda pocl-cpu=7.1
     fetch_once intel fetch_conda intel-opencl-rt
-    if ! command -v nvcc >/dev/null; then
-      fetch_once cuda fetch_conda cuda-nvcc=13
-    fi
-    nvcc=(--nvcc "$(command -v nvcc || echo "$store/cuda/bin/nvcc")")
+    fetch_release_toolkit
+    nvcc=(--nvcc "$toolkit/bin/nvcc")
   fi
-  /usr/bin/python3 -B test/drivers/table.py "$1" build "${nvcc[@]}" --only "${2:-}"
+  /usr/bin/python3 -B test/drivers/table.py build "$1" "${nvcc[@]}" --only "${2:-}"
 }

@@ -4,6 +4,8 @@
 # MinGW is for its headers, with which clang-tidy reads the Windows port.
 lint_packages=(clang-format-19 clang-tidy-19 shellcheck g++-mingw-w64-x86-64-posix)
 
+formatted_python=(bindings/python test/card test/python tools/benchmarks)
+
 # Patterns of names.
 sources() {
   local pattern
@@ -26,7 +28,7 @@ format() {
   formatted_sources | xargs clang-format-19 -i
   sources '*.go' | xargs gofmt -w
   sources '*.rs' | xargs rustfmt --edition 2021
-  build/python/bin/ruff format --no-cache --quiet bindings/python test/python tools/benchmarks
+  build/python/bin/ruff format --no-cache --quiet "${formatted_python[@]}"
 }
 
 # FILE. Most of clang-tidy's time goes into system headers, so it reads lib/, test/ and tools/ as one
@@ -39,7 +41,7 @@ join_for_tidy() {
     */api.cpp | */team_handover.cpp | */cuda/disabled.cpp | */fuzz_*.cpp | docs/*) unit=${1%.cpp} ;;
     *)
       # Those that this configuration does not build may lack their headers.
-      grep -qF "$1" build/compile_commands.json || return 0
+      grep -qF "$1" build/compile_commands.json build/test/*.cpp || return 0
       if [[ $1 == test/shims/* || $1 == test/support/main.cpp ]]; then unit=test-harness; fi
       # The public classes have the names of the library's own.
       if [[ $1 == lib/compat/* ]]; then unit=compat; fi
@@ -86,11 +88,33 @@ tidy() {
   c_sources | xargs -I {} clang-tidy-19 --quiet {} -- -std=c99 -Wall -Wextra -I include "${flags[@]}"
 }
 
-lint_other_languages() {
-  sources '*.sh' | xargs shellcheck --external-sources tools/dev .ci/run
+# The files that one shell reads. Of two functions with one name, it would silently keep the later.
+refuse_repeated_functions() {
+  awk '/^[ \t]*(function[ \t]+[A-Za-z0-9_:.-]+|[A-Za-z0-9_:.-]+[ \t]*\([ \t]*\))/ {
+    name = $1 == "function" ? $2 : $1
+    sub(/[({].*/, "", name)
+    place = FILENAME ":" FNR
+    if (name in first) {
+      print "the function " name " is defined at " first[name] " and again at " place
+      status = 1
+    }
+    first[name] = place
+  }
+  END { exit status }' "$@" >&2
+}
 
+lint_shell() {
+  local script scripts
+  mapfile -t scripts < <(sources '*.sh' check-card)
+  shellcheck --external-sources tools/dev .ci/run "${scripts[@]}"
+  refuse_repeated_functions tools/dev tools/dev.d/*.sh
+  refuse_repeated_functions test/card/{check-card,steps.sh}
+  for script in .ci/run "${scripts[@]}"; do refuse_repeated_functions "$script"; done
+}
+
+lint_other_languages() {
   sources '*.py' '*.pyi' | xargs build/python/bin/ruff check --no-cache --quiet
-  build/python/bin/ruff format --no-cache --quiet --diff bindings/python test/python tools/benchmarks
+  build/python/bin/ruff format --no-cache --quiet --diff "${formatted_python[@]}"
   sources '*.py' '*.pyi' | grep -v ^test/python/ | xargs build/python/bin/mypy --cache-dir build/mypy
 
   sources '*.go' | xargs gofmt -d | diff /dev/null -
@@ -107,9 +131,10 @@ lint() {
   install_build_packages "${lint_packages[@]}"
   install_formatters
   enable_python
-  compile
+  timed build compile
   formatted_sources | xargs clang-format-19 --dry-run --Werror
-  tidy 2> >(grep -v 'warnings\? generated' >&2)
-  lint_other_languages
+  lint_shell
+  timed 'other languages' lint_other_languages
+  timed clang-tidy tidy 2> >(grep -v 'warnings\? generated' >&2)
   echo "lint passed"
 }

@@ -1,11 +1,12 @@
-# The relocatable folder, its tarball, and the Debian package.
-# shellcheck shell=bash
+# Releases: the relocatable folder, its tarball, and the Debian package.
+# shellcheck shell=bash disable=SC2154 # fetch.sh sets store and toolkit.
 
 # PREFIX LIBDIR DESTINATION, then options for meson.
 stage() {
   install_build_packages
-  configure build/release -Dtests=false -Dstrip=true
-  meson configure build/release --prefix="$1" --libdir="$2" "${@:4}" >/dev/null
+  fetch_release_toolkit
+  configure build/release --native-file "$toolkit/meson.ini" -Dcuda=enabled -Dstrip=true -Dtests=false
+  meson configure build/release -Dtests=false --prefix="$1" --libdir="$2" "${@:4}" >/dev/null
   rm -rf "$3"
   meson install -C build/release --quiet --destdir "$PWD/$3"
 }
@@ -24,15 +25,66 @@ copy_licences() {
   done
 }
 
+bundle=build/kiln-bundle
+
+# PROGRAM, then the names of its libraries that go into the bundle with it.
+copy_libraries() {
+  local IFS='|'
+  env -u LD_LIBRARY_PATH ldd "$1" | sed -nE "s/^\s*lib(${*:2})\.so\S* => (.*) \(.*/\2/p" |
+    xargs -d '\n' cp -L -t "$bundle/lib"
+}
+
 # Everything goes in but the C and C++ runtimes, MPI and the vendor's driver.
+make_bundle() {
+  stage / lib "$bundle" -Dpkgconfig.relocatable=true
+  copy_libraries "$bundle/bin/kiln-bench" fmt re2 tomlplusplus sodium OpenCL
+  copy_licences "$bundle/share/doc/kiln" libre2-dev libsodium-dev ocl-icd-libopencl1
+}
+
+add_tests_to_bundle() {
+  local program=build/release/test/test-card
+  meson configure build/release -Dtests=true >/dev/null
+  ninja -C build/release test/test-card
+  # It holds the library's code, which looks for kiln-trial beside itself.
+  strip -o "$bundle/lib/test-card" "$program"
+  copy_libraries "$program" boost_unit_test_framework opencl-shim
+  copy_licences "$bundle/share/doc/kiln" libboost-test-dev
+  pip_install patchelf
+  # shellcheck disable=SC2016 # The loader expands it.
+  build/python/bin/patchelf --set-rpath '$ORIGIN' "$bundle"/lib/{test-card,libopencl-shim.so}
+
+  mkdir -p "$bundle/tests/data"
+  cp test/data/*.json "$bundle/tests/data"
+  cp test/card/{steps.sh,torch_probes.py} tools/benchmarks/adamw_torch.py "$bundle/tests"
+  cp test/card/check-card "$bundle"
+  make_wheel "$bundle/tests"
+}
+
+# --tests, or nothing.
 bundle() {
-  local folder=build/kiln-bundle
-  stage / lib "$folder" -Dpkgconfig.relocatable=true
-  env -u LD_LIBRARY_PATH ldd "$folder/bin/kiln-bench" |
-    sed -n 's/.*\(libfmt\|libre2\|libtomlplusplus\|libsodium\|libOpenCL\)[^ ]* => \(.*\) (.*/\2/p' |
-    xargs -d '\n' cp -L -t "$folder/lib"
-  copy_licences "$folder/share/doc/kiln" libre2-dev libsodium-dev ocl-icd-libopencl1
-  echo "Copy $folder ($(du -sh "$folder" | cut -f1)) anywhere, and run: bin/kiln-bench report"
+  make_bundle
+  if [[ -z $1 ]]; then
+    echo "Copy $bundle ($(du -sh "$bundle" | cut -f1)) anywhere, and run: bin/kiln-bench report"
+    return
+  fi
+  add_tests_to_bundle
+  tar -C build --owner=0 --group=0 -czf "$bundle.tar.gz" kiln-bundle
+  if (($(stat -c %s "$bundle.tar.gz") >= 40 << 20)); then refuse "$bundle.tar.gz has outgrown 40 MiB"; fi
+  echo "Unpack $bundle.tar.gz ($(du -h "$bundle.tar.gz" | cut -f1)) beside a GPU, and run: kiln-bundle/check-card"
+}
+
+# check-card with no card: on pocl posing as one, and on the stand-in CUDA driver.
+rehearse() {
+  if [[ ! -x $bundle/check-card ]]; then refuse "first run: tools/dev bundle --tests"; fi
+  compile test/shims/standin/libcuda.so.1
+  mkdir -p build/test/no-drivers
+  rm -f build/rehearsal-*.txt
+  local status=0
+  CUDA_VISIBLE_DEVICES='' SHIM_GPU=discrete LD_PRELOAD=libopencl-shim.so LD_LIBRARY_PATH=$PWD/$bundle/lib \
+    "$bundle/check-card" -o build/rehearsal-opencl.txt || status=$?
+  OCL_ICD_VENDORS=$PWD/build/test/no-drivers LD_LIBRARY_PATH=$PWD/build/test/shims/standin \
+    "$bundle/check-card" -o build/rehearsal-cuda.txt || status=$?
+  return "$status"
 }
 
 # VERSION
@@ -58,11 +110,25 @@ make_deb() {
   dpkg-deb --root-owner-group --build "$root" build/dist >/dev/null
 }
 
+# Each file of build/dist, from outside the checkout.
+try_packages() {
+  local work
+  work=$(mktemp -d)
+  tar -C "$work" -xf build/dist/*.tar.gz
+  test/installed_tools.sh "$work"/kiln-*/bin
+  if command -v dpkg-deb >/dev/null; then
+    dpkg-deb -x build/dist/*.deb "$work/deb"
+    test/installed_tools.sh "$work/deb/usr/bin"
+  fi
+  PYTHON=$toolkit/bin/python test/python/installs.sh build/dist/*.whl
+  rm -rf "$work"
+}
+
 package() {
   umask 022
-  bundle >/dev/null
+  make_bundle
   local version name
-  version=$(build/kiln-bundle/bin/kiln-info --version)
+  version=$("$bundle/bin/kiln-info" --version)
   name=kiln-$version-linux-$(uname -m)
   rm -rf build/dist
   mkdir build/dist
@@ -70,6 +136,6 @@ package() {
     -czf "build/dist/$name.tar.gz" kiln-bundle
   if command -v dpkg-deb >/dev/null; then make_deb "$version"; fi
   make_wheel build/dist
-  PYTHON=build/python/bin/python test/python/installs.sh build/dist/*.whl >/dev/null
+  try_packages
   ls -1 build/dist/*
 }

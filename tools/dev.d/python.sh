@@ -1,7 +1,8 @@
 # The Python package: a private environment for its tools, and its wheel.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # fetch.sh sets store and toolkit.
 
 python=$PWD/build/python/bin/python
+nanobind=nanobind==3.1.0
 
 # PyPI's packages.
 pip_install() {
@@ -15,8 +16,8 @@ pip_install() {
 # From now on, build/ has the package too.
 enable_python() {
   install_build_packages
-  pip_install nanobind==3.1.0 numpy pytest
-  configure build -Dwerror=true
+  pip_install "$nanobind" numpy pytest
+  configure_usual_build
   if ! grep -qF bindings/python build/build.ninja; then
     meson configure build -Dpython_package=true -Dpython_interpreter="$python" >/dev/null
   fi
@@ -25,19 +26,24 @@ enable_python() {
 # The tests use PyTorch's private test data, which changes from release to release.
 install_torch() { pip_install torch==2.16.0 expecttest; }
 
-# FOLDER. The wheel holds the OpenCL loader, fmt and libsodium, and so needs nothing but glibc and libstdc++.
-make_wheel() {
+# FOLDER. The wheel holds the OpenCL loader and the other libraries that it uses, and so needs
+# nothing but glibc and libstdc++.
+make_wheel() (
   local work=build/wheel
   install_build_packages
-  pip_install auditwheel build patchelf wheel
+  fetch_release_toolkit
+  PATH=$toolkit/bin:$PATH
+  python -m pip install --quiet --root-user-action ignore auditwheel meson-python "$nanobind" patchelf wheel
   rm -rf "$work"
-  "$python" -m build --wheel --outdir "$work/plain" -Csetup-args=-Dstrip=true . >/dev/null
-  PATH=${python%/*}:$PATH auditwheel repair --wheel-dir "$work/whole" "$work"/plain/*.whl 2>"$work/log" ||
+  # The build's folder is kept, so that the next wheel takes seconds.
+  python -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work/plain" \
+    -Cbuild-dir=build/release-wheel \
+    -Csetup-args={-Dcuda=enabled,-Dpython.allow_limited_api=true,-Dcpp_link_args=-s} .
+  auditwheel repair --wheel-dir "$work/whole" "$work"/plain/*.whl 2>"$work/log" ||
     { cat "$work/log" >&2; return 1; }
-  "$python" -m wheel unpack --dest "$work/open" "$work"/whole/*.whl >/dev/null
+  wheel unpack --dest "$work/open" "$work"/whole/*.whl >/dev/null
   local notices=("$work"/open/*/*.dist-info)
-  copy_licences "${notices[0]}" libsodium-dev ocl-icd-libopencl1
-  pip_install nanobind==3.1.0
-  cp "$(find build/python -path '*/nanobind-*' -name LICENSE)" "${notices[0]}/LICENSE.nanobind"
-  "$python" -m wheel pack --dest-dir "$1" "$work"/open/* >/dev/null
-}
+  copy_licences "${notices[0]}" libre2-dev libsodium-dev ocl-icd-libopencl1
+  cp "$(find "$toolkit/lib" -path '*/nanobind-*' -name LICENSE)" "${notices[0]}/LICENSE.nanobind"
+  wheel pack --dest-dir "$1" "$work"/open/* >/dev/null
+)

@@ -1,21 +1,24 @@
 # The test suite, its coverage, and the fuzzer.
 # shellcheck shell=bash
 
-test_packages=(openmpi-bin cmake fakeroot git)
-
 install_test_packages() {
-  if grep -qsx VERSION_CODENAME=trixie /etc/os-release; then
-    install_build_packages "${test_packages[@]}" clang-19 libclc-19 rocm-device-libs-17
-    use_debian_12s_oclgrind
-  else
-    install_build_packages "${test_packages[@]}" clang-15 libclc-15 rocm-device-libs oclgrind
-  fi
+  install_build_packages openmpi-bin cmake fakeroot git
   install_unless go golang-go
   install_unless cargo cargo
 }
 
+# Also the simulator, and the compilers for GPUs.
+install_full_test_packages() {
+  install_test_packages
+  if grep -qsx VERSION_CODENAME=trixie /etc/os-release; then
+    install clang-19 libclc-19 rocm-device-libs-17
+    use_debian_12s_oclgrind
+  else
+    install clang-15 libclc-15 rocm-device-libs oclgrind
+  fi
+}
+
 logs=()
-setup=quick
 
 # DIRECTORY, then arguments for meson test. A failure shows in the summary.
 run_tests() {
@@ -24,24 +27,40 @@ run_tests() {
   meson test --no-rebuild --print-errorlogs --num-processes "$(cores)" -C "$@" || true
 }
 
-# NAME, then the value for b_sanitize. CI runs only the suites with the most threads, and builds in
-# the way that compiles fastest: in unity, with little optimisation, and checks that are calls.
-run_sanitized() {
-  local directory=build/$1-$setup options=(-Doptimization=2)
-  if [[ $setup == quick ]]; then
-    options=(-Doptimization=g -Dcpp_args=--param=asan-instrumentation-with-call-threshold=0)
-  fi
-  configure "$directory" -Db_sanitize="$2" -Db_lundef=false -Dmpi=disabled -Dcuda=disabled \
-    -Dunity=on -Dunity_size=100 "${options[@]}"
-  ln -sfn ../../test/cache "$directory/test/cache" # The kernels are compiled already.
-  if [[ $setup == full ]]; then
-    ninja -C "$directory"
-    run_tests "$directory" --suite sanitizable --timeout-multiplier 6
-  else
-    ninja -C "$directory" lib/kiln-trial test/test-{optim,post,postdata,scan}
-    run_tests "$directory" 'optim_calls cpu' 'post_calls cpu' 'post_faults cpu' postdata_devices \
-      'scan_calls cpu' scan_limits scan_refusals
-  fi
+# DIRECTORY, the value for b_sanitize, and then more options for meson.
+configure_sanitized() {
+  configure "$1" -Db_sanitize="$2" -Db_lundef=false -Dmpi=disabled -Dcuda=disabled -Dunity=on \
+    -Dunity_size=100 -Db_pch=true "${@:3}"
+  mkdir -p build/test/cache
+  ln -sfn ../../test/cache "$1/test/cache" # The kernels are compiled already.
+}
+
+declare -A sanitizers=([asan]='address,undefined' [tsan]=thread)
+
+# Only the suites with the most threads, built in the way that compiles fastest: with little
+# optimisation, and checks that are calls.
+sanitize_briefly() {
+  local directory=build/$1-quick
+  configure_sanitized "$directory" "${sanitizers[$1]}" -Doptimization=g \
+    -Dcpp_args=--param=asan-instrumentation-with-call-threshold=0
+  ninja -C "$directory" lib/kiln-trial test/test-{optim,post,postdata,runtime,scan}
+  run_tests "$directory" 'optim_calls cpu' 'post_calls cpu' 'post_faults cpu' postdata_devices \
+    'hangs cpu' 'host_memory cpu' 'runtime_handles cpu' 'scan_calls cpu' scan_limits scan_refusals
+}
+
+sanitize_fully() {
+  local directory=build/$1-full
+  configure_sanitized "$directory" "${sanitizers[$1]}" -Doptimization=2
+  ninja -C "$directory"
+  run_tests "$directory" --suite sanitizable --timeout-multiplier 6
+}
+
+# asan, tsan or both.
+sanitize() {
+  install_build_packages
+  local name
+  for name in "$@"; do timed "$name" sanitize_briefly "$name"; done
+  summarise
 }
 
 summarise() {
@@ -57,15 +76,38 @@ summarise() {
   ((failed == 0))
 }
 
+# The folders of test/ that have a list of runs.
+subjects() { grep -l '^subjects +=' test/*/meson.build | cut -d / -f 2; }
+
+# quick or full, and then a subject or nothing.
+install_for_tests() {
+  if [[ $1 == full ]]; then install_full_test_packages; else install_test_packages; fi
+  if [[ $2 == '' || $2 == python ]]; then
+    enable_python
+    if [[ $1 == full ]]; then install_torch; fi
+  fi
+}
+
+# --full, a subject, both or neither.
 run_suite() {
-  if [[ ${1:-} == --full ]]; then setup=full; fi
-  install_test_packages
-  enable_python
-  if [[ $setup == full ]]; then install_torch; fi
-  compile
-  run_tests build --setup "$setup"
-  run_sanitized asan address,undefined
-  run_sanitized tsan thread
+  local word tier=quick subject='' selection=(--no-suite full)
+  for word in "$@"; do
+    if [[ $word == --full ]]; then
+      tier=full
+      selection=(--setup full)
+    elif [[ -z $subject ]] && grep -qxF -e "$word" <(subjects); then
+      subject=$word
+    else
+      refuse "test takes --full and one of these subjects, not ${word@Q}: $(subjects | xargs)"
+    fi
+  done
+  timed installing install_for_tests "$tier" "$subject"
+  timed building compile ${subject:+"subject-$subject"}
+  timed testing run_tests build "${selection[@]}" ${subject:+--suite "$subject"}
+  if [[ $tier == full && -z $subject ]]; then
+    timed asan sanitize_fully asan
+    timed tsan sanitize_fully tsan
+  fi
   summarise
 }
 
@@ -75,7 +117,7 @@ coverage() {
   local directory=build/coverage
   # Atomic counters would make the threaded loops ten times slower. A race may lose a count, but
   # not the first.
-  configure "$directory" -Db_coverage=true -Doptimization=g -Dcpp_args=-fprofile-update=single
+  configure "$directory" -Db_coverage=true -Db_pch=true -Doptimization=g -Dcpp_args=-fprofile-update=single
   mkdir -p build/test/cache
   ln -sfn ../../test/cache "$directory/test/cache"
   ninja -C "$directory"

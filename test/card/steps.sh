@@ -1,0 +1,130 @@
+# What check-card runs, with the most important first. The number after `step` is its limit in seconds.
+# shellcheck shell=bash disable=SC2154 # check-card sets bundle, work and apis.
+
+export KILN_TEST_DATA=$bundle/tests/data
+tests=("$bundle/lib/test-card" --catch_system_errors=no --color_output=no --report_level=short)
+bench=$bundle/bin/kiln-bench
+python=${PYTHON:-python3}
+
+# For each API: the variant that sends every family through it, and its shapes for labels.
+declare -A variant_of=([OpenCL]=gpu [CUDA]=cuda-only)
+declare -A shapes_of=([OpenCL]='lane quad' [CUDA]='cuda-lane cuda-quad')
+
+# SECONDS SUITE API
+suite() { step "$1" "$2, through $3" "${tests[@]}" --run_test="$2" -- "${variant_of[$3]}"; }
+
+# SECONDS TITLE API, then a command.
+through() { step "$1" "$2, through $3" env KILN_VARIANT="${variant_of[$3]}" "${@:4}"; }
+
+check_families() {
+  local families kind family api
+  mapfile -t families < <("${tests[@]}" --list_content 2>&1 | sed -n 's/_geometry\*$//p' | sort)
+  step 10 'the test program starts' "${tests[@]}" --list_labels
+  # The properties compare each result's bits with the host's.
+  for kind in known_answers properties; do
+    for family in "${families[@]}"; do
+      for api in "${apis[@]}"; do
+        # Known answers leave most lanes idle, and would spend their time auditing a whole card.
+        KILN_TEST_SCRATCH_MIB=256 suite 45 "${family}_$kind" "$api"
+      done
+    done
+  done
+  for api in "${apis[@]}"; do suite 30 large_buffer "$api"; done
+}
+
+check_labels() {
+  local api shape
+  for api in "${apis[@]}"; do
+    for shape in ${shapes_of[$api]}; do
+      # Kiln checks what it times against the host, at this N and with all of the card's lanes.
+      step 30 "labels on $shape" env KILN_VARIANT="$shape" KILN_LOG=info \
+        "$bench" post --provider 0 --scrypt-n 8192 --rounds 1 --seconds 1 --extended
+    done
+  done
+  for api in "${apis[@]}"; do
+    step 30 "post_known_answers, on ${shapes_of[$api]#* }" env KILN_TEST_SCRATCH_MIB=256 \
+      "${tests[@]}" --run_test=post_known_answers -- "${shapes_of[$api]#* }"
+    # The report has its processor time too, which shows whether the driver spins while it waits.
+    through 40 'whole jobs, untuned' "$api" \
+      "$bench" postdata --provider 0 --rounds 1 --seconds 3 --directory "$work"
+  done
+}
+
+# Prints why the wheel cannot be tried on this card, if it cannot.
+unpack_wheel() {
+  if [[ ${apis[*]} != *CUDA* ]]; then
+    echo 'CUDA does not reach the card'
+  elif ! "$python" -c 'import importlib.util as u; assert u.find_spec("torch")' 2>/dev/null; then
+    echo 'PyTorch is not installed'
+  elif ! "$python" -c 'import sys; assert sys.version_info >= (3, 12)' 2>/dev/null; then
+    echo 'the wheel needs Python 3.12 or later'
+  elif ! "$python" -m zipfile -e "$bundle"/tests/*.whl "$work/python" 2>/dev/null; then
+    echo 'the wheel does not unpack'
+  fi
+}
+
+# NAME, then any environment.
+probe() { step 30 "PyTorch: $*" env "${@:2}" "$python" -B "$bundle/tests/torch_probes.py" "$1"; }
+
+check_pytorch() {
+  local obstacle dtype
+  obstacle=$(unpack_wheel)
+  if [[ -n $obstacle ]]; then
+    skip PyTorch "$obstacle"
+    return
+  fi
+  local -x PYTHONPATH=$work/python${PYTHONPATH:+:$PYTHONPATH}
+  probe hosts_bits
+  for dtype in float32 bfloat16; do
+    step 30 "PyTorch: speed in $dtype" \
+      "$python" -B "$bundle/tests/adamw_torch.py" --device cuda --dtype "$dtype"
+  done
+  probe full_cache
+  probe hosts_bits PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True
+  probe hosts_bits PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync
+  probe busy_card
+  probe slow_neighbour KILN_DEVICE_TIMEOUT=2
+  probe graph_capture
+  probe threads_and_exit
+}
+
+run_benchmarks() {
+  local family api
+  for family in optim scan trace; do
+    for api in "${apis[@]}"; do
+      through 30 "$family benchmark" "$api" \
+        "$bench" "$family" --provider 0 --extended --rounds 3 --seconds 0.02
+    done
+  done
+}
+
+tune() {
+  step 75 tuning env KILN_LOG=info "$bench" tune --provider 0
+  step 20 'labels, tuned' "$bench" post --provider 0 --scrypt-n 8192 --rounds 1 --seconds 2 --extended
+}
+
+# The stand-in driver sees neither a misaligned access nor one just past the end of an allocation.
+run_sanitizer() {
+  local tool
+  for tool in memcheck racecheck; do
+    if [[ ${apis[*]} == *CUDA* ]] && command -v compute-sanitizer >/dev/null; then
+      step 30 "compute-sanitizer's $tool" compute-sanitizer --tool "$tool" --error-exitcode 1 \
+        "${tests[@]}" --run_test='*_geometry' -- cuda-only
+    else
+      skip "compute-sanitizer's $tool" 'it needs CUDA and its toolkit'
+    fi
+  done
+}
+
+stage 'Answers and properties' 42
+check_families
+stage Labels 58
+check_labels
+stage PyTorch 74
+check_pytorch
+stage 'Other benchmarks' 86
+run_benchmarks
+stage Tuning 100
+tune
+stage "CUDA's sanitizer" 100
+run_sanitizer

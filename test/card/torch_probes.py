@@ -1,0 +1,168 @@
+"""What only a real card can show of Kiln's AdamW. check-card runs each probe in its own process."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import torch
+
+from kiln_compute.torch import AdamW, clip_grad_norm_
+
+DOES_NOT_APPLY = 77
+CYCLES_A_SECOND = 2e9
+
+
+def parameters(
+    count: int, size: int, dtype: torch.dtype = torch.float32, device: str = "cuda"
+) -> list[torch.Tensor]:
+    """The same values on every device. Gradients start off alignment, as in DDP's buckets."""
+    torch.manual_seed(0)
+    made = [torch.randn(size).to(device, dtype).requires_grad_() for _ in range(count)]
+    for parameter in made[:-1]:
+        parameter.grad = torch.randn(size + 1).to(device, dtype)[1:]
+    made[-1].grad = torch.randn(size).to(device, dtype)
+    return made
+
+
+def keep_stream_busy(seconds: float) -> None:
+    torch.cuda._sleep(int(seconds * CYCLES_A_SECOND))
+
+
+def on_new_thread(work: Callable[[], object]) -> None:
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(work).result()
+
+
+def steps_taken(optimizer: AdamW) -> int:
+    return int(optimizer.state_dict()["state"][0]["step"])
+
+
+def trained(size: int, dtype: torch.dtype, device: str) -> torch.Tensor:
+    tensors = parameters(2, size, dtype, device)
+    optimizer = AdamW(tensors, max_grad_norm=1.0, amsgrad=True)
+    for _ in range(3):
+        optimizer.step()
+    assert steps_taken(optimizer) == 3
+    return torch.cat(tensors).detach().cpu().view(torch.uint8)
+
+
+def hosts_bits() -> None:
+    for dtype in torch.float32, torch.float16, torch.bfloat16:
+        for size in 1, 4099, 3_000_001:
+            same = torch.equal(trained(size, dtype, "cuda"), trained(size, dtype, "cpu"))
+            assert same, f"{size} elements of {dtype} differ from the host's"
+
+
+def full_cache() -> None:
+    """A first step succeeds where PyTorch's cache holds all of the card's free memory."""
+    tensors = parameters(4, 1 << 22)
+    torch.optim.AdamW(tensors, fused=True).step()
+    blocks = []
+    for size in 1 << 30, 1 << 24, 1 << 20:
+        try:
+            while True:
+                blocks.append(torch.empty(size, dtype=torch.uint8, device="cuda"))
+        except torch.OutOfMemoryError:
+            continue
+    blocks.clear()
+    torch.optim.AdamW(tensors, fused=True).step()
+    print(f"PyTorch steps with {torch.cuda.mem_get_info()[0]} bytes free")
+    optimizer = AdamW(tensors, max_grad_norm=1.0)
+    optimizer.step()
+    assert steps_taken(optimizer) == 1
+
+
+def busy_card() -> None:
+    """Only first calls, which load modules and pin memory, may wait for another stream."""
+    tensors = parameters(300, 1000)
+    optimizer = AdamW(tensors, max_grad_norm=1.0)
+    calls: dict[str, Callable[[], object]] = {
+        "first step": optimizer.step,
+        "second step": optimizer.step,
+        "first clip": lambda: clip_grad_norm_(tensors, 1.0),
+        "new optimizer": lambda: AdamW(tensors).step(),
+        "200 steps, which pin more memory": lambda: [optimizer.step() for _ in range(200)],
+    }
+    other = torch.cuda.Stream()
+    waited = []
+    for name, call in calls.items():
+        torch.cuda.synchronize()
+        with torch.cuda.stream(other):
+            keep_stream_busy(2)
+        start = time.perf_counter()
+        call()
+        print(f"{name}: {time.perf_counter() - start:.3f} s")
+        if other.query():
+            waited.append(name)
+    print(f"the other stream's work ended during: {waited}")
+    assert "second step" not in waited
+
+
+def slow_neighbour() -> None:
+    """The client's work may outlast KILN_DEVICE_TIMEOUT, as a rank's wait for its peers does."""
+    optimizer = AdamW(parameters(4, 1000), max_grad_norm=1.0)
+    optimizer.step()
+    keep_stream_busy(4)
+    optimizer.step()
+    print(f"the norm is {optimizer.last_grad_norm}")
+    assert steps_taken(optimizer) == 2
+
+
+def graph_capture() -> None:
+    """A step leaves another thread's capture whole, and within a capture Kiln refuses it."""
+    optimizer = AdamW(parameters(4, 1000))
+    optimizer.step()
+    counter = torch.zeros(1, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        counter += 1
+        on_new_thread(optimizer.step)
+    graph.replay()
+    assert counter.item() == 1
+
+    refusal = ""
+    try:
+        with torch.cuda.graph(torch.cuda.CUDAGraph()):
+            counter += 1
+            optimizer.step()
+    except Exception as error:
+        refusal = f"{error!r}, after {error.__context__!r}"
+    assert "Kiln" in refusal and "captur" in refusal, refusal or "the step was captured"
+    optimizer.step()
+    assert steps_taken(optimizer) == 3
+
+
+def threads_and_exit() -> None:
+    """A new thread, a side stream and forked workers; then an exit with work still queued."""
+    optimizer = AdamW(parameters(4, 1000), max_grad_norm=1.0)
+    on_new_thread(optimizer.step)
+    side = torch.cuda.Stream()
+    side.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(side):
+        optimizer.step()
+    torch.cuda.current_stream().wait_stream(side)
+    dataset = torch.utils.data.TensorDataset(torch.ones(8))
+    loader = torch.utils.data.DataLoader(dataset, num_workers=2, multiprocessing_context="fork")
+    assert sum(batch.item() for (batch,) in loader) == 8
+    assert steps_taken(optimizer) == 2
+    keep_stream_busy(1)
+    optimizer.step()
+
+
+def main() -> None:
+    probes = [hosts_bits, full_cache, busy_card, slow_neighbour, graph_capture, threads_and_exit]
+    by_name = {probe.__name__: probe for probe in probes}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("probe", choices=by_name)
+    probe = by_name[parser.parse_args().probe]
+    if not torch.cuda.is_available():
+        print(f"PyTorch {torch.__version__} does not reach the card")
+        sys.exit(DOES_NOT_APPLY)
+    print(f"PyTorch {torch.__version__} on {torch.cuda.get_device_name()}", flush=True)
+    probe()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,16 @@
+subjects += {'scan': {
+  'sources': ['cache_test.cpp', 'calls_test.cpp', 'differential_test.cpp', 'scanning.cpp', 'utf8_test.cpp'],
+  'families': ['scan'],
+  'runs': [
+    {'suite': 'scan_properties', 'on': ['cuda-only', 'cpu-plain', 'gpu-plain'], 'tier': 'long'},
+    {'suite': 'scan_utf8', 'on': usual},
+    {'suite': 'scan_utf8', 'on': ['cuda-only'], 'tier': 'long'},
+    {'suite': 'scan_unicode_tables', 'driverless': true},
+    {'suite': 'scan_cache'},
+    {'suite': 'scan_syntax', 'driverless': true},
+    {'suite': 'scan_refusals', 'driverless': true},
+    {'suite': 'scan_limits', 'driverless': true},
+    {'suite': 'scan_calls', 'on': usual},
+    {'suite': 'scan_residency', 'on': ['cpu', 'gpu']},
+  ],
+}}

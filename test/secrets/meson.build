@@ -1,0 +1,16 @@
+subjects += {'secrets': {
+  'sources': ['locator_test.cpp', 'reports_test.cpp', 'rules_test.cpp', 'sources_test.cpp'],
+  'dependencies': secrets_locator,
+  'links': libkiln,
+  'needs': kiln_secrets,
+  'runs': [
+    {'suite': 'secrets_locator'},
+    {'suite': 'secrets_config'},
+    {'suite': 'secrets_rules', 'on': ['cpu', 'host'], 'driverless': false},
+    {'suite': 'secrets_files', 'on': ['cpu']},
+    {'suite': 'secrets_files', 'on': ['host'], 'driverless': false, 'tier': 'full'},
+    {'suite': 'secrets_git'},
+    {'suite': 'secrets_reports'},
+    {'suite': 'secrets_memory', 'sanitizable': false, 'tier': 'full'},
+  ],
+}}

@@ -1,0 +1,26 @@
+subjects += {'tools': {
+  'sources': [
+    'crash_test.cpp', 'drivers_test.cpp', 'info_test.cpp', 'operator_test.cpp', 'post_test.cpp',
+    'scan_test.cpp',
+  ],
+  'links': libkiln,
+  'needs': [all_tools, libgpu_setup],
+  'runs': [
+    {'suite': 'tool_info'},
+    {'suite': 'tool_info_cuda', 'on': ['cuda'], 'env': {'LD_LIBRARY_PATH': ''}},
+    {'suite': 'tool_bench'},
+    {'suite': 'tool_bench_cuda', 'on': ['cuda'], 'env': {'LD_LIBRARY_PATH': ''}, 'tier': 'full'},
+    {'suite': 'tool_post'},
+    {'suite': 'tool_operator'},
+    {'suite': 'tool_scan'},
+    {'suite': 'tool_crashes', 'priority': 1},
+    {'suite': 'tool_random_kills', 'tier': 'full'},
+    {'suite': 'tool_mpi', 'on': mpi.found() ? [''] : []},
+    {'suite': 'tool_owners', 'script': files('owners.sh'), 'args': meson.project_build_root(), 'tier': 'full'},
+    {'suite': 'driver_crashes'},
+    {'suite': 'driver_obstacles'},
+    {'suite': 'driver_address_space', 'sanitizable': false, 'tier': 'full'},
+    {'suite': 'driver_twins', 'tier': 'full'},
+    {'suite': 'dev_script', 'script': files('dev_script.sh')},
+  ],
+}}
