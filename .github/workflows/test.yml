@@ -13,7 +13,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        command: [.ci/run, tools/dev cross, tools/dev test --full]
+        command: [.ci/run, tools/dev cross]
     runs-on: ubuntu-24.04
     container: debian:12
     steps:
@@ -34,8 +34,7 @@ jobs:
           micromamba-binary-path: /usr/local/bin/micromamba
       - run: tools/dev drivers
 
-  # The releases, and then the tests with their CUDA toolkit, which the other jobs lack.
-  cuda:
+  packages:
     runs-on: ubuntu-24.04
     container: debian:12
     steps:
@@ -46,7 +45,19 @@ jobs:
           micromamba-binary-path: /usr/local/bin/micromamba
       - run: tools/dev package
       - run: tools/dev bundle --tests
-      - run: PATH="$PATH:$PWD/build/drivers/release-toolkit/bin" tools/dev test
+
+  # Every test, with the CUDA toolkit that the other jobs' tests lack.
+  full:
+    runs-on: ubuntu-24.04
+    container: debian:12
+    steps:
+      - run: apt-get update && apt-get install -y bzip2 ca-certificates
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+      - run: micromamba create -y -p /opt/cuda --override-channels -c conda-forge cuda-nvcc-impl=12.9
+      - run: PATH="$PATH:/opt/cuda/bin" tools/dev test --full
 
   debian-13:
     runs-on: ubuntu-24.04

@@ -8,13 +8,21 @@ mkdir -p "$bundle"/{bin,tests}
 cp "$(dirname "$0")/check-card" "$bundle"
 cd "$work"
 
-# This card shows only once an ICD file names NVIDIA's library.
+# Beside an integrated GPU, OpenCL reaches the card only once an ICD file names NVIDIA's library.
+export OCL_ICD_VENDORS=$work/vendors
+mkdir vendors
+echo libigdrcl.so >vendors/intel.icd
 cat >"$bundle/bin/kiln-info" <<'END'
 #!/bin/sh
-if [ -z "$NO_CARD" ] && grep -qs libnvidia-opencl "$OCL_ICD_VENDORS"/*.icd; then
-  echo '0  opencl gpu   Mock (default)'
-else
+api=cuda
+if grep -qr libnvidia-opencl "$OCL_ICD_VENDORS"; then api=opencl; fi
+if [ -n "$NO_CARD" ]; then
   echo '0  host   cpu   Host reference (default)'
+elif [ "$1" = --json ]; then
+  printf '      "cuda": %s,\n' false true false
+else
+  if grep -qr libigdrcl "$OCL_ICD_VENDORS"; then echo '0  opencl gpu   Integrated'; fi
+  printf '1  %-6s gpu   Card (default)\n2  host   cpu   Host reference\n' $api
 fi
 END
 chmod +x "$bundle/bin/kiln-info"
@@ -50,10 +58,12 @@ exits_with 1 --seconds 60 --only 'crash|failure|hang|absence|early|late|driver'
 for file in screen kiln-card-report.txt; do
   has "$file" 'No ICD file names libnvidia-opencl.so.1' 'crash: CRASHED with SIGSEGV' \
     'failure: FAILED with status 1' 'deaf hang: TIMED OUT after 1 s' 'absence: skipped' \
-    'written early: passed' 'late: not started' 'driver: passed' '^Mishaps +1 +3 +0 +1$'
+    'written early: passed' 'late: not started' 'driver: passed' '^Mishaps +1 +3 +0 +1$' \
+    'Checking provider 1 .*through: OpenCL CUDA$'
 done
 
-exits_with 0 --only driver
+exits_with 0 --only driver --provider 0
+has screen 'Checking provider 0 .*through: OpenCL$'
 has kiln-card-report.txt 'last words'
 
 exits_with 1 --seconds 10 --only endless
@@ -70,7 +80,8 @@ timeout 60 tail --pid="$(<endless)" --sleep-interval=0.1 -f /dev/null
 
 NO_CARD=1 exits_with 2
 has screen 'no driver reaches a GPU'
-for mistake in --fast '--seconds 8m' '--seconds 010' '--only (' '--only nothing' -o '-o absent/file'; do
+for mistake in --fast '--seconds 8m' '--seconds 010' '--only (' '--only nothing' \
+  '--provider 2' '--provider 3' '--provider .' -o '-o absent/file'; do
   # shellcheck disable=SC2086 # These are several words.
   exits_with 2 $mistake
 done

@@ -1,7 +1,7 @@
 # What check-card runs, with the most important first. The number after `step` is its limit in seconds.
-# shellcheck shell=bash disable=SC2154 # check-card sets bundle, work and apis.
+# shellcheck shell=bash disable=SC2154 # check-card sets bundle, work, provider and apis.
 
-export KILN_TEST_DATA=$bundle/tests/data
+export KILN_TEST_DATA=$bundle/tests/data KILN_TEST_PROVIDER=$provider
 tests=("$bundle/lib/test-card" --catch_system_errors=no --color_output=no --report_level=short)
 bench=$bundle/bin/kiln-bench
 python=${PYTHON:-python3}
@@ -11,7 +11,13 @@ declare -A variant_of=([OpenCL]=gpu [CUDA]=cuda-only)
 declare -A shapes_of=([OpenCL]='lane quad' [CUDA]='cuda-lane cuda-quad')
 
 # SECONDS SUITE API
-suite() { step "$1" "$2, through $3" "${tests[@]}" --run_test="$2" -- "${variant_of[$3]}"; }
+suite() {
+  if [[ $2 == optim_properties && $(fact exact_floats) == false ]]; then
+    skip "$2, through $3" "only a card with exact floats must give the host's bits"
+  else
+    step "$1" "$2, through $3" "${tests[@]}" --run_test="$2" -- "${variant_of[$3]}"
+  fi
+}
 
 # SECONDS TITLE API, then a command.
 through() { step "$1" "$2, through $3" env KILN_VARIANT="${variant_of[$3]}" "${@:4}"; }
@@ -38,7 +44,7 @@ check_labels() {
     for shape in ${shapes_of[$api]}; do
       # Kiln checks what it times against the host, at this N and with all of the card's lanes.
       step 30 "labels on $shape" env KILN_VARIANT="$shape" KILN_LOG=info \
-        "$bench" post --provider 0 --scrypt-n 8192 --rounds 1 --seconds 1 --extended
+        "$bench" post --provider "$provider" --scrypt-n 8192 --rounds 1 --seconds 1 --extended
     done
   done
   for api in "${apis[@]}"; do
@@ -46,38 +52,41 @@ check_labels() {
       "${tests[@]}" --run_test=post_known_answers -- "${shapes_of[$api]#* }"
     # The report has its processor time too, which shows whether the driver spins while it waits.
     through 40 'whole jobs, untuned' "$api" \
-      "$bench" postdata --provider 0 --rounds 1 --seconds 3 --directory "$work"
+      "$bench" postdata --provider "$provider" --rounds 1 --seconds 3 --directory "$work"
   done
 }
 
 # Prints why the wheel cannot be tried on this card, if it cannot.
 unpack_wheel() {
+  local in_python=(timeout --kill-after=1 30 "$python" -c)
   if [[ ${apis[*]} != *CUDA* ]]; then
     echo 'CUDA does not reach the card'
-  elif ! "$python" -c 'import importlib.util as u; assert u.find_spec("torch")' 2>/dev/null; then
-    echo 'PyTorch is not installed'
-  elif ! "$python" -c 'import sys; assert sys.version_info >= (3, 12)' 2>/dev/null; then
+  elif ! "${in_python[@]}" 'import numpy, torch; assert torch.cuda.is_available()'; then
+    echo "${python@Q} lacks NumPy, or a PyTorch that reaches the card"
+  elif ! "${in_python[@]}" 'import sys; assert sys.version_info >= (3, 12)'; then
     echo 'the wheel needs Python 3.12 or later'
-  elif ! "$python" -m zipfile -e "$bundle"/tests/*.whl "$work/python" 2>/dev/null; then
+  elif ! "$python" -m zipfile -e "$bundle"/tests/*.whl "$work/python"; then
     echo 'the wheel does not unpack'
   fi
 }
 
+with_wheel=(env PYTHONPATH="$work/python${PYTHONPATH:+:$PYTHONPATH}" PYTHONDONTWRITEBYTECODE=1)
+probes=("$python" "$bundle/tests/torch_probes.py")
+
 # NAME, then any environment.
-probe() { step 30 "PyTorch: $*" env "${@:2}" "$python" -B "$bundle/tests/torch_probes.py" "$1"; }
+probe() { step 30 "PyTorch: $*" "${with_wheel[@]}" "${@:2}" "${probes[@]}" "$1"; }
 
 check_pytorch() {
-  local obstacle dtype
-  obstacle=$(unpack_wheel)
-  if [[ -n $obstacle ]]; then
-    skip PyTorch "$obstacle"
+  local dtype
+  pytorch_obstacle=$(unpack_wheel 2>>"$report")
+  if [[ -n $pytorch_obstacle ]]; then
+    skip PyTorch "$pytorch_obstacle"
     return
   fi
-  local -x PYTHONPATH=$work/python${PYTHONPATH:+:$PYTHONPATH}
   probe hosts_bits
   for dtype in float32 bfloat16; do
     step 30 "PyTorch: speed in $dtype" \
-      "$python" -B "$bundle/tests/adamw_torch.py" --device cuda --dtype "$dtype"
+      "${with_wheel[@]}" "$python" "$bundle/tests/adamw_torch.py" --device cuda --dtype "$dtype"
   done
   probe full_cache
   probe hosts_bits PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True
@@ -86,6 +95,8 @@ check_pytorch() {
   probe slow_neighbour KILN_DEVICE_TIMEOUT=2
   probe graph_capture
   probe threads_and_exit
+  probe queued_steps
+  probe freed_memory
 }
 
 run_benchmarks() {
@@ -93,27 +104,43 @@ run_benchmarks() {
   for family in optim scan trace; do
     for api in "${apis[@]}"; do
       through 30 "$family benchmark" "$api" \
-        "$bench" "$family" --provider 0 --extended --rounds 3 --seconds 0.02
+        "$bench" "$family" --provider "$provider" --extended --rounds 3 --seconds 0.02
     done
   done
 }
 
 tune() {
-  step 75 tuning env KILN_LOG=info "$bench" tune --provider 0
-  step 20 'labels, tuned' "$bench" post --provider 0 --scrypt-n 8192 --rounds 1 --seconds 2 --extended
+  step 75 tuning env KILN_LOG=info "$bench" tune --provider "$provider"
+  step 20 'labels, tuned' "$bench" post --provider "$provider" --scrypt-n 8192 --rounds 1 --seconds 2 --extended
 }
 
-# The stand-in driver sees neither a misaligned access nor one just past the end of an allocation.
-run_sanitizer() {
+# ptxas may fuse a multiply and an add that lack .rn, and quad must shuffle. NVIDIA's OpenCL leaves
+# its PTX in Kiln's cache.
+# shellcheck disable=SC2016 # The step's shell expands it.
+count_ptx_instructions='grep -rahoE "(fma|mul|add|div|sqrt)[.a-z]*\.f32|shfl\.sync" "$0" | sort | uniq -c | grep . || exit 77'
+
+# TITLE TOOL, then a command. The stand-in driver sees neither a misaligned access nor one just past
+# the end of an allocation.
+sanitized() {
+  if [[ ${apis[*]} == *CUDA* ]] && command -v compute-sanitizer >/dev/null; then
+    step 30 "$2 on $1" compute-sanitizer --tool "$2" --target-processes all --error-exitcode 1 "${@:3}"
+  else
+    skip "$2 on $1" 'it needs CUDA and compute-sanitizer'
+  fi
+}
+
+check_the_rest() {
   local tool
+  if [[ ${apis[0]} == OpenCL ]]; then
+    step 10 'instructions in PTX' sh -c "$count_ptx_instructions" "$KILN_CACHE_DIR"
+    step 60 'plain forms' env KILN_TEST_SCRATCH_MIB=256 "${tests[@]}" --run_test='*_geometry' -- gpu-plain
+  fi
   for tool in memcheck racecheck; do
-    if [[ ${apis[*]} == *CUDA* ]] && command -v compute-sanitizer >/dev/null; then
-      step 30 "compute-sanitizer's $tool" compute-sanitizer --tool "$tool" --error-exitcode 1 \
-        "${tests[@]}" --run_test='*_geometry' -- cuda-only
-    else
-      skip "compute-sanitizer's $tool" 'it needs CUDA and its toolkit'
-    fi
+    sanitized 'every family' "$tool" "${tests[@]}" --run_test='*_geometry' -- cuda-only
   done
+  if [[ -z $pytorch_obstacle ]]; then
+    sanitized PyTorch memcheck "${with_wheel[@]}" PYTORCH_NO_CUDA_MEMORY_CACHING=1 "${probes[@]}" hosts_bits
+  fi
 }
 
 stage 'Answers and properties' 42
@@ -126,5 +153,5 @@ stage 'Other benchmarks' 86
 run_benchmarks
 stage Tuning 100
 tune
-stage "CUDA's sanitizer" 100
-run_sanitizer
+stage 'If time is left' 100
+check_the_rest

@@ -1,16 +1,16 @@
 """What only a real card can show of Kiln's AdamW. check-card runs each probe in its own process."""
 
 import argparse
-import sys
+import ctypes
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import torch
 
 from kiln_compute.torch import AdamW, clip_grad_norm_
 
-DOES_NOT_APPLY = 77
 CYCLES_A_SECOND = 2e9
 
 
@@ -28,6 +28,12 @@ def parameters(
 
 def keep_stream_busy(seconds: float) -> None:
     torch.cuda._sleep(int(seconds * CYCLES_A_SECOND))
+
+
+def seconds_for(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
 
 
 def on_new_thread(work: Callable[[], object]) -> None:
@@ -83,7 +89,6 @@ def busy_card() -> None:
         "second step": optimizer.step,
         "first clip": lambda: clip_grad_norm_(tensors, 1.0),
         "new optimizer": lambda: AdamW(tensors).step(),
-        "200 steps, which pin more memory": lambda: [optimizer.step() for _ in range(200)],
     }
     other = torch.cuda.Stream()
     waited = []
@@ -91,13 +96,16 @@ def busy_card() -> None:
         torch.cuda.synchronize()
         with torch.cuda.stream(other):
             keep_stream_busy(2)
-        start = time.perf_counter()
-        call()
-        print(f"{name}: {time.perf_counter() - start:.3f} s")
+        print(f"{name}: {seconds_for(call):.3f} s")
         if other.query():
             waited.append(name)
     print(f"the other stream's work ended during: {waited}")
     assert "second step" not in waited
+
+    # Behind a busy stream, steps fill the driver's queue and make Kiln pin another block.
+    keep_stream_busy(3)
+    seconds, index = max((seconds_for(optimizer.step), index) for index in range(200))
+    print(f"of 200 queued steps, number {index} was the slowest: {seconds:.3f} s")
 
 
 def slow_neighbour() -> None:
@@ -151,15 +159,69 @@ def threads_and_exit() -> None:
     optimizer.step()
 
 
+def time_queued_steps(count: int, size: int, dtype: torch.dtype) -> None:
+    tensors = parameters(count, size, dtype)
+    for tensor in tensors:
+        tensor.grad = torch.randn_like(tensor)
+    fused = torch.optim.AdamW(tensors, fused=True)
+    steps: dict[str, Callable[[], object]] = {
+        "Kiln": AdamW(tensors, max_grad_norm=1.0).step,
+        "PyTorch": lambda: (torch.nn.utils.clip_grad_norm_(tensors, 1.0), fused.step()),
+    }
+    for name, step in steps.items():
+        step()
+        torch.cuda.synchronize()
+        host = sum(seconds_for(step) for _ in range(20)) / 20
+        whole = host + seconds_for(torch.cuda.synchronize) / 20
+        print(f"{count} x {size} {dtype}, {name}: host {1e3 * host:.2f}, all {1e3 * whole:.2f} ms")
+
+
+def queued_steps() -> None:
+    """Times steps that the host queues ahead. Where both times are equal, the host is the bound."""
+    for count, size in (148, 840_000), (1000, 20_000):
+        for dtype in torch.float32, torch.bfloat16:
+            time_queued_steps(count, size, dtype)
+
+
+def freed_memory() -> None:
+    """Times a large buffer's fill, and shows when its memory is free for PyTorch again."""
+    library = ctypes.CDLL(str(Path(__file__).parents[1] / "lib/libkiln.so"))
+    library.kiln_last_error.restype = ctypes.c_char_p
+
+    def call(name: str, *arguments: object) -> None:
+        seconds = seconds_for(lambda: succeed(getattr(library, name)(*arguments)))
+        print(f"{name}: {seconds:.3f} s, and then {torch.cuda.mem_get_info()[0] >> 20} MiB free")
+
+    def succeed(status: int) -> None:
+        assert status == 0, library.kiln_last_error()
+
+    context, buffer = ctypes.c_void_p(), ctypes.c_void_p()
+    size = ctypes.c_uint64(torch.cuda.mem_get_info()[0] // 4 | 1)
+    call("kiln_context_create_on_stream", None, None, ctypes.byref(context))
+    call("kiln_buffer_create", context, size, ctypes.byref(buffer))
+    call("kiln_context_finish", context)
+    library.kiln_buffer_destroy(buffer)
+    print(f"kiln_buffer_destroy: {torch.cuda.mem_get_info()[0] >> 20} MiB free")
+    call("kiln_context_finish", context)
+
+
+PROBES = [
+    hosts_bits,
+    full_cache,
+    busy_card,
+    slow_neighbour,
+    graph_capture,
+    threads_and_exit,
+    queued_steps,
+    freed_memory,
+]
+
+
 def main() -> None:
-    probes = [hosts_bits, full_cache, busy_card, slow_neighbour, graph_capture, threads_and_exit]
-    by_name = {probe.__name__: probe for probe in probes}
+    by_name = {probe.__name__: probe for probe in PROBES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("probe", choices=by_name)
     probe = by_name[parser.parse_args().probe]
-    if not torch.cuda.is_available():
-        print(f"PyTorch {torch.__version__} does not reach the card")
-        sys.exit(DOES_NOT_APPLY)
     print(f"PyTorch {torch.__version__} on {torch.cuda.get_device_name()}", flush=True)
     probe()
 

@@ -72,6 +72,8 @@ UniqueContext Open(const std::string& variant, kiln_context_options options) {
     };
   }
   if (variant == "cuda-wrapped") return MakeContextOnStream(NewStream(), options);
+  if (const char* const chosen = std::getenv("KILN_TEST_PROVIDER"))
+    return MakeContext(static_cast<uint32_t>(std::stoul(chosen)), options);
   return MakeContext(variant.starts_with("cuda") ? 0 : OpenClProvider(), options);
 }
 

@@ -51,7 +51,7 @@ uint32_t OpenClProvider(uint32_t index = 0);
 
 // A variant is "host", or what KILN_VARIANT accepts; CUDA's run on the stand-in card. One that
 // ends in "-wrapped" has NewBuffer wrap the test's own memory, and with CUDA runs on its own
-// stream.
+// stream. KILN_TEST_PROVIDER may name the device.
 UniqueContext Open(const std::string& variant,
                    kiln_context_options options = Sized<kiln_context_options>());
 // The one that this run of the suite is for: its first argument, or "cpu".
