@@ -6,6 +6,14 @@ tests=("$bundle/lib/test-card" --catch_system_errors=no --color_output=no --repo
 bench=$bundle/bin/kiln-bench
 python=${PYTHON:-python3}
 
+# What stands in for a card in a rehearsal is up to ten thousand times slower, so it gets less to time.
+scrypt_n=(--scrypt-n 8192)
+size=()
+if [[ -n ${KILN_TEST_REHEARSAL:-} ]]; then
+  scrypt_n=(--scrypt-n 16)
+  size=(--size 10000)
+fi
+
 # For each API: the variant that sends every family through it, and its shapes for labels.
 declare -A variant_of=([OpenCL]=gpu [CUDA]=cuda-only)
 declare -A shapes_of=([OpenCL]='lane quad' [CUDA]='cuda-lane cuda-quad')
@@ -25,7 +33,7 @@ through() { step "$1" "$2, through $3" env KILN_VARIANT="${variant_of[$3]}" "${@
 check_families() {
   local families kind family api
   mapfile -t families < <("${tests[@]}" --list_content 2>&1 | sed -n 's/_geometry\*$//p' | sort)
-  step 10 'the test program starts' "${tests[@]}" --list_labels
+  if ((${#families[@]} == 0)); then record 'the test program' failed 'FAILED to list its suites'; fi
   # The properties compare each result's bits with the host's.
   for kind in known_answers properties; do
     for family in "${families[@]}"; do
@@ -44,7 +52,7 @@ check_labels() {
     for shape in ${shapes_of[$api]}; do
       # Kiln checks what it times against the host, at this N and with all of the card's lanes.
       step 30 "labels on $shape" env KILN_VARIANT="$shape" KILN_LOG=info \
-        "$bench" post --provider "$provider" --scrypt-n 8192 --rounds 1 --seconds 1 --extended
+        "$bench" post --provider "$provider" "${scrypt_n[@]}" --rounds 1 --seconds 1 --extended
     done
   done
   for api in "${apis[@]}"; do
@@ -52,7 +60,7 @@ check_labels() {
       "${tests[@]}" --run_test=post_known_answers -- "${shapes_of[$api]#* }"
     # The report has its processor time too, which shows whether the driver spins while it waits.
     through 40 'whole jobs, untuned' "$api" \
-      "$bench" postdata --provider "$provider" --rounds 1 --seconds 3 --directory "$work"
+      "$bench" postdata --provider "$provider" "${scrypt_n[@]}" --rounds 1 --seconds 3 --directory "$work"
   done
 }
 
@@ -104,14 +112,15 @@ run_benchmarks() {
   for family in optim scan trace; do
     for api in "${apis[@]}"; do
       through 30 "$family benchmark" "$api" \
-        "$bench" "$family" --provider "$provider" --extended --rounds 3 --seconds 0.02
+        "$bench" "$family" --provider "$provider" "${size[@]}" --extended --rounds 3 --seconds 0.02
     done
   done
 }
 
 tune() {
-  step 75 tuning env KILN_LOG=info "$bench" tune --provider "$provider"
-  step 20 'labels, tuned' "$bench" post --provider "$provider" --scrypt-n 8192 --rounds 1 --seconds 2 --extended
+  step 75 tuning env KILN_LOG=info "$bench" tune --provider "$provider" "${scrypt_n[@]}"
+  step 20 'labels, tuned' \
+    "$bench" post --provider "$provider" "${scrypt_n[@]}" --rounds 1 --seconds 2 --extended
 }
 
 # ptxas may fuse a multiply and an add that lack .rn, and quad must shuffle. NVIDIA's OpenCL leaves

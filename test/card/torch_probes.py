@@ -195,6 +195,7 @@ def freed_memory() -> None:
     def succeed(status: int) -> None:
         assert status == 0, library.kiln_last_error()
 
+    torch.zeros(1, device="cuda")  # This makes the card's context current.
     context, buffer = ctypes.c_void_p(), ctypes.c_void_p()
     size = ctypes.c_uint64(torch.cuda.mem_get_info()[0] // 4 | 1)
     call("kiln_context_create_on_stream", None, None, ctypes.byref(context))

@@ -79,11 +79,11 @@ rehearse() {
   compile test/shims/standin/libcuda.so.1
   mkdir -p build/test/no-drivers
   rm -f build/rehearsal-*.txt
-  local status=0
+  local status=0 check=(env KILN_TEST_REHEARSAL=1 "$bundle/check-card" --seconds 2400)
   CUDA_VISIBLE_DEVICES='' SHIM_GPU=discrete LD_PRELOAD=libopencl-shim.so LD_LIBRARY_PATH=$PWD/$bundle/lib \
-    "$bundle/check-card" -o build/rehearsal-opencl.txt || status=$?
+    "${check[@]}" -o build/rehearsal-opencl.txt || status=$?
   OCL_ICD_VENDORS=$PWD/build/test/no-drivers LD_LIBRARY_PATH=$PWD/build/test/shims/standin \
-    "$bundle/check-card" -o build/rehearsal-cuda.txt || status=$?
+    STANDIN_MEMORY_MIB=1024 STANDIN_VERSION=12000 "${check[@]}" -o build/rehearsal-cuda.txt || status=$?
   return "$status"
 }
 
