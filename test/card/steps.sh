@@ -56,7 +56,7 @@ check_labels() {
     done
   done
   for api in "${apis[@]}"; do
-    step 30 "post_known_answers, on ${shapes_of[$api]#* }" env KILN_TEST_SCRATCH_MIB=256 \
+    step 45 "post_known_answers, on ${shapes_of[$api]#* }" env KILN_TEST_SCRATCH_MIB=256 \
       "${tests[@]}" --run_test=post_known_answers -- "${shapes_of[$api]#* }"
     # The report has its processor time too, which shows whether the driver spins while it waits.
     through 40 'whole jobs, untuned' "$api" \

@@ -17,6 +17,10 @@ runs = [
   {'suite': 'guest_fork', 'sanitizable': false},
   {'suite': 'exports', 'script': files('../exports.sh'), 'args': [libkiln, meson.project_source_root() / 'include']},
   {
+    'suite': 'windows_imports', 'script': files('windows_imports.sh'),
+    'args': [files('../../packaging/windows/OpenCL.def'), libkiln, kiln_bench],
+  },
+  {
     'suite': 'cuda_example', 'cuda': true, 'env': no_opencl,
     'script': find_program('sh'), 'args': ['-c', 'test "$("$0")" = "0.60 0.80"', cuda_example],
   },
