@@ -177,7 +177,14 @@ bool OpenClHeap::WorksInPlaceAt(size_t alignment) {
   auto block = std::make_unique<HostBlock>(alignment + (2 * kBytes));
   const std::span from(block->data() + alignment, kBytes);
   const std::span to(from.data() + kBytes, kBytes);
-  const cl::Buffer buffer = BufferOn(std::move(block), context_, alignment, 2 * kBytes);
+  cl::Buffer buffer;
+  try {
+    buffer = BufferOn(std::move(block), context_, alignment, 2 * kBytes);
+  } catch (const cl::Error& error) {
+    // Wine 8 refuses destructor callbacks, without which a block cannot be freed safely.
+    if (error.err() != CL_INVALID_OPERATION) throw;
+    return false;
+  }
   for (const std::byte value : {std::byte{1}, std::byte{2}}) {
     std::ranges::fill(from, value);
     side().Other().enqueueCopyBuffer(buffer, buffer, 0, kBytes, kBytes);
