@@ -5,13 +5,17 @@ export KILN_TEST_DATA=$bundle/tests/data KILN_TEST_PROVIDER=$provider
 tests=("$bundle/lib/test-card" --catch_system_errors=no --color_output=no --report_level=short)
 bench=$bundle/bin/kiln-bench
 python=${PYTHON:-python3}
+# The labels' known answers leave most lanes idle, and would spend their time auditing a whole card.
+export KILN_TEST_SCRATCH_MIB=256
 
-# What stands in for a card in a rehearsal is up to ten thousand times slower, so it gets less to time.
+# What stands in for a card in a rehearsal is up to ten thousand times slower, so it gets less work.
 scrypt_n=(--scrypt-n 8192)
 size=()
+quads_answers=post_known_answers
 if [[ -n ${KILN_TEST_REHEARSAL:-} ]]; then
   scrypt_n=(--scrypt-n 16)
   size=(--size 10000)
+  quads_answers=post_known_answers/proofs_of_work
 fi
 
 # For each API: the variant that sends every family through it, and its shapes for labels.
@@ -38,8 +42,7 @@ check_families() {
   for kind in known_answers properties; do
     for family in "${families[@]}"; do
       for api in "${apis[@]}"; do
-        # Known answers leave most lanes idle, and would spend their time auditing a whole card.
-        KILN_TEST_SCRATCH_MIB=256 suite 45 "${family}_$kind" "$api"
+        suite 45 "${family}_$kind" "$api"
       done
     done
   done
@@ -56,8 +59,8 @@ check_labels() {
     done
   done
   for api in "${apis[@]}"; do
-    step 45 "post_known_answers, on ${shapes_of[$api]#* }" env KILN_TEST_SCRATCH_MIB=256 \
-      "${tests[@]}" --run_test=post_known_answers -- "${shapes_of[$api]#* }"
+    step 45 "post_known_answers, on ${shapes_of[$api]#* }" \
+      "${tests[@]}" --run_test="$quads_answers" -- "${shapes_of[$api]#* }"
     # The report has its processor time too, which shows whether the driver spins while it waits.
     through 40 'whole jobs, untuned' "$api" \
       "$bench" postdata --provider "$provider" "${scrypt_n[@]}" --rounds 1 --seconds 3 --directory "$work"
@@ -142,7 +145,7 @@ check_the_rest() {
   local tool
   if [[ ${apis[0]} == OpenCL ]]; then
     step 10 'instructions in PTX' sh -c "$count_ptx_instructions" "$KILN_CACHE_DIR"
-    step 60 'plain forms' env KILN_TEST_SCRATCH_MIB=256 "${tests[@]}" --run_test='*_geometry' -- gpu-plain
+    step 60 'plain forms' "${tests[@]}" --run_test='*_geometry' -- gpu-plain
   fi
   for tool in memcheck racecheck; do
     sanitized 'every family' "$tool" "${tests[@]}" --run_test='*_geometry' -- cuda-only
