@@ -1,7 +1,8 @@
-# The programs of each family. The other files are included by these.
+# The programs of each folder. The other files are included by these.
 programs = {
   'optim': ['optim_cpu', 'optim_gpu'],
   'post': ['romix_lane', 'romix_quad', 'romix_rows', 'romix_words'],
+  'runtime': ['long_loop'],
   'scan': ['scan_cpu', 'scan_gpu'],
   'trace': ['trace_cpu', 'trace_gpu'],
   'trace/global': ['global_cpu', 'global_gpu'],

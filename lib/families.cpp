@@ -6,8 +6,8 @@
 #include "kiln/opencl.h"
 #include "optim/family.hpp"
 #include "post/family.hpp"
-#include "runtime/context.hpp"
 #include "runtime/cuda/cuda.hpp"
+#include "runtime/lineup.hpp"
 #include "runtime/opencl/opencl.hpp"
 #include "scan/family.hpp"
 #include "trace/family.hpp"
@@ -36,13 +36,19 @@ void RequireKnown(const Variant& variant) {
   }
 }
 
+kiln_context_options OptionsOf(const kiln_context_options* options) {
+  return options != nullptr ? ReadStruct(options, "options") : kiln_context_options{};
+}
+
+kiln_context* NewHandle(kiln_context made) {
+  RequireKnown(ContextOf(&made).variant());
+  return new kiln_context(std::move(made));
+}
+
 kiln_context* NewContext(const Provider& provider, const kiln_context_options* options,
                          std::optional<ClientQueue> queue) {
-  auto context = std::make_shared<Context>(
-      provider, options != nullptr ? ReadStruct(options, "options") : kiln_context_options{},
-      std::move(queue));
-  RequireKnown(context->variant());
-  return new kiln_context{std::move(context)};
+  const auto context = std::make_shared<Context>(provider, OptionsOf(options), std::move(queue));
+  return NewHandle({std::make_shared<Lineup>(Lineup::Contexts{context})});
 }
 
 }  // namespace
@@ -61,13 +67,21 @@ kiln_status kiln_context_create(uint32_t provider, const kiln_context_options* o
   });
 }
 
+kiln_status kiln_context_create_by_name(const char* names, const kiln_context_options* options,
+                                        kiln_context** context) {
+  return Guard([&] {
+    kiln_context*& created = ClearedOutput(context, "context");
+    created = NewHandle(NewLineup(names != nullptr ? names : "", OptionsOf(options)));
+  });
+}
+
 kiln_status kiln_context_create_on_host(kiln_threads_callback threads, void* user_data,
                                         const kiln_context_options* options,
                                         kiln_context** context) {
   return Guard([&] {
     kiln_context*& created = ClearedOutput(context, "context");
     created = NewContext(TheHost(), options, std::nullopt);
-    created->shared->BorrowThreads({.run = threads, .user_data = user_data});
+    ContextOf(created).BorrowThreads({.run = threads, .user_data = user_data});
   });
 }
 

@@ -18,8 +18,9 @@ folders = {
   ],
   'runtime': [
     'api', 'backend', 'buffer', 'cache', 'calls', 'context', 'crash_guard', 'diagnostics',
-    'driver_life', 'drivers', 'fallback', 'family', 'free_memory', 'hang', 'health', 'markers',
-    'memory_view', 'program', 'provider', 'queue', 'ranking', 'receipts', 'staging', 'transfers',
+    'driver_life', 'drivers', 'fallback', 'family', 'free_memory', 'gate', 'hang', 'health',
+    'in_flight', 'lineup', 'long_loop', 'markers', 'memory_view', 'pocl_cache', 'program',
+    'provider', 'queue', 'ranking', 'receipts', 'selection', 'staging', 'transfers',
     'trial', 'vendors', 'workspace',
     'opencl/backend', 'opencl/commands', 'opencl/discovery', 'opencl/interop', 'opencl/kernels',
     'opencl/memory', 'opencl/program',
@@ -31,7 +32,7 @@ folders = {
   'post': [
     'api', 'arguments', 'device', 'engine', 'family', 'host_engine', 'keccak', 'packing',
     'reference', 'runner', 'scratch', 'self_test', 'starter',
-    'checks/checked_engine', 'checks/inspector', 'checks/stretch', 'checks/twins',
+    'checks/checked_engine', 'checks/inspector', 'checks/stretch',
     'plan/compare_drivers', 'plan/pace', 'plan/plan', 'plan/program_order', 'plan/programs',
     'plan/shapes', 'plan/tuner', 'plan/tuning',
   ],
@@ -152,10 +153,8 @@ kiln = declare_dependency(link_with: libkiln, include_directories: public_header
 meson.override_dependency('kiln', kiln)
 
 drop_in = shared + {
-  'link_with': static_library(
-    'compat', 'compat/device.cpp', dependencies: kiln, gnu_symbol_visibility: 'inlineshidden', pic: true,
-  ),
   'dependencies': [kiln, os, threads],
+  'include_directories': private_headers,
   'gnu_symbol_visibility': 'inlineshidden',
 }
 
@@ -164,7 +163,16 @@ libgpu_setup = shared_library(
 )
 install_headers('compat/api.h', subdir: 'gpu-setup')
 
+# kiln-post numbers GPUs in the same way, when it takes postcli's flags.
+gpu_numbers = static_library(
+  'gpu-numbers', 'compat/gpu_numbers.cpp',
+  dependencies: [kiln.partial_dependency(includes: true), fmt],
+  include_directories: private_headers,
+  gnu_symbol_visibility: 'inlineshidden',
+  pic: true,
+)
+
 libpost = shared_library(
-  'kiln-libpost', 'compat/libpost.cpp', cpp_args: '-DKILN_BUILDING_LIBPOST', kwargs: drop_in,
+  'kiln-libpost', 'compat/libpost.cpp', link_with: gpu_numbers, cpp_args: '-DKILN_BUILDING_LIBPOST', kwargs: drop_in,
 )
 install_headers('compat/libpost.h', subdir: 'kiln-libpost')

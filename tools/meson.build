@@ -19,7 +19,7 @@ endif
 
 tool_common = declare_dependency(
   link_with: static_library(
-    'tool-common', 'common/command_line.cpp', 'common/input.cpp', 'common/json.cpp',
+    'tool-common', 'common/command_line.cpp', 'common/exit_guard.cpp', 'common/input.cpp', 'common/json.cpp',
     'common/numbers.cpp', 'common/providers.cpp', 'common/tool.cpp', 'common/utf16.cpp',
     dependencies: tool_dependencies,
     include_directories: tool_headers,
@@ -41,7 +41,8 @@ scanning = declare_dependency(
 
 rule_files = declare_dependency(
   link_with: static_library(
-    'rule-files', 'kiln_scan/rule_file.cpp', 'kiln_scan/rule_hints.cpp',
+    'rule-files', 'kiln_scan/hyperscan_file.cpp', 'kiln_scan/rule_file.cpp',
+    'kiln_scan/rule_hints.cpp',
     dependencies: scanning,
     include_directories: tool_headers,
   ),
@@ -108,6 +109,7 @@ post_front = declare_dependency(
     dependencies: [tool_common, sodium],
     include_directories: tool_headers,
   ),
+  link_with: gpu_numbers,
   dependencies: [tool_common, sodium],
 )
 

@@ -49,13 +49,13 @@ struct uchar8 {
 // Grids have one dimension.
 INLINE ulong get_local_id(uint /*dimension*/) { return threadIdx.x; }
 INLINE ulong get_group_id(uint /*dimension*/) { return blockIdx.x; }
-INLINE ulong get_global_id(uint /*dimension*/) { return (ulong{blockIdx.x} * GROUP) + threadIdx.x; }
 
 enum { CLK_LOCAL_MEM_FENCE = 1, CLK_GLOBAL_MEM_FENCE = 2 };
 INLINE void barrier(uint /*fences*/) { __syncthreads(); }
 
 INLINE uint atomic_add(uint* word, uint value) { return atomicAdd(word, value); }
 INLINE uint atomic_inc(uint* word) { return atomicAdd(word, 1U); }
+INLINE uint atomic_max(uint* word, uint value) { return atomicMax(word, value); }
 INLINE uint atomic_min(uint* word, uint value) { return atomicMin(word, value); }
 INLINE uint atomic_or(uint* word, uint value) { return atomicOr(word, value); }
 

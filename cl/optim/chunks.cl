@@ -40,8 +40,9 @@ INLINE __global const TableRow* find_tensor(__global const TableRow* tensors, ui
 
 INLINE uint element_bytes(uint type) { return type == kFloat32 ? 4 : 2; }
 
-INLINE Chunk my_chunk(TENSOR_PARAMETERS, __global const KnownTensor* known, bool checks) {
-  const ulong chunk = checks ? 0 : get_group_id(0);
+INLINE Chunk my_chunk(TENSOR_PARAMETERS, CHECK_PARAMETERS) {
+  const bool checks = IS_CHECK_GROUP;
+  const ulong chunk = checks ? 0 : GROUP_ID;
   TableRow t =
       *find_tensor(checks ? &known->row : table + first_tensor, checks ? 1 : tensor_count, chunk);
   const ulong index = chunk - t.first_chunk;

@@ -54,6 +54,7 @@ KERNEL decide(__global const Partial* partials, ulong partial_count,
               CHECK_PARAMETERS) {
   GROUP_SHARED uint largests[GROUP];
   GROUP_SHARED DoubleFloat sums[LANES];
+  SIGN_LAUNCH();
   if (IS_CHECK_GROUP) {
     partials = &known->partial;
     partial_count = 1;

@@ -5,7 +5,7 @@
 #include "numbers.cl"
 
 #define CHECK_PARAMETERS __global KnownTensor *known, uint check_group, RECEIPT_PARAMETERS
-#define CHECK_ARGUMENTS known, check_group, ledger, ticket
+#define CHECK_ARGUMENTS known, check_group, RECEIPT_ARGUMENTS
 
 // Not equality, since some devices round a division or a square root less exactly than the host.
 INLINE bool is_near(float value, float expected) {

@@ -15,14 +15,17 @@ INLINE void put_partial(const Partial partial, __global Partial* to, CHECK_PARAM
 
 KERNEL scale(TENSOR_PARAMETERS, __global void* g, __global const StepState* state,
              CHECK_PARAMETERS) {
+  SIGN_LAUNCH();
   if (IS_CHECK_GROUP) {
     g = known->values;
     state = &known->state;
   }
   const Factor factor = state->factor;
   if (state->skip || (factor.first == 1 && factor.second == 1)) return;
-  const Chunk chunk = my_chunk(table, first_tensor, tensor_count, known, IS_CHECK_GROUP);
+  const Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
+  ENTER_GATE();
   scale_chunk(locate(g, chunk.tensor.g), chunk.tensor.g_type, chunk.length, factor);
+  LEAVE_GATE();
   if (IS_CHECK_GROUP) check_known_values(kKnownG, kKnownP, CHECK_ARGUMENTS);
 }
 
@@ -30,6 +33,7 @@ KERNEL update(TENSOR_PARAMETERS, __global const void* g, __global float* p, __gl
               __global float* v, __global float* max_v, __global void* p_copy,
               __global const ClipSettings* settings, __global const StepState* state,
               CHECK_PARAMETERS) {
+  SIGN_LAUNCH();
   if (IS_CHECK_GROUP) {
     g = known->values;
     p = known->values;
@@ -39,7 +43,7 @@ KERNEL update(TENSOR_PARAMETERS, __global const void* g, __global float* p, __gl
     state = &known->state;
   }
   if (state->skip) return;
-  const Chunk chunk = my_chunk(table, first_tensor, tensor_count, known, IS_CHECK_GROUP);
+  const Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
   const TableRow t = chunk.tensor;
   Arrays arrays;
   arrays.p = (__global float*)locate(p, t.p);
@@ -48,6 +52,8 @@ KERNEL update(TENSOR_PARAMETERS, __global const void* g, __global float* p, __gl
   arrays.max_v = (__global float*)locate(max_v, t.max_v);
   arrays.g = locate(g, t.g);
   arrays.p_copy = locate(p_copy, t.p_copy);
+  ENTER_GATE();
   update_chunk(arrays, chunk, ((__global const Group*)(settings + 1))[t.group], state->factor);
+  LEAVE_GATE();
   if (IS_CHECK_GROUP) check_known_values(kKnownP, kKnownArrays, CHECK_ARGUMENTS);
 }

@@ -78,11 +78,12 @@ INLINE void fold_chunk(__local Sums* sums, Partial* result) {
 KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSettings* clip,
                __global Partial* partials, CHECK_PARAMETERS) {
   GROUP_SHARED Sums sums;
+  SIGN_LAUNCH();
   if (IS_CHECK_GROUP) {
     g = known->values;
     clip = &known->settings;
   }
-  const Chunk chunk = my_chunk(table, first_tensor, tensor_count, known, IS_CHECK_GROUP);
+  const Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
   const uint type = chunk.tensor.g_type;
   const bool squares = clip->norm == kNormL2;
   g = locate(g, chunk.tensor.g);

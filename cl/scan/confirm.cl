@@ -4,15 +4,6 @@
 #include "nfa.cl"
 #include "search.cl"
 
-// A word that others may be adding bits to. On a processor an ordinary load is atomic, and cheaper.
-INLINE uint peek(__global uint* word) {
-#if defined(NATIVE_VECTORS) && !defined(PLAIN)
-  return *(volatile __global uint*)word;
-#else
-  return atomic_or(word, 0);
-#endif
-}
-
 // Over the bytes from `at` to the region's edge, and then the edge if it is a real one.
 INLINE uint walk_dfa(Search* s, __global const RuleHeader* rule, size_t state, int at,
                      int direction) {
@@ -40,7 +31,7 @@ INLINE uint walk_dfa(Search* s, __global const RuleHeader* rule, size_t state, i
 INLINE uint walk_nfa(Search* s, __global const RuleHeader* rule, uint position, int at,
                      int direction) {
   if (rule->words > kWalkSetWords) return kGaveUp;
-  if (s->share == NO_SHARE) s->share = atomic_inc(s->shares_taken);
+  if (s->share == NO_SHARE) s->share = atomic_inc(&s->launch->shares_taken);
   if (s->share >= s->shares) return kGaveUp;
   const Nfa nfa = {s->nfa_words + (direction > 0 ? rule->nfa : rule->reversed_nfa), rule->words};
   __global ulong* const live = s->scratch + s->share * kWalkShareWords;
@@ -92,8 +83,12 @@ INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) 
     s->patience = PATIENCE;
     s->costly_rules |= rule_bit;
   }
-  // Only settling a pair earns a new budget, which bounds the work.
-  if (s->budget == 0) s->budget = BUDGET;
+  // Only settling a pair earns a new budget, which bounds the work. So a tile that is postponed
+  // here has got further than in the round before.
+  if (s->budget == 0) {
+    s->budget = BUDGET;
+    if (count_work(s, BUDGET)) postpone_tile(s);
+  }
   atomic_or(settled, bit);
   if (outcome == kAccepted) {
     atomic_or(found, bit);
@@ -109,7 +104,8 @@ INLINE uint slot_of(const Search* s, uint bucket, uint at) {
 INLINE void confirm_slot(Search* s, uint slot, uint at) {
   const ulong bytes = eight_bytes(s, at);
   const uint end = s->slots[slot + 1];
-  for (uint t = s->slots[slot]; t < end; ++t) {
+  s->triggers_tried += end - s->slots[slot];
+  for (uint t = s->slots[slot]; t < end && !s->is_postponed; ++t) {
     if ((bytes & s->triggers[t].mask) != s->triggers[t].value) continue;
     find_region(s, at);
     confirm_trigger(s, s->triggers + t, at);
@@ -128,7 +124,9 @@ INLINE void confirm_edges(Search* s, uint item) {
     if (s->text.begin == s->text.end) continue;
     const bool starts_here = s->has_start && (uint)s->text.begin >= s->tile_begin;
     const bool ends_here = s->has_end && (uint)s->text.end <= s->tile_end;
-    for (uint t = starts_here ? 0 : starts; t < (ends_here ? both : starts); ++t) {
+    const uint end = ends_here ? both : starts;
+    s->triggers_tried += both;
+    for (uint t = starts_here ? 0 : starts; t < end && !s->is_postponed; ++t) {
       confirm_trigger(s, s->triggers + t, t < starts ? s->text.begin - 1 : s->text.end);
     }
   }

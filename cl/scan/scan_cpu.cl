@@ -113,10 +113,14 @@ OUT_OF_LINE void search_tile(const Search* start) {
     }
   }
   confirm_edges(&search, 0);
+  end_search(&search);
 }
 
 KERNEL find(FIND_PARAMETERS) {
   Search search;
   start_search(&search, FIND_ARGUMENTS);
+  if (!IS_CHECK_GROUP && !takes_tile(&search)) return;
+  ENTER_GATE();
   search_tile(&search);
+  LEAVE_GATE();
 }

@@ -8,12 +8,16 @@
 
 KERNEL find(FIND_PARAMETERS) {
   GROUP_SHARED uint queue[QUEUE];  // An offset in the tile, above a bucket.
-  GROUP_SHARED uint queued;
+  GROUP_SHARED uint queued, is_taken;
   Search search;
   start_search(&search, FIND_ARGUMENTS);
   const uint item = get_local_id(0);
-  if (item == 0) queued = 0;
+  if (item == 0) {
+    queued = 0;
+    is_taken = IS_CHECK_GROUP || takes_tile(&search);
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
+  if (!is_taken) search.tile_end = search.tile_begin;
 
   const uint begin = search.tile_begin + item * STRIPE;
   const uint end = min(begin + STRIPE, search.tile_end);
@@ -50,4 +54,5 @@ KERNEL find(FIND_PARAMETERS) {
     confirm_slot(&search, slot_of(&search, queue[place] % kBuckets, at), at);
   }
   confirm_edges(&search, get_local_id(0));
+  end_search(&search);
 }

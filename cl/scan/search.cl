@@ -4,21 +4,22 @@
 #include "../common/receipts.cl"
 #include "text.cl"
 
-// `results` has kPlantedResultWords for each of the batch's `launches`, and then the batch's own.
-// Unless `skips` is 0, it is the index there of a word for each tile, which is set to leave it out.
-#define FIND_PARAMETERS                                                                         \
-  __global const uchar *haystack, ulong offset, uint size, uint first_byte,                     \
-      __global const uint *bounds, uint regions, uint has_start, uint has_end,                  \
-      __global const Filter *filter, __global const ulong *entries, __global const uint *slots, \
-      __global const Trigger *triggers, __global const RuleHeader *headers,                     \
-      __global const ushort *cells, __global const ulong *nfa_words, __global ulong *scratch,   \
-      uint shares, __global uint *results, uint row_words, __global const Plant *plant,         \
-      uint planted_text, uint launch, uint launches, uint skips, uint check_group
+// `results` has the LaunchResults of the batch's `launches`, and then the batch's own. The tiles'
+// rounds are there from the index `rounds` on.
+#define FIND_PARAMETERS                                                                            \
+  __global const uchar *haystack, ulong offset, uint size, uint first_byte,                        \
+      __global const uint *bounds, uint regions, uint has_start, uint has_end,                     \
+      __global const Filter *filter, __global const ulong *entries, __global const uint *slots,    \
+      __global const Trigger *triggers, __global const RuleHeader *headers,                        \
+      __global const ushort *cells, __global const ulong *nfa_words, __global ulong *scratch,      \
+      uint shares, __global uint *results, uint row_words, __global const Plant *plant,            \
+      uint planted_text, uint launch, uint launches, uint rounds, uint this_round, uint most_work, \
+      uint check_group, LAUNCH_PARAMETERS
 
 #define FIND_ARGUMENTS                                                                             \
   haystack, offset, size, first_byte, bounds, regions, has_start, has_end, filter, entries, slots, \
       triggers, headers, cells, nfa_words, scratch, shares, results, row_words, plant,             \
-      planted_text, launch, launches, skips, check_group
+      planted_text, launch, launches, rounds, this_round, most_work, check_group, LAUNCH_ARGUMENTS
 
 // Steps that a work-item may walk before it gives up on the rule at hand, for that region. Walks
 // could take quadratic time, and the job that takes over is linear.
@@ -48,11 +49,37 @@ typedef struct {
   uint row_words;
 
   __global ulong* scratch;
-  __global uint* shares_taken;
   uint shares, share;
   uint budget, patience;
   ulong costly_rules;  // Those that used up the patience, modulo 64.
+
+  __global LaunchResults* launch;
+  __global uint* tiles_round;
+  uint next_round, most_work;
+  uint triggers_tried;
+  bool is_postponed;
 } Search;
+
+// A word that others may be changing. On a processor an ordinary load is atomic, and cheaper.
+INLINE uint peek(__global uint* word) {
+#if defined(NATIVE_VECTORS) && !defined(PLAIN)
+  return *(volatile __global uint*)word;
+#else
+  return atomic_or(word, 0);
+#endif
+}
+
+// The next round goes over the whole tile again. What has been settled stays so.
+INLINE void postpone_tile(Search* s) {
+  atomic_max(s->tiles_round, s->next_round);
+  s->is_postponed = true;
+}
+
+// Adds to the launch's work, and returns whether the launch has now done its share.
+INLINE bool count_work(Search* s, uint steps) {
+  const uint work = steps / kStepsOfWork;
+  return work != 0 && atomic_add(&s->launch->work_done, work) + work >= s->most_work;
+}
 
 // For this work-group's tile, or in the check group for the planted text.
 INLINE void start_search(Search* s, FIND_PARAMETERS) {
@@ -63,9 +90,8 @@ INLINE void start_search(Search* s, FIND_PARAMETERS) {
   s->text.first_checked = filter->first_checked;
   s->region = 0;
   s->size = checks ? kPlantedBytes : size;
-  s->tile_begin = checks ? 0 : first_byte + get_group_id(0) * kTile;
+  s->tile_begin = checks ? 0 : first_byte + GROUP_ID * kTile;
   s->tile_end = min(s->tile_begin + kTile, s->size);
-  if (!checks && skips != 0 && results[skips + s->tile_begin / kTile]) s->tile_end = s->tile_begin;
   s->bounds = checks ? plant->bounds : bounds;
   s->regions = checks ? kPlantedRegions : regions;
   s->has_start = has_start;
@@ -79,16 +105,34 @@ INLINE void start_search(Search* s, FIND_PARAMETERS) {
   s->cells = checks ? plant->cells : cells;
   s->nfa_words = nfa_words;
 
-  s->results = results + kPlantedResultWords * (checks ? launch : launches);
+  s->launch = (__global LaunchResults*)results + launch;
+  s->results = checks ? s->launch->planted : results + sizeof(LaunchResults) / 4 * launches;
   s->row_words = checks ? 1 : row_words;
 
   s->scratch = scratch;
-  s->shares_taken = results + kPlantedResultWords * (launch + 1) - 1;
   s->shares = checks ? 0 : shares;
   s->share = NO_SHARE;
   s->budget = BUDGET;
   s->patience = PATIENCE;
   s->costly_rules = 0;
+
+  s->tiles_round = results + rounds + s->tile_begin / kTile;
+  s->next_round = this_round + 1;
+  s->most_work = most_work;
+  s->triggers_tried = 0;
+  s->is_postponed = false;
+}
+
+// Whether to search the tile in this launch. One work-item asks for its whole work-group.
+INLINE bool takes_tile(Search* s) {
+  if (peek(s->tiles_round) != s->next_round - 1) return false;
+  if (peek(&s->launch->work_done) >= s->most_work) postpone_tile(s);
+  return !s->is_postponed;
+}
+
+// Trying a trigger takes about as long as four steps of a walk.
+INLINE void end_search(Search* s) {
+  count_work(s, BUDGET - s->budget + 4 * min(s->triggers_tried, 1u << 29));
 }
 
 // The first byte is lowest. Past the end there are zeros.

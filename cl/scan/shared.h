@@ -108,13 +108,26 @@ enum {
   kPlantedRegions = 4,
   kPlantedRegionBytes = 16,
   kPlantedBytes = kPlantedRegions * kPlantedRegionBytes,
-  // A flag for giving up, two bitmaps as for a batch, and the scratch shares that a launch took.
-  kPlantedResultWords = 2 + 2 * kPlantedRegions,
+  kPlantedNfaWords = 32,
 };
 
-// A rule of Kiln's own and texts for it, which the last work-group of every `find` scans.
+// What each launch of `find` has to itself among the results.
+typedef struct LaunchResults {
+  // As for a batch: a flag for giving up, and the two bitmaps.
+  uint32_t planted[1 + 2 * kPlantedRegions];
+  uint32_t shares_taken;  // Of the scratch for NFAs' walks.
+  uint32_t work_done;     // In units of kStepsOfWork.
+} LaunchResults;
+
+// A launch of `find` takes on no more work once it has done its share, and leaves the remaining
+// tiles for the next round. Each tile has a word with the round in which it is due.
+enum { kStepsOfWork = 1024, kNoRound = 0x7fffffff };
+
+// A rule of Kiln's own and texts for it. The last work-group of every `find` scans them, and so do
+// the last jobs of every `simulate`.
 typedef struct Plant {
   uint64_t entries[kFilterWords];
+  uint64_t nfa_words[kPlantedNfaWords];
   Filter filter;
   Trigger trigger;
   RuleHeader header;

@@ -1,6 +1,7 @@
 // Runs of NFAs over parts of regions, for both shapes: a work-item a job. shared.h explains jobs.
 #pragma once
 
+#include "../common/launch.cl"
 #include "nfa.cl"
 #include "text.cl"
 
@@ -13,19 +14,31 @@ INLINE int skip(__global const uchar* text, __global const uchar* lead, int at, 
   return max(at, end - 8);
 }
 
+// The last kPlantedRegions jobs are over the planted text, and begin anew in every launch.
 KERNEL simulate(__global const uchar* haystack, ulong offset, __global const RuleHeader* headers,
                 __global const ulong* nfa_words, __global Job* jobs, uint job_count,
-                __global ulong* sets, uint first_checked, int fuel) {
-  if (get_global_id(0) >= job_count) return;
-  Job job = jobs[get_global_id(0)];
-  const Text text = {haystack + offset, job.begin, job.end, first_checked};
-  __global const RuleHeader* const rule = headers + job.rule;
-  const Nfa nfa = {nfa_words + rule->nfa, rule->words};
+                __global ulong* sets, uint first_checked, int fuel, __global const Plant* plant,
+                uint planted_text, LAUNCH_PARAMETERS) {
+  if (ITEM_ID >= job_count) return;
+  const bool checks = ITEM_ID >= job_count - kPlantedRegions;
+  Job job = jobs[ITEM_ID];
+  const Text text = {checks ? plant->texts[planted_text] : haystack + offset, job.begin, job.end,
+                     first_checked};
+  __global const RuleHeader* const rule = checks ? &plant->header : headers + job.rule;
+  const Nfa nfa = {(checks ? plant->nfa_words : nfa_words) + rule->nfa, rule->words};
   __global ulong* const old = sets + job.sets;
   __global ulong* const fresh = old + nfa.words;
   __global ulong* const spare = fresh + nfa.words;
   const int step_cost = cost_of_step(nfa);
+  if (checks) {
+    job.at = job.begin;
+    job.status = kRunning;
+    *old = 0;
+    *fresh = 0;
+  }
+  if (job.status != kRunning) return;
 
+  ENTER_GATE();
   for (uint outcome = IS_LIVE; job.status == kRunning && fuel > 0; fuel -= step_cost) {
     if (job.at == job.stop) {
       job.status = kEnded;
@@ -52,6 +65,7 @@ KERNEL simulate(__global const uchar* haystack, ulong offset, __global const Rul
     if (outcome & HAS_MATCHED) job.status = kMatched;
     ++job.at;
   }
-  jobs[get_global_id(0)].at = job.at;
-  jobs[get_global_id(0)].status = job.status;
+  LEAVE_GATE();
+  jobs[ITEM_ID].at = job.at;
+  jobs[ITEM_ID].status = job.status;
 }

@@ -4,11 +4,12 @@
 #include "field.cl"
 
 KERNEL check(RECORD_PARAMETERS, uint each, __global uint* first_bad, RECEIPT_PARAMETERS) {
-  if (get_global_id(0) == 0) SIGN_RECEIPT(1);
+  SIGN_LAUNCH();
+  ENTER_GATE();
   __global const Layout* const layout = layouts + which;
   const uint words = layout->record_words;
   const uint selector = layout->selector_mask != 0 ? layout->selector_word : words;
-  const ulong first = get_global_id(0) * each;
+  const ulong first = ITEM_ID * each;
   for (ulong index = first; index < min(first + each, count); ++index) {
     __global const uint* const record = records + records_offset + index * words;
     uint largest = 0;
@@ -16,14 +17,17 @@ KERNEL check(RECORD_PARAMETERS, uint each, __global uint* first_bad, RECEIPT_PAR
     if (largest >= PRIME ||
         (record[layout->selector_word] & layout->selector_mask) > layout->largest_selector) {
       atomic_min(first_bad, (uint)index);
-      return;
+      break;
     }
   }
+  LEAVE_GATE();
 }
 
 // For the host to examine a record, even in a buffer that it may not read.
 KERNEL fetch(__global const uint* records, ulong offset, uint words, __global uint* to,
              RECEIPT_PARAMETERS) {
-  if (get_global_id(0) == 0) SIGN_RECEIPT(1);
+  SIGN_LAUNCH();
+  ENTER_GATE();
   for (uint w = get_local_id(0); w < words; w += GROUP) to[w] = records[offset + w];
+  LEAVE_GATE();
 }

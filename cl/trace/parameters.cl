@@ -25,7 +25,7 @@ INLINE void take_samples(__global const uint* records, ulong count, __global con
   const uint width = layout->width;
   ROLLED for (uint sample = 0; sample < kSampledRows; ++sample) {
     const ulong row = sample == 0 ? drawn_row : sub_sat(count, (ulong)1);
-    if (row - (ulong)get_group_id(0) * rows >= rows) continue;
+    if (row - GROUP_ID * rows >= rows) continue;
     __global uint* const to = ledger + samples_offset + sample * (record_words + width);
     for (uint w = get_local_id(0); w < record_words; w += GROUP) {
       to[w] = row < count ? records[row * record_words + w] : 0;
@@ -38,4 +38,4 @@ INLINE void take_samples(__global const uint* records, ulong count, __global con
 
 #define TAKE_SAMPLES()                                                                           \
   take_samples(records + records_offset, count, layouts + which, output + output_offset, height, \
-               rows, drawn_row, samples_offset, ledger, ticket)
+               rows, drawn_row, samples_offset, RECEIPT_ARGUMENTS)

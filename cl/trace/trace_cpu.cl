@@ -151,10 +151,13 @@ OUT_OF_LINE void rearrange_rows(__global const uint* records, ulong count,
 }
 
 KERNEL rearrange(RECURSION_PARAMETERS) {
-  const ulong begin = (ulong)get_group_id(0) * rows;
+  SIGN_LAUNCH();
+  ENTER_GATE();
+  const ulong begin = GROUP_ID * rows;
   rearrange_rows(records + records_offset, count, layouts + which, output + output_offset, height,
                  begin, min(begin + rows, height));
   TAKE_SAMPLES();
+  LEAVE_GATE();
 }
 
 OUT_OF_LINE void permute_rows(__global const uint* records, ulong count,
@@ -173,8 +176,11 @@ OUT_OF_LINE void permute_rows(__global const uint* records, ulong count,
 }
 
 KERNEL permute(RECURSION_PARAMETERS) {
-  const ulong begin = (ulong)get_group_id(0) * rows;
+  SIGN_LAUNCH();
+  ENTER_GATE();
+  const ulong begin = GROUP_ID * rows;
   permute_rows(records + records_offset, count, round_constants, output + output_offset, height,
                layouts[which].width, begin, min(begin + rows, height));
   TAKE_SAMPLES();
+  LEAVE_GATE();
 }

@@ -37,7 +37,8 @@ INLINE void stage(__global const uint* records, uint rows, uint record_words, ui
 
 KERNEL rearrange(RECURSION_PARAMETERS) {
   GROUP_SHARED uint staged[kStagedWords];
-  const ulong first = (ulong)get_group_id(0) * rows;
+  SIGN_LAUNCH();
+  const ulong first = GROUP_ID * rows;
   const uint real_rows = (uint)min(sub_sat(count, first), (ulong)rows);
   const uint all_rows = (uint)min(height - first, (ulong)rows);
   __global uint* const first_row = output + output_offset + first;
@@ -55,7 +56,8 @@ KERNEL rearrange(RECURSION_PARAMETERS) {
 }
 
 KERNEL permute(RECURSION_PARAMETERS) {
-  const ulong row = get_global_id(0);
+  SIGN_LAUNCH();
+  const ulong row = ITEM_ID;
   if (row < height) {
     uint state[16];
     EACH(i, 16) state[i] = row < count ? records[records_offset + 32 * row + i] : 0;

@@ -22,6 +22,15 @@ inline std::vector<kiln_unavailable_info> UnavailableProviders() {
   return entries;
 }
 
+// The ids of the providers that "gpu", "cpu", "all", "host" or a list such as "0,2" stands for.
+inline std::vector<uint32_t> SelectProviders(const std::string& names) {
+  std::vector<uint32_t> ids(kiln_provider_count());
+  uint32_t count = 0;
+  Check(kiln_provider_select(names.c_str(), ids.data(), &count));
+  ids.resize(count);
+  return ids;
+}
+
 struct ContextOptions {
   uint64_t memory_limit = 0;
   std::optional<std::string> variant{};
@@ -32,9 +41,15 @@ struct ContextOptions {
 
 class Context {
  public:
-  // The best GPU, or else the CPU.
-  Context() : Context(kiln_provider_default()) {}
+  // The best GPU, or else the CPU. If that fails, it goes on with any other provider.
+  Context() : Context(std::string()) {}
 
+  // On "gpu", "cpu" or "all", as kiln_context_create_by_name explains.
+  explicit Context(const std::string& names, ContextOptions options = {})
+      : Context(std::move(options),
+                [&](const auto& given) { return MakeContextByName(names.c_str(), given); }) {}
+
+  // On this provider alone.
   explicit Context(uint32_t provider, ContextOptions options = {})
       : Context(std::move(options),
                 [&](const auto& given) { return MakeContext(provider, given); }) {}
@@ -59,6 +74,13 @@ class Context {
   static Context OnStream(CUstream_st* stream, ContextOptions options = {}) {
     return {std::move(options),
             [&](const auto& given) { return MakeContextOnStream(stream, given); }};
+  }
+
+  // The one that calls begin with now.
+  [[nodiscard]] uint32_t provider() const {
+    uint32_t id = 0;
+    Check(kiln_context_get_provider(get(), &id));
+    return id;
   }
 
   // Waits for queued work, and reports its failures.
@@ -124,7 +146,8 @@ class Buffer {
     return {WrapBuffer(context.get(), memory), count};
   }
 
-  // Your own memory, in place. Kiln shares `owner` until it has finished with the memory.
+  // Your own memory, in place. Kiln shares `owner` until it has finished with the memory. With
+  // no owner, destroying the buffer waits for the work on it.
   static Buffer WrapHost(const Context& context, std::span<T> memory,
                          std::shared_ptr<const void> owner = nullptr) {
     return {kiln::WrapHost(context.get(), memory, std::move(owner)), memory.size()};

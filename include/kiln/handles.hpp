@@ -40,6 +40,13 @@ inline UniqueContext MakeContext(
   return UniqueContext(context);
 }
 
+inline UniqueContext MakeContextByName(
+    const char* names, const kiln_context_options& options = Sized<kiln_context_options>()) {
+  kiln_context* context = nullptr;
+  Check(kiln_context_create_by_name(names, &options, &context));
+  return UniqueContext(context);
+}
+
 inline UniqueBuffer MakeBuffer(kiln_context* context, uint64_t size) {
   kiln_buffer* buffer = nullptr;
   Check(kiln_buffer_create(context, size, &buffer));
@@ -72,8 +79,9 @@ template <typename T, size_t kExtent>
 UniqueBuffer Borrow(decltype(kiln_buffer_wrap_host) wrap, kiln_context* context,
                     std::span<T, kExtent> memory, std::shared_ptr<const void> owner) {
   using Owner = std::shared_ptr<const void>;
-  auto kept = std::make_unique<Owner>(std::move(owner));
-  const auto release = [](void* given) { delete static_cast<Owner*>(given); };
+  auto kept = owner ? std::make_unique<Owner>(std::move(owner)) : nullptr;
+  kiln_release_callback release = nullptr;
+  if (kept) release = [](void* given) { delete static_cast<Owner*>(given); };
   kiln_buffer* buffer = nullptr;
   Check(wrap(context, const_cast<std::remove_const_t<T>*>(memory.data()), memory.size_bytes(),
              std::is_const_v<T>, release, kept.get(), &buffer));
@@ -84,6 +92,7 @@ UniqueBuffer Borrow(decltype(kiln_buffer_wrap_host) wrap, kiln_context* context,
 }  // namespace detail
 
 // Memory of const elements is read-only. Kiln shares `owner` until it has finished with the memory.
+// With no owner, destroying the buffer waits for the work on it.
 template <typename T, size_t kExtent>
 UniqueBuffer WrapHost(kiln_context* context, std::span<T, kExtent> memory,
                       std::shared_ptr<const void> owner = nullptr) {

@@ -4,7 +4,8 @@
  * - A call that can fail returns a kiln_status, and kiln_last_error() then says why.
  * - A struct starts with its own size. Zero it, set struct_size to sizeof, and fill in what you
  *   need: zero and NULL mean "the default". Later releases only append fields.
- * - Kiln keeps no pointer that it is given beyond the call, unless the field says so.
+ * - Kiln keeps no pointer that it is given beyond the call, unless the field says so. That holds
+ *   for a call that fails too, even if the device hangs.
  * - Handles may be destroyed in any order: each keeps alive what it was made from.
  * - Every function may be called from any thread. Callbacks must not throw or jump out.
  */
@@ -83,6 +84,10 @@ typedef struct kiln_unavailable_info {
   const char* name;
   const char* reason;
   const char* remedy;
+  /* For an OpenCL GPU that was left out, so that others' numbering of GPUs can be followed. */
+  uint32_t is_gpu;
+  uint32_t gpus_before; /* how many of the providers that are GPUs come before it */
+  const char* platform;
 } kiln_unavailable_info;
 
 /* Ids run from 0: GPUs first, then other OpenCL devices, and last the host, which always exists. */
@@ -94,6 +99,17 @@ KILN_API kiln_status kiln_provider_get(uint32_t id, kiln_provider_info* info);
  * itself, or the same device's under a faster driver. kiln_post_compare_drivers measures which that
  * is; until then it is a guess. */
 KILN_API kiln_status kiln_provider_fastest_driver(uint32_t id, uint32_t* fastest);
+
+/* The providers that `names` stands for. `ids` must have room for kiln_provider_count().
+ *
+ *   names       stands for                                     after a failure, goes on with
+ *   NULL or ""  the default provider                           any other, and last the host
+ *   "gpu"       every GPU, the best first; an error if none    any GPU
+ *   "cpu"       the processor's fastest driver, or the host    its other drivers, and the host
+ *   "all"       every device, the best first, or else the host any other, and last the host
+ *   "0,2"       those ids; "cpu" and "host" may be among them  only those
+ */
+KILN_API kiln_status kiln_provider_select(const char* names, uint32_t* ids, uint32_t* count);
 
 KILN_API uint32_t kiln_unavailable_count(void);
 KILN_API kiln_status kiln_unavailable_get(uint32_t index, kiln_unavailable_info* info);
@@ -120,6 +136,18 @@ typedef struct kiln_context kiln_context;
 /* `options` may be NULL. The device is opened at first use. */
 KILN_API kiln_status kiln_context_create(uint32_t provider, const kiln_context_options* options,
                                          kiln_context** context);
+
+/* A context on the first provider of kiln_provider_select, which goes on with the next when that
+ * one cannot build its kernels, is faulty or lacks the memory. It logs a warning, and repeats the
+ * call's work there. That holds for labels, and for scans and traces in host memory. A job on a
+ * data directory shares its work among all of the selected providers. Buffers, the work on them and
+ * the self-test stay with the first provider, whose failures are then errors. */
+KILN_API kiln_status kiln_context_create_by_name(const char* names,
+                                                 const kiln_context_options* options,
+                                                 kiln_context** context);
+
+/* The provider that such calls begin with now; UINT32_MAX after kiln_context_create_on_host. */
+KILN_API kiln_status kiln_context_get_provider(kiln_context* context, uint32_t* provider);
 
 /* Calls work(work_data) on each of your threads at once, and returns when all of them have. */
 typedef void (*kiln_threads_callback)(void* user_data, void (*work)(void*), void* work_data);
@@ -156,8 +184,9 @@ typedef void (*kiln_release_callback)(void* user_data);
 
 /* A buffer that stands for `size` bytes of your own memory, with no copy. This is for the host and
  * for OpenCL CPUs; elsewhere it gives KILN_ERROR_INVALID_ARGUMENT. Leave the memory alone while
- * work on it is queued. If `read_only` is not 0, Kiln never writes it. `release` may be NULL, and
- * is not called if this call fails. */
+ * work on it is queued. If `read_only` is not 0, Kiln never writes it. `release` is not called if
+ * this call fails. If it is NULL, destroying the buffer, or the last thing made from it, waits for
+ * the work on the memory instead. */
 KILN_API kiln_status kiln_buffer_wrap_host(kiln_context* context, void* pointer, uint64_t size,
                                            uint32_t read_only, kiln_release_callback release,
                                            void* user_data, kiln_buffer** buffer);

@@ -74,7 +74,7 @@ typedef struct kiln_postdata_options {
   uint64_t first_file;
   uint64_t file_count; /* 0: all from first_file on */
 
-  /* The devices that share the work. With none, Kiln uses the default provider. */
+  /* The devices that share the work. With none, it is a context made by the name "". */
   kiln_context* const* contexts;
   uint64_t context_count;
   uint64_t
@@ -178,7 +178,9 @@ typedef struct kiln_postdata_sampling {
 
 /* Reports every finding, then returns KILN_ERROR_DAMAGED if there was one. With
  * KILN_POSTDATA_REPAIR it mends them and returns KILN_OK, or changes nothing and returns
- * KILN_ERROR_MISMATCH when they point to wrong parameters. `labels_checked` may be NULL. */
+ * KILN_ERROR_MISMATCH when they point to wrong parameters. While a job runs, what it has yet to
+ * write is no finding, and gives KILN_ERROR_BUSY if nothing else is wrong. `labels_checked` may be
+ * NULL. */
 KILN_API kiln_status kiln_postdata_verify(const kiln_postdata_options* options,
                                           const kiln_postdata_sampling* sampling,
                                           uint64_t* labels_checked);

@@ -36,7 +36,8 @@ using Summary = kiln_trace_global_summary;
 // A trace in host memory, column after column.
 struct Matrix {
   [[nodiscard]] kiln_felt at(uint64_t row, uint64_t column) const {
-    return words.at((column * height) + row);
+    if (row >= height || column >= width) throw std::out_of_range("no such row or column");
+    return words[(column * height) + row];
   }
 
   uint64_t width;

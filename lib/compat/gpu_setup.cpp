@@ -10,14 +10,12 @@
 #include <string>
 
 #include "compat/api.h"
-#include "compat/device.hpp"
 #include "core/clock.hpp"
 #include "core/os/system.hpp"
 #include "kiln/kiln.hpp"
 #include "kiln/post.h"
 
 using namespace kiln;
-using compat::Device;
 
 namespace {
 
@@ -34,7 +32,7 @@ bool EnvironmentHas(const char* variable, std::string_view word) {
 
 struct Listed {
   PostComputeProvider listing;
-  std::shared_ptr<Device> device;  // Shared, so that a shutdown cannot pull it from a call.
+  std::shared_ptr<kiln_context> device;  // Shared, so that a shutdown cannot pull it from a call.
 };
 
 std::vector<Listed> ListDevices() {
@@ -48,10 +46,9 @@ std::vector<Listed> ListDevices() {
     if (std::getenv("KILN_LOG") == nullptr) options.log = Log;
     PostComputeProvider listing{static_cast<uint32_t>(devices.size() + 1), {}, api};
     std::snprintf(listing.model, sizeof listing.model, "%s", model);
-    const bool is_cpu = api == COMPUTE_API_CLASS_CPU;
-    devices.push_back(
-        {listing, is_cpu ? std::make_shared<Device>(Device::Cpu{!disabled("opencl")}, options)
-                         : std::make_shared<Device>(id, options)});
+    const bool may_use_any_driver = api == COMPUTE_API_CLASS_CPU && !disabled("opencl");
+    const std::string name = may_use_any_driver ? "cpu" : std::to_string(id);
+    devices.push_back({listing, MakeContextByName(name.c_str(), options)});
   };
   for (const kiln_provider_info& p : Providers()) {
     const bool opencl = p.api == KILN_API_OPENCL && !disabled("opencl") && !disabled("vulkan");
@@ -74,7 +71,7 @@ class Library {
   }
 
   // Null for an unknown id.
-  std::shared_ptr<Device> Find(uint32_t id) {
+  std::shared_ptr<kiln_context> Find(uint32_t id) {
     const std::vector<Listed> all = devices();
     return id >= 1 && id <= all.size() ? all[id - 1].device : nullptr;
   }
@@ -125,6 +122,7 @@ void StartAfresh() { library = new (std::nothrow) Library; }
 
 // A child of fork starts afresh too, since its parent's threads may have held the locks.
 [[gnu::constructor]] void Start() {
+  StayLoaded();
   StartAfresh();
   OnFork(nullptr, StartAfresh);
 }
@@ -199,7 +197,7 @@ int scryptPositions(uint32_t provider_id, const uint8_t* id, uint64_t start, uin
     if (R != 1 || P != 1) return SPACEMESH_API_ERROR_INVALID_PARAMETER;
     if (!leaves && !pow) return SPACEMESH_API_ERROR_NO_COMPUTE_OPTIONS;
     const RunningCall call;
-    const std::shared_ptr<Device> device = TheLibrary().Find(provider_id);
+    const std::shared_ptr<kiln_context> device = TheLibrary().Find(provider_id);
     if (!device) return SPACEMESH_API_ERROR_INVALID_PROVIDER_ID;
     if ((leaves && out == nullptr) || (pow && D == nullptr) || id == nullptr || salt == nullptr ||
         label_bits < 1 || label_bits > 256) {
@@ -213,10 +211,7 @@ int scryptPositions(uint32_t provider_id, const uint8_t* id, uint64_t start, uin
       request.search = KILN_POST_SEARCH_FIRST;
       std::copy_n(D, sizeof request.difficulty, request.difficulty);
     }
-    const kiln_status outcome = device->Run([&](kiln_context* context) {
-      return kiln_post_range(context, &request, start, end, &result);
-    });
-    return Translate(outcome, result);
+    return Translate(kiln_post_range(device.get(), &request, start, end, &result), result);
   });
   Store(solution_index, result.found != 0 ? result.position : UINT64_MAX);
   Store(hashes_computed, result.computed);

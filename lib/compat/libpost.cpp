@@ -1,23 +1,25 @@
 #include "compat/libpost.h"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstdio>
 #include <cstring>
 #include <optional>
 
-#include "compat/device.hpp"
+#include "compat/gpu_numbers.hpp"
 #include "core/error.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
+#include "kiln/handles.hpp"
 #include "kiln/postdata.h"
 
 using kiln::Check;
 using kiln::Sized;
-using kiln::compat::Device;
+using kiln::compat::GpuNumbers;
 
 struct Initializer {
-  Device device;
+  kiln::UniqueContext device;
   kiln_post_request request;
 };
 
@@ -44,42 +46,35 @@ kiln_context_options ContextOptions() {
   return options;
 }
 
+[[gnu::constructor]] void Start() { kiln::StayLoaded(); }
+
 // The ABI has codes alone, so the reason goes to the log.
+void Explain(const std::string& reason) {
+  SendRecord(nullptr, KILN_LOG_ERROR, reason.c_str());
+  if (!kiln::Environment("KILN_LOG").empty())
+    std::fprintf(stderr, "kiln: error: %s\n", reason.c_str());
+}
+
 template <typename Result>
 Result OrElse(Result failed, const auto& body) noexcept {
   try {
     return body();
   } catch (const std::exception& error) {
-    SendRecord(nullptr, KILN_LOG_ERROR, error.what());
+    Explain(error.what());
     return failed;
   }
 }
 
-// The variable holds a regex. Kiln's scanner has nearly the syntax of Rust's.
-bool IsBlacklisted(const char* variable, std::string_view name) {
-  const std::string regex = kiln::Environment(variable);
-  if (regex.empty()) return false;
-  try {
-    const auto rules = kiln::CompileRules(std::array{std::string_view(regex)});
-    const auto host = kiln::MakeContext(kiln_provider_count() - 1);
-    const auto session = kiln::MakeScanSession(host.get(), rules.get());
-    return kiln::ScanRegions(session.get(), rules.get(), name, std::array<uint64_t, 1>{})[0] != 0;
-  } catch (const kiln::Failure& failure) {
-    const std::string message = fmt::format("ignoring {}: {}", variable, failure.what());
-    SendRecord(nullptr, KILN_LOG_ERROR, message.c_str());
-    return false;
-  }
+// Whether `check` throws nothing. What it throws is explained.
+bool Passes(const auto& check) noexcept {
+  return OrElse(false, [&] {
+    check();
+    return true;
+  });
 }
 
-// In libpost's order, which is Kiln's.
-std::vector<kiln_provider_info> ListedGpus() {
-  std::vector<kiln_provider_info> gpus = kiln::Providers();
-  std::erase_if(gpus, [](const kiln_provider_info& provider) {
-    return provider.type != KILN_TYPE_GPU ||
-           IsBlacklisted("POST_OCL_PLATFORMS_BLACKLIST", provider.platform) ||
-           IsBlacklisted("POST_OCL_DEVICES_BLACKLIST", provider.name);
-  });
-  return gpus;
+void RequireGiven(const void* pointer, const char* name) {
+  if (pointer == nullptr) kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is null", name);
 }
 
 Provider Listing(const std::string& name, uint32_t id, DeviceClass kind) {
@@ -88,16 +83,16 @@ Provider Listing(const std::string& name, uint32_t id, DeviceClass kind) {
   return provider;
 }
 
-Device OpenDevice(uint32_t provider_id) {
-  if (provider_id == CPU_PROVIDER_ID) return {Device::Cpu{}, ContextOptions()};
-  const std::vector<kiln_provider_info> gpus = ListedGpus();
-  if (provider_id >= gpus.size()) {
-    kiln::Fail(KILN_ERROR_UNKNOWN_PROVIDER, "there is no GPU {}; kiln-info says why", provider_id);
-  }
-  return {gpus[provider_id].id, ContextOptions()};
+kiln::UniqueContext OpenDevice(uint32_t number) {
+  if (number == CPU_PROVIDER_ID) return kiln::MakeContextByName("cpu", ContextOptions());
+  return kiln::MakeContext(GpuNumbers(Explain).ProviderOf(number), ContextOptions());
 }
 
-bool IsValidN(uintptr_t n) { return n >= 2 && n <= KILN_POST_MAX_N && std::has_single_bit(n); }
+void RequireValidN(uintptr_t n) {
+  if (n >= 2 && n <= KILN_POST_MAX_N && std::has_single_bit(n)) return;
+  kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "N is {}; it must be a power of two from 2 to {}", n,
+             KILN_POST_MAX_N);
+}
 
 bool IsUtf8(std::string_view text) {
   while (!text.empty() && kiln::Utf8Length(text) != 0) text.remove_prefix(kiln::Utf8Length(text));
@@ -107,11 +102,14 @@ bool IsUtf8(std::string_view text) {
 // libpost goes through the files in order, and ends at the first bad one.
 struct FirstBadFile {
   void Add(const kiln_postdata_finding& finding) {
-    SendRecord(
-        nullptr, KILN_LOG_WARNING,
-        fmt::format("{}: offset {}: {}", finding.name, finding.offset, finding.message).c_str());
+    const std::string text =
+        fmt::format("{}: offset {}: {}", finding.name, finding.offset, finding.message);
     // libpost reads nothing beyond the labels that belong to the data.
-    if (finding.kind == KILN_POSTDATA_LONG_FILE || finding.kind == KILN_POSTDATA_EXTRA_FILE) return;
+    if (finding.kind == KILN_POSTDATA_LONG_FILE || finding.kind == KILN_POSTDATA_EXTRA_FILE) {
+      SendRecord(nullptr, KILN_LOG_WARNING, text.c_str());
+      return;
+    }
+    Explain(text);
     const bool is_wrong = finding.kind == KILN_POSTDATA_WRONG_LABEL;
     if (!result || finding.file < result->invalid.file) {
       result = {is_wrong ? VerifyPosResult_Invalid : VerifyPosResult_Failed,
@@ -143,33 +141,37 @@ VerifyPosResult VerifyOnCpu(kiln_postdata_options options, double percent) {
   sampling.finding = [](void* to, const kiln_postdata_finding* finding) {
     static_cast<FirstBadFile*>(to)->Add(*finding);
   };
-  const kiln_status status = OpenDevice(CPU_PROVIDER_ID).Run([&](kiln_context* context) {
-    options.contexts = &context;
-    return kiln_postdata_verify(&options, &sampling, nullptr);
-  });
+  const kiln::UniqueContext cpu = OpenDevice(CPU_PROVIDER_ID);
+  kiln_context* const context = cpu.get();
+  options.contexts = &context;
+  options.notice = [](void* /*user_data*/, const char* message) {
+    SendRecord(nullptr, KILN_LOG_WARNING, message);
+  };
+  const kiln_status status = kiln_postdata_verify(&options, &sampling, nullptr);
   if (first.result) return *first.result;
   // Damaged metadata has this status too, but then nothing starts.
   if (status == KILN_OK || (status == KILN_ERROR_DAMAGED && first.has_started)) {
     return {VerifyPosResult_Ok, {}};
   }
-  SendRecord(nullptr, KILN_LOG_ERROR, kiln_last_error());
+  Explain(kiln_last_error());
   return {VerifyPosResult_Failed, {}};
 }
 
 }  // namespace
 
 uintptr_t get_providers_count() {
-  return OrElse<uintptr_t>(1, [] { return ListedGpus().size() + 1; });
+  return OrElse<uintptr_t>(1, [] { return GpuNumbers(Explain).usable().size() + 1; });
 }
 
 InitializeResult get_providers(Provider* out, uintptr_t out_len) {
-  if (out == nullptr) return InitializeResult_InvalidArgument;
+  if (!Passes([&] { RequireGiven(out, "out"); })) return InitializeResult_InvalidArgument;
   return OrElse(InitializeResult_FailedToGetProviders, [&] {
     std::vector<Provider> listed;
-    for (const kiln_provider_info& gpu : ListedGpus()) {
+    const GpuNumbers gpus(Explain);
+    for (const auto& [number, gpu] : gpus.usable()) {
       const char* const platform = gpu.api == KILN_API_CUDA ? "CUDA" : gpu.platform;
-      listed.push_back(Listing(fmt::format("[GPU] {}/{}", platform, gpu.name),
-                               static_cast<uint32_t>(listed.size()), DeviceClass_GPU));
+      listed.push_back(
+          Listing(fmt::format("[GPU] {}/{}", platform, gpu.name), number, DeviceClass_GPU));
     }
     listed.push_back(Listing("[CPU] scrypt-jane", CPU_PROVIDER_ID, DeviceClass_CPU));
     std::copy_n(listed.begin(), std::min<size_t>(listed.size(), out_len), out);
@@ -180,11 +182,8 @@ InitializeResult get_providers(Provider* out, uintptr_t out_len) {
 Initializer* new_initializer(uint32_t provider_id, uintptr_t n, const uint8_t* commitment,
                              const uint8_t* vrf_difficulty) {
   return OrElse<Initializer*>(nullptr, [&] {
-    if (commitment == nullptr || !IsValidN(n)) {
-      kiln::Fail(KILN_ERROR_INVALID_ARGUMENT,
-                 "an initializer needs a commitment, and an N that is a power of two from 2 to {}",
-                 KILN_POST_MAX_N);
-    }
+    RequireGiven(commitment, "commitment");
+    RequireValidN(n);
     auto request = Sized<kiln_post_request>();
     std::copy_n(commitment, sizeof request.id, request.id);
     request.n = n;
@@ -196,10 +195,7 @@ Initializer* new_initializer(uint32_t provider_id, uintptr_t n, const uint8_t* c
     }
     std::unique_ptr<Initializer> made(new Initializer{OpenDevice(provider_id), request});
     // The CPU waits until it is needed: postcli opens it beside a GPU, for single labels.
-    if (provider_id != CPU_PROVIDER_ID) {
-      Check(made->device.Run(
-          [&](kiln_context* context) { return kiln_post_prepare(context, n, nullptr); }));
-    }
+    if (provider_id != CPU_PROVIDER_ID) Check(kiln_post_prepare(made->device.get(), n, nullptr));
     return made.release();
   });
 }
@@ -208,20 +204,22 @@ void free_initializer(Initializer* initializer) { delete initializer; }
 
 InitializeResult initialize(Initializer* initializer, uint64_t start, uint64_t end,
                             uint8_t* out_buffer, uint64_t* out_nonce) {
-  if (end == UINT64_MAX || start > end + 1) return InitializeResult_InvalidLabelsRange;
+  const auto check_range = [&] {
+    if (end != UINT64_MAX && start <= end + 1) return;
+    kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "the labels {} to {} are no range", start, end);
+  };
+  if (!Passes(check_range)) return InitializeResult_InvalidLabelsRange;
   const bool is_empty = start == end + 1;
-  if (initializer == nullptr || (out_buffer == nullptr && !is_empty)) {
-    return InitializeResult_InvalidArgument;
-  }
+  const auto check_pointers = [&] {
+    RequireGiven(initializer, "initializer");
+    if (!is_empty) RequireGiven(out_buffer, "out_buffer");
+  };
+  if (!Passes(check_pointers)) return InitializeResult_InvalidArgument;
   return OrElse(InitializeResult_Error, [&] {
     kiln_post_request request = initializer->request;
     request.labels = out_buffer;
     auto result = Sized<kiln_post_result>();
-    if (!is_empty) {
-      Check(initializer->device.Run([&](kiln_context* context) {
-        return kiln_post_range(context, &request, start, end, &result);
-      }));
-    }
+    if (!is_empty) Check(kiln_post_range(initializer->device.get(), &request, start, end, &result));
     if (out_nonce == nullptr) return InitializeResult_Ok;
     if (result.found == 0) return InitializeResult_OkNonceNotFound;
     *out_nonce = result.position;
@@ -235,10 +233,21 @@ VerifyPosResult verify_pos(const char* datadir, const uint32_t* from_file, const
   options.directory = datadir;
   options.scrypt_n = scrypt.n;
   options.first_file = from_file != nullptr ? *from_file : 0;
-  if (datadir == nullptr || !IsUtf8(datadir) || !IsValidN(scrypt.n) || scrypt.r != 1 ||
-      scrypt.p != 1 || (to_file != nullptr && *to_file < options.first_file)) {
-    return {VerifyPosResult_InvalidArgument, {}};
-  }
+  const auto check_arguments = [&] {
+    RequireGiven(datadir, "datadir");
+    if (!IsUtf8(datadir)) kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "datadir is not UTF-8");
+    RequireValidN(scrypt.n);
+    if (scrypt.r != 1 || scrypt.p != 1) {
+      kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "r and p are {} and {}; both must be 1", scrypt.r,
+                 scrypt.p);
+    }
+    if (to_file != nullptr && *to_file < options.first_file) {
+      kiln::Fail(KILN_ERROR_INVALID_ARGUMENT,
+                 "the last file is {}; it must not be below the first, {}", *to_file,
+                 options.first_file);
+    }
+  };
+  if (!Passes(check_arguments)) return {VerifyPosResult_InvalidArgument, {}};
   if (to_file != nullptr) options.file_count = *to_file - options.first_file + 1;
   return OrElse(VerifyPosResult{VerifyPosResult_Failed, {}},
                 [&] { return VerifyOnCpu(options, fraction); });

@@ -7,6 +7,7 @@
 #include "optim/decision.hpp"
 #include "optim/optimizer.hpp"
 #include "optim/runner.hpp"
+#include "runtime/lineup.hpp"
 
 using namespace kiln;
 using namespace kiln::optim;

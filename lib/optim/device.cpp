@@ -160,7 +160,11 @@ class DeviceEngine final : public Engine {
   void Run(const char* kernel, uint64_t groups, uint32_t answers,
            std::span<const DeviceMemory* const> addressed, auto... arguments) {
     const DeviceMemory& known = known_on_device_.Keep<KnownTensor>(queue_, {&known_, 1});
-    queue_.LaunchSigned(kernels_.program, kernel, {groups + 1, kernels_.group_size},
+    constexpr double kSecondsOfAChunk = 5e-6;
+    const Grid grid{.groups = groups + 1,
+                    .group_size = kernels_.group_size,
+                    .core_seconds = kSecondsOfAChunk * static_cast<double>(groups)};
+    queue_.LaunchSigned(kernels_.program, kernel, grid,
                         {arguments..., &known, static_cast<uint32_t>(groups)}, answers, addressed);
   }
 

@@ -6,6 +6,7 @@
 #include "post/packing.hpp"
 #include "post/plan/compare_drivers.hpp"
 #include "post/runner.hpp"
+#include "runtime/lineup.hpp"
 
 using namespace kiln;
 using namespace kiln::post;
@@ -27,8 +28,9 @@ kiln_status Run(kiln_context* context, const kiln_post_request* theirs, kiln_pos
     Request request = CheckedRequest(given, positions.count);
     request.first = positions.first;
     request.positions = positions.positions;
-    ContextOf(context).State<Labeler>().Compute(request, Control(ControlOf(given.control).get()),
-                                                outcome);
+    const Control control(ControlOf(given.control).get());
+    LineupOf(context).Run(
+        [&](Context& chosen) { chosen.State<Labeler>().Compute(request, control, outcome); });
   });
   if (result_is_usable) {
     auto ours = Sized<kiln_post_result>();
@@ -98,16 +100,19 @@ kiln_status kiln_post_pack(const uint8_t* hashes, uint64_t count, uint32_t label
 
 kiln_status kiln_post_prepare(kiln_context* context, uint64_t n, kiln_post_plan* plan) {
   return Guard([&] {
-    auto& labeler = ContextOf(context).State<Labeler>();
-    Publish(*context->shared, labeler.Prepare(CheckedN(n), Control()), plan);
+    LineupOf(context).Run([&](Context& chosen) {
+      Publish(chosen, chosen.State<Labeler>().Prepare(CheckedN(n), Control()), plan);
+    });
   });
 }
 
 kiln_status kiln_post_tune(kiln_context* context, uint64_t n, kiln_control* control,
                            kiln_post_plan* plan) {
   return Guard([&] {
-    auto& labeler = ContextOf(context).State<Labeler>();
-    Publish(*context->shared, labeler.Retune(CheckedN(n), Control(ControlOf(control).get())), plan);
+    const Control steering(ControlOf(control).get());
+    LineupOf(context).Run([&](Context& chosen) {
+      Publish(chosen, chosen.State<Labeler>().Retune(CheckedN(n), steering), plan);
+    });
   });
 }
 

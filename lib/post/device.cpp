@@ -9,7 +9,7 @@
 #include "core/sizes.hpp"
 #include "post/engine.hpp"
 #include "post/plan/programs.hpp"
-#include "runtime/hang.hpp"
+#include "runtime/in_flight.hpp"
 
 namespace kiln::post {
 namespace {
@@ -28,16 +28,14 @@ class DeviceEngine final : public Engine {
  public:
   DeviceEngine(const Context& context, const Plan& plan, std::shared_ptr<Scratch> scratch)
       : Engine(plan), backend_(scratch->Connect(context, plan)) {
+    in_flight_.Connect(std::shared_ptr<Backend>(scratch, &backend_));
+    in_flight_.Keep(own_);
     own_->scratch = std::move(scratch);
-    KeepAllOnHang([&] { Open(context, plan); });
-  }
-
-  ~DeviceEngine() override {
-    if (is_hung_) return;
     try {
-      Wait(*backend_.Mark(), Control());
-    } catch (const std::exception&) {
-      if (!is_hung_) backend_.Drain();
+      Open(context, plan);
+    } catch (const Hang& hang) {
+      in_flight_.GiveUp(hang);
+      throw;
     }
   }
 
@@ -49,23 +47,25 @@ class DeviceEngine final : public Engine {
     std::fill(std::ranges::copy(positions, slot.positions()).out, slot.positions() + padded, 0);
     const uint64_t ticket = tickets_();
 
-    backend_.Write(*own_->input, 0, slot.input->bytes().first(InputBytes(padded)));
+    in_flight_.Begin().Write(*own_->input, 0, slot.input->bytes().first(InputBytes(padded)));
     for (uint64_t first = 0; first < positions.size(); first += PassLabels()) {
       RunPass(static_cast<uint32_t>(first), std::min(PassLabels(), positions.size() - first),
               ticket);
     }
     backend_.Read(*own_->records, 0,
                   slot.records->bytes().first(positions.size() * sizeof(Record)));
-    in_flight_.push_back({&slot, positions.size(), ticket, backend_.Mark()});
+    batches_.push_back({&slot, positions.size(), ticket, in_flight_.Submit()});
+    in_flight_.set_patience(Patience());
   }
 
   // Skipped on CPUs: their scratch is host RAM, so a bad cell would corrupt the reference too.
   void TestMemory() override {
     if (is_cpu_shape()) return;
-    Batch& batch = in_flight_.back();
+    Batch& batch = batches_.back();
     const auto pieces = static_cast<uint32_t>(plan().group_bytes() / 16);
     const uint32_t slice =
         static_cast<uint32_t>(DivideUp(pieces, plan().n / plan().steps_per_launch));
+    in_flight_.Begin();
     ZeroCounter();
     // Each pass covers everything before the next begins, so that caches cannot answer.
     for (uint32_t pass = 0; pass < 3; ++pass) {
@@ -77,12 +77,12 @@ class DeviceEngine final : public Engine {
     }
     backend_.Read(*own_->counter, 0, batch.slot->bad_words->bytes());
     batch.tests_memory = true;
-    batch.done = backend_.Mark();
+    batch.piece = in_flight_.Submit();
   }
 
   std::vector<Hash> Finish(const Control& control) override {
-    const Batch& batch = in_flight_.front();
-    Wait(*batch.done, control);
+    const Batch& batch = batches_.front();
+    in_flight_.WaitFor(batch.piece, control);
     if (batch.tests_memory &&
         *reinterpret_cast<const uint32_t*>(batch.slot->bad_words->bytes().data()) != 0) {
       Fail(KILN_ERROR_DEVICE, "its memory does not keep what is written to it");
@@ -97,13 +97,13 @@ class DeviceEngine final : public Engine {
       }
       hashes[i] = std::bit_cast<Hash>(records[i].hash);
     }
-    in_flight_.pop_front();
+    batches_.pop_front();
     return hashes;
   }
 
   void Abandon(const Control& control) override {
-    for (; !in_flight_.empty(); in_flight_.pop_front()) {
-      Wait(*in_flight_.front().done, control);
+    for (; !batches_.empty(); batches_.pop_front()) {
+      in_flight_.WaitFor(batches_.front().piece, control);
     }
   }
 
@@ -124,7 +124,7 @@ class DeviceEngine final : public Engine {
     const Slot* slot;
     size_t count;
     uint64_t ticket;
-    std::unique_ptr<Fence> done;
+    uint64_t piece;  // The last of its work, as InFlight numbers them.
     bool tests_memory = false;
   };
 
@@ -140,6 +140,7 @@ class DeviceEngine final : public Engine {
     own_->program = backend_.Load(SpecOf(context.provider(), plan));
     FitGroups();
 
+    in_flight_.Begin();
     const uint64_t capacity = Padded(max_batch() + plan.wave());
     own_->input = backend_.Allocate(InputBytes(capacity));
     own_->state = backend_.AllocateZeroed(Padded(PassLabels()) * kEntryBytes);
@@ -155,7 +156,7 @@ class DeviceEngine final : public Engine {
     groups_per_buffer_ = planner.GroupsPerBuffer(plan);
     buffers_ = sizes.size();
     own_->scratch->Provide(sizes);
-    Wait(*backend_.Mark(), Control());
+    in_flight_.WaitFor(in_flight_.Submit());
   }
 
   void FitGroups() {
@@ -172,26 +173,10 @@ class DeviceEngine final : public Engine {
   }
 
   [[nodiscard]] double Patience() const {
-    // The first audit may include compiling, and a label's time grows with N.
-    if (labels_per_second() == 0) return kUsualPatience * std::max(1U, plan().n >> 20);
+    if (labels_per_second() == 0) return kUsualPatience;  // The first audit may include compiling.
     uint64_t labels = 0;
-    for (const Batch& batch : in_flight_) labels += RoundUp(batch.count, plan().wave());
+    for (const Batch& batch : batches_) labels += RoundUp(batch.count, plan().wave());
     return std::max(30.0, 20 * static_cast<double>(labels) / labels_per_second());
-  }
-
-  void Wait(Fence& fence, const Control& control) {
-    KeepAllOnHang([&] { fence.Wait(Patience(), control); });
-  }
-
-  void KeepAllOnHang(const std::function<void()>& work) {
-    try {
-      work();
-    } catch (const Hang&) {
-      is_hung_ = true;
-      backend_.Abandon();
-      KeepForEver(own_);
-      throw;
-    }
   }
 
   [[nodiscard]] bool is_cpu_shape() const { return plan().shape->kind == ShapeKind::kCpu; }
@@ -253,10 +238,10 @@ class DeviceEngine final : public Engine {
   uint32_t groups_per_buffer_ = 0;
   size_t buffers_ = 0;
   uint32_t hash_group_size_ = 1;
-  bool is_hung_ = false;
   size_t started_ = 0;
-  std::deque<Batch> in_flight_;
+  std::deque<Batch> batches_;
   std::mt19937_64 tickets_{RandomSeed()};
+  InFlight in_flight_;
 };
 
 }  // namespace

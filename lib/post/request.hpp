@@ -40,7 +40,7 @@ struct Request {
 
   bool twice = false;
   // The caller has no use for a cancelled call's labels, and keeps the others for good. So there is
-  // no early audit, and every audit tests the memory.
+  // no early audit, and there are no twins in place of the last.
   bool all_or_nothing = false;
   uint64_t max_batch = kUnlimited;
   std::function<void(uint64_t done)> progress;

@@ -8,7 +8,7 @@
 #include "postdata/commands/reset.hpp"
 #include "postdata/commands/verify.hpp"
 #include "postdata/format/identity.hpp"
-#include "runtime/ranking.hpp"
+#include "runtime/lineup.hpp"
 
 using namespace kiln;
 using namespace kiln::postdata;
@@ -40,6 +40,7 @@ class Setup {
  public:
   Setup(const kiln_postdata_options* theirs, uint32_t allowed_flags)
       : options_(ReadStruct(theirs, "options")),
+        lineups_(Lineups()),
         path(CheckedPath(options_.directory, "directory")),
         requested{.node_id = OptionalId(options_.node_id),
                   .commitment_atx_id = OptionalId(options_.commitment_atx_id),
@@ -49,7 +50,8 @@ class Setup {
                   .file_count = options_.file_count,
                   .shrink = Has(KILN_POSTDATA_SHRINK),
                   .may_create_link_targets = Has(KILN_POSTDATA_CREATE_LINK_TARGETS)},
-        pool({.devices = Devices(),
+        pool({.devices = Gathered(&Lineup::sharers),
+              .reserves = Gathered(&Lineup::reserves),
               .control = ControlOf(options_.control),
               .listener = {.on_progress = options_.progress,
                            .on_notice = options_.notice,
@@ -67,25 +69,35 @@ class Setup {
   [[nodiscard]] bool Has(uint32_t flag) const { return (options_.flags & flag) != 0; }
 
  private:
-  [[nodiscard]] std::vector<std::shared_ptr<Context>> Devices() const {
+  [[nodiscard]] std::vector<std::shared_ptr<Lineup>> Lineups() const {
     if (options_.context_count == 0) {
       kiln_context* made = nullptr;
-      Check(kiln_context_create(DefaultProvider().id, nullptr, &made));
-      return {std::unique_ptr<kiln_context>(made)->shared};
+      Check(kiln_context_create_by_name(nullptr, nullptr, &made));
+      return {std::unique_ptr<kiln_context>(made)->lineup};
     }
-    std::vector<std::shared_ptr<Context>> devices;
+    std::vector<std::shared_ptr<Lineup>> lineups;
     for (const kiln_context* handle :
          std::span(&Required(options_.contexts, "contexts"), options_.context_count)) {
-      const std::shared_ptr<Context>& device = Required(handle, "an entry of contexts").shared;
-      if (std::ranges::count(devices, device) != 0) {
-        Fail(KILN_ERROR_INVALID_ARGUMENT, "the context of {} is given twice", device->title());
+      const std::shared_ptr<Lineup>& lineup = Required(handle, "an entry of contexts").lineup;
+      if (std::ranges::count(lineups, lineup) != 0) {
+        Fail(KILN_ERROR_INVALID_ARGUMENT, "the context of {} is given twice",
+             lineup->first().title());
       }
-      devices.push_back(device);
+      lineups.push_back(lineup);
     }
-    return devices;
+    return lineups;
+  }
+
+  [[nodiscard]] Lineup::Contexts Gathered(Lineup::Contexts (Lineup::*part)() const) const {
+    Lineup::Contexts all;
+    for (const std::shared_ptr<Lineup>& lineup : lineups_) {
+      std::ranges::copy(std::invoke(part, *lineup), std::back_inserter(all));
+    }
+    return all;
   }
 
   kiln_postdata_options options_;
+  std::vector<std::shared_ptr<Lineup>> lineups_;
 
  public:
   const Path path;

@@ -3,7 +3,9 @@
 #include "core/abi.hpp"
 #include "kiln/cuda.h"
 #include "runtime/buffer.hpp"
+#include "runtime/lineup.hpp"
 #include "runtime/ranking.hpp"
+#include "runtime/selection.hpp"
 
 using namespace kiln;
 
@@ -33,6 +35,14 @@ uint32_t kiln_provider_default() {
 
 kiln_status kiln_provider_fastest_driver(uint32_t id, uint32_t* fastest) {
   return Guard([&] { Required(fastest, "fastest") = FastestDriver(FindProvider(id)).id; });
+}
+
+kiln_status kiln_provider_select(const char* names, uint32_t* ids, uint32_t* count) {
+  return Guard([&] {
+    const ProviderSelection selection = SelectProviders(names != nullptr ? names : "");
+    Required(count, "count") = static_cast<uint32_t>(selection.chosen.size());
+    std::ranges::transform(selection.chosen, &Required(ids, "ids"), &Provider::id);
+  });
 }
 
 uint32_t kiln_unavailable_count() {
@@ -74,9 +84,16 @@ kiln_status kiln_unavailable_get(uint32_t index, kiln_unavailable_info* info) {
     WriteStruct({.struct_size = 0,
                  .name = entry.name.c_str(),
                  .reason = entry.reason.c_str(),
-                 .remedy = entry.remedy.c_str()},
+                 .remedy = entry.remedy.c_str(),
+                 .is_gpu = entry.gpus_before ? 1U : 0U,
+                 .gpus_before = entry.gpus_before.value_or(0),
+                 .platform = entry.platform.c_str()},
                 info, "info");
   });
+}
+
+kiln_status kiln_context_get_provider(kiln_context* context, uint32_t* provider) {
+  return Guard([&] { Required(provider, "provider") = LineupOf(context).current().provider().id; });
 }
 
 kiln_status kiln_context_finish(kiln_context* context) {
@@ -88,11 +105,12 @@ kiln_status kiln_context_finish(kiln_context* context) {
 
 void kiln_context_destroy(kiln_context* context) {
   // After a fork, even freeing it might wait for ever.
-  if (context == nullptr || !context->shared->is_usable()) return;
+  if (context == nullptr || !ContextOf(context).is_usable()) return;
   // Other handles may keep the context alive, but the client's callback need not outlive this one.
-  const Logger log = context->shared->log();
+  std::vector<Logger> logs;
+  for (const auto& each : context->lineup->all()) logs.push_back(each->log());
   delete context;
-  log.Disconnect();
+  for (const Logger& log : logs) log.Disconnect();
 }
 
 kiln_status kiln_buffer_create(kiln_context* context, uint64_t size, kiln_buffer** buffer) {
@@ -142,6 +160,7 @@ kiln_status kiln_buffer_get_cuda(kiln_buffer* buffer, void** device_pointer) {
 
 void kiln_buffer_destroy(kiln_buffer* buffer) {
   if (buffer != nullptr && buffer->shared->loan && buffer->context().is_usable()) {
+    buffer->shared->EndUnannouncedLoan();
     buffer->context().queue().ReturnLoans();
   }
   Destroy(buffer);

@@ -44,7 +44,8 @@ struct Address {
 struct DeviceMemory : Resource, std::enable_shared_from_this<DeviceMemory> {
   Address start;                  // If it is absolute, kernels can reach the memory by that number.
   std::shared_ptr<Loan> loan;     // Null unless the memory is the client's.
-  std::byte* in_place = nullptr;  // Null unless the memory is from Backend::AllocateInPlace.
+  std::byte* in_place = nullptr;  // Null unless kernels work on these very bytes of the host's.
+  std::shared_ptr<const void> owner;  // Of the bytes behind a Backend::View.
 };
 
 // Host memory that transfers can use without blocking the caller.
@@ -59,7 +60,8 @@ class Fence : public Resource {
   // Throws if the work before it failed.
   virtual bool Reached() = 0;
   // Throws a Hang after `patience` seconds, and KILN_ERROR_CANCELLED as soon as it is cancelled.
-  void Wait(double patience, const Control& control = Control());
+  // The time before `start` is reached does not count.
+  void Wait(double patience, const Control& control = Control(), Fence* start = nullptr);
 
  protected:
   // It may return early if the fence is reached.
@@ -73,6 +75,8 @@ struct Grid {
   uint64_t groups;
   uint32_t group_size;
   uint32_t shared_bytes = 0;  // CUDA's dynamic shared memory. OpenCL kernels declare their own.
+  // Roughly how long one core of a processor would take for all of it. Queue splits work by this.
+  double core_seconds = 0;
 };
 
 class Program : public Resource {
@@ -107,7 +111,8 @@ class Backend : public Resource {
   virtual std::unique_ptr<DeviceMemory> AllocateInPlace(uint64_t /*size*/) { return nullptr; }
   virtual std::unique_ptr<StagingMemory> AllocateStaging(uint64_t size) = 0;
 
-  // Lets kernels read host memory, which a driver may copy. Null where the API cannot.
+  // Lets kernels read host memory, which a driver may copy at any time. So the caller must give the
+  // result an `owner`. Null where the API cannot.
   virtual std::unique_ptr<DeviceMemory> View(std::span<const std::byte> /*bytes*/) {
     return nullptr;
   }
@@ -122,6 +127,8 @@ class Backend : public Resource {
   virtual void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
                           std::span<const std::byte> bytes) = 0;
   virtual void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) = 0;
+  virtual void Copy(const DeviceMemory& from, uint64_t from_offset, DeviceMemory& to,
+                    uint64_t to_offset, uint64_t size) = 0;
 
   // Also submits everything queued so far.
   virtual std::unique_ptr<Fence> Mark() = 0;

@@ -26,11 +26,17 @@ std::shared_ptr<Buffer> Borrowing(Context& context, const LentMemory& lent, cons
     Fail(KILN_ERROR_INVALID_ARGUMENT, "size is {}, which no memory at {} has", lent.size, name);
   }
   context.RequireUsable();
-  return std::make_shared<Buffer>(Buffer{.context = context.shared_from_this(),
-                                         .loan = std::make_shared<Loan>(),
-                                         .size = lent.size,
-                                         .read_only = lent.read_only,
-                                         .host_may_write = !lent.read_only});
+  // An optimizer may hold the buffer after the client's handle has gone.
+  const auto destroy = [](const Buffer* buffer) {
+    buffer->EndUnannouncedLoan();
+    delete buffer;
+  };
+  return {new Buffer{.context = context.shared_from_this(),
+                     .loan = std::make_shared<Loan>(),
+                     .size = lent.size,
+                     .read_only = lent.read_only,
+                     .host_may_write = !lent.read_only},
+          destroy};
 }
 
 }  // namespace
@@ -44,7 +50,9 @@ void Buffer::Write(uint64_t offset, const void* source, uint64_t bytes) const {
       queue.Finish();
       std::memmove(in_place + offset, source, bytes);
     } else {
-      queue.Write(*on_device, offset, {static_cast<const std::byte*>(source), bytes});
+      // On a shared queue, another thread's work may change the bytes before their echo.
+      queue.Write(*on_device, offset, {static_cast<const std::byte*>(source), bytes},
+                  queue.is_shared() ? Queue::Echo::kNo : Queue::Echo::kYes);
       queue.Finish();
     }
   });
@@ -55,17 +63,18 @@ void Buffer::Read(uint64_t offset, void* destination, uint64_t bytes) const {
   if (bytes == 0) return;
   Queue& queue = context->queue();
   queue.WithLock([&] {
-    const std::span to(static_cast<std::byte*>(destination), bytes);
     if (in_place != nullptr) {
       queue.Finish();
       std::memmove(destination, in_place + offset, bytes);
-    } else if (client_memory != nullptr && destination == client_memory + offset) {
-      // Download marks its destination, which here may be the buffer itself.
-      queue.DownloadUnchecked(*on_device, offset, to);
     } else {
-      queue.Download(*on_device, offset, to);
+      queue.Download(*on_device, offset, {static_cast<std::byte*>(destination), bytes});
     }
   });
+}
+
+void Buffer::EndUnannouncedLoan() const noexcept {
+  if (!loan || loan->has_callback() || !on_device) return;
+  context->queue().WaitForUsersOf(on_device);
 }
 
 kiln_buffer NewBuffer(Context& context, uint64_t size) {

@@ -13,6 +13,9 @@ struct Buffer {
   void Write(uint64_t offset, const void* source, uint64_t bytes) const;
   void Read(uint64_t offset, void* destination, uint64_t bytes) const;
 
+  // For memory that was lent with no callback: waits until no queued work can touch it.
+  void EndUnannouncedLoan() const noexcept;
+
   [[nodiscard]] Address start() const {
     return on_device ? on_device->start + device_offset : Address::Of(in_place);
   }
@@ -23,7 +26,6 @@ struct Buffer {
   bool read_only = false;  // For kernels.
   bool host_may_read = true;
   bool host_may_write = true;
-  const std::byte* client_memory = nullptr;   // Behind a cl_mem with CL_MEM_USE_HOST_PTR.
   std::shared_ptr<DeviceMemory> on_device{};  // Null on the host provider.
   uint64_t device_offset = 0;                 // Of the first byte, within `on_device`.
   std::byte* in_place = nullptr;              // The bytes, where the host reaches them directly.

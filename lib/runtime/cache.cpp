@@ -49,17 +49,41 @@ std::string Cache::EntryName(std::string_view kind, Key key) const {
   return fmt::format("{}-{}", kind, Digest({device_, Digest(key)}));
 }
 
+std::optional<Place> Cache::Open() const { return OpenFolder(false); }
+std::optional<Place> Cache::OpenForWriting() const { return OpenFolder(true); }
+
+std::optional<Place> Cache::OpenFolder(bool creates) const {
+  if (directory_.empty()) return std::nullopt;
+  try {
+    if (creates) CreateDirectories(directory_);
+    std::optional<Place> folder = Place(directory_).OpenAsDirectory();
+    if (!folder || WritersOf(*folder) == Writers::kUs) return folder;
+    if (WritersOf(*folder) == Writers::kMany) {
+      const Place own = *folder / fmt::format("user-{}", OwnPrivateFiles().user);
+      if (creates) CreateOwnDirectory(own);
+      folder = own.OpenAsDirectory(Place::Links::kRefuse);
+      if (!folder || WritersOf(*folder) == Writers::kUs) return folder;
+    }
+    log_(KILN_LOG_INFO, "cache not used: another user can write to {}", QuotePath(*folder));
+  } catch (const std::exception& error) {
+    log_(KILN_LOG_INFO, "cache not used: {}", error.what());
+  }
+  return std::nullopt;
+}
+
 // An entry starts with a digest of its name and value, since drivers crash on damaged binaries.
 std::optional<std::string> Cache::Load(std::string_view kind, Key key) const {
-  if (directory_.empty()) return std::nullopt;
+  const std::optional<Place> folder = Open();
+  if (!folder) return std::nullopt;
   const std::string name = EntryName(kind, key);
   try {
-    std::optional<std::string> entry = ReadSmallFile(directory_ / name, kLargestEntry);
+    std::optional<std::string> entry =
+        ReadSmallFile(*folder / name, kLargestEntry, File::Mode::kReadOwn);
     if (!entry) return std::nullopt;
     const std::string digest = entry->substr(0, kDigestDigits);
     entry->erase(0, kDigestDigits);
     if (digest == Digest({name, *entry})) return entry;
-    log_(KILN_LOG_INFO, "ignoring the damaged cache entry {}", QuotePath(directory_ / name));
+    log_(KILN_LOG_INFO, "ignoring the damaged cache entry {}", QuotePath(*folder / name));
   } catch (const std::exception& error) {
     log_(KILN_LOG_INFO, "cache not read: {}", error.what());
   }
@@ -67,11 +91,11 @@ std::optional<std::string> Cache::Load(std::string_view kind, Key key) const {
 }
 
 void Cache::Store(std::string_view kind, Key key, std::string_view value) const {
-  if (directory_.empty() || kDigestDigits + value.size() > kLargestEntry) return;
+  const std::optional<Place> folder = OpenForWriting();
+  if (!folder || kDigestDigits + value.size() > kLargestEntry) return;
   const std::string name = EntryName(kind, key);
   try {
-    CreateDirectories(directory_);
-    ReplaceSmallFile(directory_ / name, Digest({name, value}).append(value));
+    ReplaceSmallFile(*folder / name, Digest({name, value}).append(value));
   } catch (const std::exception& error) {
     log_(KILN_LOG_INFO, "cache not written: {}", error.what());
   }
@@ -79,20 +103,22 @@ void Cache::Store(std::string_view kind, Key key, std::string_view value) const 
 
 void Cache::KeepNewest(std::string_view kind, size_t count) const {
   namespace fs = std::filesystem;
-  if (directory_.empty()) return;
+  const std::optional<Place> folder = Open();
+  if (!folder) return;
   const std::string prefix = fmt::format("{}-", kind);
   try {
     std::vector<std::pair<fs::file_time_type, Path>> entries;
-    for (const fs::directory_entry& entry : fs::directory_iterator(directory_)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder->path())) {
       // The folder may be one where the user keeps files too.
       const std::string name = ToText(entry.path().filename());
       const bool is_ours =
           name.starts_with(prefix) && name.size() == prefix.size() + kDigestDigits &&
           name.find_first_not_of("0123456789abcdef", prefix.size()) == std::string::npos;
-      if (is_ours) entries.emplace_back(entry.last_write_time(), entry.path());
+      if (is_ours && !entry.is_symlink())
+        entries.emplace_back(entry.last_write_time(), entry.path());
     }
     std::ranges::sort(entries, std::greater());
-    for (size_t i = count; i < entries.size(); ++i) fs::remove(entries[i].second);
+    for (size_t i = count; i < entries.size(); ++i) Remove(*folder / entries[i].second.filename());
   } catch (const std::exception& error) {
     log_(KILN_LOG_INFO, "cache not trimmed: {}", error.what());
   }

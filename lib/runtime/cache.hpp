@@ -16,6 +16,9 @@ Path DefaultCacheDirectory();
 
 // Compiled programs, compiled rules and tuning results, on disk. It is only ever an
 // optimisation: a corrupt entry is a miss, and a failed write is a line in the log.
+//
+// An entry may be machine code, so it counts only if no other user could have written it. In a
+// directory that others may write to, each user has a private folder.
 class Cache {
  public:
   using Key = std::initializer_list<std::string_view>;
@@ -30,11 +33,19 @@ class Cache {
   // Removes the other entries of this kind.
   void KeepNewest(std::string_view kind, size_t count) const;
 
+  // The folder that holds this user's entries. Empty if there is none that can be trusted.
+  [[nodiscard]] std::optional<Place> Open() const;
+  // Also creates it.
+  [[nodiscard]] std::optional<Place> OpenForWriting() const;
+
+  // As the user named it.
   [[nodiscard]] const Path& directory() const { return directory_; }
   // A file name that depends only on the device, the driver, the kind and the key.
   [[nodiscard]] std::string EntryName(std::string_view kind, Key key) const;
 
  private:
+  [[nodiscard]] std::optional<Place> OpenFolder(bool creates) const;
+
   Path directory_;
   std::string device_;
   const Logger& log_;

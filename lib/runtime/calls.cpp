@@ -8,6 +8,14 @@ namespace {
 
 constexpr unsigned kTries = 3;
 
+void FinishEarlierWork(Queue& queue) {
+  try {
+    if (queue.is_busy()) queue.Finish();
+  } catch (const Failure& failure) {
+    throw EarlierFailure(failure);
+  }
+}
+
 }  // namespace
 
 void RunOnce(Context& context, const std::function<void()>& work) {
@@ -25,7 +33,7 @@ void RunUntilRight(Context& context, const Family& family, const std::function<v
     // Repeating would not mend a failure of these two, and must not hide it.
     LoadProgram(context, family);
     Queue& queue = context.queue();
-    if (queue.is_busy()) queue.Finish();
+    FinishEarlierWork(queue);
 
     std::string fault;
     for (unsigned tries = 1;; ++tries) {

@@ -9,6 +9,13 @@
 
 namespace kiln {
 
+// A failure of work that an earlier call queued. Repeating this call, even on another provider,
+// would only hide it.
+class EarlierFailure : public Failure {
+ public:
+  explicit EarlierFailure(const Failure& failure) : Failure(failure) {}
+};
+
 // For work that returns before it is done, or that changes its input. A fault is an error, here or
 // at the next call that waits.
 void RunOnce(Context& context, const std::function<void()>& work);

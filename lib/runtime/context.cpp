@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/abi.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 #include "runtime/cuda/cuda.hpp"
@@ -32,7 +31,7 @@ Context::Context(const Provider& provider, const kiln_context_options& options,
       memory_limit_(options.memory_limit),
       client_queue_(std::move(client_queue)),
       api_(client_queue_ ? client_queue_->api : ChooseApi(provider_, variant_)),
-      queue_(*this) {
+      queue_(*this, [this] { return ConnectQueue(); }) {
   PatienceOr(0);  // A mistyped setting shows now, and not in the middle of some long wait.
   if (client_queue_) queue_.Share();
 }
@@ -114,7 +113,5 @@ std::unique_ptr<Backend> Context::ConnectQueue() const {
   return api_ == Api::kCuda ? ConnectCuda(provider_, CudaMemoryUse::kChanging)
                             : ConnectOpenCl(provider_, cache_, log_);
 }
-
-Context& ContextOf(const kiln_context* handle) { return *Required(handle, "context").shared; }
 
 }  // namespace kiln

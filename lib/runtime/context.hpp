@@ -69,8 +69,6 @@ class Context : public std::enable_shared_from_this<Context> {
 
   // A new connection, so that a family can start afresh after a fault.
   [[nodiscard]] std::unique_ptr<Backend> Connect(Api api) const;
-  // The connection behind queue().
-  [[nodiscard]] std::unique_ptr<Backend> ConnectQueue() const;
 
   // This context's one T, made from the context at first use.
   template <typename T>
@@ -83,6 +81,9 @@ class Context : public std::enable_shared_from_this<Context> {
   }
 
  private:
+  // The connection behind queue().
+  [[nodiscard]] std::unique_ptr<Backend> ConnectQueue() const;
+
   ForkWatch forks_;
   const Provider& provider_;
   Logger log_;
@@ -99,17 +100,6 @@ class Context : public std::enable_shared_from_this<Context> {
   std::mutex mutex_;
   std::map<std::type_index, std::shared_ptr<void>> states_;
 };
-
-}  // namespace kiln
-
-struct kiln_context {
-  std::shared_ptr<kiln::Context> shared;
-};
-
-namespace kiln {
-
-// Fails on a null handle.
-Context& ContextOf(const kiln_context* handle);
 
 // For any handle that has a context(). After a fork, even freeing it might wait for ever.
 template <typename Handle>

@@ -39,7 +39,7 @@ void CrashGuard::Run(const ProgramSpec& program, const std::string& recipe,
     }
   };
   try {
-    const Marker marker(is_trial_ ? Path() : cache_.directory(), MarkerPrefix(),
+    const Marker marker(is_trial_ ? std::nullopt : cache_.OpenForWriting(), MarkerPrefix(),
                         id + " " + program.title());
     const KeptSignalHandlers handlers;
     first_check();
@@ -51,7 +51,12 @@ void CrashGuard::Run(const ProgramSpec& program, const std::string& recipe,
 }
 
 void CrashGuard::NoteDeaths() const {
-  CollectAbandonedMarkers(cache_.directory(), MarkerPrefix(), [&](const std::string& text) {
+  const std::optional<Place> folder = cache_.Open();
+  if (!folder) return;
+  std::optional<std::string> damage;
+  CollectAbandonedMarkers(*folder, MarkerPrefix(), [&](const std::string& text) {
+    if (!damage) damage = MendDriversCache(provider_);
+    if (damage) return;  // The compiler is not to blame.
     const size_t space = text.find(' ');
     const std::string id = text.substr(0, space);
     // A driver may crash only beside what the client has loaded, which no trial shows.
@@ -60,8 +65,9 @@ void CrashGuard::NoteDeaths() const {
     Record(id, is_repeated ? Standing::kAvoided : Standing::kSuspect);
     cache_.Store("death", {}, " \n");
     log_(KILN_LOG_WARNING, "an earlier run crashed or was killed while {} was compiling {}",
-         DriverTitle(), Printable(text.substr(space + 1)));
+         DriverTitle(provider_), Printable(text.substr(space + 1)));
   });
+  if (damage) log_(KILN_LOG_WARNING, "an earlier run crashed, since {}", *damage);
 }
 
 void CrashGuard::Admit(const ProgramSpec& program, const std::string& id,
@@ -88,13 +94,15 @@ void CrashGuard::Admit(const ProgramSpec& program, const std::string& id,
     standing = result == TrialResult::kCrashed ? Standing::kAvoided : StandingOf(id);
   }
   if (standing == Standing::kAvoided) {
-    Fail(KILN_ERROR_DRIVER_CRASH, "{} crashes while compiling {}", DriverTitle(), program.title());
+    Fail(KILN_ERROR_DRIVER_CRASH, "{} crashes while compiling {}{}", DriverTitle(provider_),
+         program.title(), OtherCauseOfFailure(provider_));
   }
   if (standing == Standing::kSuspect) {
-    Fail(KILN_ERROR_DRIVER_CRASH,
-         "{} may crash while compiling {}, and kiln-trial could not tell (delete {} to try anyway)",
-         DriverTitle(), program.title(),
-         QuotePath(cache_.directory() / cache_.EntryName("standing", {id})));
+    Fail(
+        KILN_ERROR_DRIVER_CRASH,
+        "{} may crash while compiling {}, and kiln-trial could not tell (delete {} to try anyway)",
+        DriverTitle(provider_), program.title(),
+        QuotePath(cache_.Open().value_or(cache_.directory()) / cache_.EntryName("standing", {id})));
   }
 }
 
@@ -118,9 +126,5 @@ void CrashGuard::Record(const std::string& id, Standing standing) const {
 }
 
 std::string CrashGuard::MarkerPrefix() const { return cache_.EntryName("compiling", {}); }
-
-std::string CrashGuard::DriverTitle() const {
-  return Printable(Trim(fmt::format("the driver {} {}", provider_.platform, provider_.driver)));
-}
 
 }  // namespace kiln

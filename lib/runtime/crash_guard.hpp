@@ -36,7 +36,6 @@ class CrashGuard {
   [[nodiscard]] Standing StandingOf(const std::string& id) const;
   void Record(const std::string& id, Standing standing) const;
   [[nodiscard]] std::string MarkerPrefix() const;
-  [[nodiscard]] std::string DriverTitle() const;
 
   const Provider& provider_;
   const Cache& cache_;

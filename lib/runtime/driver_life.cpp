@@ -14,6 +14,7 @@ std::atomic<bool> drivers_left_in_parent = false;
 std::atomic<bool> compilers_gone = false;
 
 [[gnu::constructor]] void WatchForForks() {
+  StayLoaded();
   // The program may have loaded a driver by itself.
   const auto before = [] {
     if (!drivers_loaded && IsPoclLoaded()) drivers_loaded = true;

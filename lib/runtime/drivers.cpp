@@ -10,6 +10,7 @@
 #include "core/sizes.hpp"
 #include "core/text.hpp"
 #include "runtime/driver_life.hpp"
+#include "runtime/pocl_cache.hpp"
 
 namespace kiln {
 namespace {
@@ -18,38 +19,10 @@ constexpr std::string_view kPocl = "Portable Computing Language";
 constexpr std::string_view kRusticl = "rusticl";
 constexpr std::string_view kClover = "Clover";
 
-constexpr const char* kMovePoclCache = "set POCL_CACHE_DIR to another folder";
-
 // pocl runs the linker as a program, and aborts if it cannot.
 constexpr uint64_t kThreadsToCompile = 3;
 // Kiln's own, beside a driver's and its compiler's.
 constexpr uint64_t kSpareThreads = kThreadsToCompile + 4;
-
-// As pocl 3.1 to 7.1 choose it. Empty where Kiln does not know.
-Path PoclCacheDirectory() {
-  if (const std::string named = Environment("POCL_CACHE_DIR"); !named.empty()) return ToPath(named);
-#ifdef _WIN32
-  return {};
-#else
-  if (const Path chosen = Environment("XDG_CACHE_HOME"); !chosen.empty()) return chosen / "pocl";
-  const Path home = Environment("HOME");
-  return home.empty() ? "/tmp/pocl" : home / ".cache" / "pocl";
-#endif
-}
-
-// pocl writes each kernel there as a shared library, and then loads it.
-std::optional<std::string> FaultOfPoclCache() {
-  constexpr uint64_t kRoom = 32 * kMiB;
-  const Path directory = PoclCacheDirectory();
-  if (directory.empty()) return std::nullopt;
-  const auto fault = [&](const char* what) {
-    return fmt::format("pocl's cache folder {} {}", QuotePath(directory), what);
-  };
-  if (!IsWritableDirectory(directory)) return fault("cannot be written");
-  if (FreeSpace(directory) < kRoom) return fault("is on a full disk");
-  if (!MayRunProgramsFrom(directory)) return fault("is on a disk mounted with noexec");
-  return std::nullopt;
-}
 
 // Those that pocl starts when it is loaded.
 uint64_t PoclThreads() {
@@ -68,6 +41,23 @@ std::vector<Path> RegisteredDrivers() {
   std::vector<Path> files = SortedEntries(chosen.empty() ? "/etc/OpenCL/vendors" : ToPath(chosen));
   std::erase_if(files, [](const Path& file) { return file.extension() != ".icd"; });
   return files;
+}
+
+std::string DriverTitle(const Provider& provider) {
+  return Printable(Trim(fmt::format("the driver {} {}", provider.platform, provider.driver)));
+}
+
+std::optional<std::string> MendDriversCache(const Provider& provider) {
+  const size_t removed = provider.platform == kPocl ? RemoveDamagedPoclFiles() : 0;
+  if (removed == 0) return std::nullopt;
+  return fmt::format("pocl's cache folder {} had {} damaged file{}, which pocl will now make anew",
+                     QuotePath(PoclCacheDirectory()), removed, removed == 1 ? "" : "s");
+}
+
+std::string OtherCauseOfFailure(const Provider& provider) {
+  if (provider.platform != kPocl || PoclCacheDirectory().empty()) return "";
+  return fmt::format(" (or pocl's cache folder {} is damaged: delete it and Kiln's cache)",
+                     QuotePath(PoclCacheDirectory()));
 }
 
 // Only until the drivers have been timed.

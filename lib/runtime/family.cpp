@@ -6,6 +6,7 @@
 
 #include "runtime/context.hpp"
 #include "runtime/fallback.hpp"
+#include "runtime/long_loop.hpp"
 
 namespace kiln {
 namespace {
@@ -74,8 +75,9 @@ Choice FitGroups(Context& context, const Family& family, const Variant& variant)
 Choice CheckVariant(Context& context, const Family& family, const Variant& variant) {
   Choice choice;
   context.crash_guard().Run(SpecOf(family, context.provider(), variant), variant.Text(), [&] {
-    choice = FitGroups(context, family, variant);
     const auto probe = std::make_shared<Context>(Context::Probe{context});
+    if (context.api() == Api::kOpenCl) RequireWholeLoops(probe->queue());
+    choice = FitGroups(context, family, variant);
     probe->State<Choices>().of[&family] = choice;
     RunBothRounds(*probe, family, TestRound::Depth::kBrief);
   });

@@ -1,6 +1,5 @@
 #include "runtime/hang.hpp"
 
-#include <atomic>
 #include <charconv>
 #include <cmath>
 
@@ -21,17 +20,6 @@ double PatienceOr(double seconds) {
          Quote(setting));
   }
   return chosen == 0 ? HUGE_VAL : chosen;
-}
-
-// The list keeps them reachable, so that leak checkers have nothing to report.
-void KeepForEver(std::shared_ptr<const void> object) {
-  struct Kept {
-    std::shared_ptr<const void> object;
-    Kept* earlier;
-  };
-  static std::atomic<Kept*> latest = nullptr;
-  auto* const kept = new Kept{.object = std::move(object), .earlier = nullptr};
-  kept->earlier = latest.exchange(kept);
 }
 
 }  // namespace kiln

@@ -1,8 +1,6 @@
 // A device that never finishes its work. No API can cancel that work, so Kiln walks away from it.
 #pragma once
 
-#include <memory>
-
 #include "core/error.hpp"
 
 namespace kiln {
@@ -21,8 +19,5 @@ inline constexpr double kUsualPatience = 120;
 
 // KILN_DEVICE_TIMEOUT if the user has set it, or else `seconds`. Fails if it is not a number.
 double PatienceOr(double seconds);
-
-// For what hung work may still use, or a driver might wait for ever to free.
-void KeepForEver(std::shared_ptr<const void> object);
 
 }  // namespace kiln

@@ -1,7 +1,6 @@
 #include "runtime/markers.hpp"
 
 #include "core/error.hpp"
-#include "core/os/draft.hpp"
 #include "core/os/system.hpp"
 
 namespace kiln {
@@ -13,8 +12,8 @@ std::string ProcessSuffix() {
   return fmt::format("-{:016x}", process);
 }
 
-std::optional<std::string> TextIfAbandoned(const Path& path) {
-  File file(path, File::Mode::kRead);
+std::optional<std::string> TextIfAbandoned(const Place& place) {
+  File file(place, File::Mode::kReadOwn);
   // The owner writes only once it holds the lock, and removes the file before it lets go.
   std::string text(std::min<uint64_t>(file.size(), 4096), '\0');
   if (text.empty() || !file.TryLock(0, File::Lock::kShared)) return std::nullopt;
@@ -24,12 +23,12 @@ std::optional<std::string> TextIfAbandoned(const Path& path) {
 
 }  // namespace
 
-Marker::Marker(const Path& directory, const std::string& prefix, const std::string& text) {
-  if (directory.empty()) return;
-  path_ = directory / fmt::format("{}-{:016x}{}", prefix, RandomSeed(), ProcessSuffix());
+Marker::Marker(const std::optional<Place>& directory, const std::string& prefix,
+               const std::string& text) {
+  if (!directory) return;
+  place_ = *directory / fmt::format("{}-{:016x}{}", prefix, RandomSeed(), ProcessSuffix());
   try {
-    CreateDirectories(directory);
-    file_ = OpenOrCreate(path_, OwnershipWithin(directory));
+    file_ = std::make_unique<File>(*place_, File::Mode::kCreatePrivate);
     if (file_->TryLock(0, File::Lock::kExclusive)) file_->Write(0, AsBytes(text));
   } catch (const Failure&) {
     // The work matters more than its marker. An empty file is ignored, and removed below.
@@ -38,21 +37,19 @@ Marker::Marker(const Path& directory, const std::string& prefix, const std::stri
 }
 
 Marker::~Marker() {
-  std::error_code ignored;
-  if (file_) std::filesystem::remove(path_, ignored);
+  if (place_) RemoveIfPossible(*place_);
 }
 
-void CollectAbandonedMarkers(const Path& directory, const std::string& prefix,
+void CollectAbandonedMarkers(const Place& directory, const std::string& prefix,
                              const std::function<void(const std::string& text)>& note) {
-  for (const Path& path : SortedEntries(directory)) {
+  for (const Path& path : SortedEntries(directory.path())) {
     const std::string name = ToText(path.filename());
     if (!name.starts_with(prefix) || name.ends_with(ProcessSuffix())) continue;
     try {
-      const std::optional<std::string> text = TextIfAbandoned(path);
+      const std::optional<std::string> text = TextIfAbandoned(directory / path.filename());
       if (!text) continue;
       note(*text);
-      std::error_code ignored;
-      std::filesystem::remove(path, ignored);
+      Remove(directory / path.filename());
     } catch (const Failure&) {
       continue;  // Its owner has just finished, or it is another user's.
     }

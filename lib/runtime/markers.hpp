@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/os/file.hpp"
@@ -14,19 +15,19 @@ namespace kiln {
 class Marker {
  public:
   // Its name starts with `prefix`. `text` must not be empty.
-  Marker(const Path& directory, const std::string& prefix, const std::string& text);
+  Marker(const std::optional<Place>& directory, const std::string& prefix, const std::string& text);
   Marker(const Marker&) = delete;
   Marker& operator=(const Marker&) = delete;
   ~Marker();
 
  private:
-  Path path_;
+  std::optional<Place> place_;
   std::unique_ptr<File> file_;
 };
 
 // Calls `note` with the text of each marker whose process has died, and then removes it. Runs that
 // start together may all note the same one.
-void CollectAbandonedMarkers(const Path& directory, const std::string& prefix,
+void CollectAbandonedMarkers(const Place& directory, const std::string& prefix,
                              const std::function<void(const std::string& text)>& note);
 
 }  // namespace kiln

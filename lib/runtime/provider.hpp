@@ -63,6 +63,9 @@ struct Unavailable {
   std::string name;
   std::string reason;
   std::string remedy;
+  // Of an OpenCL GPU that was left out: its platform, and how many usable GPUs come before it.
+  std::string platform{};
+  std::optional<uint32_t> gpus_before{};
 };
 
 struct Inventory {

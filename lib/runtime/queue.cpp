@@ -1,262 +1,266 @@
 #include "runtime/queue.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "core/error.hpp"
 #include "runtime/context.hpp"
-#include "runtime/hang.hpp"
 
 namespace kiln {
+namespace {
 
-Queue::~Queue() { Drain(); }
+// In the units of Grid::core_seconds. A card needs much more work than a processor to stay full,
+// and a processor is slow at a GPU's shape.
+double MostWorkOfALaunch(const Provider& provider, const Grid& grid) {
+  if (provider.type != KILN_TYPE_CPU) return provider.compute_units;
+  return provider.compute_units * (grid.group_size == 1 ? 0.2 : 0.02);
+}
+
+}  // namespace
+
+Queue::Queue(const Context& context, Connect connect)
+    : context_(context), connect_(std::move(connect)), staging_(std::make_shared<StagingPool>()) {
+  in_flight_.Keep(staging_);
+}
+
+Queue::Queue(const Context& context, Queue& other)
+    : context_(context),
+      connect_([&beside = other.backend()] { return beside.WithAnotherQueue(); }),
+      staging_(other.staging_) {
+  in_flight_.Keep(staging_);
+  in_flight_.ExcuseClientOf(other.in_flight_);
+}
 
 void Queue::WithLock(const std::function<void()>& work) {
   // A caller that never waits must not pile up work without bound.
   constexpr size_t kMaxInFlight = 256;
   context_.RequireUsable();
-  std::vector<std::shared_ptr<Loan>> loans;  // Outlives the lock.
+  std::vector<std::shared_ptr<Loan>> loans;  // Outlives the lock, since the client may call Kiln.
   const std::scoped_lock lock(mutex_);
-  if (is_hung_) context_.health().RequireInService();
-  if (is_shared_) backend().RequireRunning();
+  if (in_flight_.hang()) context_.health().RequireInService();
+  if (is_shared()) backend().RequireRunning();
   has_waited_ = false;
   try {
     DrainOnFailure([&] {
       work();
-      if (!has_unsubmitted_) return;
+      if (!in_flight_.has_unsubmitted()) return;
       Submit();
-      RetireFinished();
-      while (in_flight_.size() > kMaxInFlight) WaitForOldest();
+      Await([&] {
+        in_flight_.RetireFinished();
+        while (in_flight_.submitted() > kMaxInFlight) in_flight_.WaitForOldest();
+      });
     });
   } catch (const Failure& failure) {
     if (failure.status() == KILN_ERROR_DEVICE) context_.health().CountFault(failure.what());
-    loans.swap(finished_loans_);
+    loans = in_flight_.TakeFinishedLoans();
     throw;
   }
-  loans.swap(finished_loans_);
+  loans = in_flight_.TakeFinishedLoans();
 }
 
 void Queue::ReturnLoans() noexcept {
   std::vector<std::shared_ptr<Loan>> loans;  // Outlives the lock.
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock) return;
+  if (!lock || !may_poll()) return;
+  in_flight_.RetireFinishedQuietly();
+  loans = in_flight_.TakeFinishedLoans();
+}
+
+void Queue::WaitForUsersOf(const std::shared_ptr<DeviceMemory>& memory) noexcept {
+  if (memory.use_count() == 1) return;
+  std::vector<std::shared_ptr<Loan>> loans;  // Outlives the lock.
+  const std::scoped_lock lock(mutex_);
+  if (!may_poll()) return;
+  in_flight_.Drain([&] { return memory.use_count() == 1; });
+  DropIfHung();
+  loans = in_flight_.TakeFinishedLoans();
+}
+
+// Even a question about an event would spoil a graph that the client is capturing.
+bool Queue::may_poll() const {
   try {
-    if (!in_flight_.empty()) backend_->RequireRunning();
+    if (!in_flight_.is_idle()) in_flight_.backend()->RequireRunning();
+    return true;
   } catch (const Failure&) {
-    return;  // Even a question about an event would spoil the client's capture.
+    return false;
   }
-  try {
-    while (!in_flight_.empty() && in_flight_.front().fence->Reached()) Retire();
-  } catch (...) {
-    unreported_ = std::current_exception();
-  }
-  loans.swap(finished_loans_);
 }
 
 void Queue::DrainOnFailure(const std::function<void()>& work) {
   try {
     work();
   } catch (const Hang& hang) {
-    GiveUp(hang);
+    in_flight_.GiveUp(hang);
+    DropIfHung();
     throw;
   } catch (...) {
-    Drain();
+    in_flight_.Drain();
     ++failures_;
-    if (is_hung_) std::rethrow_exception(unreported_);
+    DropIfHung();
+    if (in_flight_.hang()) in_flight_.ThrowKeptFailure();
     throw;
   }
+}
+
+void Queue::DropIfHung() {
+  if (const std::optional<Hang>& hang = in_flight_.hang()) context_.health().Drop(hang->what());
 }
 
 Backend& Queue::backend() {
-  if (!backend_)
-    backend_ = beside_ != nullptr ? beside_->WithAnotherQueue() : context_.ConnectQueue();
+  if (in_flight_.backend() == nullptr) in_flight_.Connect(connect_());
   is_connected_ = true;
-  return *backend_;
+  return *in_flight_.backend();
+}
+
+Backend& Queue::BeginWith(const DeviceMemory* memory) {
+  backend();
+  Backend& ready = in_flight_.Begin();
+  in_flight_.Hold(memory);
+  return ready;
 }
 
 std::shared_ptr<DeviceMemory> Queue::AllocateZeroed(uint64_t size) {
-  RetireFinished();
-  std::shared_ptr<DeviceMemory> memory = backend().AllocateZeroed(size);
-  Hold(memory.get());
-  has_unsubmitted_ = true;
+  Await([&] { in_flight_.RetireFinished(); });
+  std::shared_ptr<DeviceMemory> memory = BeginWith(nullptr).AllocateZeroed(size);
+  in_flight_.Hold(memory.get());
   // Memory that has an address exists. Any other may turn out to be missing when it is zeroed.
-  if (!memory->start.is_absolute()) {
-    Submit();
-    while (!in_flight_.empty()) WaitForOldest();
-  }
+  if (!memory->start.is_absolute()) Await([&] { in_flight_.WaitFor(in_flight_.Submit()); });
   return memory;
 }
 
 Program& Queue::Load(const ProgramSpec& spec) {
-  std::unique_ptr<Program>& program = programs_[{spec.source.data(), spec.options}];
-  if (!program) program = backend().Load(spec);
+  std::shared_ptr<Program>& program = programs_[{spec.source.data(), spec.options}];
+  if (!program) {
+    program = backend().Load(spec);
+    in_flight_.Keep(program);
+  }
   return *program;
 }
 
-void Queue::Launch(Program& program, const std::string& kernel, Grid grid,
-                   std::span<const Argument> arguments,
-                   std::span<const DeviceMemory* const> addressed) {
-  for (const Argument& argument : arguments) {
-    if (const auto* memory = std::get_if<const DeviceMemory*>(&argument)) Hold(*memory);
+uint32_t Queue::Launch(Program& program, const std::string& kernel, Grid grid,
+                       std::span<const Argument> arguments,
+                       std::span<const DeviceMemory* const> addressed) {
+  const Provider& provider = context_.provider();
+  const double most_work = MostWorkOfALaunch(provider, grid);
+  const auto parts = static_cast<uint64_t>(grid.core_seconds / most_work) + 1;
+  const uint64_t most_groups = RoundUp(DivideUp(grid.groups, parts), provider.compute_units);
+  uint32_t launches = 0;
+  for (uint64_t first = 0; first < grid.groups; first += most_groups) {
+    if (unsubmitted_core_seconds_ > most_work / 2) Submit();
+    BeginWith(nullptr);
+    for (const Argument& argument : arguments) {
+      if (const auto* memory = std::get_if<const DeviceMemory*>(&argument))
+        in_flight_.Hold(*memory);
+    }
+    for (const DeviceMemory* memory : addressed) in_flight_.Hold(memory);
+
+    const uint64_t groups = std::min(most_groups, grid.groups - first);
+    std::vector all(arguments.begin(), arguments.end());
+    all.insert(all.end(), {in_flight_.gate(), static_cast<uint32_t>(first),
+                           static_cast<uint32_t>(first + groups - 1)});
+    program.Launch(kernel, {groups, grid.group_size}, all, addressed);
+    unsubmitted_core_seconds_ += grid.core_seconds / static_cast<double>(parts);
+    ++launches;
   }
-  for (const DeviceMemory* memory : addressed) Hold(memory);
-  program.Launch(kernel, grid, arguments, addressed);
-  has_unsubmitted_ = true;
+  return launches;
 }
 
 void Queue::LaunchSigned(Program& program, const std::string& kernel, Grid grid,
                          std::initializer_list<Argument> arguments, uint32_t signatures,
                          std::span<const DeviceMemory* const> addressed) {
   const uint32_t ticket = receipts_.NewTicket();
-  std::vector<Argument> all;
-  all.reserve(arguments.size() + 2);
-  all.assign(arguments);
-  all.emplace_back(&OpenLedger());
-  all.emplace_back(ticket);
-  Launch(program, kernel, grid, all, addressed);
-  receipts_.Expect(ticket, signatures);
+  std::vector all(arguments);
+  all.insert(all.end(), {&OpenLedger(), ticket});
+  const uint32_t launches = Launch(program, kernel, grid, all, addressed);
+  receipts_.Expect(ticket, signatures + launches);
 }
 
-Receipts& Queue::receipts() {
+uint32_t Queue::PlaceSample(uint32_t words) {
   OpenLedger();
-  return receipts_;
+  if (receipts_.used_words() + words > Receipts::kLedgerWords) CollectLedger();
+  return receipts_.used_words();
+}
+
+void Queue::ExpectSample(uint32_t words, Receipts::SampleCheck is_right) {
+  receipts_.ExpectSample(words, std::move(is_right));
+}
+
+void Queue::Submit() {
+  backend();
+  in_flight_.Submit();
+  unsubmitted_core_seconds_ = 0;
 }
 
 void Queue::Finish() {
   if (receipts_.is_pending()) {
     FinishWithLedger();
-  } else if (backend_) {
+  } else if (is_connected_) {
     WaitForAll();
   }
 }
 
 void Queue::ForgetQueuedWork() {
-  unreported_ = nullptr;
+  in_flight_.ForgetKeptFailure();
   receipts_.Restart();
   is_ledger_open_ = false;
 }
 
 bool Queue::is_busy() const {
-  return receipts_.is_pending() || has_unsubmitted_ || !in_flight_.empty() || unreported_;
-}
-
-void Queue::Hold(const DeviceMemory* memory) {
-  if (memory != nullptr) unsubmitted_.memory.push_back(memory->shared_from_this());
+  return receipts_.is_pending() || !in_flight_.is_idle() || in_flight_.has_kept_failure();
 }
 
 const DeviceMemory& Queue::OpenLedger() {
   if (!ledger_) ledger_ = backend().Allocate(sizeof(uint32_t) * Receipts::kLedgerWords);
   if (!is_ledger_open_) {
     const uint32_t sum = receipts_.Restart();
-    Upload(*ledger_, std::as_bytes(std::span(&sum, 1)));
+    Upload(*ledger_, std::as_bytes(std::span(&sum, 1)), Echo::kNo);
     is_ledger_open_ = true;
   }
   return *ledger_;
 }
 
-void Queue::FinishWithLedger() {
+void Queue::CollectLedger() {
   const DeviceMemory& ledger = OpenLedger();
-  ReadThen(ledger, 0, receipts_.ClearedCopy(), [&] { WaitForAll(); });
-  if (receipts_.Settle()) {
-    context_.health().CountCleanWork();
-    return;
-  }
-  ForgetQueuedWork();
-  Fail(KILN_ERROR_DEVICE,
-       "{} skipped queued work, or got it wrong. Distrust whatever it has written since the last "
-       "call that waited",
-       context_.title());
-}
-
-void Queue::Submit() {
-  std::unique_ptr<Fence> fence = backend().Mark();
-  in_flight_.push_back({.fence = std::move(fence), .held = std::exchange(unsubmitted_, {})});
-  has_unsubmitted_ = false;
-}
-
-void Queue::Retire() {
-  for (const auto& memory : in_flight_.front().held.memory) {
-    if (memory->loan) finished_loans_.push_back(memory->loan);
-  }
-  in_flight_.pop_front();
-}
-
-void Queue::RetireFinished() {
-  Await([&] {
-    while (!in_flight_.empty() && in_flight_.front().fence->Reached()) Retire();
+  const size_t words = receipts_.used_words();
+  const Arrival copy = StartRead(ledger, 0, sizeof(uint32_t) * words, std::byte{0});
+  const std::span contents(reinterpret_cast<const uint32_t*>(copy.slice.bytes.data()), words);
+  in_flight_.WhenDone([&context = context_, contents, is_right = receipts_.Settle()] {
+    if (is_right(contents)) return;
+    Fail(KILN_ERROR_DEVICE,
+         "{} skipped queued work, or got it wrong. Distrust whatever it has written since the last "
+         "call that waited",
+         context.title());
   });
 }
 
-void Queue::WaitForOldest() {
-  Await([&] { in_flight_.front().fence->Wait(patience()); });
-  Retire();
+void Queue::FinishWithLedger() {
+  CollectLedger();
+  WaitForAll();
+  context_.health().CountCleanWork();
 }
 
 // It submits even nothing, since the client may have queued work of its own.
 void Queue::WaitForAll() {
-  Submit();
+  backend();
+  const uint64_t last = in_flight_.Submit();
+  unsubmitted_core_seconds_ = 0;
   Await([&] {
-    if (unreported_) std::rethrow_exception(unreported_);
-    // A small call and its wait make two. Being woken once and not twice saves a tenth of its time.
-    if (in_flight_.size() == 2) in_flight_.back().fence->Wait(patience());
+    in_flight_.ThrowKeptFailure();
+    in_flight_.WaitFor(last);
   });
-  while (!in_flight_.empty()) WaitForOldest();
   has_waited_ = true;
 }
-
-// Nothing tells how long the client's own work takes.
-double Queue::patience() const { return is_shared_ ? 5 * kUsualPatience : kUsualPatience; }
 
 void Queue::Await(const std::function<void()>& wait) {
   try {
     wait();
-  } catch (const Hang&) {
-    throw;
   } catch (...) {
-    Drain();
-    if (is_hung_) std::rethrow_exception(unreported_);
+    in_flight_.Drain();
+    if (in_flight_.hang()) in_flight_.ThrowKeptFailure();
     ForgetQueuedWork();
     throw;
   }
-}
-
-void Queue::Drain() noexcept {
-  if (is_hung_) return;
-  try {
-    if (has_unsubmitted_) Submit();
-  } catch (const Hang& hang) {
-    unreported_ = std::current_exception();
-    GiveUp(hang);
-    return;
-  } catch (...) {
-    backend_->Drain();
-    unsubmitted_ = {};
-    has_unsubmitted_ = false;
-  }
-  for (; !in_flight_.empty(); Retire()) {
-    try {
-      in_flight_.front().fence->Wait(patience());
-    } catch (const Hang& hang) {
-      unreported_ = std::current_exception();
-      GiveUp(hang);
-      return;
-    } catch (const Failure&) {
-      if (!unreported_) unreported_ = std::current_exception();
-    } catch (...) {
-      backend_->Drain();  // The wait has failed, and not the work.
-    }
-  }
-}
-
-// The work may yet run, so all that it uses stays. That includes memory that the client lent.
-void Queue::GiveUp(const Failure& hang) {
-  if (std::exchange(is_hung_, true)) return;
-  context_.health().Drop(hang.what());
-  if (backend_) backend_->Abandon();
-  KeepForEver(backend_);
-  KeepForEver(staging_);
-  KeepForEver(std::make_shared<Held>(std::exchange(unsubmitted_, {})));
-  KeepForEver(std::make_shared<decltype(in_flight_)>(std::exchange(in_flight_, {})));
-  KeepForEver(std::make_shared<decltype(programs_)>(std::exchange(programs_, {})));
 }
 
 }  // namespace kiln

@@ -1,6 +1,7 @@
 #include "runtime/receipts.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/os/system.hpp"
 
@@ -24,33 +25,20 @@ void Receipts::Expect(uint32_t ticket, uint32_t signatures) {
   is_pending_ = true;
 }
 
-uint32_t Receipts::PlaceSample(uint32_t words) {
-  if (used_words_ + words > kLedgerWords) {
-    samples_.clear();
-    used_words_ = 1;
-  }
-  return used_words_;
-}
-
 void Receipts::ExpectSample(uint32_t words, SampleCheck is_right) {
   samples_.push_back({.offset = used_words_, .words = words, .is_right = std::move(is_right)});
   used_words_ += words;
+  is_pending_ = true;
 }
 
-std::span<std::byte> Receipts::ClearedCopy() {
-  copy_.assign(used_words_, 0);
-  return std::as_writable_bytes(std::span(copy_));
-}
-
-bool Receipts::Settle() {
-  const bool is_right =
-      copy_.front() == sum_ && std::ranges::all_of(samples_, [&](const Sample& sample) {
-        return sample.is_right(std::span(copy_).subspan(sample.offset, sample.words));
-      });
-  samples_.clear();
+Receipts::SampleCheck Receipts::Settle() {
   used_words_ = 1;
   is_pending_ = false;
-  return is_right;
+  return [sum = sum_, samples = std::exchange(samples_, {})](std::span<const uint32_t> ledger) {
+    return ledger.front() == sum && std::ranges::all_of(samples, [&](const Sample& sample) {
+             return sample.is_right(ledger.subspan(sample.offset, sample.words));
+           });
+  };
 }
 
 }  // namespace kiln

@@ -29,18 +29,16 @@ class Receipts {
   uint32_t NewTicket();
   void Expect(uint32_t ticket, uint32_t signatures);
 
-  // The word of the ledger at which a sample of this size may lie. When the ledger is full, the
-  // samples so far go unread.
-  uint32_t PlaceSample(uint32_t words);
-  // For the place last given, once its launch is queued.
+  // The next sample goes after these.
+  [[nodiscard]] uint32_t used_words() const { return used_words_; }
+  // For that place, once its launch is queued.
   void ExpectSample(uint32_t words, SampleCheck is_right);
 
   [[nodiscard]] bool is_pending() const { return is_pending_; }
 
-  // Where to read the ledger to, as far as it is used.
-  std::span<std::byte> ClearedCopy();
-  // Judges that copy, after which nothing is pending.
-  bool Settle();
+  // Returns the judge of the ledger's used words, as the work so far leaves them. After that
+  // nothing is pending, and samples start at the front again.
+  SampleCheck Settle();
 
  private:
   struct Sample {
@@ -54,7 +52,6 @@ class Receipts {
   bool is_pending_ = false;
   uint32_t used_words_ = 1;
   std::vector<Sample> samples_;
-  std::vector<uint32_t> copy_;
 };
 
 }  // namespace kiln

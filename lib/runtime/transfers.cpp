@@ -1,6 +1,8 @@
-// Queue's transfers between the host's memory and the device's.
+// Queue's transfers between the host's memory and the device's. The driver sees only staging
+// memory, since a transfer that hangs may still run after the caller has freed its own.
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "core/error.hpp"
 #include "runtime/context.hpp"
@@ -9,137 +11,161 @@
 namespace kiln {
 namespace {
 
-// Up to here, a second wait would cost more than a copy through staging memory.
-constexpr uint64_t kSmallTransfer = 256 * kKiB;
+constexpr std::byte kMark{0xa5};
 
 bool IsFilledWith(std::span<const std::byte> bytes, std::byte value) {
   return bytes.front() == value &&
          std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0;
 }
 
+std::span<std::byte> HeadOf(std::span<std::byte> bytes) {
+  return bytes.first(std::min<size_t>(bytes.size(), 64));
+}
+
 }  // namespace
 
-void Queue::Clear(DeviceMemory& memory, uint64_t size) {
-  Hold(&memory);
-  has_unsubmitted_ = true;
-  backend().Clear(memory, size);
-}
+void Queue::Clear(DeviceMemory& memory, uint64_t size) { BeginWith(&memory).Clear(memory, size); }
 
-void Queue::Upload(DeviceMemory& memory, std::span<const std::byte> bytes) {
+void Queue::Upload(DeviceMemory& memory, std::span<const std::byte> bytes, Echo echo) {
   constexpr uint64_t kMostStaged = 512 * kMiB;
-  WriteStaged(memory, 0, bytes, kMostStaged / StagingPool::kBlockBytes);
+  WriteStaged(memory, 0, bytes, echo, kMostStaged / StagingPool::kBlockBytes);
 }
 
-void Queue::Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) {
+void Queue::Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes,
+                  Echo echo) {
   if (bytes.empty()) return;
   // The client's own queued work may still be producing the bytes.
   WaitForClient();
-  if (memory.in_place != nullptr) {
-    WaitUnlessIdle();
-    std::memcpy(memory.in_place + offset, bytes.data(), bytes.size());
+  if (memory.in_place == nullptr) {
+    WriteStaged(memory, offset, bytes, echo, StagingPool::kBusyBlocks);
     return;
   }
-  const bool is_direct = context_.provider().shares_host_memory && context_.api() != Api::kCuda;
-  if (!is_direct || bytes.size() <= kSmallTransfer) {
-    WriteStaged(memory, offset, bytes, StagingPool::kBusyBlocks);
-    return;
-  }
-  // The write runs alone. If work before or after it hung, nothing would show whether the driver
-  // still needs the bytes, which the caller frees once the call has failed.
-  WaitUnlessIdle();
-  Hold(&memory);
-  has_unsubmitted_ = true;
-  backend().Write(memory, offset, bytes);
-  WaitForAll();
+  if (!in_flight_.is_idle()) WaitForAll();
+  std::memmove(memory.in_place + offset, bytes.data(), bytes.size());
 }
 
-// The ledger shows a device whose reads have stopped working. One read on its own may also give
-// zeros, or leave its destination alone. Either can be right, so such a read is made again.
 void Queue::Download(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) {
   if (memory.in_place != nullptr) {
     FinishWithLedger();
-    std::memcpy(bytes.data(), memory.in_place + offset, bytes.size());
+    std::memmove(bytes.data(), memory.in_place + offset, bytes.size());
     return;
   }
-  // The client's own queued work may still be using the bytes that get the mark.
-  WaitForClient();
-  const std::span head = bytes.first(std::min<size_t>(bytes.size(), 8));
-  const auto read_leaves = [&](std::byte mark) {
-    std::ranges::fill(head, mark);
-    ReadThen(memory, offset, bytes, [&] { FinishWithLedger(); });
-    return IsFilledWith(head, mark);
+  const auto take = [&](const Arrival& first) {
+    const Arrival block = Confirmed(memory, first);
+    std::ranges::copy(block.slice.bytes, &bytes[block.offset - offset]);
   };
-  constexpr std::byte kMark{0xa5};
-  const bool was_left_alone = read_leaves(kMark);
-  const bool was_zeros = IsFilledWith(bytes, std::byte{0});
-  if (!was_left_alone && !was_zeros) return;
-  const bool is_left_alone = read_leaves(~kMark);
-  // Another thread's work on a shared queue may have come between the two reads.
-  const bool has_changed = was_zeros && !is_shared_ && !IsFilledWith(bytes, std::byte{0});
-  if (is_left_alone || has_changed) {
-    Fail(KILN_ERROR_DEVICE, "{} gives two answers for the same memory", context_.title());
-  }
+  ReadInBlocks(memory, offset, bytes.size(), [&] { FinishWithLedger(); }, take);
 }
 
 void Queue::DownloadUnchecked(const DeviceMemory& memory, uint64_t offset,
                               std::span<std::byte> bytes) {
-  ReadThen(memory, offset, bytes, [&] { Finish(); });
+  // Only the first block shows by itself whether it was read.
+  const auto take = [&](const Arrival& first) {
+    const Arrival block = first.offset == offset ? first : Confirmed(memory, first);
+    std::ranges::copy(block.slice.bytes, &bytes[block.offset - offset]);
+  };
+  ReadInBlocks(memory, offset, bytes.size(), [&] { Finish(); }, take);
 }
 
 void Queue::WaitForClient() {
-  if (is_shared_ && !has_waited_) WaitForAll();
-}
-
-void Queue::WaitUnlessIdle() {
-  if (has_unsubmitted_ || !in_flight_.empty()) WaitForAll();
+  if (is_shared() && !has_waited_) WaitForAll();
 }
 
 StagingPool::Slice Queue::Stage(uint64_t size) {
   StagingPool::Slice slice = staging_->Take(backend(), size);
-  unsubmitted_.staging.push_back(slice.block);
-  has_unsubmitted_ = true;
+  in_flight_.Hold(slice.block);
   return slice;
 }
 
 // Block by block, so that one crosses the bus while the next is filled.
 void Queue::WriteStaged(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes,
-                        size_t most_blocks) {
+                        Echo echo, size_t most_blocks) {
   const Provider& provider = context_.provider();
   const bool has_bus = !provider.shares_host_memory && provider.type != KILN_TYPE_CPU;
   for (uint64_t done = 0; done < bytes.size(); done += StagingPool::kBlockBytes) {
     const uint64_t size = std::min(StagingPool::kBlockBytes, bytes.size() - done);
     const bool is_large = size >= kMiB;
-    if (is_large) RetireFinished();
-    while (staging_->blocks_in_use() >= most_blocks && !in_flight_.empty()) WaitForOldest();
-    Hold(&memory);
+    Await([&] {
+      if (is_large) in_flight_.RetireFinished();
+      while (staging_->blocks_in_use() >= most_blocks && in_flight_.submitted() != 0) {
+        in_flight_.WaitForOldest();
+      }
+    });
+    Backend& device = BeginWith(&memory);
     const StagingPool::Slice slice = Stage(size);
-    std::memcpy(slice.bytes.data(), bytes.data() + done, size);
+    const std::span sent = slice.bytes;
+    std::memcpy(sent.data(), bytes.data() + done, size);
     if (has_bus && is_large && slice.may_have_twin) {
-      backend_->WriteAhead(memory, offset + done, *slice.block, slice.bytes);
+      device.WriteAhead(memory, offset + done, *slice.block, sent);
     } else {
-      backend_->Write(memory, offset + done, slice.bytes);
+      device.Write(memory, offset + done, sent);
     }
+    if (echo == Echo::kYes) ExpectEcho(memory, offset + done, sent);
     if (is_large) Submit();
   }
 }
 
-// A read behind work that hangs must not be aimed at the caller's memory. And a read into memory
-// that is not pinned blocks inside some drivers, without a time limit.
-void Queue::ReadThen(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes,
-                     const std::function<void()>& wait) {
-  if (bytes.size() > kSmallTransfer) {
-    WaitForAll();
-    has_unsubmitted_ = true;
-    backend().Read(memory, offset, bytes);
-    wait();
-    return;
+// `sent` went to `offset`. A random part of it is copied from there into the ledger, as a sample.
+void Queue::ExpectEcho(const DeviceMemory& memory, uint64_t offset,
+                       std::span<const std::byte> sent) {
+  const uint64_t size = std::min<uint64_t>(sent.size(), 512);
+  const uint64_t skipped = receipts_.NewTicket() % (sent.size() - size + 1);
+  const std::span part = sent.subspan(skipped, size);
+  const auto words = static_cast<uint32_t>(DivideUp(size, sizeof(uint32_t)));
+  const uint64_t place = sizeof(uint32_t) * PlaceSample(words);
+  BeginWith(ledger_.get()).Copy(memory, offset + skipped, *ledger_, place, size);
+  ExpectSample(words, [expected = std::vector(part.begin(), part.end())](auto echo) {
+    return std::memcmp(echo.data(), expected.data(), expected.size()) == 0;
+  });
+}
+
+// If the device skips the read, the mark is found, and not an earlier transfer.
+Queue::Arrival Queue::StartRead(const DeviceMemory& memory, uint64_t offset, uint64_t size,
+                                std::byte mark) {
+  Backend& device = BeginWith(&memory);
+  Arrival arrival{.offset = offset, .slice = Stage(size), .mark = mark};
+  std::ranges::fill(HeadOf(arrival.slice.bytes), mark);
+  device.Read(memory, offset, arrival.slice.bytes);
+  return arrival;
+}
+
+// One block is copied out while the next ones cross the bus.
+void Queue::ReadInBlocks(const DeviceMemory& memory, uint64_t offset, uint64_t size,
+                         const std::function<void()>& finish,
+                         const std::function<void(const Arrival&)>& take) {
+  // A further block may be needed for a second read, or for the ledger.
+  constexpr size_t kMostOnTheirWay = StagingPool::kBusyBlocks - 1;
+  std::deque<Arrival> arrivals;
+  for (uint64_t done = 0; done < size; done += StagingPool::kBlockBytes) {
+    if (!arrivals.empty()) arrivals.back().piece = in_flight_.Submit();
+    if (arrivals.size() == kMostOnTheirWay) {
+      Await([&] { in_flight_.WaitFor(arrivals.front().piece); });
+      take(arrivals.front());
+      arrivals.pop_front();
+    }
+    const uint64_t block_size = std::min(StagingPool::kBlockBytes, size - done);
+    arrivals.push_back(StartRead(memory, offset + done, block_size, kMark));
   }
-  const StagingPool::Slice slice = Stage(bytes.size());
-  // If the device skips the read, the caller must find its marks, and not an earlier transfer.
-  std::memcpy(slice.bytes.data(), bytes.data(), std::min<size_t>(bytes.size(), 64));
-  backend_->Read(memory, offset, slice.bytes);
-  wait();
-  std::memcpy(bytes.data(), slice.bytes.data(), bytes.size());
+  finish();
+  std::ranges::for_each(arrivals, take);
+}
+
+// The ledger shows a device whose reads have stopped working. One read on its own may also give
+// zeros, or leave its destination alone. Either can be right, so such a read is made again.
+Queue::Arrival Queue::Confirmed(const DeviceMemory& memory, const Arrival& first) {
+  const auto is_left_alone = [](const Arrival& a) {
+    return IsFilledWith(HeadOf(a.slice.bytes), a.mark);
+  };
+  const auto is_zeros = [](const Arrival& a) { return IsFilledWith(a.slice.bytes, std::byte{0}); };
+  if (!is_left_alone(first) && !is_zeros(first)) return first;
+  Arrival second = StartRead(memory, first.offset, first.slice.bytes.size(), ~kMark);
+  FinishWithLedger();
+  // Another thread's work on a shared queue may have come between the two reads.
+  const bool has_changed = is_zeros(first) && !is_shared() && !is_zeros(second);
+  if (is_left_alone(second) || has_changed) {
+    Fail(KILN_ERROR_DEVICE, "{} gives two answers for the same memory", context_.title());
+  }
+  return second;
 }
 
 }  // namespace kiln

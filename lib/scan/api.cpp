@@ -1,5 +1,6 @@
 // C entry points of kiln/scan.h.
 #include "core/abi.hpp"
+#include "runtime/lineup.hpp"
 #include "scan/arguments.hpp"
 #include "scan/rule_cache.hpp"
 #include "scan/runner.hpp"
@@ -11,16 +12,56 @@ struct kiln_scan_rules {
   std::shared_ptr<const Rules> shared;
 };
 
+namespace {
+
+// A set of rules, with a session on each provider of a lineup that has been given work.
+class Sessions {
+ public:
+  Sessions(std::shared_ptr<Lineup> lineup, std::shared_ptr<const Rules> rules)
+      : lineup_(std::move(lineup)), rules_(std::move(rules)) {
+    Run([](Session& /*session*/) {});
+  }
+
+  [[nodiscard]] Context& context() const { return lineup_->first(); }
+  [[nodiscard]] const Rules& rules() const { return *rules_; }
+
+  Session& On(Context& context) {
+    context.RequireUsable();
+    const std::scoped_lock lock(mutex_);
+    return sessions_.try_emplace(&context, context, rules_).first->second;
+  }
+
+  // As Lineup::Run.
+  void Run(const std::function<void(Session&)>& work) {
+    lineup_->Run([&](Context& context) { work(On(context)); });
+  }
+
+ private:
+  std::shared_ptr<Lineup> lineup_;
+  std::shared_ptr<const Rules> rules_;
+  std::mutex mutex_;
+  std::map<const Context*, Session> sessions_;
+};
+
+}  // namespace
+
 struct kiln_scan_session {
   [[nodiscard]] Context& context() const { return shared->context(); }
 
-  std::shared_ptr<Session> shared;
+  std::shared_ptr<Sessions> shared;
 };
 
 struct kiln_scan_stream {
   [[nodiscard]] Context& context() const { return session->context(); }
 
-  std::shared_ptr<Session> session;
+  // Returns the state after these bytes.
+  [[nodiscard]] StreamState Continued(std::span<const std::byte> bytes, bool is_last) const {
+    std::optional<StreamState> next;
+    session->Run([&](Session& scanner) { next = scanner.Continue(state, bytes, is_last); });
+    return std::move(next).value();
+  }
+
+  std::shared_ptr<Sessions> session;
   StreamState state;
 };
 
@@ -78,9 +119,8 @@ kiln_status kiln_scan_session_create(kiln_context* context, const kiln_scan_rule
                                      kiln_scan_session** session) {
   return Guard([&] {
     kiln_scan_session*& created = ClearedOutput(session, "session");
-    Context& owner = ContextOf(context);
-    created =
-        new kiln_scan_session{std::make_shared<Session>(owner, Required(rules, "rules").shared)};
+    created = new kiln_scan_session{std::make_shared<Sessions>(Required(context, "context").lineup,
+                                                               Required(rules, "rules").shared)};
   });
 }
 
@@ -89,14 +129,21 @@ void kiln_scan_session_destroy(kiln_scan_session* session) { Destroy(session); }
 kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* batch,
                           uint64_t* set_bits) {
   return Guard([&] {
-    Session& scanner = *Required(session, "session").shared;
+    Sessions& scanner = *Required(session, "session").shared;
     const kiln_scan_batch given = ReadStruct(batch, "batch");
     const MemoryView haystack = CheckedHaystack(scanner.context(), given);
     const size_t row_words = scanner.rules().row_words();
     const std::span presence =
         CheckedBitmap(given.presence, given.presence_words, given.region_count, row_words);
     const std::vector<uint32_t> bounds = CheckedBounds(given);
-    if (!presence.empty()) scanner.Scan(haystack, bounds, presence);
+    const auto scan = [&](Session& chosen) {
+      if (!presence.empty()) chosen.Scan(haystack, bounds, presence);
+    };
+    if (haystack.buffer) {
+      scan(scanner.On(scanner.context()));
+    } else {
+      scanner.Run(scan);
+    }
 
     uint64_t total = 0;
     for (size_t region = 0; region < given.region_count; ++region) {
@@ -113,7 +160,7 @@ kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* bat
 kiln_status kiln_scan_stream_create(kiln_scan_session* session, kiln_scan_stream** stream) {
   return Guard([&] {
     kiln_scan_stream*& created = ClearedOutput(stream, "stream");
-    const std::shared_ptr<Session>& owner = Required(session, "session").shared;
+    const std::shared_ptr<Sessions>& owner = Required(session, "session").shared;
     created = new kiln_scan_stream{.session = owner, .state = StreamState(owner->rules())};
   });
 }
@@ -122,7 +169,7 @@ void kiln_scan_stream_destroy(kiln_scan_stream* stream) { Destroy(stream); }
 
 kiln_status kiln_scan_stream_move(kiln_scan_stream* stream, kiln_scan_session* session) {
   return Guard([&] {
-    const std::shared_ptr<Session>& to = Required(session, "session").shared;
+    const std::shared_ptr<Sessions>& to = Required(session, "session").shared;
     if (&to->rules() != &Required(stream, "stream").session->rules()) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "the session has other rules than the stream");
     }
@@ -134,8 +181,8 @@ kiln_status kiln_scan_stream_write(kiln_scan_stream* stream, const void* piece, 
   return Guard([&] {
     Required(stream, "stream");
     if (size == 0) return;
-    stream->state = stream->session->Continue(
-        stream->state, {&Required(static_cast<const std::byte*>(piece), "piece"), size}, false);
+    stream->state =
+        stream->Continued({&Required(static_cast<const std::byte*>(piece), "piece"), size}, false);
   });
 }
 
@@ -144,7 +191,7 @@ kiln_status kiln_scan_stream_finish(kiln_scan_stream* stream, uint32_t* presence
   return Guard([&] {
     const Rules& rules = Required(stream, "stream").session->rules();
     const std::span row = CheckedBitmap(presence, presence_words, 1, rules.row_words());
-    std::ranges::copy(stream->session->Continue(stream->state, {}, true).row, row.begin());
+    std::ranges::copy(stream->Continued({}, true).row, row.begin());
     stream->state = StreamState(rules);
   });
 }

@@ -29,15 +29,15 @@ std::vector<Pair> PairsIn(std::span<const uint32_t> bitmap, size_t row_words) {
 
 class DeviceEngine final : public Engine {
  public:
-  DeviceEngine(Context& context, const Rules& rules)
+  DeviceEngine(Context& context, const std::shared_ptr<const Rules>& rules)
       : log_(context.log()),
-        row_words_(rules.row_words()),
+        row_words_(rules->row_words()),
         kernels_(context),
-        rules_(rules.tables),
+        rules_({rules, &rules->tables}),
         has_spares_(row_words_),
-        spares_(rules.source, std::bind_front(&DeviceEngine::WithSpareTriggers, this)),
-        carry_(kernels_, rules_, rules.source) {
-    for (const Trigger& trigger : rules.tables.filter.triggers) {
+        spares_(rules->source, std::bind_front(&DeviceEngine::WithSpareTriggers, this)),
+        carry_(kernels_, rules_, rules->source) {
+    for (const Trigger& trigger : rules->tables.filter.triggers) {
       if (trigger.has_spares != 0) SetBit(has_spares_, trigger.rule);
     }
     kernels_.Keep(rules_);
@@ -79,12 +79,12 @@ class DeviceEngine final : public Engine {
     std::vector<Pair> pairs = PairsIn(first.open, row_words_);
     std::erase_if(pairs, [&](Pair pair) { return !HasBit(has_spares_, pair.rule); });
     std::set<uint32_t> rules;
-    std::vector<uint32_t> skips(DivideUp(bounds.back(), kTile), 1);
+    std::vector<uint32_t> rounds(DivideUp(bounds.back(), kTile), kNoRound);
     uint64_t bytes = 0;
     for (const auto& [region, rule] : pairs) {
       rules.insert(rule);
-      std::fill(skips.begin() + (bounds[region] / kTile),
-                skips.begin() + static_cast<ptrdiff_t>(DivideUp(bounds[region + 1], kTile)), 0);
+      std::fill(rounds.begin() + (bounds[region] / kTile),
+                rounds.begin() + static_cast<ptrdiff_t>(DivideUp(bounds[region + 1], kTile)), 0);
       bytes += bounds[region + 1] - bounds[region];
     }
     // With less to go through, NFAs are done sooner.
@@ -95,7 +95,7 @@ class DeviceEngine final : public Engine {
     const size_t spare_words = RowWords(spares.tables.headers.size());
     std::vector<uint32_t> presence((bounds.size() - 1) * spare_words);
     Kernels::Bitmaps second{presence};
-    kernels_.Find(spares, bounds, edges, second, skips);
+    kernels_.Find(spares, bounds, edges, second, rounds);
     for (const auto& [region, rule] : pairs) {
       const size_t theirs = (32 * spare_words * region) + spares_.column(rule);
       const size_t ours = (32 * row_words_ * region) + rule;
@@ -124,7 +124,8 @@ class DeviceEngine final : public Engine {
 
 }  // namespace
 
-std::unique_ptr<Engine> MakeDeviceEngine(Context& context, const Rules& rules) {
+std::unique_ptr<Engine> MakeDeviceEngine(Context& context,
+                                         const std::shared_ptr<const Rules>& rules) {
   return std::make_unique<DeviceEngine>(context, rules);
 }
 

@@ -32,7 +32,7 @@ Session::Session(Context& context, std::shared_ptr<const Rules> rules)
     : context_(context.shared_from_this()), rules_(std::move(rules)) {
   RunUntilRight(context, kFamily, [&] {
     engine_ =
-        context.queues_on_host() ? MakeHostEngine(*rules_) : MakeDeviceEngine(context, *rules_);
+        context.queues_on_host() ? MakeHostEngine(*rules_) : MakeDeviceEngine(context, rules_);
   });
 }
 

@@ -1,5 +1,6 @@
 // C entry points of kiln/trace.h.
 #include "core/abi.hpp"
+#include "runtime/lineup.hpp"
 #include "trace/runner.hpp"
 
 using namespace kiln;
@@ -27,6 +28,12 @@ kiln_status kiln_trace_generate(kiln_context* context, const kiln_trace_request*
   return Guard([&] {
     const kiln_trace_request given = ReadStruct(request, "request");
     if (shape != nullptr) WriteShape(given, shape);
-    Generate(ContextOf(context), CheckedRequest(ContextOf(context), given));
+    const auto generate = [&](Context& chosen) { Generate(chosen, CheckedRequest(chosen, given)); };
+    if (given.records_buffer != nullptr || given.output_buffer != nullptr ||
+        given.summary_buffer != nullptr) {
+      generate(ContextOf(context));
+    } else {
+      LineupOf(context).Run(generate);
+    }
   });
 }

@@ -13,6 +13,8 @@ namespace kiln::trace {
 namespace {
 
 constexpr uint32_t kRowsOnCpu = 4096;
+// For Grid::core_seconds, of a word that is read or written.
+constexpr double kSecondsOfAWord = 1e-9;
 
 uint32_t RowsOfGroup(const LoadedProgram& kernels, const Layout& layout) {
   if (!kernels.is_gpu) return kRowsOnCpu;
@@ -39,7 +41,7 @@ void Device::Generate(const Request& request) {
   } else {
     Launch(on_device, samples);
   }
-  queue_.receipts().ExpectSample(samples.words(), samples);
+  queue_.ExpectSample(samples.words(), samples);
   if (request.output.device == nullptr && request.output.size != 0) {
     queue_.Download(*on_device.output.device, 0, request.output.host_bytes());
   }
@@ -57,10 +59,11 @@ Request Device::Staged(const Request& request) {
   on_device.height = std::max<uint64_t>(request.height, 1);
   if (request.records.device == nullptr) {
     DeviceMemory& copy = records_.Grow(queue_, request.records.size, placement);
+    // The sampled records show a lost upload.
     if (request.output.device == nullptr) {
-      queue_.Write(copy, 0, request.records.host_bytes());
+      queue_.Write(copy, 0, request.records.host_bytes(), Queue::Echo::kNo);
     } else {
-      queue_.Upload(copy, request.records.host_bytes());
+      queue_.Upload(copy, request.records.host_bytes(), Queue::Echo::kNo);
     }
     on_device.records = {.device = &copy};
   }
@@ -78,12 +81,15 @@ void Device::Launch(const Request& on_device, const Samples& samples) {
   const LoadedProgram& loaded = kernels();
   const uint32_t rows = RowsOfGroup(loaded, on_device.layout());
   const DeviceMemory& constants = constants_.Keep(queue_, RoundConstants());
+  const bool permutes = on_device.layout().kind == kPermutation;
+  const Grid grid{.groups = DivideUp(on_device.height, rows),
+                  .group_size = loaded.group_size,
+                  .core_seconds = kSecondsOfAWord * static_cast<double>(on_device.words())};
   queue_.LaunchSigned(
-      loaded.program, on_device.layout().kind == kPermutation ? "permute" : "rearrange",
-      {DivideUp(on_device.height, rows), loaded.group_size},
+      loaded.program, permutes ? "permute" : "rearrange", grid,
       {&constants, on_device.records.device, on_device.records.offset / 4, on_device.count,
        layouts(), on_device.layout_index, on_device.output.device, on_device.output.offset / 4,
-       on_device.height, rows, samples.drawn_row(), queue_.receipts().PlaceSample(samples.words())},
+       on_device.height, rows, samples.drawn_row(), queue_.PlaceSample(samples.words())},
       kSampledRows);
 }
 
@@ -101,15 +107,18 @@ void Device::Check(const Request& request) {
     const uint64_t offset = (request.records.offset / 4) + (first * words);
     first_bad_.Reserve(queue_, sizeof read_back_);
     const DeviceMemory& first_bad = first_bad_.Upload<uint32_t>(queue_, {&kNone, 1});
+    const Grid grid{.groups = DivideUp(count, uint64_t{records_each} * group_size),
+                    .group_size = group_size,
+                    .core_seconds = kSecondsOfAWord * static_cast<double>(count * words)};
     queue_.LaunchSigned(
-        program, "check", {DivideUp(count, uint64_t{records_each} * group_size), group_size},
-        {records, offset, count, layouts(), request.layout_index, records_each, &first_bad}, 1);
+        program, "check", grid,
+        {records, offset, count, layouts(), request.layout_index, records_each, &first_bad}, 0);
     queue_.Download(first_bad, 0, record.first(sizeof kNone));
     const uint64_t bad = read_back_[0];
     if (bad == kNone) continue;
     if (bad < count) {
       queue_.LaunchSigned(program, "fetch", {1, group_size},
-                          {records, offset + (bad * words), words, &first_bad}, 1);
+                          {records, offset + (bad * words), words, &first_bad}, 0);
       queue_.Download(first_bad, 0, record);
       CheckOnHost(request.layout(), record, first + bad);
     }

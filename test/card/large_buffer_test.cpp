@@ -1,6 +1,6 @@
 #include <random>
 
-#include "runtime/context.hpp"
+#include "runtime/lineup.hpp"
 #include "support/support.hpp"
 
 using namespace kiln;
@@ -13,7 +13,7 @@ BOOST_AUTO_TEST_CASE(it_starts_as_zeros_and_keeps_what_is_written_across_2_and_4
   constexpr uint64_t kGiB = 1 << 30;
   constexpr uint64_t kPiece = 16 << 20;
   const UniqueContext context = Open(VariantUnderTest());
-  const Context& device = *context->shared;
+  const Context& device = ContextOf(context.get());
   const uint64_t most =
       std::min({9 * kGiB, device.largest_buffer(), device.provider().memory / 4 * 3});
   const uint64_t size = most - 1;  // An odd size takes a driver's slowest fill.

@@ -17,6 +17,19 @@ struct WithContext {
 
 BOOST_FIXTURE_TEST_SUITE(classes, WithContext)
 
+BOOST_AUTO_TEST_CASE(contexts_take_names) {
+  BOOST_TEST(Context().provider() == kiln_provider_default());
+  BOOST_TEST(Context("host").provider() == HostProvider());
+  BOOST_TEST(SelectProviders("all") == std::vector<uint32_t>{OpenClProvider()});
+  BOOST_CHECK_THROW(Context("gpu"), Failure);
+}
+
+BOOST_AUTO_TEST_CASE(a_matrix_has_no_row_beyond_its_height) {
+  const trace::Matrix matrix{.width = 2, .height = 2, .words = {1, 2, 3, 4}};
+  BOOST_TEST(matrix.at(0, 1) == 3U);
+  BOOST_CHECK_THROW(std::ignore = matrix.at(2, 0), std::out_of_range);
+}
+
 BOOST_AUTO_TEST_CASE(buffers_count_in_elements_and_outlive_their_context) {
   const Buffer buffer(Context(HostProvider()), std::vector<uint16_t>{1, 2, 3});
   buffer.Write(std::array<uint16_t, 1>{7}, 2);

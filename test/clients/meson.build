@@ -11,6 +11,8 @@ cuda_example = not have_cuda ? [] : executable(
   link_with: standin_driver,
 )
 
+unloading = executable('unloading', 'unloading.c', dependencies: cpp.find_library('dl', required: false))
+
 runs = [
   {'suite': 'classes'},
   {'suite': 'guest_exit'},
@@ -25,11 +27,15 @@ runs = [
     'script': find_program('sh'), 'args': ['-c', 'test "$("$0")" = "0.60 0.80"', cuda_example],
   },
 ]
+foreach name, library : {'kiln': libkiln, 'gpu-setup': libgpu_setup, 'libpost': libpost}
+  runs += {'suite': 'unloading ' + name, 'script': unloading, 'args': library}
+endforeach
 # The manual's examples and the Rust crate are built without a sanitizer's or gcov's library.
 if get_option('b_sanitize') == 'none' and not get_option('b_coverage')
   installed = {'script': files('../installed_clients.sh'), 'args': ['--build', meson.project_build_root()]}
   standin = have_cuda ? {'STANDIN_FOLDER': standin_folder} : {}
   runs += [
+    {'suite': 'rust_late_work', 'script': files('late_work.sh'), 'args': meson.project_build_root()},
     installed + {'suite': 'installed_clients c rust', 'env': standin + {'CLIENTS': 'man_pages c rust'}},
     installed + {'suite': 'installed_clients cpp go', 'env': {'CLIENTS': 'c cpp go'}, 'tier': 'full'},
   ]
@@ -38,6 +44,6 @@ endif
 subjects += {'clients': {
   'sources': ['classes_test.cpp', 'guest_test.cpp'],
   'links': libkiln,
-  'needs': [guest, cuda_example, all_tools, libgpu_setup, libpost, get_variable('python_package', [])],
+  'needs': [guest, unloading, cuda_example, all_tools, libgpu_setup, libpost, get_variable('python_package', [])],
   'runs': runs,
 }}

@@ -50,6 +50,26 @@ BOOST_AUTO_TEST_CASE(gpus_come_first_and_blacklists_remove_them) {
   BOOST_TEST(without("(") == listed);
 }
 
+BOOST_AUTO_TEST_CASE(a_gpu_that_is_left_out_keeps_its_number) {
+  const Words one_is_old = WithTwoGpus() + Words{"SHIM_OLD_DEVICE=1", "KILN_LOG=error"};
+  BOOST_TEST(Ask({"providers"}, one_is_old).out.starts_with("1 2 [GPU] "));
+  ExpectKnownLabels(Ask(Labels("1"), one_is_old));
+  BOOST_TEST(Contains(Ask(Labels("0"), one_is_old).err, "Kiln needs 1.2"));
+}
+
+BOOST_AUTO_TEST_CASE(every_failure_has_its_reason) {
+  const auto said = [](const Words& arguments) { return Ask(arguments, {"KILN_LOG=error"}).err; };
+  BOOST_TEST(Contains(said({"verify", path, "16", "4", "2"}), "the last file is 2"));
+  BOOST_TEST(Contains(said({"verify", path, "1000"}), "N is 1000"));
+  BOOST_TEST(Contains(said({"verify", path + "\xff", "16"}), "not UTF-8"));
+  BOOST_TEST(Contains(said({"verify", path, "16"}), path));
+  BOOST_TEST(Contains(said(Labels("0")), "there is no GPU 0"));
+  BOOST_TEST(Contains(said({"labels", kCpuProvider, "16", commitment, "-", "11", "9"}), "11 to 9"));
+  Init();
+  fs::remove(File(4));
+  BOOST_TEST(Contains(said({"verify", path, "16"}), "postdata_4.bin: offset 0: missing"));
+}
+
 BOOST_AUTO_TEST_CASE(every_provider_gives_the_known_labels_and_nonce) {
   ExpectKnownLabels(Ask(Labels(kCpuProvider)));
   ExpectKnownLabels(Ask(Labels(kCpuProvider), WithoutOpenCl()));

@@ -49,11 +49,12 @@ BOOST_AUTO_TEST_CASE(creating_never_overwrites) {
   BOOST_TEST(std::distance(fs::directory_iterator(root), {}) == 1);
 }
 
-BOOST_AUTO_TEST_CASE(replacing_goes_through_links, *NeedsPosix()) {
+BOOST_AUTO_TEST_CASE(replacing_follows_no_link, *NeedsPosix()) {
   fs::create_symlink("target", root / "link");
+  BOOST_TEST(LinkTarget(root / "link").path() == root / "target");
   ReplaceSmallFile(root / "link", "new");
-  BOOST_TEST((IsLink(root / "link") && !IsLink(root / "target")));
-  BOOST_TEST(ReadFile(root / "target") == "new");
+  BOOST_TEST((!IsLink(root / "link") && !fs::exists(root / "target")));
+  BOOST_TEST(ReadFile(root / "link") == "new");
   fs::create_symlink("loop", root / "loop");
   EXPECT_FAILURE(Guard([&] { LinkTarget(root / "loop"); }), KILN_ERROR_IO, "cannot follow");
 }

@@ -51,6 +51,23 @@ class Runtime(Row):
             "--labels-per-unit", "200", "--max-file-size", "3200")
 
 
+class Refused(Runtime):
+    """Breaks off long loops, so Kiln must not use it."""
+
+    def takes(self, program: Program) -> bool:
+        return False
+
+    def check_init(self, folder: Path) -> str:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            try:
+                self.init(Path(scratch), "0")
+            except Failed as failure:
+                if "breaks off a loop" in str(failure):
+                    return "refused"
+                raise
+        raise Failed("it was used")
+
+
 class ForeignCode(Row):
     """Compiles the CPU shapes for instructions that this processor lacks."""
 
@@ -118,9 +135,9 @@ def intel_rows(store: Path, build: Path) -> list[Row]:
             kind("Intel's CPU runtime, AVX-512", build, launcher("skx"))]
 
 
-def rusticl_row(name: str, build: Path, launcher: Launcher) -> Row:
+def rusticl_row(name: str, build: Path, launcher: Launcher, kind: type[Runtime] = Runtime) -> Row:
     posing = launcher.adding(RUSTICL_ENABLE="llvmpipe", RUSTICL_DEVICE_TYPE="gpu")
-    return Runtime(f"{name} as a GPU", build, posing, as_gpu=True)
+    return kind(f"{name} as a GPU", build, posing, as_gpu=True)
 
 
 def debian_12_runtimes(store: Path, build: Path) -> list[Row]:
@@ -128,7 +145,7 @@ def debian_12_runtimes(store: Path, build: Path) -> list[Row]:
         LD_LIBRARY_PATH=str(store / "mesa/usr/lib/x86_64-linux-gnu"))
     return [*pocl_rows("pocl 3.1", store, build, build / "test/drivers-seen",
                        native_cache=build / "test/cache/pocl"),
-            rusticl_row("rusticl 22.3", build, mesa)]
+            rusticl_row("rusticl 22.3", build, mesa, Refused)]
 
 
 def other_runtimes(store: Path, build: Path) -> list[Row]:

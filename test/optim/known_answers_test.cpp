@@ -4,7 +4,7 @@
 
 #include "optim/family.hpp"
 #include "optim/model.hpp"
-#include "runtime/context.hpp"
+#include "runtime/lineup.hpp"
 #include "support/vectors.hpp"
 
 using namespace kiln;
@@ -215,7 +215,7 @@ BOOST_AUTO_TEST_CASE(norms_and_clipped_gradients) {
 }
 
 BOOST_AUTO_TEST_CASE(self_test) {
-  BOOST_CHECK_NO_THROW(TestThoroughly(*Open(VariantUnderTest())->shared, optim::kFamily));
+  BOOST_CHECK_NO_THROW(TestThoroughly(ContextOf(Open(VariantUnderTest()).get()), optim::kFamily));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,9 +1,7 @@
 // What the checks cost a GPU shape, counted in lanes and batches, and what they still catch.
-#include <set>
-
-#include "post/checks/twins.hpp"
 #include "post/plan/pace.hpp"
 #include "post/plan/tuner.hpp"
+#include "runtime/lineup.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/dataset.hpp"
 
@@ -32,56 +30,16 @@ struct CountedCard {
   uint64_t wave = 0;
 };
 
-// With the geometry of an RTX 3080.
-post::Plan CardPlan() {
-  return {.shape = post::ShapeNamed("lane"), .n = 8192, .groups = 816, .group_size = 32};
-}
-
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(post_economy, CountedCard)
 
-BOOST_AUTO_TEST_CASE(a_short_call_computes_a_tenth_more_at_most_or_one_wave) {
-  for (const uint64_t count : {uint64_t{2}, wave / 4, wave / 2, wave - 1}) {
+BOOST_AUTO_TEST_CASE(a_call_of_half_a_wave_takes_one_and_a_longer_call_one_more) {
+  for (const uint64_t count : {uint64_t{2}, wave / 4, wave / 2}) {
     BOOST_TEST(LanesComputedFor(count) <= wave);
   }
   for (uint64_t waves = 1; waves <= 8; ++waves) {
-    BOOST_TEST(10 * LanesComputedFor(waves * wave) <= 11 * waves * wave, waves << " waves");
-  }
-}
-
-BOOST_AUTO_TEST_CASE(any_lane_that_goes_bad_is_found_within_a_lap_of_short_calls) {
-  for (const uint64_t lane : {uint64_t{0}, wave / 2, wave - 1}) {
-    Log fresh;
-    context = Open(VariantUnderTest(), fresh.options());
-    Check(kiln_post_prepare(context.get(), kN, nullptr));
-    Inject({.kind = Fault::Kind::kWrongLane, .lane = lane, .lanes = wave});
-    const auto lap = [&] {
-      for (uint64_t waves = 0; waves < 128; waves += 2) Hashes(context.get(), kN, 2 * wave);
-    };
-    BOOST_CHECK_THROW(lap(), Failure);
-    Inject({});
-    context.reset();
-  }
-}
-
-BOOST_AUTO_TEST_CASE(on_a_real_cards_geometry_twins_alone_cover_every_lane_within_the_budget) {
-  const uint64_t lanes = CardPlan().wave();
-  for (const uint64_t count :
-       {lanes / 3, lanes * 7 / 10, lanes, lanes + 1, lanes * 7 / 2, 8 * lanes}) {
-    post::Twins twins(CardPlan());
-    const uint64_t used = std::min(count, lanes);
-    std::set<uint64_t> covered;
-    for (uint64_t waves = 0; waves < 128 && covered.size() < used;
-         waves += DivideUp(count, lanes)) {
-      const std::vector<uint64_t> repeated = twins.Choose(count, used, count);
-      BOOST_TEST(RoundUp(count + repeated.size(), 32) <= std::max(lanes, count + (count / 10)));
-      BOOST_TEST(!twins.is_overdue());
-      for (size_t i = 0; i < repeated.size(); ++i) {
-        if (repeated[i] != (count + i) % lanes) covered.insert(repeated[i]);
-      }
-    }
-    BOOST_TEST(covered.size() == used, count << " labels a call");
+    BOOST_TEST(LanesComputedFor(waves * wave) == (waves + 1) * wave, waves << " waves");
   }
 }
 
@@ -127,9 +85,9 @@ BOOST_FIXTURE_TEST_CASE(a_card_far_below_its_tuned_rate_says_so_and_shrinks, Tem
   const std::string cache = root.string();
   options.cache_dir = cache.c_str();
   const UniqueContext context = Open(VariantUnderTest(), options);
-  const post::Planner planner(context->shared->provider(), 0);
+  const post::Planner planner(ContextOf(context.get()).provider(), 0);
   const post::Plan plan = planner.Default(*post::ShapeNamed("lane"), 4);
-  post::StoreTuning(*context->shared, planner,
+  post::StoreTuning(ContextOf(context.get()), planner,
                     {.best = plan, .labels_per_second = 1e12, .is_finished = true});
   constexpr uint64_t kCount = 500'000;
   BOOST_TEST((Hashes(context.get(), 4, kCount) == HostHashes(4, kCount)));
@@ -142,7 +100,7 @@ BOOST_FIXTURE_TEST_CASE(a_search_that_is_cut_short_is_stored_as_such_and_goes_on
   const std::string cache = root.string();
   options.cache_dir = cache.c_str();
   const UniqueContext handle = Open(VariantUnderTest(), options);
-  const Context& context = *handle->shared;
+  const Context& context = ContextOf(handle.get());
   const post::Planner planner(context.provider(), 0);
   post::Starter starter(context);
   const Control control;

@@ -126,6 +126,23 @@ BOOST_AUTO_TEST_CASE(even_a_short_call_checks_the_lanes_that_it_used) {
   BOOST_TEST(result.computed == 0U);
 }
 
+BOOST_AUTO_TEST_CASE(a_lane_that_goes_bad_spoils_no_call_of_any_length) {
+  const uint64_t wave = plan.labels_in_flight;
+  for (const uint64_t labels_of_call : {wave / 2, (wave / 2) + 1, wave, wave + 1, 9 * wave}) {
+    const uint64_t lanes = std::min(labels_of_call, wave);
+    for (const uint64_t lane : {uint64_t{0}, lanes / 2, lanes - 1}) {
+      Inject({});
+      context = Open(VariantUnderTest());
+      Check(kiln_post_prepare(context.get(), kN, nullptr));
+      Inject({.kind = Fault::Kind::kWrongLane, .lane = lane, .lanes = wave});
+      BOOST_TEST(kiln_post_range(context.get(), &request, 0, labels_of_call - 1, &result) ==
+                     KILN_ERROR_DEVICE,
+                 labels_of_call << " labels, lane " << lane);
+      BOOST_TEST(result.computed == 0U);
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_lane_that_fails_until_it_is_noticed_is_made_good) {
   bool was_noticed = false;
   auto options = Sized<kiln_context_options>();
@@ -231,6 +248,26 @@ BOOST_AUTO_TEST_CASE(one_stuck_bit_at_the_far_end_is_found_before_use_and_mid_jo
                    "its memory does not keep");
     BOOST_TEST(result.computed == (first_batch == 0 ? 0 : 130 * plan.labels_in_flight));
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_bit_that_sticks_is_found_by_a_call_of_two_waves) {
+  count = 2 * plan.labels_in_flight;
+  EXPECT_FAILURE(Run({.kind = Kind::kStuckBit, .first_batch = 1}), KILN_ERROR_DEVICE,
+                 "its memory does not keep");
+  BOOST_TEST(result.computed == 0U);
+}
+
+// Each trial of a challenger begins with a first audit, as the start does.
+BOOST_AUTO_TEST_CASE(a_wrong_answer_while_tuning_counts_against_the_device) {
+  auto options = log.options();
+  options.log = [](void* /*user_data*/, int32_t /*level*/, const char* message) {
+    if (std::string_view(message).starts_with("trial:")) Inject({.kind = Kind::kWrongBatch});
+  };
+  options.cache_dir = "";
+  context = Open("lane", options);
+  EXPECT_FAILURE(kiln_post_tune(context.get(), kN, nullptr, nullptr), KILN_ERROR_DEVICE,
+                 "no longer used");
+  BOOST_TEST(FaultsInjected() == 3U);
 }
 
 BOOST_AUTO_TEST_CASE(a_shape_that_does_not_build_gives_way_to_the_next) {

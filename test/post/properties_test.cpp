@@ -3,6 +3,7 @@
 #include "post/checks/checked_engine.hpp"
 #include "post/plan/program_order.hpp"
 #include "post/reference.hpp"
+#include "runtime/lineup.hpp"
 #include "support/support.hpp"
 
 using namespace kiln;
@@ -130,34 +131,34 @@ BOOST_AUTO_TEST_SUITE(post_geometry)
 
 BOOST_AUTO_TEST_CASE(prefetches_gaps_and_launch_lengths_do_not_change_labels) {
   const UniqueContext context = Open(VariantUnderTest());
-  post::Plan plan = DefaultPlan(*context->shared, 8);
+  post::Plan plan = DefaultPlan(ContextOf(context.get()), 8);
   plan.groups = 2;
   if (plan.shape->kind == post::ShapeKind::kCpu) {
     for (const uint32_t stages : {1U, 2U}) {
       plan.prefetch_stages = stages;
-      ExpectRightLabels(*context->shared, plan);
+      ExpectRightLabels(ContextOf(context.get()), plan);
     }
     return;
   }
   for (const auto& [gap, steps] : {std::pair{1U, 8U}, {2U, 2U}, {3U, 4U}, {4U, 4U}, {7U, 8U}}) {
     plan.gap = gap;
     plan.steps_per_launch = steps;
-    ExpectRightLabels(*context->shared, plan);
+    ExpectRightLabels(ContextOf(context.get()), plan);
   }
 }
 
 BOOST_AUTO_TEST_CASE(the_largest_group_that_the_device_allows) {
   const UniqueContext context = Open(VariantUnderTest());
-  post::Plan plan = DefaultPlan(*context->shared, 2);
+  post::Plan plan = DefaultPlan(ContextOf(context.get()), 2);
   plan.groups = 1;
   if (plan.shape->kind == post::ShapeKind::kCpu) {
     plan.interleave = 5;
     plan.sets = 2;
   } else {
     plan.group_size = 256;
-    while (!post::Planner(context->shared->provider(), 0).Fit(plan)) plan.group_size /= 2;
+    while (!post::Planner(ContextOf(context.get()).provider(), 0).Fit(plan)) plan.group_size /= 2;
   }
-  ExpectRightLabels(*context->shared, plan);
+  ExpectRightLabels(ContextOf(context.get()), plan);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -49,6 +49,20 @@ def test_providers_end_with_the_host():
             kiln.Context(mistake)
 
 
+def test_a_provider_that_cannot_build_gives_way_unless_it_was_named_by_id(tmp_path):
+    program = (
+        "import sys, kiln_compute as kiln\n"
+        "context = kiln.Context({})\n"
+        "print(kiln.scan.Scanner(['a+b'], context=context).scan(['aab', 'b']).T, context.is_host)"
+    )
+    no_linker = {"PATH": str(tmp_path), "POCL_CACHE_DIR": str(tmp_path)}
+    for name in ("", "'cpu'"):
+        result = run_python(program.format(name), **no_linker)
+        assert result.stdout == "[[ True False]] True\n", result.stderr
+        assert "KilnWarning" in result.stderr
+    assert "DeviceError" in run_python(program.format(0), **no_linker).stderr
+
+
 def test_importing_and_the_host_load_neither_a_driver_nor_torch():
     result = run_python(
         "import sys, kiln_compute as kiln\n"

@@ -1,6 +1,6 @@
 #include "core/abi.hpp"
 #include "families.hpp"
-#include "runtime/context.hpp"
+#include "runtime/lineup.hpp"
 #include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/support.hpp"
@@ -59,7 +59,7 @@ BOOST_AUTO_TEST_CASE(the_device_is_blamed_when_no_program_is_right) {
   const UniqueContext context = Open("");
   EXPECT_FAILURE(kiln_post_prepare(context.get(), 4, nullptr), KILN_ERROR_DEVICE, "no longer used");
   for (const Family* family : Families()) {
-    BOOST_CHECK_EXCEPTION(TestThoroughly(*Open("")->shared, *family), Failure,
+    BOOST_CHECK_EXCEPTION(TestThoroughly(ContextOf(Open("").get()), *family), Failure,
                           [](const Failure& f) { return f.status() == KILN_ERROR_DEVICE; });
   }
 }
@@ -69,8 +69,8 @@ BOOST_AUTO_TEST_CASE(a_passing_fault_costs_no_fast_path_but_fails_the_self_test)
     Log log;
     const UniqueContext context = Open("", log.options());
     BreakDown({.kind = Breakdown::Kind::kSkipped, .strikes = 1});
-    EXPECT_FAILURE(Guard([&] { TestThoroughly(*context->shared, *family); }), KILN_ERROR_DEVICE,
-                   "now and then");
+    EXPECT_FAILURE(Guard([&] { TestThoroughly(ContextOf(context.get()), *family); }),
+                   KILN_ERROR_DEVICE, "now and then");
     BOOST_TEST(log.text().find("-DPLAIN") == std::string::npos);
   }
   BreakDown({});
@@ -96,7 +96,7 @@ BOOST_FIXTURE_TEST_CASE(a_plan_that_was_tuned_on_a_fallback_is_not_kept, Tempora
 
 BOOST_AUTO_TEST_CASE(only_known_variants_have_a_plain_form) {
   for (const char* known : {"plain", "cpu-plain", "quad-plain"}) {
-    BOOST_TEST(Open(known)->shared->variant().Text() == known);
+    BOOST_TEST(ContextOf(Open(known).get()).variant().Text() == known);
   }
   BOOST_CHECK_THROW(Open("rows9-plain"), Failure);
   BOOST_CHECK_THROW(Open("plain-plain"), Failure);

@@ -1,5 +1,4 @@
 // Work that never completes. A wait without an end shows as the suite's timeout.
-#include "kiln/trace.h"
 #include "runtime/workloads.hpp"
 #include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
@@ -50,28 +49,15 @@ BOOST_AUTO_TEST_CASE(every_family_gives_the_device_up_and_its_handles_can_be_des
   });
 }
 
-BOOST_AUTO_TEST_CASE(no_transfer_needs_the_callers_records_after_a_hang) {
-  // Few records go through staging memory, and many are written directly.
-  for (const uint64_t rows : {100U, 100'000U}) {
-    const UniqueContext context = Open("gpu");  // The CPU shape copies the records itself.
-    const std::vector<kiln_felt> records(3 * rows, 1);
-    std::vector<kiln_felt> trace(2 * records.size());  // With room for padding rows.
-    auto request = Sized<kiln_trace_request>();
-    request.chip = KILN_CHIP_BASE_ALU;
-    request.trace = KILN_TRACE_MAIN;
-    request.count = rows;
-    request.records = records.data();
-    request.output = trace.data();
-    request.output_words = trace.size();
-    Check(kiln_trace_generate(context.get(), &request, nullptr));
-
-    const Setting limit(kTimeout, "1");
-    BreakDown({.kind = Breakdown::Kind::kHung});
-    EXPECT_FAILURE(kiln_trace_generate(context.get(), &request, nullptr), KILN_ERROR_DEVICE,
-                   "did not finish in");
-    BreakDown({});
-    BOOST_TEST(std::ranges::count(UnawaitedWrites(), records.data()) == 0, rows << " rows");
-  }
+BOOST_AUTO_TEST_CASE(kilns_own_work_has_its_limit_on_a_shared_queue_too) {
+  const UniqueContext context = Open("cpu");
+  _cl_command_queue* queue = nullptr;
+  Check(kiln_context_get_queue(context.get(), &queue));
+  const Round round = Training(context.get());
+  round(0);
+  const Setting limit(kTimeout, "1");
+  BreakDown({.kind = Breakdown::Kind::kHung});
+  ExpectFailure(round, "did not finish in");
 }
 
 BOOST_AUTO_TEST_CASE(labels_go_on_after_one_hang) {

@@ -6,6 +6,7 @@
 #include "kiln/opencl.h"
 #include "kiln/trace.h"
 #include "shims/opencl_faults.hpp"
+#include "support/setting.hpp"
 #include "support/support.hpp"
 
 using namespace kiln;
@@ -66,6 +67,32 @@ BOOST_AUTO_TEST_CASE(kilns_work_runs_in_order_with_the_clients) {
   clEnqueueReadBuffer(queue.get(), memory.get(), CL_TRUE, 0, 16, values.data(), 0, nullptr,
                       nullptr);
   BOOST_TEST(values == std::vector<float>({3, 6, 6, 3}));
+}
+
+BOOST_AUTO_TEST_CASE(the_time_of_the_clients_work_does_not_count) {
+  const Memory memory = Allocate(CL_MEM_READ_WRITE);
+  const UniqueBuffer buffer = Wrap(memory);
+  const kiln_optim_array array{buffer.get(), 0, 1, KILN_FLOAT32, 0};
+  WriteBuffer(buffer.get(), std::span<const float>(std::array{1.0F}));
+  Check(kiln_optim_scale(context.get(), &array, 1, 2));
+  Check(kiln_context_finish(context.get()));
+  const Setting limit("KILN_DEVICE_TIMEOUT", "1");
+  // It comes before Kiln's work, and then after it.
+  for (const bool is_first : {true, false}) {
+    cl_event peers = clCreateUserEvent(own.get(), nullptr);
+    const std::jthread slow_peers([&] {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+      clSetUserEventStatus(peers, CL_COMPLETE);
+      clReleaseEvent(peers);
+    });
+    if (is_first) clEnqueueMarkerWithWaitList(queue.get(), 1, &peers, nullptr);
+    Check(kiln_optim_scale(context.get(), &array, 1, 2));
+    if (!is_first) clEnqueueMarkerWithWaitList(queue.get(), 1, &peers, nullptr);
+    BOOST_TEST(kiln_context_finish(context.get()) == KILN_OK, kiln_last_error());
+  }
+  float value = 0;
+  ReadBuffer(buffer.get(), std::span(&value, 1));
+  BOOST_TEST(value == 8);
 }
 
 BOOST_AUTO_TEST_CASE(a_read_leaves_its_destination_alone_until_the_clients_upload_is_done) {

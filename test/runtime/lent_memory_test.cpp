@@ -1,5 +1,6 @@
 // A client's host memory, and its CUDA stream and memory.
 #include <numeric>
+#include <thread>
 
 #include "kiln/trace.h"
 #include "runtime/workloads.hpp"
@@ -115,6 +116,29 @@ BOOST_AUTO_TEST_CASE(the_client_is_told_once_the_last_user_has_finished) {
   BOOST_TEST(owner.use_count() == 1);
 }
 
+BOOST_AUTO_TEST_CASE(with_no_owner_whatever_goes_last_waits_for_the_work) {
+  std::vector<float> many(4'000'000, 1);
+  {
+    const UniqueBuffer buffer = WrapHost(context.get(), std::span(many));
+    for (int i = 0; i < 8; ++i) Check(DoubleFloats(context.get(), {buffer.get()}, many.size()));
+  }
+  BOOST_TEST((many.back() == 256 && std::ranges::count(many, 256.0F) == std::ssize(many)));
+
+  // Here the buffers' handles are gone before the step, which queues behind the same work again.
+  size_t next = 0;
+  UniqueOptimizer optimizer = ScatteredOptimizer(context.get(), 1, [&] {
+    return WrapHost(context.get(), std::span(floats).subspan(4 * next++, 4));
+  });
+  const UniqueBuffer other = WrapHost(context.get(), std::span(many));
+  ClipAndStep(optimizer);
+  Check(kiln_context_finish(context.get()));
+  const float before = floats[0];
+  for (int i = 0; i < 8; ++i) Check(DoubleFloats(context.get(), {other.get()}, many.size()));
+  ClipAndStep(optimizer);
+  optimizer.reset();
+  BOOST_TEST(floats[0] < before);
+}
+
 BOOST_AUTO_TEST_CASE(the_callback_may_call_kiln) {
   static int calls = 0;
   const auto release = [](void* same) {
@@ -197,6 +221,27 @@ BOOST_AUTO_TEST_CASE(work_runs_in_order_with_the_clients_and_no_call_waits_for_t
   BOOST_TEST(bits == 0x40c04040U);
   Check(kiln_context_finish(context.get()));
   BOOST_TEST(memory.use_count() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(a_rank_may_wait_for_its_peers_beyond_the_limit) {
+  const Round training = Training(context.get());
+  training(0);
+  const Setting limit("KILN_DEVICE_TIMEOUT", "1");
+  HoldStreamUp();
+  const std::jthread slow_peers([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+    LetStreamRun();
+  });
+  BOOST_CHECK_NO_THROW(training(1));
+}
+
+BOOST_AUTO_TEST_CASE(memory_with_no_owner_may_be_freed_right_after_its_buffer) {
+  {
+    const std::shared_ptr<char> memory = NewCudaMemory(4);
+    const UniqueBuffer buffer = WrapCuda(context.get(), std::span(memory.get(), 4));
+    Check(DoubleFloats(context.get(), {buffer.get()}, 1));
+  }
+  BOOST_TEST(kiln_context_finish(context.get()) == KILN_OK, kiln_last_error());
 }
 
 BOOST_AUTO_TEST_CASE(kiln_lends_its_own_stream_and_memory) {

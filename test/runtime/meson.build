@@ -1,7 +1,8 @@
 subjects += {'runtime': {
   'sources': [
-    'breakdown_test.cpp', 'cards_test.cpp', 'fallback_test.cpp', 'handles_test.cpp', 'hangs_test.cpp',
-    'interop_test.cpp', 'lent_memory_test.cpp', 'runtime_test.cpp', 'workloads.cpp',
+    'breakdown_test.cpp', 'cache_test.cpp', 'cards_test.cpp', 'fallback_test.cpp', 'handles_test.cpp',
+    'hangs_test.cpp', 'interop_test.cpp', 'late_work_test.cpp', 'lent_memory_test.cpp', 'lineup_test.cpp',
+    'long_work_test.cpp', 'runtime_test.cpp', 'workloads.cpp',
   ],
   'runs': [
     {'suite': 'runtime', 'on': ['cpu', 'cuda']},
@@ -13,6 +14,12 @@ subjects += {'runtime': {
     {'suite': 'host_memory', 'on': ['host', 'cpu']},
     {'suite': 'cuda_stream', 'on': ['cuda'], 'env': no_opencl},
     {'suite': 'hangs', 'on': ['cpu'], 'env': two_devices},
+    {'suite': 'late_launches', 'on': ['cpu']},
+    {'suite': 'late_transfers', 'on': ['gpu'], 'env': discrete},
+    {'suite': 'long_work'},
+    {'suite': 'lineup'},
+    {'suite': 'lineup_of_gpus', 'env': two_devices + {'SHIM_GPU': 'apart'}},
+    {'suite': 'cache_trust', 'driverless': true},
     {'suite': 'cuda_hangs', 'on': ['cuda'], 'env': no_opencl},
     {'suite': 'discrete_card', 'on': ['gpu'], 'env': discrete},
     {'suite': 'discrete_card_families', 'on': ['gpu'], 'env': discrete, 'tier': 'full'},

@@ -18,6 +18,11 @@ std::string LogOfStart(const fs::path& cache) {
   return log.text();
 }
 
+fs::path LargestFile(const fs::path& folder) {
+  return std::ranges::max(SortedEntries(folder), {},
+                          [](auto& path) { return fs::file_size(path); });
+}
+
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(runtime)
@@ -65,7 +70,7 @@ BOOST_AUTO_TEST_CASE(buffers_start_as_zeros_and_keep_what_is_written) {
 BOOST_FIXTURE_TEST_CASE(a_driver_with_a_cache_is_not_asked_for_binaries, TemporaryDirectory) {
   BOOST_TEST(Contains(LogOfStart(root), "compiled a program"));
   BOOST_TEST(Contains(LogOfStart(root), "loaded a cached program"));
-  BOOST_TEST(fs::file_size(*fs::directory_iterator(root)) < kKiB);
+  BOOST_TEST(fs::file_size(LargestFile(root)) < kKiB);
 }
 
 BOOST_FIXTURE_TEST_CASE(programs_are_cached_and_a_corrupt_entry_is_replaced, TemporaryDirectory) {
@@ -73,7 +78,7 @@ BOOST_FIXTURE_TEST_CASE(programs_are_cached_and_a_corrupt_entry_is_replaced, Tem
   const Setting uncached_driver("POCL_KERNEL_CACHE", "0");
   BOOST_TEST(Contains(LogOfStart(root), "compiled a program"));
   BOOST_TEST(Contains(LogOfStart(root), "loaded a cached program"));
-  const fs::path entry = *fs::directory_iterator(root);
+  const fs::path entry = LargestFile(root);
   BOOST_TEST(fs::file_size(entry) > kKiB);
   Overwrite(entry, fs::file_size(entry) / 2, "damage");
   BOOST_TEST(Contains(LogOfStart(root), "ignoring the damaged cache entry"));
@@ -84,7 +89,7 @@ BOOST_FIXTURE_TEST_CASE(programs_are_cached_and_a_corrupt_entry_is_replaced, Tem
 
 BOOST_FIXTURE_TEST_CASE(an_unwritable_cache_is_survived, TemporaryDirectory) {
   WriteFile(root / "file", "not a folder");
-  BOOST_TEST(Contains(LogOfStart(root / "file" / "cache"), "cache not written"));
+  BOOST_TEST(Contains(LogOfStart(root / "file" / "cache"), "cache not used"));
 }
 
 BOOST_AUTO_TEST_CASE(a_failed_build_carries_the_drivers_log) {

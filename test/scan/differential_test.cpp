@@ -1,5 +1,5 @@
 // The engines and the syntax, against RE2.
-#include "runtime/context.hpp"
+#include "runtime/lineup.hpp"
 #include "scan/compile/automaton.hpp"
 #include "scan/compile/size.hpp"
 #include "scan/family.hpp"
@@ -31,7 +31,7 @@ BOOST_AUTO_TEST_SUITE_END()
 BOOST_FIXTURE_TEST_SUITE(scan_known_answers, ScanDevice)
 
 BOOST_AUTO_TEST_CASE(self_test) {
-  BOOST_CHECK_NO_THROW(TestThoroughly(*context->shared, scan::kFamily));
+  BOOST_CHECK_NO_THROW(TestThoroughly(ContextOf(context.get()), scan::kFamily));
 }
 
 BOOST_AUTO_TEST_CASE(the_classic_traps) {

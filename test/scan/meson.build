@@ -1,5 +1,8 @@
 subjects += {'scan': {
-  'sources': ['cache_test.cpp', 'calls_test.cpp', 'differential_test.cpp', 'scanning.cpp', 'utf8_test.cpp'],
+  'sources': [
+    'cache_test.cpp', 'calls_test.cpp', 'differential_test.cpp', 'faults_test.cpp', 'scanning.cpp',
+    'utf8_test.cpp',
+  ],
   'families': ['scan'],
   'runs': [
     {'suite': 'scan_properties', 'on': ['cuda-only', 'cpu-plain', 'gpu-plain'], 'tier': 'long'},
@@ -11,6 +14,7 @@ subjects += {'scan': {
     {'suite': 'scan_refusals', 'driverless': true},
     {'suite': 'scan_limits', 'driverless': true},
     {'suite': 'scan_calls', 'on': usual},
+    {'suite': 'scan_faults', 'on': ['cpu', 'gpu']},
     {'suite': 'scan_residency', 'on': ['cpu', 'gpu']},
   ],
 }}

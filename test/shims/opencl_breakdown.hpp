@@ -5,17 +5,22 @@
 #include <cstdint>
 #include <limits>
 
+struct _cl_command_queue;
+
 namespace kiln::test {
 
 struct Breakdown {
   enum class Kind : uint8_t {
     kNone,
-    kZeros,     // Reads give zeros.
-    kSkipped,   // Launches do nothing.
-    kStale,     // Reads leave their destination as it was.
-    kLost,      // Launches and reads fail.
-    kCutShort,  // Only the first half of a launch's work-groups run.
-    kHung,      // A launch never completes.
+    kZeros,         // Reads give zeros.
+    kSkipped,       // Launches do nothing.
+    kStale,         // Reads leave their destination as it was.
+    kLost,          // Launches and reads fail.
+    kCutShort,      // Only the first half of a launch's work-groups run.
+    kHung,          // A launch never completes.
+    kLostWrite,     // Writes do nothing.
+    kLate,          // A launch, and all behind it, waits for RunLateWork.
+    kLateTransfer,  // So does a read or a write.
   };
 
   Kind kind = Kind::kNone;
@@ -28,7 +33,12 @@ void BreakDown(const Breakdown& breakdown);
 // Since BreakDown.
 uint64_t StrikesSoFar();
 
+// Ends the breakdown, and runs the late work to its end. Returns how many commands had been held.
+uint64_t RunLateWork();
+
 // For the shim's hooks: whether this kind of breakdown strikes the command at hand.
 bool Strikes(Breakdown::Kind kind);
+// Holds back what is queued next, if this kind strikes.
+void DelayIfStruck(Breakdown::Kind kind, _cl_command_queue* queue);
 
 }  // namespace kiln::test

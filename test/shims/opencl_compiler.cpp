@@ -8,6 +8,7 @@
 #include <fstream>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include "shims/next.hpp"
 
@@ -30,10 +31,13 @@ void CrashIfAsked(const std::string& stage, const std::string& options) {
   if (options.find(Variable("SHIM_CRASH_OPTION")) == std::string::npos) return;
   const std::string how = Variable("SHIM_CRASH_BY");
   if (how.empty()) std::abort();
-  if (how == "exit") std::_Exit(1);
+  if (how == "exit") std::exit(1);
+  if (how == "_Exit") std::_Exit(1);
 #ifdef SIGKILL
   if (how == "kill") std::raise(SIGKILL);
 #endif
+  static bool has_waited = false;
+  if (std::exchange(has_waited, true)) return;
   std::ofstream(how).put('\n');
   while (std::filesystem::exists(how)) std::this_thread::sleep_for(std::chrono::milliseconds(2));
 }
@@ -57,6 +61,15 @@ bool CompileAtLaunch(cl_kernel kernel, cl_command_queue queue) {
                         nullptr);
   CrashIfAsked("launch", options.data());
   return Hits(Fault::Kind::kMiscompiled, options.data());
+}
+
+std::optional<cl_uint> BrokenOffLoop(cl_kernel kernel, cl_uint index) {
+  static const std::string turns = Variable("SHIM_LOOP_TURNS");
+  if (turns.empty() || index != 1) return std::nullopt;
+  std::array<char, 64> name{};
+  clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, name.size(), name.data(), nullptr);
+  if (std::string_view(name.data()) != "long_loop") return std::nullopt;
+  return static_cast<cl_uint>(std::stoul(turns));
 }
 
 }  // namespace kiln::test

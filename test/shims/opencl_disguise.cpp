@@ -84,6 +84,10 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capa
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t capacity, void* to,
                        size_t* size) {
   constexpr cl_device_info kUuid = 0x106A;
+  if (name == CL_DEVICE_VERSION && std::getenv("SHIM_OLD_DEVICE") != nullptr) {
+    static auto* const first = device;
+    if (device == first) return Answer("OpenCL 1.1", capacity, to, size);
+  }
   const char* const gpu = std::getenv("SHIM_GPU");
   if (gpu != nullptr && name == CL_DEVICE_TYPE) {
     return Answer(cl_device_type{CL_DEVICE_TYPE_GPU}, capacity, to, size);

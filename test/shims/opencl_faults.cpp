@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <map>
@@ -34,7 +35,8 @@ struct State {
   uint64_t batches_begun = 0;
   uint64_t injected = 0;
   Calls calls;
-  std::vector<const void*> unawaited_writes;
+  Spoiler spoil;
+  size_t spoilt_argument = 0;
   std::map<uint32_t, uint64_t> contexts;
 };
 
@@ -83,11 +85,6 @@ void CountBatch() {
   if (unseen_read == nullptr) ++state.calls.dry_starts;
 }
 
-void NoteWrite(const void* from) {
-  const std::scoped_lock lock(state_mutex);
-  state.unawaited_writes.push_back(from);
-}
-
 // It waits for an event that nobody sets, and so does all that follows it in the queue.
 cl_int EnqueueEndlessWork(cl_command_queue queue, cl_event* event) {
   cl_context context = nullptr;
@@ -107,6 +104,19 @@ void SpoilState(cl_command_queue queue, cl_mem buffer, const Fault& fault) {
   NEXT(clEnqueueWriteBuffer)(queue, buffer, CL_TRUE, 0, size, bytes.data(), 0, nullptr, nullptr);
 }
 
+void AfterChosenKernel(cl_command_queue queue) {
+  Count(&Calls::launches_of_kernel);
+  if (!state.spoil) return;
+  cl_mem buffer = arguments.at(state.spoilt_argument);
+  size_t size = 0;
+  clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr);
+  std::vector<uint32_t> words(size / 4);
+  size = 4 * words.size();
+  NEXT(clEnqueueReadBuffer)(queue, buffer, CL_TRUE, 0, size, words.data(), 0, nullptr, nullptr);
+  state.spoil(words, std::bit_cast<std::array<uint64_t, 8>>(arguments));
+  NEXT(clEnqueueWriteBuffer)(queue, buffer, CL_TRUE, 0, size, words.data(), 0, nullptr, nullptr);
+}
+
 void ClearLastBit(cl_command_queue queue, cl_mem buffer) {
   size_t size = 0;
   clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr);
@@ -124,6 +134,14 @@ void Inject(const Fault& fault) {
   state.fault = fault;
 }
 
+void CountLaunchesOf(const char* kernel) { Inject({.kernel = kernel}); }
+
+void SpoilAfter(const char* kernel, size_t argument, Spoiler spoil) {
+  CountLaunchesOf(kernel);
+  state.spoil = std::move(spoil);
+  state.spoilt_argument = argument;
+}
+
 Fault InjectedFault() {
   const std::scoped_lock lock(state_mutex);
   return state.fault;
@@ -138,11 +156,6 @@ void FailLaunches(int code) {
 Calls CallsSeen() {
   const std::scoped_lock lock(state_mutex);
   return state.calls;
-}
-
-std::vector<const void*> UnawaitedWrites() {
-  const std::scoped_lock lock(state_mutex);
-  return state.unawaited_writes;
 }
 
 uint64_t FaultsInjected() {
@@ -194,10 +207,7 @@ cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t capacity, void*
   const cl_int result = next(event, name, capacity, to, size);
   const std::scoped_lock lock(state_mutex);
   if (name != CL_EVENT_COMMAND_EXECUTION_STATUS || to == nullptr) return result;
-  if (*static_cast<cl_int*>(to) == CL_COMPLETE) {
-    if (event == unseen_read) unseen_read = nullptr;
-    state.unawaited_writes.clear();
-  }
+  if (*static_cast<cl_int*>(to) == CL_COMPLETE && event == unseen_read) unseen_read = nullptr;
   cl_command_type type = 0;
   next(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, nullptr);
   if (state.fault.kind == Kind::kKilled && type == CL_COMMAND_NDRANGE_KERNEL) {
@@ -217,7 +227,8 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* 
   if (index < arguments.size() && size == sizeof(cl_mem)) {
     arguments.at(index) = *static_cast<const cl_mem*>(value);
   }
-  return next(kernel, index, size, value);
+  const std::optional<cl_uint> turns = BrokenOffLoop(kernel, index);
+  return next(kernel, index, size, turns ? &*turns : value);
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
@@ -228,6 +239,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   if (CompileAtLaunch(kernel, queue)) return CL_SUCCESS;
   if (Strikes(Breakdown::Kind::kLost)) return CL_DEVICE_NOT_AVAILABLE;
   if (Strikes(Breakdown::Kind::kHung)) return EnqueueEndlessWork(queue, event);
+  DelayIfStruck(Breakdown::Kind::kLate, queue);
   const size_t items =
       Strikes(Breakdown::Kind::kCutShort) ? *global / *local / 2 * *local : *global;
   if (items == 0 || Strikes(Breakdown::Kind::kSkipped)) {
@@ -253,8 +265,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
       SpoilState(queue, arguments[1], fault);
     }
   }
-  return NEXT(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, &items, local, waits,
-                                      wait_list, event);
+  const cl_int result = NEXT(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, &items,
+                                                     local, waits, wait_list, event);
+  if (name == injected.kernel) AfterChosenKernel(queue);
+  return result;
 }
 
 cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
@@ -264,7 +278,8 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
   constexpr size_t kKeyBytes = 64;
   Active(queue, size > kKeyBytes);
   if (size > kKeyBytes) CountBatch();
-  NoteWrite(from);
+  if (Strikes(Breakdown::Kind::kLostWrite)) return CL_SUCCESS;
+  DelayIfStruck(Breakdown::Kind::kLateTransfer, queue);
   return NEXT(clEnqueueWriteBuffer)(queue, buffer, blocking, offset, size, from, waits, wait_list,
                                     event);
 }
@@ -275,6 +290,7 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
   Count(&Calls::reads);
   if (Strikes(Breakdown::Kind::kLost)) return CL_DEVICE_NOT_AVAILABLE;
   if (Strikes(Breakdown::Kind::kStale)) return CL_SUCCESS;
+  DelayIfStruck(Breakdown::Kind::kLateTransfer, queue);
   if (Active(queue, false).kind == Kind::kZeros || Strikes(Breakdown::Kind::kZeros)) {
     std::memset(to, 0, size);
     return CL_SUCCESS;

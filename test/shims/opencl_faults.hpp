@@ -3,8 +3,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <limits>
-#include <vector>
+#include <span>
 
 namespace kiln::test {
 
@@ -46,8 +47,16 @@ Fault InjectedFault();
 // Every launch from now on, of any family.
 void FailLaunches(int code);
 
+// Until the next Inject, `spoil` changes the buffer that is this argument of this kernel, after
+// each launch. It is also given those of the first arguments that have 64 bits.
+using Spoiler = std::function<void(std::span<uint32_t> words, std::span<const uint64_t> arguments)>;
+void SpoilAfter(const char* kernel, size_t argument, Spoiler spoil);
+// As Inject with no fault, and it counts this kernel's launches too.
+void CountLaunchesOf(const char* kernel);
+
 struct Calls {
   uint64_t launches = 0;
+  uint64_t launches_of_kernel = 0;
   uint64_t reads = 0;
   uint64_t labels = 0;      // Lanes that the label kernels were given, padding included.
   uint64_t batches = 0;     // Of labels.
@@ -58,8 +67,6 @@ struct Calls {
 
 // Since Inject.
 Calls CallsSeen();
-// The host's addresses that writes have named since the library last saw any work complete.
-std::vector<const void*> UnawaitedWrites();
 uint64_t FaultsInjected();
 uint64_t ContextsOpened(uint32_t device);
 

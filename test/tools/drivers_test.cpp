@@ -75,6 +75,23 @@ BOOST_AUTO_TEST_CASE(a_driver_that_crashes_on_everything_gives_way_to_another_pr
   BOOST_TEST(scan.out == "-\t1\n", scan.err);
 }
 
+BOOST_AUTO_TEST_CASE(a_driver_that_exits_does_not_choose_the_status) {
+  WriteFile(root / "rules", "needle\n");
+  WriteFile(root / "config.toml", "[[rules]]\nid = 'a'\nregex = 'needle'\n");
+  for (const std::string call : {"exit", "_Exit"}) {
+    const auto status = [&](const char* tool, const Words& arguments) {
+      fs::remove_all(root / "cache");
+      const Words crash = Environment({"SHIM_CRASH=build", "SHIM_CRASH_BY=" + call});
+      const Exit exit = Run(tool, arguments, crash, "a needle");
+      BOOST_TEST(Contains(exit.err, "ended the process before the work was done"));
+      return exit.status;
+    };
+    BOOST_TEST(status("kiln-scan", {"--rules", root / "rules"}) == 2);
+    BOOST_TEST(status("kiln-secrets", {"--config", root / "config.toml", "-"}) == 2);
+    BOOST_TEST(status("kiln-post", InitCommand()) == 3);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(the_other_families_survive_too) {
   const Words crash = Environment({"SHIM_CRASH=launch", "SHIM_CRASH_OPTION=VECTORS -DGROUP=1"});
   BOOST_TEST(Run("kiln-info", {"--self-test"}, crash).status == -SIGABRT);
@@ -120,12 +137,44 @@ BOOST_AUTO_TEST_SUITE_END()
 BOOST_FIXTURE_TEST_SUITE(driver_obstacles, Machine)
 
 BOOST_AUTO_TEST_CASE(a_missing_linker_is_named_unless_nothing_needs_linking) {
-  const Exit exit = Start({"PATH=/none", "POCL_CACHE_DIR=" + (root / "pocl").string()});
+  const Words no_linker{"PATH=/none", "POCL_CACHE_DIR=" + (root / "pocl").string()};
+  const Exit exit = Start(no_linker, {"--provider=0"});
   BOOST_TEST(exit.status == 1);
   BOOST_TEST(Contains(exit.err, "binutils"));
   BOOST_TEST(!Mentions(exit.err, "trying another kernel"));
+  BOOST_TEST(Contains(Complete(no_linker), "Going on with provider 1"));
+  WriteFile(root / "config.toml", "[[rules]]\nid = 'a'\nregex = 'needle'\n");
+  const Words secrets{"--config", root / "config.toml", "-"};
+  BOOST_TEST(Run("kiln-secrets", secrets, Environment(no_linker), "a needle").status == 1);
   Complete();
   BOOST_TEST(!Mentions(Complete({"PATH=/none"}), "kiln: warning"));
+}
+
+BOOST_AUTO_TEST_CASE(a_driver_that_breaks_off_loops_is_refused_every_time) {
+  const Words short_loops{"SHIM_LOOP_TURNS=65535"};
+  WriteFile(root / "rules", "needle\n");
+  const Words scan{"--rules", root / "rules"};
+  const Exit named =
+      Run("kiln-scan", scan + Words{"--provider=0"}, Environment(short_loops), "needle");
+  BOOST_TEST(named.status == 2);
+  BOOST_TEST(Contains(named.err, "breaks off a loop after 65535 turns"));
+  BOOST_TEST(Run("kiln-scan", scan, Environment(short_loops), "needle").out == "-\t1\n");
+  BOOST_TEST(Contains(Start(short_loops, {"--provider=0"}).err, "breaks off a loop"));
+}
+
+BOOST_AUTO_TEST_CASE(damaged_files_in_pocls_cache_are_named_and_made_anew) {
+  const Words own_cache{"POCL_CACHE_DIR=" + (root / "pocl").string()};
+  Complete(own_cache);
+  WriteFile(root / "pocl" / "AB" / "users.so", "");
+  for (const auto& entry : fs::recursive_directory_iterator(root / "pocl")) {
+    if (entry.path().filename() == "romix.so") fs::resize_file(entry, 0);
+    if (entry.path().filename() == "finish.so") fs::resize_file(entry, entry.file_size() / 2);
+  }
+  BOOST_TEST(Start(own_cache).status == -SIGABRT);
+  const std::string log = Complete(own_cache);
+  BOOST_TEST(Contains(log, "/pocl' had 2 damaged files"));
+  BOOST_TEST((!Mentions(log, "while") && !Mentions(log, "-plain")), log);
+  BOOST_TEST(fs::exists(root / "pocl" / "AB" / "users.so"));
 }
 
 BOOST_AUTO_TEST_CASE(an_unwritable_cache_of_pocls_is_named) {
@@ -137,8 +186,10 @@ BOOST_AUTO_TEST_CASE(an_unwritable_cache_of_pocls_is_named) {
 }
 
 BOOST_AUTO_TEST_CASE(a_limit_on_file_sizes_is_named) {
-  const Exit exit = Run("prlimit", Words{"--fsize=20000", ToolPath("kiln-post")} + InitCommand(),
-                        Environment({"POCL_CACHE_DIR=" + (root / "pocl").string()}));
+  const Exit exit =
+      Run("prlimit",
+          Words{"--fsize=20000", ToolPath("kiln-post")} + InitCommand() + Words{"--provider=0"},
+          Environment({"POCL_CACHE_DIR=" + (root / "pocl").string()}));
   BOOST_TEST(exit.status == 1);
   BOOST_TEST(Contains(exit.err, "ulimit -f"));
 }

@@ -26,6 +26,61 @@ Words Without(Words command, const std::string& flag) {
 
 BOOST_FIXTURE_TEST_SUITE(tool_operator, PostTool)
 
+BOOST_AUTO_TEST_CASE(an_empty_value_is_no_absent_flag) {
+  Init();
+  const Words reset{"-reset",      "-datadir",         path,
+                    "-numUnits=5", "-commitmentAtxId", Hex(commitment_atx_id)};
+  for (const Words& command :
+       {reset + Words{"-fromFile", "", "-toFile", ""}, reset + Words{"-id", ""},
+        reset + Words{"-toFile="}, reset + Words{"-verify="}, reset + Words{"-scryptN", ""},
+        Words{"reset", "--yes", "--datadir", path, "--id", ""},
+        Words{"reset", "--yes", "--datadir=", path},
+        Words{"merge", "--move", "--datadir=", root / "elsewhere", path},
+        Words{"verify", "--repair", "--datadir", path, "--to-file", ""}}) {
+    Expect(Post(command), 2, "empty");
+  }
+  ExpectKnownData();
+}
+
+BOOST_AUTO_TEST_CASE(postclis_numbers_are_those_of_gpus) {
+  const Words init{"-datadir",    path,   "-numUnits=4",      "-labelsPerUnit=64",
+                   "-scryptN=16", "-yes", "-commitmentAtxId", Hex(commitment_atx_id)};
+  Expect(Post(init + Words{"-provider=0"}), 2, "there is no GPU 0");
+  BOOST_TEST(!fs::exists(path));
+  const Words one_is_old = WithTwoGpus() + Words{"SHIM_OLD_DEVICE=1"};
+  const std::string listed = Run("kiln-post", {"-printProviders"}, one_is_old).out;
+  BOOST_TEST((Contains(listed, "ID: (uint32) 1,") && !Contains(listed, "ID: (uint32) 0,")));
+  Expect(Run("kiln-post", init + Words{"-provider=0"}, one_is_old), 2, "Kiln needs 1.2");
+  Expect(Run("kiln-post", init + Words{"-provider=1"}, one_is_old), 0, "using provider 0");
+  // postcli verifies on the CPU, whatever the provider.
+  BOOST_TEST(Post({"-verify", "-datadir", path, "-provider=0"}).status == 0);
+}
+
+BOOST_AUTO_TEST_CASE(verify_tells_unfinished_data_from_damage) {
+  const Words verify{"verify", "--datadir", path, "--percent=100", "--provider=host"};
+  Process job("kiln-post", InitCommand() + Words{"--max-chunk=10"},
+              Preloading("io") + Words{"SHIM_IO_SLOW_MS=50"});
+  WaitUntil([&] { return fs::exists(Metadata()) && State().stored_labels != 0; });
+  job.Signal(SIGSTOP);
+  const Exit running = Post(verify);
+  Expect(running, 1, "is unfinished, and a job is running there");
+  BOOST_TEST(!Matches(running.out + running.err, "missing|short|repair|problem"));
+  const std::string start = ReadFile(File(0)).substr(0, 4);
+  Overwrite(File(0), 0, "junk");
+  Expect(Post(verify), 1, "has 1 problem; once the job");
+  Overwrite(File(0), 0, start);
+  job.Signal(SIGKILL);
+  job.Wait();
+  Expect(Post(verify), 1, "init completes it");
+}
+
+BOOST_AUTO_TEST_CASE(a_warning_from_the_library_takes_the_bar_off_its_line) {
+  const Exit exit = Run("kiln-post", InitCommand() + Words{"--progress=bar", "--max-chunk=500"},
+                        Preloading("opencl") + Words{"SHIM_BREAKDOWN=1:8"});
+  BOOST_TEST(Matches(exit.err, R"(%[^\r\n]*\r\x1b\[Kkiln-post: warning: )"), exit.err);
+  BOOST_TEST(!Matches(exit.err, R"(%[^\r\n]*kiln-post: )"));
+}
+
 BOOST_AUTO_TEST_CASE(a_job_introduces_itself_and_logs_each_finished_file) {
   const Exit exit = Post(InitCommand());
   for (const std::string& part : {std::string("GiB (78.2 KiB) in 5 files"),

@@ -109,7 +109,7 @@ BOOST_AUTO_TEST_CASE(no_mode_touches_the_data_with_fewer_units_or_none) {
   Expect(Post(Postcli() + Words{"-yes", "-reset", "-id", Hex(commitment_atx_id)}), 2, "NodeId");
   Expect(
       Run("kiln-post", Postcli() + Words{"-yes", "-reset", "-datadir="}, {"HOME=" + root.string()}),
-      2, "directory is empty");
+      2, "-datadir is empty");
   ExpectKnownData();
   Expect(Post({"init", "--datadir", path, "--units=4", "--shrink"}), 0, "4 of 4 files complete");
 }
@@ -140,7 +140,8 @@ BOOST_AUTO_TEST_CASE(without_a_driver_the_host_serves_and_a_gpu_is_a_plain_error
 BOOST_AUTO_TEST_CASE(a_failed_build_shows_the_drivers_message) {
   const Words environment =
       Preloading("opencl") + Words{"SHIM_FAULT=build", "KILN_CACHE_DIR=" + root.string()};
-  Expect(Run("kiln-post", InitCommand(), environment), 1, "undeclared_by_the_shim");
+  Expect(Run("kiln-post", InitCommand() + Words{"--provider=0"}, environment), 1,
+         "undeclared_by_the_shim");
   BOOST_TEST(!fs::exists(path));
 }
 

@@ -66,9 +66,10 @@ BOOST_AUTO_TEST_CASE(an_unreadable_file_is_reported_and_the_rest_are_scanned) {
   BOOST_TEST(Contains(exit.err, "/proc/self/mem: "));
   BOOST_TEST(Scan({"--provider=9", "in"}).status == 2);
   BOOST_TEST(Scan({"--jsno", "in"}).status == 2);
-  BOOST_TEST(Run("kiln-scan", {"--rules", "rules", "in"},
-                 Preloading("opencl") + Words{"SHIM_FAULT=build", "KILN_CACHE_DIR=fresh"})
-                 .status == 2);
+  const Words no_compiler =
+      Preloading("opencl") + Words{"SHIM_FAULT=build", "KILN_CACHE_DIR=fresh"};
+  BOOST_TEST(Run("kiln-scan", {"--rules", "rules", "in"}, no_compiler).out == kFound);
+  BOOST_TEST(Run("kiln-scan", {"--rules", "rules", "--provider=0", "in"}, no_compiler).status == 2);
 }
 
 BOOST_AUTO_TEST_CASE(a_device_that_breaks_down_leaves_its_work_to_the_next_provider) {
@@ -137,6 +138,41 @@ BOOST_AUTO_TEST_CASE(bad_rule_files_are_refused_with_their_lines) {
   }
   BOOST_TEST(Contains(Run("kiln-scan", {"--rules", "/dev/zero", "in"}).err, "at most 32.0 MiB"));
   BOOST_TEST(Contains(Run("kiln-scan", {"--rules", "none", "in"}).err, "none: No such file"));
+}
+
+// The expected matches are those of Hyperscan 5.4.
+BOOST_AUTO_TEST_CASE(hyperscans_files_mean_what_they_mean_there) {
+  WriteFile("in/b", "Key/1\x0b\xc3\xa9\xa9\nline$\n");
+  const auto matching = [](const std::string& rules) {
+    std::string ids = WithRules("# A comment.\r\n\r\n" + rules).out;
+    std::erase_if(ids, [](char c) { return c < '0' || c > '9'; });
+    return ids;
+  };
+  BOOST_TEST(matching("1:/key/\n2:/key/1/iH\n3:/y.*l/\n4:/y.*l/s\n5:/^line/\n6:/^line/m") == "246");
+  BOOST_TEST(matching("1:/e[$]$/\n2:/e\\$\\z/\n3:/e\\$\\Z/\n4:/\\Qe$\\E/\n5:/Key/Q") == "134");
+  BOOST_TEST(matching("1:/1\\s/\n2:/1[^\\s]/\n3:/1\\S/\n4:/e.\\v/\n5:/\xc3\xa9{2}/") == "145");
+  BOOST_TEST(matching("1:/\\x0b.\\xa9\\n/\n2:/\\x0b..\\xa9\\n/\n3:/\\x0b\\x{e9}/8") == "23");
+  for (const auto& [rules, message] : std::vector<std::pair<std::string, std::string>>{
+           {"1:/a/\nb\tb", "rules:2: the file is Hyperscan's"},
+           {"1:/a/x", "'x' is no flag"},
+           {"1:/\\w/8W", "the flag W"},
+           {"1:/a/{min_offset=4}", "extended parameters"},
+           {"1://i", "the regex is empty"},
+           {"7:/\\s(?=a)/is", "rule '7', column 3: look-around"}}) {
+    const Exit exit = WithRules(rules);
+    BOOST_TEST((exit.status == 2 && Contains(exit.err, message)), exit.err);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(swapped_columns_are_refused_and_odd_ids_are_not) {
+  for (const char* line : {"tok_[0-9]{4}\ttoken", "tok_\\d+\tAWS key (old)", "(?i)tok\t17",
+                           "tok.*END\tclé", "tok|END\teither"}) {
+    const Exit exit = WithRules(std::string("first\ttok\n") + line);
+    BOOST_TEST((exit.status == 2 && Contains(exit.err, "rules:2: the two columns look swapped")));
+  }
+  for (const char* line : {"[PII] token (old)\ttok", "C++ 2.x?\ttok", "a|b\ttok_\\d"}) {
+    BOOST_TEST(WithRules(line).status == 0, line);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_config_takes_characters_and_other_files_take_bytes) {

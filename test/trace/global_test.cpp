@@ -1,7 +1,7 @@
 #include <cstring>
 #include <random>
 
-#include "runtime/context.hpp"
+#include "runtime/lineup.hpp"
 #include "shims/opencl_faults.hpp"
 #include "trace/family.hpp"
 #include "trace/global/reference.hpp"
@@ -122,7 +122,7 @@ BOOST_AUTO_TEST_CASE(digests) {
 }
 
 BOOST_AUTO_TEST_CASE(self_test) {
-  BOOST_CHECK_NO_THROW(TestThoroughly(*context->shared, trace::kGlobalFamily));
+  BOOST_CHECK_NO_THROW(TestThoroughly(ContextOf(context.get()), trace::kGlobalFamily));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -197,6 +197,38 @@ BOOST_AUTO_TEST_CASE(bad_requests_are_named_and_write_nothing) {
   refused("record 1: the flag is 2",
           [&](R& r) { r.check = 1, r.records = nullptr, r.records_buffer = input.get(); });
   BOOST_TEST(Contents(buffer, kWords) == Felts(kWords, kPoison));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(trace_global_sums, Global)
+
+// The opposite of a point is on the curve too, and all the sums that build on it agree with each
+// other. Only the one step at which it enters is wrong.
+BOOST_AUTO_TEST_CASE(one_wrong_point_anywhere_in_the_tree_is_caught) {
+  constexpr uint64_t kEvents = 1000;
+  constexpr uint64_t kSweepsUp = 9;
+  constexpr uint64_t kSweeps = kSweepsUp + 10;
+  const Felts events = Events(kEvents, 28);
+  for (uint64_t spoilt = 0; spoilt < kSweeps; ++spoilt) {
+    context = Open(VariantUnderTest());
+    const Felts right = InHostMemory(GlobalRequest(kEvents, kEvents), events);
+    uint64_t launches = 0;
+    SpoilAfter("sweep", 0, [&](std::span<uint32_t> work, std::span<const uint64_t> arguments) {
+      using namespace trace::global;
+      // The first of the sums that the launch worked out.
+      const bool is_down = launches >= kSweepsUp;
+      const uint64_t point = is_down ? arguments[1] + 1 : arguments[2];
+      if (launches++ != spoilt) return;
+      for (uint64_t w = kDegree; w < kPointWords; ++w) {
+        uint32_t& word = work[point + (w * kTilePoints)];
+        word = (KILN_TRACE_PRIME - word) % KILN_TRACE_PRIME;
+      }
+    });
+    BOOST_TEST((InHostMemory(GlobalRequest(kEvents, kEvents), events) == right), spoilt);
+    BOOST_TEST(launches == 2 * kSweeps);
+    Inject({});
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

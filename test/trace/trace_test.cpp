@@ -1,7 +1,7 @@
 #include <random>
 
 #include "kiln/trace.h"
-#include "runtime/context.hpp"
+#include "runtime/lineup.hpp"
 #include "shims/opencl_faults.hpp"
 #include "trace/family.hpp"
 #include "trace/tracing.hpp"
@@ -78,7 +78,7 @@ BOOST_AUTO_TEST_CASE(digests) {
 }
 
 BOOST_AUTO_TEST_CASE(self_test) {
-  BOOST_CHECK_NO_THROW(TestThoroughly(*context->shared, trace::kFamily));
+  BOOST_CHECK_NO_THROW(TestThoroughly(ContextOf(context.get()), trace::kFamily));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,11 +1,34 @@
 #include "common/command_line.hpp"
 
 #include <CLI/CLI.hpp>
+#include <span>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 
 namespace kiln::tools {
+namespace {
+
+// As an unset shell variable gives. Taken for an absent flag, it could widen what is deleted. CLI11
+// would even take the word after "--flag=" for the value.
+void RefuseEmptyWords(std::span<char*> words) {
+  for (size_t i = 1; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    const std::string_view before = words[i - 1];
+    if (word == "--") return;
+    if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is empty", Printable(word.substr(0, word.size() - 1)));
+    }
+    if (!word.empty()) continue;
+    if (before.starts_with('-') && before.find('=') == std::string_view::npos) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is empty, or is followed by an empty path",
+           Printable(before));
+    }
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "a path is empty");
+  }
+}
+
+}  // namespace
 
 Option& Option::Required() {
   option_->required();
@@ -69,6 +92,7 @@ void CommandLine::SetFooter(const char* text) { app_->footer(text); }
 void CommandLine::AllowPaths() { app_->allow_extras(); }
 
 bool CommandLine::Parse(int argc, char** argv) {
+  RefuseEmptyWords({argv, static_cast<size_t>(argc)});
   app_->set_version_flag("--version", kiln_version());
   try {
     app_->parse(argc, argv);

@@ -28,7 +28,7 @@ Json ToJson(const kiln_provider_info& provider) {
 }
 
 bool AddSelfTest(Json& provider) {
-  const Context context = OpenContext(provider.at("id"));
+  const Context context = OpenContext(provider.at("id").get<uint32_t>());
   try {
     context.SelfTest();
   } catch (const Failure& failure) {

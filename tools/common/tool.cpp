@@ -1,7 +1,10 @@
 #include "common/tool.hpp"
 
 #include <cstdio>
+#include <mutex>
+#include <utility>
 
+#include "common/exit_guard.hpp"
 #include "core/os/process.hpp"
 #include "core/os/system.hpp"
 #include "core/shortage.hpp"
@@ -11,18 +14,26 @@ namespace {
 
 const char* tool_name = "kiln";
 
+std::mutex standard_error_mutex;  // The library logs from its own threads.
+bool has_progress_line = false;
+
+// What takes it off the screen, after which there is none.
+const char* TakeEraser() { return std::exchange(has_progress_line, false) ? "\r\x1b[K" : ""; }
+
 }  // namespace
 
 int RunTool(const char* name, const std::function<int()>& body, int on_failure) noexcept {
   tool_name = name;
   ReserveStandardStreams();
   PrepareStreams();
+  GuardExit(name, on_failure == kExitFailure ? kExitDriverDeath : on_failure);
   try {
     KeepOutOfUsersCache();
     const int status = body();
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
       Fail(KILN_ERROR_IO, "cannot write to standard output");
     }
+    AllowExit();
     return status;
   } catch (...) {
     const int status = ReportFailure();
@@ -31,6 +42,7 @@ int RunTool(const char* name, const std::function<int()>& body, int on_failure) 
 }
 
 int ReportFailure() noexcept {
+  AllowExit();
   std::fflush(stdout);
   try {
     throw;
@@ -55,7 +67,21 @@ int ReportFailure() noexcept {
 }
 
 void Say(std::string_view message, std::string_view before_name) {
-  std::fputs(fmt::format("{}{}: {}\n", before_name, tool_name, message).c_str(), stderr);
+  const std::scoped_lock lock(standard_error_mutex);
+  std::fputs(fmt::format("{}{}{}: {}\n", TakeEraser(), before_name, tool_name, message).c_str(),
+             stderr);
+}
+
+void ShowProgressLine(std::string_view line) {
+  const std::scoped_lock lock(standard_error_mutex);
+  // The library's own log would not erase it, so then it is left as a whole line.
+  has_progress_line = !LibraryLogs();
+  std::fputs(fmt::format("\r{}\x1b[K{}", line, has_progress_line ? "" : "\n").c_str(), stderr);
+}
+
+void EraseProgressLine() {
+  const std::scoped_lock lock(standard_error_mutex);
+  std::fputs(TakeEraser(), stderr);
 }
 
 }  // namespace kiln::tools

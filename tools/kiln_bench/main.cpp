@@ -99,7 +99,7 @@ int BenchMain(int argc, char** argv) {
   BenchSettings& settings = a.settings;
   if (command == "tune") CompareDrivers(a.providers, settings.memory_limit);
   settings.providers =
-      ParseProviders(a.providers.empty() && command == "tune" ? "all" : a.providers);
+      SelectProviders(a.providers.empty() && command == "tune" ? "all" : a.providers);
   if (a.providers.empty() && broad) {
     settings.providers.resize(kiln_provider_count());
     std::iota(settings.providers.begin(), settings.providers.end(), 0);

@@ -94,19 +94,19 @@ Corpus GeneratedCode(uint64_t size) {
 
 std::vector<Corpus> GeneratedKinds(uint64_t size) {
   constexpr uint64_t kFileSize = 250'000;
-  const auto hex = [](size_t count) { return std::string(count, '%'); };
-  const auto base64 = [](size_t count) { return std::string(count, '~'); };
-  const std::string uuid = hex(8) + "-%%%%-%%%%-%%%%-" + hex(12);
+  const std::string uuid = "%%%%%%%%-%%%%-%%%%-%%%%-%%%%%%%%%%%%";
   const std::vector<std::pair<std::string, std::string>> forms{
-      {"lock file", "\"@-@\": {\n  \"version\": \"#.##.#\",\n  \"integrity\": \"sha512-" +
-                        base64(86) + "==\",\n  \"checksum\": \"" + hex(64) + "\"\n},\n"},
-      {"logs", "192.0.2.## [10:##:##] \"GET /api/v1/@/###### HTTP/1.1\" 200 #### id=" + uuid +
-                   " trace=" + hex(32) + "\n"},
-      {"base64", R"({"image/png": ")" + base64(80'000) + "\"}"},
+      {"lock file", fmt::format("\"@-@\": {{\n  \"version\": \"#.##.#\",\n  \"integrity\": "
+                                "\"sha512-{0:~<86}==\",\n  \"checksum\": \"{0:%<64}\"\n}},\n",
+                                "")},
+      {"logs", fmt::format("192.0.2.## [10:##:##] \"GET /api/v1/@/###### HTTP/1.1\" 200 #### "
+                           "id={} trace={:%<32}\n",
+                           uuid, "")},
+      {"base64", fmt::format(R"({{"image/png": "{:~<80000}"}})", "")},
       {"digits", "################,################,################\n"},
       {"UUIDs", uuid + "\n"},
-      {"hex", hex(1000)},
-      {"base64 of zeros", std::string(4000, 'A') + base64(400)}};
+      {"hex", std::string(1000, '%')},
+      {"base64 of zeros", fmt::format("{0:A<4000}{0:~<400}", "")}};
   Writer writer(3);
   std::vector<Corpus> kinds{Repeat("binary", size, kFileSize, [&] { return writer.Binary(); })};
   for (const auto& form : forms) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "common/json.hpp"
+#include "common/tool.hpp"
 #include "core/os/process.hpp"
 
 namespace kiln::tools {
@@ -67,7 +68,8 @@ std::string Figures(const kiln_postdata_progress& progress) {
 }
 
 Display::Display(ProgressStyle style, std::optional<int> rank) : style_(style), rank_(rank) {
-  if (style_ == ProgressStyle::kAuto && TerminalColumns()) style_ = ProgressStyle::kBar;
+  if (style_ == ProgressStyle::kAuto && TerminalColumns() && !LibraryLogs())
+    style_ = ProgressStyle::kBar;
   if (rank_ && is_talkative()) style_ = ProgressStyle::kAuto;
   if (style_ == ProgressStyle::kAuto) {
     journal_.emplace(WithRank("starting; the first run on a device compiles its kernels"));
@@ -85,8 +87,7 @@ void Display::Show(const kiln_postdata_progress& progress) {
                {"seconds_left", progress.seconds_left >= 0 ? Json(progress.seconds_left) : Json()}},
               rank_);
   } else if (style_ == ProgressStyle::kBar) {
-    std::fputs(fmt::format("\r{}\x1b[K", Bar(progress)).c_str(), stderr);
-    bar_is_shown_ = true;
+    ShowProgressLine(Bar(progress));
   } else if (journal_) {
     latest_figures_ = Figures(progress);
     journal_->SetState(WithRank(LogLine(progress)), progress.labels_per_second > 0);
@@ -175,7 +176,7 @@ void Display::PrintText(std::string_view line) {
 }
 
 void Display::Flush() {
-  if (std::exchange(bar_is_shown_, false)) std::fputs("\r\x1b[K", stderr);
+  EraseProgressLine();
   if (!run_) return;
   const bool is_single = run_->first_name == run_->last_name;
   std::printf("%s%s%s: %s\n", run_->first_name.c_str(), is_single ? "" : " to ",

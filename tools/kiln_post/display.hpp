@@ -50,7 +50,6 @@ class Display {
 
   ProgressStyle style_;
   std::optional<int> rank_;
-  bool bar_is_shown_ = false;
   bool has_findings_ = false;
   std::optional<Run> run_;
   std::string latest_figures_;

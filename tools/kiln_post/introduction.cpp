@@ -44,9 +44,21 @@ void DescribeJob(const Arguments& arguments, const kiln_postdata_outline& outlin
   display.Notice("commitment ATX id: " + hex(outline.commitment_atx_id));
 }
 
+// A line for each reason why a device is absent, with its remedy. It leaves out the vendors that
+// show no sign of being there.
+std::string ExplainAbsences() {
+  std::string lines;
+  for (const kiln_unavailable_info& absent : UnavailableProviders()) {
+    if (std::string_view(absent.reason).starts_with("no driver ")) continue;
+    lines +=
+        "\n  " + Printable(fmt::format("{}: {}; {}", absent.name, absent.reason, absent.remedy));
+  }
+  return lines;
+}
+
 std::string WhyNoGpu(const Arguments& arguments) {
   if (Gpus().empty()) {
-    return "no driver reports one; kiln-info says what to install" + ExplainAbsences(false);
+    return "no driver reports one; kiln-info says what to install" + ExplainAbsences();
   }
   return fmt::format("the provider is {}; --provider gpu takes every GPU",
                      Quote(arguments.providers));

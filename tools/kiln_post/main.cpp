@@ -99,11 +99,7 @@ int PostMain(int argc, char** argv) {
       Display display(arguments->progress, std::nullopt);
       if (arguments->command == Command::kInit)
         CompareDrivers(arguments->providers, arguments->memory_limit);
-      OnSurvivingProvider(arguments->providers, [&](const std::string& providers) {
-        Arguments chosen = *arguments;
-        chosen.providers = providers;
-        Compute(chosen, display);
-      });
+      Compute(*arguments, display);
     } catch (const Failure& failure) {
       if (failure.status() != KILN_ERROR_CANCELLED) throw;
       Say("interrupted; run the command again to continue");

@@ -1,13 +1,14 @@
 // postcli's command line: Go's flag syntax, its printing modes and its confirmations.
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <ctime>
 #include <map>
 #include <set>
 
 #include "common/tool.hpp"
+#include "compat/gpu_numbers.hpp"
 #include "core/os/process.hpp"
+#include "core/os/system.hpp"
 #include "kiln/postdata.h"
 #include "kiln_post/arguments.hpp"
 
@@ -72,6 +73,8 @@ class GoFlags {
       } else {
         Fail(KILN_ERROR_INVALID_ARGUMENT, "-{} needs a value", name);
       }
+      // As an unset shell variable gives. Taken for an absent flag, it could widen a -reset.
+      if (values_[name].empty()) Fail(KILN_ERROR_INVALID_ARGUMENT, "-{} is empty", name);
     }
   }
 
@@ -89,7 +92,7 @@ class GoFlags {
   }
 
   void Read(const std::string& name, auto& target, const auto& parse) const {
-    if (!Text(name).empty()) target = parse("-" + name, Text(name));
+    if (Has(name)) target = parse("-" + name, Text(name));
   }
 
  private:
@@ -99,10 +102,9 @@ class GoFlags {
 Arguments Translate(const GoFlags& flags) {
   Arguments a;
   a.postcli = true;
-  const char* const home = std::getenv("HOME");
+  const std::string home = Environment("HOME");
   a.datadir = flags.Text("datadir");
-  // An empty value, as from an unset shell variable, must not mean the default directory.
-  if (!flags.Has("datadir") && home != nullptr) a.datadir = std::string(home) + "/post/data";
+  if (!flags.Has("datadir") && !home.empty()) a.datadir = home + "/post/data";
   a.providers = flags.Text("provider");
   flags.Read("id", a.id, ParseId);
   flags.Read("commitmentAtxId", a.commitment_atx_id, ParseId);
@@ -127,6 +129,23 @@ Arguments Translate(const GoFlags& flags) {
   return a;
 }
 
+compat::GpuNumbers PostcliGpus() {
+  return compat::GpuNumbers([](const std::string& complaint) { Say("warning: " + complaint); });
+}
+
+// A number is postcli's: that of a GPU, or of the CPU. postcli needs the GPU only to initialise.
+std::string KilnsNameFor(const std::string& provider, Command command) {
+  if (provider.empty() || provider[0] < '0' || provider[0] > '9') return provider;
+  const auto number = static_cast<uint32_t>(ParseNumber("-provider", provider, 0, UINT32_MAX));
+  if (number == compat::kCpuNumber) return "cpu";
+  try {
+    return std::to_string(PostcliGpus().ProviderOf(number));
+  } catch (const Failure&) {
+    if (command == Command::kInit) throw;
+    return "cpu";
+  }
+}
+
 // In the layout of Go's spew, which scripts parse.
 void PrintProviders() {
   std::vector<std::string> entries;
@@ -137,11 +156,9 @@ void PrintProviders() {
                     "  DeviceType: (postrs.DeviceClass) {}\n }}",
                     id, model.size(), model, type));
   };
-  const std::vector<kiln_provider_info> providers = Providers();
-  for (const kiln_provider_info& provider : providers) {
-    if (provider.type == KILN_TYPE_GPU) add(provider.id, "GPU", provider.name);
-  }
-  add(kPostcliCpu, "CPU", providers.at(ParseProviders("cpu").front()).name);
+  const compat::GpuNumbers gpus = PostcliGpus();
+  for (const auto& [number, gpu] : gpus.usable()) add(number, "GPU", gpu.name);
+  add(compat::kCpuNumber, "CPU", Providers().at(SelectProviders("cpu").front()).name);
   fmt::print("([]postrs.Provider) (len={0} cap={0}) {{\n", entries.size());
   for (const std::string& entry : entries) {
     fmt::print("{}{}\n", entry, &entry != &entries.back() ? "," : "");
@@ -225,6 +242,7 @@ std::optional<Arguments> ParsePostcliArguments(int argc, char** argv) {
     PrintConfig(a);
   } else {
     a.command = ChooseCommand(flags, a);
+    a.providers = KilnsNameFor(a.providers, a.command);
     if (a.command == Command::kVerify || a.command == Command::kRecoverNonce) {
       // Verifying and searching take everything but N from the metadata.
       a.units = a.labels_per_unit = a.max_file_size = 0;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "common/exit_guard.hpp"
 #include "common/tool.hpp"
 #include "core/os/process.hpp"
 #include "kiln_post/introduction.hpp"
@@ -17,6 +18,7 @@ std::atomic<bool> postcli_statuses = false;
 // survives a kill at any point, so after a second of grace the process simply ends.
 int OnInterrupt(int signal) {
   interrupted_status = postcli_statuses ? kExitFailure : 128 + signal;
+  AllowExit();
   kiln_control_cancel(signalled_control);
   return interrupted_status;
 }
@@ -25,7 +27,7 @@ int OnInterrupt(int signal) {
 
 Runner::Runner(const Arguments& arguments, Display& display) : display_(display) {
   const Arguments& a = arguments;
-  const std::vector<uint32_t> providers = ParseProviders(a.providers);
+  const std::vector<uint32_t> providers = SelectProviders(a.providers);
   if (a.to_file && *a.to_file < a.from_file) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "the last file is {}; it must not be below the first, {}",
          *a.to_file, a.from_file);
@@ -45,7 +47,7 @@ Runner::Runner(const Arguments& arguments, Display& display) : display_(display)
               .repair = a.repair,
               .create_link_targets = a.create_link_targets};
   options_.control.Throttle(static_cast<uint32_t>(a.throttle));
-  for (const uint32_t id : providers) options_.contexts.push_back(OpenContext(id, a.memory_limit));
+  options_.contexts.push_back(OpenContext(a.providers, a.memory_limit));
   options_.starting = [&, providers](const auto& outline) {
     Introduce(a, providers, outline, display);
   };

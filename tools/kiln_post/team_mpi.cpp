@@ -37,7 +37,7 @@ std::vector<T> FromEveryRank(const std::vector<T>& own) {
 
 // Ranks of one machine that see the same GPUs divide them, unless the user named the providers.
 std::string OwnProviders(const std::string& wished) {
-  std::vector<uint32_t> gpus = Gpus();
+  const std::vector<uint32_t> gpus = Gpus();
   std::string seen;
   for (const uint32_t id : gpus) {
     const kiln_provider_info gpu = Providers().at(id);
@@ -57,8 +57,7 @@ std::string OwnProviders(const std::string& wished) {
     return wished;
   }
 
-  // The best goes first, in case there are fewer ranks than GPUs.
-  std::ranges::stable_partition(gpus, [](uint32_t id) { return id == kiln_provider_default(); });
+  // The best is the first, in case there are fewer ranks than GPUs.
   const auto first = static_cast<size_t>(rank);
   const auto stride = static_cast<size_t>(ranks);
   std::string own = std::to_string(gpus[first % gpus.size()]);

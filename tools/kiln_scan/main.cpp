@@ -60,8 +60,10 @@ class Printer {
     Json list = Json::array();
     for (const auto& [pattern, column, reason] : skipped) {
       const Rule& rule = rules_[pattern];
-      list.push_back(
-          {{"rule", rule.id}, {"line", rule.line}, {"column", column}, {"error", reason}});
+      list.push_back({{"rule", rule.id},
+                      {"line", rule.line},
+                      {"column", rule.ColumnOf(column)},
+                      {"error", reason}});
     }
     return skipped.empty() ? "" : ", \"skipped\": " + Dump(list);
   }
@@ -92,15 +94,15 @@ int ScanMain(int argc, char** argv) {
   CommandLine line("kiln-scan",
                    "Prints path<TAB>rule for each rule that matches somewhere in a file.\n"
                    "Exits with 0 if any did, 1 if none did, and 2 after any error.");
-  line.Add(
-          "--rules", "FILE", rule_file,
-          "Lines of id<TAB>regex, bare regexes, or a gitleaks TOML config (only its regexes apply)")
+  line.Add("--rules", "FILE", rule_file,
+           "Lines of id<TAB>regex, bare regexes, Hyperscan's id:/regex/flags, or a gitleaks TOML "
+           "config (only its regexes apply)")
       .Required();
   line.AddFlag("--utf8", options.utf8,
                "Regexes take UTF-8 characters, as in Go, and not bytes; a config's always do");
   line.AddFlag("--skip-refused", options.skip_refused,
                "Report the rules that cannot be used, and go on without them");
-  line.Add("--provider", "ID", provider, "An id from kiln-info, cpu or host");
+  line.Add("--provider", "ID", provider, "An id from kiln-info, gpu, cpu, all or host");
   line.AddFlag("--json", as_json, "One JSON object, with matches and errors");
   line.AllowPaths();
   line.SetFooter("Then any files and folders. Standard input is - or no path at all.");

@@ -4,6 +4,7 @@
 
 #include "common/toml.hpp"
 #include "common/tool.hpp"
+#include "kiln_scan/hyperscan_file.hpp"
 #include "kiln_scan/rule_hints.hpp"
 
 namespace kiln::tools {
@@ -30,10 +31,20 @@ RuleFile FromLines(std::string_view text, const std::string& path) {
         {bare ? "" : std::string(Trim(line.substr(0, tab))),
          std::string(bare ? line : line.substr(tab + 1)), number},
         path);
+    RefuseSwappedColumns(file.rules.back(), path);
     lines.push_back(line);
     return false;
   });
   WarnOfLikelySlips(file, lines);
+  return file;
+}
+
+RuleFile FromHyperscan(std::string_view text, const std::string& path) {
+  RuleFile file{.path = path, .rules = {}};
+  AnyLine(text, [&](std::string_view line, uint64_t number) {
+    if (auto rule = ReadHyperscanLine(line, number, path)) Add(file.rules, std::move(*rule), path);
+    return false;
+  });
   return file;
 }
 
@@ -78,7 +89,7 @@ void SayRefusals(const RuleFile& file, std::span<const scan::BadPattern> refusal
   for (const auto& [pattern, column, reason] : refusals) {
     const Rule& rule = file.rules[pattern];
     Say(fmt::format("{}:{}: rule {}, column {}: {}", Printable(file.path), rule.line,
-                    Quote(rule.id), column, reason));
+                    Quote(rule.id), rule.ColumnOf(column), reason));
   }
 }
 
@@ -93,7 +104,8 @@ RuleFile ReadRules(const std::string& path) {
                          return bare == "[[rules]]" || bare == "[extend]" || bare == "rules=[" ||
                                 bare.starts_with("rules=[{");
                        });
-  RuleFile file = is_toml ? FromGitleaks(text, path) : FromLines(text, path);
+  const auto read_lines = IsHyperscanFile(text) ? FromHyperscan : FromLines;
+  RuleFile file = is_toml ? FromGitleaks(text, path) : read_lines(text, path);
   if (file.rules.empty()) Reject(path, 0, "it has no rules");
   return file;
 }

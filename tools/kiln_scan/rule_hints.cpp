@@ -39,6 +39,9 @@ constexpr auto kSlips = std::to_array<Slip>({
     {Subject::kLine, "(?:#|//) ", "no line is a comment, so this one is a rule"},
     {Subject::kRegex, R"((?: |\xc2\xa0)[^*+?{]|.*[^\\](?: |\xc2\xa0)$)",
      "the space at the start or end of the regex must match too; remove it, or write [ ]"},
+    {Subject::kLine, R"([\w.-]+:/[^/\t][^\t]*/[ismHV8WPLQC]*$)",
+     "all of the line is the regex; a file of Hyperscan's has only id:/regex/flags, with numbers "
+     "as ids"},
     {Subject::kRegex, "/.+/[gims]+$",
      "the slashes and flags around the regex must match too; write /x/i as (?i)x"},
     {Subject::kAnySyntax,
@@ -72,6 +75,16 @@ void WarnOf(const RuleFile& file, std::span<const std::string_view> lines, const
 }
 
 }  // namespace
+
+void RefuseSwappedColumns(const Rule& rule, const std::string& path) {
+  // An escape, a range, a count, a repeat after a class or a dot, a group with flags, or an anchor.
+  static const RE2 kRegexSign(
+      R"(\\[bdswDSW.]|\[[^\]]*\w-\w|\{\d+,?\d*\}|[.\])][*+?]|\(\?|^\^|\w\|\w)", RE2::Latin1);
+  static const RE2 kPlainName(R"([\w\x80-\xff .,:/()#'-]+)", RE2::Latin1);
+  if (!RE2::PartialMatch(rule.id, kRegexSign) || !RE2::FullMatch(rule.regex, kPlainName)) return;
+  Reject(path, rule.line,
+         "the two columns look swapped: the id goes first, then a tab, and then the regex");
+}
 
 void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> lines) {
   for (const Slip& slip : kSlips) {

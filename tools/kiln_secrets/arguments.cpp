@@ -10,12 +10,6 @@
 namespace kiln::tools::secrets {
 namespace {
 
-// An unset variable in a script must not quietly become a default.
-std::string NonEmpty(std::string_view name, const std::string& path) {
-  if (path.empty()) Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is empty; name a file", name);
-  return path;
-}
-
 // CI systems often give a job an empty pipe. Scanning that would pass every leak.
 bool HasPipedInput() { return !IsTerminal(stdin) && std::ungetc(std::getc(stdin), stdin) != EOF; }
 
@@ -57,10 +51,10 @@ std::optional<Arguments> ParseArguments(int argc, char** argv) {
                    "Finds secrets by the rules of a gitleaks config, and says where they are.\n"
                    "Exits with 0 if there are none, 1 if there are some, and 2 after any error.");
   line.Add(
-      "-c,--config", "FILE", arguments.config, NonEmpty,
+      "-c,--config", "FILE", arguments.config,
       "Else GITLEAKS_CONFIG, GITLEAKS_CONFIG_TOML, the folder's .gitleaks.toml, or the default");
   line.Add(
-      "--default-config", "FILE", arguments.default_config, NonEmpty,
+      "--default-config", "FILE", arguments.default_config,
       "gitleaks' default config, which Kiln does not ship; or set KILN_SECRETS_DEFAULT_CONFIG");
   bool is_staged = false;
   const Option staged =
@@ -71,13 +65,13 @@ std::optional<Arguments> ParseArguments(int argc, char** argv) {
   line.Add("-f,--format", "", arguments.format, "Of the report, on standard output")
       .OneOf({"text", "json", "sarif"});
   line.AddFlag("--show-secrets", arguments.shows_secrets, "Do not redact them");
-  line.Add("-b,--baseline,--baseline-path", "FILE", arguments.baseline, NonEmpty,
+  line.Add("-b,--baseline,--baseline-path", "FILE", arguments.baseline,
            "Hide the findings of this earlier JSON report");
-  line.Add("-i,--gitleaks-ignore-path", "PATH", arguments.ignore_file, NonEmpty,
+  line.Add("-i,--gitleaks-ignore-path", "PATH", arguments.ignore_file,
            "A .gitleaksignore, or its folder, in place of the working directory's");
   line.AddFlag("--ignore-gitleaks-allow", arguments.ignores_marker,
                "Also report lines that have gitleaks:allow");
-  line.Add("--provider", "ID", arguments.provider, "An id from kiln-info, cpu or host");
+  line.Add("--provider", "ID", arguments.provider, "An id from kiln-info, gpu, cpu, all or host");
   line.AllowPaths();
   line.SetFooter(
       "Then any files and folders; standard input is -. With none, it scans what is piped in, or "

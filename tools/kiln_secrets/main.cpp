@@ -45,7 +45,7 @@ int FindSecrets(const Arguments& arguments) {
   Progress::Tally& tally = progress.tally();
   tally.allowed_paths = input.allowed_paths();
   tally.binary_files = source.binary_files();
-  progress.Erase();
+  EraseProgressLine();
   report->Finish(tally.errors == 0);
   if (tally.bytes == 0 && arguments.mode != Arguments::Mode::kStaged)
     Say("warning: there was nothing to scan");

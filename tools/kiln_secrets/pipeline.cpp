@@ -80,7 +80,7 @@ void Pipeline::Deliver(const Workers::Results& results) {
       ++progress.tally().known_findings;
       continue;
     }
-    progress.Erase();
+    EraseProgressLine();
     stages_.report.Add(finding);
     ++progress.tally().findings;
   }
@@ -88,7 +88,7 @@ void Pipeline::Deliver(const Workers::Results& results) {
 }
 
 void Pipeline::SayError(const Origin& origin) {
-  stages_.progress.Erase();
+  EraseProgressLine();
   std::fflush(stdout);
   Say(fmt::format("error: {}: {}", Printable(ShownPath(origin)), origin.error));
   ++stages_.progress.tally().errors;

@@ -28,7 +28,7 @@ class Provider:
     has_exact_floats: bool
 
 
-ProviderChoice = Provider | int | Literal["host"] | None
+ProviderChoice = Provider | int | Literal["gpu", "cpu", "all", "host"] | None
 
 
 def providers() -> list[Provider]:
@@ -44,7 +44,9 @@ class Context:
 
     Args:
         provider: One of `providers()`, its id, or "host", which loads no driver. By default it is
-            the best GPU, else an OpenCL CPU, else the host.
+            the best GPU, else an OpenCL CPU, else the host, and if that fails, calls warn and go on
+            with any other. "gpu" and "cpu" go on only with others of their kind. "gpu" and "all"
+            share a job on a data directory among their devices.
         memory_limit: The most bytes of scratch memory for labels; 0 lets Kiln choose.
     """
 
@@ -52,17 +54,23 @@ class Context:
         memory_limit = whole_number("memory_limit", memory_limit)
         if provider == "host":
             self._device = _native.Device.on_host(memory_limit, 0)
-            self.is_host = True
-            return
-        if isinstance(provider, str):
-            raise UnknownProviderError(f"the provider is {provider!r}; give an id, or 'host'")
-        if provider is None:
-            provider = _native.default_provider()
-        number = provider.id if isinstance(provider, Provider) else provider
-        self._device = _native.Device.on_provider(
-            whole_number("provider", number, bits=32), memory_limit
-        )
-        self.is_host = providers()[number].api == "host"
+        elif provider is None or isinstance(provider, str):
+            if provider not in (None, "gpu", "cpu", "all"):
+                raise UnknownProviderError(
+                    f"the provider is {provider!r}; give an id, 'gpu', 'cpu', 'all' or 'host'"
+                )
+            self._device = _native.Device.by_name(provider or "", memory_limit)
+        else:
+            number = provider.id if isinstance(provider, Provider) else provider
+            self._device = _native.Device.on_provider(
+                whole_number("provider", number, bits=32), memory_limit
+            )
+        self._host_id = self._device.provider() if provider == "host" else providers()[-1].id
+
+    @property
+    def is_host(self) -> bool:
+        """Whether calls run on the host now."""
+        return self._device.provider() == self._host_id
 
     def self_test(self) -> None:
         """Runs every family's known answers, and raises DeviceError if one is wrong."""

@@ -62,8 +62,6 @@ class Scanner:
             raise error
         self._pattern_count = len(encoded)
         self._context = context or default_context()
-        # Python sees a signal only between two batches, and the host is slow.
-        self._batch_bytes = 256 << 10 if self._context.is_host else 8 << 20
         with working_on(self._context) as device:
             self._session = _native.Session.open(device, rules)
 
@@ -73,11 +71,12 @@ class Scanner:
         rows = []
         batch: list[NDArray[np.uint8]] = []
         size = 0
+        most = self._batch_bytes
         for text in map(_bytes_of, texts):
-            if size + text.size > self._batch_bytes or len(batch) == _MOST_TEXTS:
+            if size + text.size > most or len(batch) == _MOST_TEXTS:
                 rows.append(self._scan_batch(batch))
                 batch, size = [], 0
-            if text.size > self._batch_bytes:
+            if text.size > most:
                 rows.append(self.scan_stream([text])[np.newaxis])
             else:
                 batch.append(text)
@@ -91,10 +90,16 @@ class Scanner:
         with working_on(self._context):
             stream = _native.Stream(self._session)
             for piece in map(_bytes_of, pieces):
-                for start in range(0, piece.size, self._batch_bytes):
-                    stream.write(piece[start : start + self._batch_bytes])
+                most = self._batch_bytes
+                for start in range(0, piece.size, most):
+                    stream.write(piece[start : start + most])
             row[stream.finish()] = True
         return row
+
+    @property
+    def _batch_bytes(self) -> int:
+        # Python sees a signal only between two batches, and the host is slow.
+        return 256 << 10 if self._context.is_host else 8 << 20
 
     def _scan_batch(self, texts: list[NDArray[np.uint8]]) -> NDArray[np.bool_]:
         found = np.zeros((len(texts), self._pattern_count), np.bool_)

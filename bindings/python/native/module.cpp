@@ -65,6 +65,11 @@ Device OpenProvider(uint32_t provider, uint64_t memory_limit) {
   });
 }
 
+Device OpenNamed(const std::string& names, uint64_t memory_limit) {
+  return WithWarnings(false, {.memory_limit = memory_limit},
+                      [&](ContextOptions options) { return Context(names, std::move(options)); });
+}
+
 Device OpenHost(uint64_t memory_limit, uintptr_t openmp) {
   return WithWarnings(false, {.memory_limit = memory_limit}, [&](ContextOptions options) {
     return Context::OnHost(std::move(options), openmp != 0 ? RunOnOpenMp : nullptr,
@@ -90,15 +95,16 @@ void DefineAll(nb::module_& module) {
   nb::register_exception_translator(RaiseFailure);
   module.def("version", kiln_version);
   module.def("providers", ListProviders);
-  module.def("default_provider", kiln_provider_default, WithoutGil());
   nb::class_<Device>(module, "Device")
       .def_static("on_provider", OpenProvider, WithoutGil())
+      .def_static("by_name", OpenNamed, WithoutGil())
       .def_static("on_host", OpenHost, WithoutGil())
       .def_static("on_stream", OpenStream, WithoutGil())
       .def(
           "finish", [](const Device& device) { device.context.Finish(); }, WithoutGil())
       .def(
           "self_test", [](const Device& device) { device.context.SelfTest(); }, WithoutGil())
+      .def("provider", [](const Device& device) { return device.context.provider(); })
       .def("take_warnings", TakeWarnings);
   DefineOptim(module);
   DefinePost(module);

@@ -64,13 +64,15 @@ impl<T: Plain> Buffer<T> {
     /// `pointer` leads to `len` elements on the context's card. They must stay allocated until this
     /// buffer and all that was made from it are dropped, and the stream has passed their work.
     pub unsafe fn from_cuda(context: &Context, pointer: *mut T, len: usize) -> Result<Self> {
+        // With no callback, dropping the buffer would wait for the stream.
+        extern "C" fn ignore(_: *mut c_void) {}
         Self::create(len, |made| {
             sys::kiln_buffer_wrap_cuda(
                 context.as_raw(),
                 pointer.cast(),
                 Self::bytes(len),
                 0,
-                None,
+                Some(ignore),
                 null_mut(),
                 made,
             )

@@ -1,8 +1,9 @@
+use std::ffi::CString;
 use std::os::raw::c_void;
 use std::ptr::{null, null_mut};
 use std::sync::Arc;
 
-use crate::error::{check, string_of, Result};
+use crate::error::{check, string_of, Error, Result};
 use crate::handle::Handle;
 use crate::sys;
 
@@ -74,13 +75,24 @@ impl Context {
         )?)))
     }
 
-    /// On the best GPU, else an OpenCL CPU, else the host.
+    /// On the best GPU, else an OpenCL CPU, else the host. If that fails, it goes on with any other,
+    /// as [`Self::by_name`] explains.
     pub fn new() -> Result<Self> {
-        // SAFETY: it takes no pointer.
-        Self::on_provider(unsafe { sys::kiln_provider_default() })
+        Self::by_name("")
     }
 
-    /// On one of [`providers`].
+    /// On `"gpu"`, `"cpu"`, `"all"`, `"host"`, or ids such as `"0,2"`. When a provider fails, labels,
+    /// and scans and traces in host memory, go on with another that the name allows. A job on a data
+    /// directory is shared among the named devices. Buffers stay with the first.
+    pub fn by_name(names: &str) -> Result<Self> {
+        let names = CString::new(names).map_err(|_| Error::invalid("the name has a NUL"))?;
+        // SAFETY: the text ends with a NUL, and the options may be null.
+        Self::create(|made| unsafe {
+            sys::kiln_context_create_by_name(names.as_ptr(), null(), made)
+        })
+    }
+
+    /// On one of [`providers`], and on no other.
     pub fn on_provider(id: u32) -> Result<Self> {
         // SAFETY: the options may be null.
         Self::create(|made| unsafe { sys::kiln_context_create(id, null(), made) })
@@ -101,6 +113,14 @@ impl Context {
     /// must outlive the context and all that is made from it, and not be under capture during a call.
     pub unsafe fn on_cuda_stream(stream: *mut c_void) -> Result<Self> {
         Self::create(|made| sys::kiln_context_create_on_stream(stream.cast(), null(), made))
+    }
+
+    /// The id of the provider that calls begin with now; `u32::MAX` after [`Self::on_host`].
+    pub fn provider_id(&self) -> Result<u32> {
+        let mut id = 0;
+        // SAFETY: the handle is alive.
+        check(unsafe { sys::kiln_context_get_provider(self.as_raw(), &mut id) })?;
+        Ok(id)
     }
 
     /// Waits for queued work, and reports its failures and the device's faults.

@@ -294,6 +294,12 @@ functions! {
     fn kiln_last_error() -> *const c_char;
     fn kiln_provider_count() -> u32;
     fn kiln_provider_default() -> u32;
+    fn kiln_context_create_by_name(
+        names: *const c_char,
+        options: *const kiln_context_options,
+        context: *mut *mut kiln_context,
+    ) -> i32;
+    fn kiln_context_get_provider(context: *mut kiln_context, provider: *mut u32) -> i32;
     fn kiln_provider_get(id: u32, info: *mut kiln_provider_info) -> i32;
     fn kiln_context_create(
         provider: u32,

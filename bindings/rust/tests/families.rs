@@ -20,6 +20,11 @@ fn providers_end_with_the_host() -> Result<()> {
     let error = Context::on_provider(all.len() as u32).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::UnknownProvider);
     assert!(error.to_string().contains("the valid ids are"));
+    assert_eq!(
+        Context::by_name("host")?.provider_id()?,
+        all.last().unwrap().id
+    );
+    assert_eq!(kind(Context::by_name("tpu")), ErrorKind::UnknownProvider);
     Context::on_host()?.self_test()
 }
 

@@ -50,8 +50,10 @@ OUT_OF_LINE void search_rows(const Search search, uint first, uint end, __consta
 }
 
 KERNEL find_points(SEARCH_PARAMETERS) {
+  SIGN_LAUNCH();
+  ENTER_GATE();
   const Search search = {records + records_offset, work + points_offset, work + found_offset};
-  const uint first = (uint)get_group_id(0) * rows;
+  const uint first = (uint)GROUP_ID * rows;
   const uint end = min(first + rows, count);
   search_rows(search, first, end, tables);
 
@@ -60,4 +62,5 @@ KERNEL find_points(SEARCH_PARAMETERS) {
   ROLLED for (uint row = first; row < end; ++row) EACH(i, 5)++ bins[bin_of(search, row, i)];
   ROLLED for (uint bin = 0; bin < kBins; ++bin) atomic_add(work + bin, bins[bin]);
   SIGN_RECEIPT(1);
+  LEAVE_GATE();
 }

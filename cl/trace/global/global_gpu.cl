@@ -36,9 +36,10 @@ INLINE void find_roots(const Search search, __local const uint* rows, uint size,
 KERNEL find_points(SEARCH_PARAMETERS) {
   GROUP_SHARED uint waiting[kGpuGroupRows], rejected[kGpuGroupRows], bins[kBins];
   GROUP_SHARED uint next, waiting_size, rejected_size;
+  SIGN_LAUNCH();
   const Search search = {records + records_offset, work + points_offset, work + found_offset};
   const uint item = get_local_id(0);
-  const uint first = (uint)get_group_id(0) * rows;
+  const uint first = (uint)GROUP_ID * rows;
   const uint all = min(count - first, rows);
   ROLLED for (uint bin = item; bin < kBins; bin += GROUP) bins[bin] = 0;
   ROLLED for (uint i = item; i < all; i += GROUP) {

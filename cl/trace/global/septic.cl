@@ -122,19 +122,20 @@ INLINE Septic cofactor(const Septic a, __constant Tables* tables) {
   return odd_conjugates(septic_multiply(a, frobenius(a, 1, tables)), tables);
 }
 
-// The product of a and its cofactor, which lies in the base field. It is a square if a is.
-INLINE felts norm_with(const Septic a, const Septic its_cofactor) {
-  const wides high = fold(coefficient(false, &a, &its_cofactor, kDegree));
-  return reduce_sum(coefficient(false, &a, &its_cofactor, 0) + 5 * high);
+// The constant coefficient of a * b.
+INLINE felts constant_of_product(const Septic a, const Septic b) {
+  const wides high = fold(coefficient(false, &a, &b, kDegree));
+  return reduce_sum(coefficient(false, &a, &b, 0) + 5 * high);
 }
 
+// The product of a and its cofactor, which lies in the base field. It is a square if a is.
 LARGE_FUNCTION felts norm_of(const Septic a, __constant Tables* tables) {
-  return norm_with(a, cofactor(a, tables));
+  return constant_of_product(a, cofactor(a, tables));
 }
 
 INLINE Septic septic_inverse(const Septic a, __constant Tables* tables) {
   const Septic others = cofactor(a, tables);
-  return septic_scale(others, inverse(norm_with(a, others)));
+  return septic_scale(others, inverse(constant_of_product(a, others)));
 }
 
 // One of the roots of a square. With w = a^((p + 1) / 2), the square of a * w^(p + p^3 + p^5) is a

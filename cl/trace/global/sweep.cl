@@ -131,9 +131,10 @@ LARGE_FUNCTION void add_pairs(const Level level, uint first, uint batch, __globa
 // Each lane does up to `batch` additions. Offsets are in words of `work`.
 KERNEL sweep(__global uint* work, ulong points_offset, ulong parents_offset, ulong products_offset,
              uint size, uint is_down, uint batch, __constant Tables* tables, RECEIPT_PARAMETERS) {
+  SIGN_LAUNCH();
   const Level level = {work + points_offset, work + parents_offset, size, size / 2 + is_down,
                        is_down != 0};
-  const uint first = ((uint)get_group_id(0) * batch * GROUP + (uint)get_local_id(0)) * WIDTH;
+  const uint first = ((uint)GROUP_ID * batch * GROUP + (uint)get_local_id(0)) * WIDTH;
   if (first < level.pairs) add_pairs(level, first, batch, work + products_offset, tables);
   if (get_local_id(0) == 0) SIGN_RECEIPT(1);
 }

@@ -35,9 +35,10 @@ bool IsBeingWritten(const Place& draft) {
 
 Draft::Draft(Place target, const Ownership& ownership)
     : target_(std::move(target)), temporary_(target_.parent() / DraftName(RandomSeed())) {
-  const std::optional<FileFacts> old = Examine(target_);
-  file_ = std::make_unique<File>(temporary_, File::Mode::kCreate);
-  file_->SetOwnership(old ? old->ownership : ownership);
+  const bool is_private = ownership.mode == Ownership::kPrivate;
+  file_ = std::make_unique<File>(temporary_,
+                                 is_private ? File::Mode::kCreatePrivate : File::Mode::kCreate);
+  file_->SetOwnership(ownership);
   try {
     file_->TryLock(0, File::Lock::kExclusive);
   } catch (const Failure&) {
@@ -58,6 +59,11 @@ bool Draft::PublishAsNew() {
   if (error) native::FailTo("create", target_, error);
   SyncDirectory(target_.parent());
   return true;
+}
+
+Ownership OwnershipOr(const Place& place, const Ownership& otherwise) {
+  const std::optional<FileFacts> old = Examine(place);
+  return old ? old->ownership : otherwise;
 }
 
 void RemoveAbandonedDrafts(const Place& directory) {
@@ -84,23 +90,18 @@ std::unique_ptr<File> OpenOrCreate(const Place& place, const Ownership& ownershi
 }
 
 void ReplaceSmallFile(const Place& place, std::string_view contents) {
-  const Place target = LinkTarget(place);
-  Draft draft(target, OwnershipWithin(target.parent()));
+  Draft draft(place, OwnPrivateFiles());
   draft.file().Write(0, AsBytes(contents));
   draft.file().Sync();
   draft.Publish();
 }
 
 void CreateSmallFile(const Place& place, std::string_view contents, const Ownership& ownership) {
-  const auto refuse = [&] {
-    native::FailTo("create", place, make_error_code(std::errc::file_exists));
-  };
-  // A draft would take that file's mode, which may not suit a secret.
-  if (Examine(place)) refuse();
   Draft draft(place, ownership);
   draft.file().Write(0, AsBytes(contents));
   draft.file().Sync();
-  if (!draft.PublishAsNew()) refuse();
+  if (!draft.PublishAsNew())
+    native::FailTo("create", place, make_error_code(std::errc::file_exists));
 }
 
 }  // namespace kiln

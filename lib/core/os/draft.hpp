@@ -11,7 +11,6 @@ namespace kiln {
 // A file under a temporary name beside its target. It is removed unless it is published.
 class Draft {
  public:
-  // It gets the owner and mode of the file at `target`, or else `ownership`.
   Draft(Place target, const Ownership& ownership);
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
@@ -30,6 +29,10 @@ class Draft {
   std::unique_ptr<File> file_;
 };
 
+// A rewritten file keeps its owner and mode. This gives those of the file at `place`, if there is
+// one.
+Ownership OwnershipOr(const Place& place, const Ownership& otherwise);
+
 // Those that crashed processes left behind. A draft's name has a checksum, so no user's file passes
 // for one, and its writer holds a lock.
 void RemoveAbandonedDrafts(const Place& directory);
@@ -38,7 +41,8 @@ void RemoveAbandonedDrafts(const Place& directory);
 // one of root's in a user's directory.
 std::unique_ptr<File> OpenOrCreate(const Place& place, const Ownership& ownership);
 
-// After a crash the file has its old contents or the new ones. A link is written through.
+// After a crash the file has its old contents or the new ones. It is ours and private,
+// whatever was there: a link is replaced, and not followed.
 void ReplaceSmallFile(const Place& place, std::string_view contents);
 
 // Fails rather than overwrite anything.

@@ -30,6 +30,10 @@ void native::FailIrregular(const Place& place) {
   Fail(KILN_ERROR_IO, "{} is not a regular file", QuotePath(place));
 }
 
+void native::FailForeign(const Place& place) {
+  Fail(KILN_ERROR_IO, "another user could have written {}", QuotePath(place));
+}
+
 std::string QuotePath(const Place& place) { return Quote(ToText(place.path())); }
 
 void File::Read(uint64_t offset, std::span<uint8_t> bytes) const {
@@ -66,9 +70,9 @@ Place LinkTarget(Place place) {
   return place;
 }
 
-std::optional<std::string> ReadSmallFile(const Place& place, uint64_t limit) {
+std::optional<std::string> ReadSmallFile(const Place& place, uint64_t limit, File::Mode mode) {
   if (!FileSize(place)) return std::nullopt;
-  const File file(place, File::Mode::kRead);
+  const File file(place, mode);
   const uint64_t size = file.size();
   if (size > limit) {
     Fail(KILN_ERROR_DAMAGED, "{} has {} bytes; the limit is {}", QuotePath(place), size,

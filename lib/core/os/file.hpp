@@ -15,7 +15,7 @@
 
 namespace kiln {
 
-// POSIX's. On Windows a file inherits its directory's access list instead.
+// POSIX's. On Windows a file inherits its directory's access list instead, unless it is kPrivate.
 struct Ownership {
   static constexpr uint32_t kPrivate = 0600;
 
@@ -24,14 +24,19 @@ struct Ownership {
   uint32_t mode;
 };
 
-// An open regular file. New files are private to their owner.
+// For a file that is private to the user who runs this process.
+Ownership OwnPrivateFiles();
+
+// An open regular file. On POSIX, all new files are private to their owner.
 class File {
  public:
   enum class Mode : uint8_t {
     kRead,
-    kUpdate,  // Reads and writes.
-    kWrite,   // Also creates the file, if need be.
-    kCreate,  // The file must be new.
+    kReadOwn,        // Refuses a link, and a file that another user could have written.
+    kUpdate,         // Reads and writes.
+    kWrite,          // Also creates the file, if need be.
+    kCreate,         // The file must be new.
+    kCreatePrivate,  // And on Windows too, only its owner has access.
   };
   enum class Lock : uint8_t { kNone, kShared, kExclusive };
 
@@ -91,7 +96,8 @@ inline bool IsLink(const Place& place) { return ReadLink(place).has_value(); }
 Place LinkTarget(Place place);
 
 // Empty when nothing is there. Refuses more than `limit` bytes without reading them.
-std::optional<std::string> ReadSmallFile(const Place& place, uint64_t limit);
+std::optional<std::string> ReadSmallFile(const Place& place, uint64_t limit,
+                                         File::Mode mode = File::Mode::kRead);
 
 // Replaces any file at `to`. Follow it with SyncDirectory.
 [[nodiscard]] std::error_code RenameOver(const Place& from, const Place& to);
@@ -102,6 +108,14 @@ void RemoveIfPossible(const Place& place) noexcept;
 
 // A new directory belongs to its parent's owner, as in OwnershipWithin. The innermost is private.
 void CreateDirectories(const Path& path);
+
+// Private, and ours whoever owns its parent. One that is there already is no failure.
+void CreateOwnDirectory(const Place& place);
+
+// Who can add names to a directory, root aside. On Windows the answer is always kUs, and it is
+// File::Mode::kReadOwn that tells other users' files from ours.
+enum class Writers : uint8_t { kUs, kAnotherUser, kMany };
+Writers WritersOf(const Place& directory);
 
 // In any order.
 std::vector<Path> ListNames(const Place& directory);

@@ -3,7 +3,7 @@ port = system == 'windows' ? 'windows' : 'posix'
 os_dependencies = [fmt, threads, cpp.find_library('dl', required: false)]
 os = declare_dependency(
   link_with: static_library(
-    'os', 'draft.cpp', 'file.cpp', 'system.cpp', port == 'posix' ? 'posix/directory.cpp' : [],
+    'os', 'draft.cpp', 'file.cpp', 'system.cpp', port == 'posix' ? 'posix/directory.cpp' : 'windows/access.cpp',
     port / 'file.cpp', port / 'helper.cpp', port / 'limits.cpp', port / 'pipe.cpp',
     port / 'process.cpp', port / 'signals.cpp', port / 'system.cpp',
     dependencies: os_dependencies,

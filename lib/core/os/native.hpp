@@ -9,6 +9,7 @@ namespace kiln::native {
 
 [[noreturn]] void FailTo(const char* action, const Place& place, std::error_code reason);
 [[noreturn]] void FailIrregular(const Place& place);
+[[noreturn]] void FailForeign(const Place& place);
 
 enum class Existing : uint8_t { kReplace, kKeep };
 std::error_code Rename(const Place& from, const Place& to, Existing existing);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -23,8 +24,10 @@ class Place {
 
   Place(Path path) : path_(path), rest_(std::move(path)) {}
 
+  // Whether the last name of the path may be a link.
+  enum class Links : uint8_t { kFollow, kRefuse };
   // Empty when nothing is there.
-  [[nodiscard]] std::optional<Place> OpenAsDirectory() const;
+  [[nodiscard]] std::optional<Place> OpenAsDirectory(Links links = Links::kFollow) const;
   // For the result of that: false once the directory has been removed, moved or replaced.
   [[nodiscard]] bool IsStillAtPath() const;
 

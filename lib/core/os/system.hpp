@@ -30,6 +30,10 @@ uint64_t RandomSeed();
 // Sleeps, and is not much late even for a fraction of a millisecond.
 void Nap(double seconds);
 
+// From now on, closing the library that calls this does not unload it. Drivers' threads outlive
+// every handle, and call back into it.
+void StayLoaded();
+
 // A string of the calling thread's own. It is there during exit too.
 std::string& ThreadText() noexcept;
 

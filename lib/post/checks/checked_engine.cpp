@@ -4,6 +4,7 @@
 
 #include "post/checks/stretch.hpp"
 #include "post/plan/programs.hpp"
+#include "runtime/long_loop.hpp"
 
 namespace kiln::post {
 
@@ -15,8 +16,11 @@ CheckedEngine::CheckedEngine(const Context& context, const Plan& plan, const Con
     return;
   }
   inspector_ = std::make_unique<Inspector>(plan.n);
-  if (plan.shape->kind != ShapeKind::kCpu && plan.wave() > 1) twins_.emplace(plan);
   context.crash_guard().Run(SpecOf(context.provider(), plan), plan.Text(), [&] {
+    if (plan.shape->kind != ShapeKind::kCuda && !options.trial_scratch) {
+      Queue queue(context, [&] { return context.Connect(Api::kOpenCl); });
+      RequireWholeLoops(queue);
+    }
     engine_ = MakeDeviceEngine(
         context, plan, options.trial_scratch ? options.trial_scratch : std::make_shared<Scratch>());
     FirstAudit(std::clamp(options.fewest_audited, plan.wave(), engine_->max_batch()), control);

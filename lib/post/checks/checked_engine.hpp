@@ -6,7 +6,6 @@
 #include "core/clock.hpp"
 #include "core/sizes.hpp"
 #include "post/checks/inspector.hpp"
-#include "post/checks/twins.hpp"
 #include "post/engine.hpp"
 #include "post/request.hpp"
 
@@ -55,10 +54,8 @@ class CheckedEngine {
 
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<Inspector> inspector_;  // The host needs none.
-  std::optional<Twins> twins_;            // A CPU's wave is so short that it can afford audits.
   std::optional<HeadStart> head_start_;
   bool tests_memory_;
-  uint64_t waves_untested_ = 0;  // Since the last memory test.
 };
 
 }  // namespace kiln::post

@@ -50,12 +50,12 @@ void Inspector::CheckAudit(std::span<const uint64_t> positions, std::span<const 
 }
 
 void Inspector::Sample(const Key& key, std::span<const uint64_t> positions,
-                       std::span<const Hash> hashes, double batch_seconds) {
+                       std::span<const Hash> hashes, double batch_seconds, bool lacks_audit) {
   // Neither a batch that sat through a pause nor a run of tiny ones counts in full.
   constexpr double kLongestBatch = 2;
   constexpr double kLongestDebt = 1;
   seconds_owed_ += kSamplingShare * std::min(batch_seconds, kLongestBatch);
-  bool obliged = n_ <= kLargestNSampledInEveryBatch;
+  bool obliged = lacks_audit || n_ <= kLargestNSampledInEveryBatch;
   for (size_t taken = 0; (obliged || seconds_owed_ > 0) && taken < hashes.size(); ++taken) {
     const Stopwatch stopwatch;
     const size_t i = random_() % hashes.size();

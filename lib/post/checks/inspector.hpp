@@ -22,9 +22,10 @@ class Inspector {
   void CheckAudit(std::span<const uint64_t> positions, std::span<const Hash> hashes,
                   const Control& control);
 
-  // Recomputes random labels of a batch, within a fixed share of the time that it took.
+  // Recomputes random labels of a batch, within a fixed share of the time that it took. If no
+  // audit follows, it takes at least one: twins agree on a device that is wrong in every lane.
   void Sample(const Key& key, std::span<const uint64_t> positions, std::span<const Hash> hashes,
-              double batch_seconds);
+              double batch_seconds, bool lacks_audit);
 
   void Confirm(const Key& key, uint64_t position, const Hash& hash);
 

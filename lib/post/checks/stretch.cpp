@@ -9,14 +9,8 @@
 namespace kiln::post {
 namespace {
 
-// Label i of a batch goes to lane i, and so on round.
-template <typename T>
-void RecordByLane(std::span<const T> batch, uint64_t wave, std::vector<T>& latest) {
-  latest.resize(std::max<uint64_t>(latest.size(), std::min<uint64_t>(batch.size(), wave)));
-  for (size_t i = batch.size() - std::min<uint64_t>(batch.size(), wave); i < batch.size(); ++i) {
-    latest[i % wave] = batch[i];
-  }
-}
+// Calls of this many waves lose little to an audit.
+constexpr uint64_t kWavesOfLongCall = 10;
 
 }  // namespace
 
@@ -27,13 +21,12 @@ CheckedEngine::Stretch::Stretch(CheckedEngine& owner, const Request& request,
       control_(control),
       outcome_(outcome),
       wave_(owner.plan().wave()),
-      uses_twins_(owner.twins_ && !request.all_or_nothing && !request.twice &&
-                  request.count < Twins::kWavesOfLongCall * wave_),
+      uses_twins_(SuitsTwins()),
       next_(outcome.computed),
       end_(next_ + std::min(request.count - next_, Length())) {}
 
 double CheckedEngine::Stretch::Run() {
-  const bool is_long = end_ - next_ >= Twins::kWavesOfLongCall * wave_;
+  const bool is_long = end_ - next_ >= kWavesOfLongCall * wave_;
   if (!AdoptHeadStart()) owner_.engine_->Abandon(control_);
   control_.Rest(0);
   for (Feed(); !in_flight_.empty(); Feed()) {
@@ -45,12 +38,25 @@ double CheckedEngine::Stretch::Run() {
   return is_long ? fastest_ : 0;
 }
 
+bool CheckedEngine::Stretch::has_gpu_shape() const {
+  const ShapeKind kind = owner_.plan().shape->kind;
+  return kind == ShapeKind::kGpu || kind == ShapeKind::kCuda;
+}
+
+// On a GPU, an audit and its memory test take two waves' time. Computing up to one wave twice is
+// quicker, and takes no longer at all up to half a wave. With an even number of lanes, no label
+// meets its own lane again.
+bool CheckedEngine::Stretch::SuitsTwins() const {
+  return has_gpu_shape() && !request_.all_or_nothing && !request_.twice && wave_ % 2 == 0 &&
+         request_.count <= std::min(wave_, request_.max_batch);
+}
+
 // A cancelled call keeps only audited labels, so a long call has an early audit.
 uint64_t CheckedEngine::Stretch::Length() const {
   const uint64_t batch = std::min(owner_.BatchSize(), request_.max_batch);
   // A batch takes a wave's time, however few labels it has.
   const uint64_t waves = request_.count / std::min(wave_, batch);
-  const uint64_t fewest_waves = owner_.twins_ ? 2 * Twins::kWavesOfLongCall : 0;
+  const uint64_t fewest_waves = has_gpu_shape() ? 2 * kWavesOfLongCall : 0;
   const bool is_long = request_.count > 2 * batch && waves >= fewest_waves;
   if (next_ != 0 || request_.all_or_nothing || !is_long) return owner_.stretch(request_.max_batch);
   return std::min(batch, RoundUp(DivideUp(batch, 2), wave_));
@@ -123,14 +129,7 @@ void CheckedEngine::Stretch::Feed() {
     planned_.pop_front();
     const bool is_audit = pass.role == Pass::Role::kAudit;
     owner_.engine_->Start(is_audit ? owner_.inspector_->audit_key() : request_.key, pass.positions);
-
-    const bool is_last = planned_.empty() && lanes_unaudited_ == 0;
-    const bool is_due =
-        request_.all_or_nothing || 2 * owner_.waves_untested_ >= kWavesBetweenAudits;
-    if (is_last && is_due && owner_.tests_memory_) {
-      owner_.engine_->TestMemory();
-      owner_.waves_untested_ = 0;
-    }
+    if (is_audit && owner_.tests_memory_) owner_.engine_->TestMemory();
   }
 }
 
@@ -145,56 +144,47 @@ void CheckedEngine::Stretch::PlanNext() {
 
 void CheckedEngine::Stretch::PlanBatch(std::vector<uint64_t> positions) {
   next_ += positions.size();
-  owner_.waves_untested_ += DivideUp(positions.size(), wave_);
+  if (uses_twins_) {
+    const std::vector twins(positions.rbegin(), positions.rend());
+    positions.insert(positions.end(), twins.begin(), twins.end());
+    planned_.push_back({Pass::Role::kTwinned, std::move(positions)});
+    return;
+  }
   lanes_unaudited_ = std::max(lanes_unaudited_, Fillers() + positions.size());
   if (request_.twice) planned_.push_back({Pass::Role::kFirstOfTwo, FirstPassOf(positions)});
   planned_.push_back(
       {request_.twice ? Pass::Role::kSecondOfTwo : Pass::Role::kDeliver, std::move(positions)});
-  if (uses_twins_ && owner_.twins_) PlanTwins(planned_.back(), *owner_.twins_);
-}
-
-void CheckedEngine::Stretch::PlanTwins(Pass& pass, Twins& twins) {
-  RecordByLane<uint64_t>(pass.positions, wave_, latest_positions_);
-  if (next_ < request_.count) return;
-  pass.twinned_lanes =
-      twins.Choose(request_.count, latest_positions_.size(), pass.positions.size());
-  for (const uint64_t lane : pass.twinned_lanes) pass.positions.push_back(latest_positions_[lane]);
-  lanes_unaudited_ = twins.is_overdue() ? wave_ : 0;
 }
 
 double CheckedEngine::Stretch::Collect() {
   std::vector<Hash> hashes = owner_.engine_->Finish(control_);
   const double seconds = std::exchange(busy_, Stopwatch()).seconds();
-  const Pass pass = std::move(in_flight_.front());
+  Pass pass = std::move(in_flight_.front());
   in_flight_.pop_front();
   if (pass.role == Pass::Role::kAudit) {
     owner_.inspector_->CheckAudit(pass.positions, hashes, control_);
-    if (owner_.twins_) owner_.twins_->CountAudit(hashes.size());
     return seconds;
   }
   owner_.engine_->RecordSpeed(hashes.size(), seconds);
   if (hashes.size() >= wave_) fastest_ = std::max(fastest_, owner_.labels_per_second());
-  if (uses_twins_) CompareTwins(pass, hashes);
-  hashes.resize(hashes.size() - pass.twinned_lanes.size());
+  if (pass.role == Pass::Role::kTwinned) CompareTwins(pass, hashes);
 
   if (pass.role == Pass::Role::kFirstOfTwo) {
     first_opinion_ = std::move(hashes);
   } else if (!IsComplete(request_, outcome_)) {
     if (pass.role == Pass::Role::kSecondOfTwo) CompareOpinions(pass.positions, hashes);
-    if (owner_.inspector_) owner_.inspector_->Sample(request_.key, pass.positions, hashes, seconds);
+    if (owner_.inspector_)
+      owner_.inspector_->Sample(request_.key, pass.positions, hashes, seconds, uses_twins_);
     Deliver(pass.positions, hashes);
   }
   return seconds;
 }
 
-void CheckedEngine::Stretch::CompareTwins(const Pass& pass, std::span<const Hash> hashes) {
-  const size_t labels = hashes.size() - pass.twinned_lanes.size();
-  RecordByLane(hashes.first(labels), wave_, latest_hashes_);
-  for (size_t i = labels; i < hashes.size(); ++i) {
-    if (hashes[i] != latest_hashes_[pass.twinned_lanes[i - labels]]) {
-      Fail(KILN_ERROR_DEVICE, "two lanes disagree on the label at position {}", pass.positions[i]);
-    }
-  }
+void CheckedEngine::Stretch::CompareTwins(Pass& pass, std::vector<Hash>& hashes) {
+  first_opinion_.assign(hashes.rbegin(), hashes.rend());
+  CompareOpinions(pass.positions, hashes);
+  hashes.resize(hashes.size() / 2);
+  pass.positions.resize(hashes.size());
 }
 
 void CheckedEngine::Stretch::CompareOpinions(std::span<const uint64_t> positions,

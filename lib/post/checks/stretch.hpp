@@ -20,12 +20,15 @@ class CheckedEngine::Stretch {
  private:
   // One batch on the device.
   struct Pass {
-    enum class Role : uint8_t { kDeliver, kFirstOfTwo, kSecondOfTwo, kAudit };
+    // kTwinned has its labels twice, the second time in reverse order, and so in other lanes.
+    enum class Role : uint8_t { kDeliver, kTwinned, kFirstOfTwo, kSecondOfTwo, kAudit };
     Role role;
     std::vector<uint64_t> positions;
     std::vector<uint64_t> twinned_lanes{};  // For as many of the last positions.
   };
 
+  [[nodiscard]] bool has_gpu_shape() const;
+  [[nodiscard]] bool SuitsTwins() const;
   [[nodiscard]] uint64_t Length() const;
   [[nodiscard]] uint64_t Fillers() const;
   [[nodiscard]] uint64_t BatchLabels() const;
@@ -37,11 +40,11 @@ class CheckedEngine::Stretch {
   void Feed();
   void PlanNext();
   void PlanBatch(std::vector<uint64_t> positions);
-  void PlanTwins(Pass& pass, Twins& twins);
 
   // Returns how long the device took.
   double Collect();
-  void CompareTwins(const Pass& pass, std::span<const Hash> hashes);
+  // Leaves one of each pair.
+  void CompareTwins(Pass& pass, std::vector<Hash>& hashes);
   void CompareOpinions(std::span<const uint64_t> positions, std::span<const Hash> hashes) const;
   // The index of a hash that improves on the solution so far, or hashes.size().
   [[nodiscard]] size_t FindSolution(std::span<const Hash> hashes) const;
@@ -59,9 +62,6 @@ class CheckedEngine::Stretch {
   std::deque<Pass> planned_;
   std::deque<Pass> in_flight_;
   std::vector<Hash> first_opinion_;
-  // With twins, for each lane: the latest position planned, and the latest hash collected.
-  std::vector<uint64_t> latest_positions_;
-  std::vector<Hash> latest_hashes_;
   Stopwatch busy_;
   double fastest_ = 0;
 };

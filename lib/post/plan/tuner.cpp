@@ -128,7 +128,7 @@ class Tuner {
   // Longer launches are never slower, but a screen freezes for as long as one lasts.
   void TuneLaunchLength() {
     const double longest = run_.context.provider().may_drive_display ? 0.05 : 0.25;
-    // Mesa's llvmpipe silently ends a kernel's loops after 65535 iterations in all.
+    // Launches beyond this length gain nothing.
     const double most_steps = std::min(best_.n, 8192U / best_.gap);
     // The second loop takes the larger part of a wave's time.
     const double step_seconds = static_cast<double>(best_.wave()) / best_rate_ / best_.n;
@@ -154,7 +154,8 @@ class Tuner {
     best_rate_ = rate;
   }
 
-  // A plan that cannot be built, does not fit after all, or is wrong simply loses.
+  // A plan that cannot be built, or does not fit after all, simply loses. A wrong answer also
+  // counts against the device, since another plan might only hide bad hardware.
   double MeasureOrZero(const Plan& plan) {
     try {
       return Measure(plan);
@@ -162,6 +163,8 @@ class Tuner {
       if (failure.status() == KILN_ERROR_CANCELLED || IsHang(failure)) throw;
       scratch_ = std::make_shared<Scratch>(planner_.budget());  // The failure may have spoilt it.
       run_.context.log()(KILN_LOG_WARNING, "rejected {}: {}", plan.Describe(), failure.what());
+      if (failure.status() == KILN_ERROR_DEVICE) run_.context.health().CountFault(failure.what());
+      run_.context.health().RequireInService();
       return 0;
     }
   }

@@ -9,6 +9,7 @@
 #include "postdata/commands/nonce.hpp"
 #include "postdata/commands/notices.hpp"
 #include "postdata/commands/repair.hpp"
+#include "postdata/storage/lock.hpp"
 
 namespace kiln::postdata {
 namespace {
@@ -39,28 +40,37 @@ std::optional<uint64_t> FirstDifference(const Place& path, uint64_t first_positi
 class Verifier {
  public:
   Verifier(const Directory& directory, const Parameters& parameters, FileRange range,
-           const Verification& verification)
+           const Verification& verification, bool has_job)
       : directory_(directory),
         parameters_(parameters),
         layout_(parameters.layout),
         range_(range),
-        verification_(verification) {}
+        verification_(verification),
+        has_job_(has_job) {}
 
   [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
+  // Whether something is lacking that init has yet to write.
+  [[nodiscard]] bool is_unfinished() const { return lacks_ != 0; }
+  // The findings that are more than that.
+  [[nodiscard]] size_t damage() const { return findings_.size() - (has_job_ ? 0 : lacks_); }
 
   void CheckLengths() {
     for (uint64_t file = range_.first; file < range_.end; ++file) {
       const uint64_t bytes = directory_.Bytes(file);
       const uint64_t expected = layout_.BytesIn(file);
+      const uint64_t end = directory_.StoredLabels(layout_, file) * kLabelBytes;
       if (directory_.unreadable.contains(file)) {
         Add(KILN_POSTDATA_UNREADABLE_FILE, file, 0, directory_.unreadable.at(file));
-      } else if (!directory_.sizes.contains(file)) {
+      } else if (directory_.broken_links.contains(FileName(file))) {
         Add(KILN_POSTDATA_MISSING_FILE, file, 0, directory_.DescribeMissing(file));
-      } else if (bytes != expected) {
-        Add(bytes < expected ? KILN_POSTDATA_SHORT_FILE : KILN_POSTDATA_LONG_FILE, file,
-            directory_.StoredLabels(layout_, file) * kLabelBytes,
-            fmt::format("too {}: {} bytes instead of {}", bytes < expected ? "short" : "long",
-                        bytes, expected));
+      } else if (!directory_.sizes.contains(file)) {
+        AddLack(KILN_POSTDATA_MISSING_FILE, file, 0, directory_.DescribeMissing(file));
+      } else if (bytes < expected) {
+        AddLack(KILN_POSTDATA_SHORT_FILE, file, end,
+                fmt::format("too short: {} bytes instead of {}", bytes, expected));
+      } else if (bytes > expected) {
+        Add(KILN_POSTDATA_LONG_FILE, file, end,
+            fmt::format("too long: {} bytes instead of {}", bytes, expected));
       }
     }
     for (const auto& [file, bytes] : directory_.sizes) {
@@ -75,7 +85,7 @@ class Verifier {
     const Metadata& metadata = directory_.RequireMetadata();
     nonce_ = Qualify(parameters_, metadata.nonce);
     if (!metadata.nonce) {
-      if (range_.IsAllOf(layout_)) Add(KILN_POSTDATA_BAD_NONCE, 0, 0, "Nonce is missing");
+      if (range_.IsAllOf(layout_)) AddLack(KILN_POSTDATA_BAD_NONCE, 0, 0, "Nonce is missing");
     } else if (!nonce_) {
       Add(KILN_POSTDATA_BAD_NONCE, 0, 0, fmt::format("Nonce {} does not qualify", *metadata.nonce));
     } else if (metadata.nonce_value && *metadata.nonce_value != LabelOf(nonce_->hash)) {
@@ -147,11 +157,19 @@ class Verifier {
         findings_.emplace_back(Finding{kind, file, offset, std::move(message)}));
   }
 
+  // While a job runs, what it has not written yet is no finding.
+  void AddLack(uint64_t kind, uint64_t file, uint64_t offset, std::string message) {
+    ++lacks_;
+    if (!has_job_) Add(kind, file, offset, std::move(message));
+  }
+
   const Directory& directory_;
   const Parameters& parameters_;
   const Layout& layout_;
   FileRange range_;
   const Verification& verification_;
+  bool has_job_;
+  size_t lacks_ = 0;
   std::vector<Finding> findings_;
   std::set<uint64_t> bad_files_;
   std::optional<post::Solution> nonce_;
@@ -162,6 +180,24 @@ Parameters WithGivenN(const Directory& directory, const RequestedParameters& req
   parameters.n = requested.n;
   RequireAgreement(directory.place, parameters, requested);
   return parameters;
+}
+
+void RequireSound(const Path& path, const Verifier& verifier, bool has_job) {
+  const size_t problems = verifier.findings().size();
+  const std::string counted = fmt::format("{} problem{}", problems, problems == 1 ? "" : "s");
+  if (verifier.damage() != 0) {
+    Fail(KILN_ERROR_DAMAGED, "{} has {}; {}verify --repair rewrites what is wrong", QuotePath(path),
+         counted, has_job ? "once the job that is running there has ended, " : "");
+  }
+  if (!verifier.is_unfinished()) return;
+  if (has_job) {
+    Fail(KILN_ERROR_BUSY,
+         "{} is unfinished, and a job is running there. The labels that were checked are right",
+         QuotePath(path));
+  }
+  Fail(KILN_ERROR_DAMAGED,
+       "{} has {}: it is unfinished, but the labels that were checked are right. init completes it",
+       QuotePath(path), counted);
 }
 
 }  // namespace
@@ -183,7 +219,10 @@ void Verify(const Path& path, const RequestedParameters& requested,
       verification.repair
           ? Writer::IfPresent(path, {0, requested.may_create_link_targets}, pool.control())
           : nullptr;
+  // Before and after the look, since a job may end or begin in between.
+  bool has_job = !writer && DirectoryLock::IsHeld(path);
   const Directory directory = LookAt(path, writer);
+  has_job = has_job || (!writer && DirectoryLock::IsHeld(directory.place));
   const Parameters parameters = verification.labels_only ? WithGivenN(directory, requested)
                                                          : StoredParameters(directory, requested);
   const FileRange range = RequestedRange(requested, parameters.layout);
@@ -192,7 +231,7 @@ void Verify(const Path& path, const RequestedParameters& requested,
   if (writer && !requested.may_create_link_targets) directory.RequireLinkTargets(range);
   AnnounceStart(directory, parameters, true, range, pool.listener());
 
-  Verifier verifier(directory, parameters, range, verification);
+  Verifier verifier(directory, parameters, range, verification, has_job);
   verifier.CheckLengths();
   if (!verification.labels_only) verifier.CheckNonce();
   verifier.CheckLabels(pool, labels_checked);
@@ -200,12 +239,11 @@ void Verify(const Path& path, const RequestedParameters& requested,
   if (!directory.place.IsStillAtPath()) {
     Fail(KILN_ERROR_IO, "{} was removed or replaced while it was verified", QuotePath(path));
   }
-  if (findings.empty()) return;
   if (!writer) {
-    Fail(KILN_ERROR_DAMAGED, "{} has {} problem{}; verify --repair rewrites what is wrong",
-         QuotePath(path), findings.size(), findings.size() == 1 ? "" : "s");
+    RequireSound(path, verifier, has_job);
+  } else if (!findings.empty()) {
+    Repair(directory, parameters, range, findings, *writer, pool);
   }
-  Repair(directory, parameters, range, findings, *writer, pool);
 }
 
 }  // namespace kiln::postdata

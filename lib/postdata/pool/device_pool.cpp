@@ -41,9 +41,7 @@ class DevicePool::PoolRun {
 
   void Run(const Layout& layout, Progress* progress,
            const std::function<bool(const Chunk&)>& receive) {
-    for (const std::shared_ptr<Context>& device : pool_.settings_.devices) {
-      workers_.emplace_back([this, device] { Work(*device); });
-    }
+    for (const std::shared_ptr<Context>& device : pool_.settings_.devices) Employ(device);
     for (uint64_t offset = 0; offset < selection_.size();) {
       const uint64_t position = selection_.Positions(offset, 1).front();
       if (progress != nullptr && position < layout.total_labels()) {
@@ -79,6 +77,10 @@ class DevicePool::PoolRun {
     post::Labeler::Readiness ready{};
   };
 
+  void Employ(const std::shared_ptr<Context>& device) {
+    workers_.emplace_back([this, device] { Work(*device); });
+  }
+
   Chunk Await(uint64_t offset, Progress* progress) {
     while (true) {
       std::unique_lock lock(mutex_);
@@ -96,7 +98,9 @@ class DevicePool::PoolRun {
       if (progress != nullptr && done < selection_.size()) progress->Report(done);
       if (node) return std::move(node.mapped());
       pool_.control_.ThrowIfCancelled();
-      for (const auto& [device, failure] : failures) pool_.DropDevice(*device, failure);
+      for (const auto& [device, failure] : failures) {
+        if (const auto reserve = pool_.DropDevice(*device, failure)) Employ(reserve);
+      }
     }
   }
 
@@ -252,13 +256,15 @@ void DevicePool::PrepareAll(uint32_t n) {
                           device->State<post::Labeler>().Prepare(n, control_);
                         }));
   }
+  bool has_new_device = false;
   for (auto& [device, start] : starts) {
     try {
       start.get();
     } catch (...) {
-      DropDevice(*device, std::current_exception());
+      has_new_device = DropDevice(*device, std::current_exception()) != nullptr;
     }
   }
+  if (has_new_device) PrepareAll(n);
 }
 
 void DevicePool::Run(const Parameters& parameters, const Selection& selection, post::Search search,
@@ -286,17 +292,23 @@ std::vector<Label> DevicePool::Labels(const Parameters& parameters, const Select
   return labels;
 }
 
-void DevicePool::DropDevice(const Context& device, const std::exception_ptr& failure) {
+std::shared_ptr<Context> DevicePool::DropDevice(const Context& device,
+                                                const std::exception_ptr& failure) {
   try {
     std::rethrow_exception(failure);
   } catch (const Failure& cause) {
-    const kiln_status status = cause.status();
-    const bool its_own = status == KILN_ERROR_DEVICE || status == KILN_ERROR_BUILD ||
-                         status == KILN_ERROR_OUT_OF_MEMORY || status == KILN_ERROR_DRIVER_CRASH ||
-                         status == KILN_ERROR_IO;
-    if (!its_own || settings_.devices.size() == 1) throw;
-    std::erase_if(settings_.devices, [&](const auto& other) { return other.get() == &device; });
-    listener().Notice(fmt::format("going on without a device: {}", cause.what()));
+    Lineup::Contexts& devices = settings_.devices;
+    Lineup::Contexts& reserves = settings_.reserves;
+    if (!AnotherProviderMayWork(cause) || devices.size() + reserves.size() == 1) throw;
+    std::erase_if(devices, [&](const auto& other) { return other.get() == &device; });
+    if (!devices.empty()) {
+      listener().Notice(fmt::format("going on without a device: {}", cause.what()));
+      return nullptr;
+    }
+    devices.push_back(reserves.front());
+    reserves.erase(reserves.begin());
+    listener().Notice("warning: " + DescribeTakeover(cause, *devices.front()));
+    return devices.front();
   }
 }
 

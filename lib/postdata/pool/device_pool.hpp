@@ -10,7 +10,7 @@
 #include "postdata/format/layout.hpp"
 #include "postdata/pool/progress.hpp"
 #include "postdata/pool/selection.hpp"
-#include "runtime/context.hpp"
+#include "runtime/lineup.hpp"
 
 namespace kiln::postdata {
 
@@ -31,7 +31,8 @@ struct Chunk {
 class DevicePool {
  public:
   struct Settings {
-    std::vector<std::shared_ptr<Context>> devices;
+    Lineup::Contexts devices;
+    Lineup::Contexts reserves{};  // The next of them takes over when the last device fails.
     std::shared_ptr<const Control> control;  // May be null.
     Listener listener;
     bool twice = false;
@@ -55,8 +56,9 @@ class DevicePool {
  private:
   class PoolRun;
 
-  // Rethrows unless the failure is the device's own and another device is left.
-  void DropDevice(const Context& device, const std::exception_ptr& failure);
+  // Rethrows unless the failure is the device's own and another device is left. Returns the
+  // reserve that takes over, or null if none does.
+  std::shared_ptr<Context> DropDevice(const Context& device, const std::exception_ptr& failure);
 
   Settings settings_;
   Control control_;

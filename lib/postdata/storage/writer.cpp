@@ -97,7 +97,8 @@ void Writer::Finish(const Layout& layout, FileRange range) {
 void Writer::SaveMetadata(const Metadata& metadata) {
   RequireOurs();
   if (const std::optional<std::string> text = ChangedMetadataText(place_, metadata)) {
-    Draft draft(TargetOf(kMetadataName), ownership_);
+    const Place target = TargetOf(kMetadataName);
+    Draft draft(target, OwnershipOr(target, ownership_));
     draft.file().Write(0, AsBytes(*text));
     draft.file().Sync();
     RequireOurs();
@@ -208,7 +209,7 @@ void Writer::CopyTo(const Place& from, const Place& target, uint64_t labels) {
   constexpr uint64_t kLabelsPerWrite = 32 * kMiB / kLabelBytes;
   const File source(from, File::Mode::kRead);
   RequireOurs();
-  Draft draft(target, ownership_);
+  Draft draft(target, OwnershipOr(target, ownership_));
   for (uint64_t first = 0; first < labels; first += kLabelsPerWrite) {
     control_.Rest(0);
     const std::vector<Label> block =

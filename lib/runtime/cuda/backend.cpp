@@ -213,18 +213,23 @@ class CudaBackend final : public Backend {
   void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
                   std::span<const std::byte> bytes) override {
     const auto at = static_cast<uint64_t>(bytes.data() - staging.bytes().data());
-    const CUdeviceptr landing = AddressOf(&dynamic_cast<CudaStaging&>(staging).twin()) + at;
+    const CudaMemory& twin = dynamic_cast<CudaStaging&>(staging).twin();
     if (!side_) side_ = std::make_shared<Stream>(c_);
-    WriteOn(side_->get(), landing, bytes);
+    WriteOn(side_->get(), AddressOf(&twin) + at, bytes);
     const CudaFence landed(c_, side_->get());
     c_->Call("order two streams", cuda().cuStreamWaitEvent, stream(), landed.event(), 0U);
-    c_->Call("copy on the device", cuda().cuMemcpyDtoDAsync, AddressOf(&memory) + offset, landing,
-             bytes.size(), stream());
+    Copy(twin, at, memory, offset, bytes.size());
   }
 
   void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) override {
     c_->Call("read from the device", cuda().cuMemcpyDtoHAsync, bytes.data(),
              AddressOf(&memory) + offset, bytes.size(), stream());
+  }
+
+  void Copy(const DeviceMemory& from, uint64_t from_offset, DeviceMemory& to, uint64_t to_offset,
+            uint64_t size) override {
+    c_->Call("copy on the device", cuda().cuMemcpyDtoDAsync, AddressOf(&to) + to_offset,
+             AddressOf(&from) + from_offset, size, stream());
   }
 
   std::unique_ptr<Fence> Mark() override { return std::make_unique<CudaFence>(c_, stream()); }

@@ -32,7 +32,7 @@ std::unique_ptr<DeviceMemory> OpenClBackend::Allocate(uint64_t size) {
 }
 
 std::unique_ptr<DeviceMemory> OpenClBackend::AllocateZeroed(uint64_t size) {
-  std::unique_ptr<DeviceMemory> memory = Translated([&] { return heap().AllocateInPlace(size); });
+  std::unique_ptr<DeviceMemory> memory = AllocateInPlace(size);
   if (memory) return memory;
   memory = Allocate(size);
   Clear(*memory, size);
@@ -40,12 +40,7 @@ std::unique_ptr<DeviceMemory> OpenClBackend::AllocateZeroed(uint64_t size) {
 }
 
 std::unique_ptr<DeviceMemory> OpenClBackend::AllocateInPlace(uint64_t size) {
-  return Translated([&] {
-    std::unique_ptr<OpenClMemory> memory = heap().AllocateInPlace(size);
-    if (!memory) return memory;
-    memory->in_place = static_cast<std::byte*>(memory->buffer.getInfo<CL_MEM_HOST_PTR>());
-    return memory;
-  });
+  return Translated([&] { return heap().AllocateInPlace(size); });
 }
 
 std::unique_ptr<StagingMemory> OpenClBackend::AllocateStaging(uint64_t size) {
@@ -86,6 +81,13 @@ void OpenClBackend::WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMem
 
 void OpenClBackend::Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) {
   Translated([&] { commands_.Read(BufferOf(memory), offset, bytes); });
+}
+
+void OpenClBackend::Copy(const DeviceMemory& from, uint64_t from_offset, DeviceMemory& to,
+                         uint64_t to_offset, uint64_t size) {
+  Translated([&] {
+    commands_.Other().enqueueCopyBuffer(BufferOf(from), BufferOf(to), from_offset, to_offset, size);
+  });
 }
 
 std::unique_ptr<Fence> OpenClBackend::Mark() {

@@ -37,6 +37,8 @@ class OpenClBackend final : public Backend {
   void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
                   std::span<const std::byte> bytes) override;
   void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) override;
+  void Copy(const DeviceMemory& from, uint64_t from_offset, DeviceMemory& to, uint64_t to_offset,
+            uint64_t size) override;
 
   std::unique_ptr<Fence> Mark() override;
   void Drain() noexcept override { clFinish(commands_.queue()()); }

@@ -155,17 +155,26 @@ void AddPlatform(const cl::Platform& platform, uint32_t index, std::vector<Provi
   }
   if (devices.empty()) unavailable.push_back(ExplainEmptyPlatform(name));
   for (const cl::Device& device : devices) {
+    std::optional<Unavailable> left_out;
+    bool is_gpu = false;
     try {
-      Provider provider = Examine(device, name);
-      provider.platform_index = index;
-      if (const auto reason = WhyUnusable(device, provider.name)) {
-        unavailable.push_back(*reason);
-      } else {
-        providers.push_back(std::move(provider));
+      is_gpu = TypeOf(device) == KILN_TYPE_GPU;
+      // Before the other queries, some of which an old driver refuses.
+      left_out = WhyUnusable(device, Clean(device.getInfo<CL_DEVICE_NAME>()));
+      if (!left_out) {
+        providers.push_back(Examine(device, name));
+        providers.back().platform_index = index;
+        continue;
       }
     } catch (const cl::Error& error) {
-      unavailable.push_back({"A device of " + name, Describe(error), kReinstall});
+      left_out = {"A device of " + name, Describe(error), kReinstall};
     }
+    if (is_gpu) {
+      left_out->platform = name;
+      left_out->gpus_before =
+          std::ranges::count(providers, uint32_t{KILN_TYPE_GPU}, &Provider::type);
+    }
+    unavailable.push_back(*left_out);
   }
 }
 

@@ -1,6 +1,7 @@
 // The OpenCL objects that a client hands in, or borrows.
 #include "core/abi.hpp"
 #include "runtime/buffer.hpp"
+#include "runtime/lineup.hpp"
 #include "runtime/opencl/backend.hpp"
 #include "runtime/opencl/opencl.hpp"
 
@@ -44,7 +45,6 @@ Buffer AdoptMemory(OpenClHeap& heap, cl_mem handle) {
           .read_only = (flags & CL_MEM_READ_ONLY) != 0,
           .host_may_read = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) == 0,
           .host_may_write = (flags & (CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY)) == 0,
-          .client_memory = static_cast<const std::byte*>(buffer.getInfo<CL_MEM_HOST_PTR>()),
           .on_device = heap.Adopt(buffer)};
 }
 
@@ -79,7 +79,7 @@ kiln_status kiln_buffer_wrap(kiln_context* context, cl_mem memory, kiln_buffer**
       OpenClHeap& heap = static_cast<OpenClBackend&>(owner.queue().backend()).heap();
       adopted = AsArgument("memory", memory, [&] { return AdoptMemory(heap, memory); });
     });
-    adopted.context = context->shared;
+    adopted.context = owner.shared_from_this();
     created = new kiln_buffer{std::make_shared<Buffer>(std::move(adopted))};
   });
 }

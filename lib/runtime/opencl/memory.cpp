@@ -80,7 +80,7 @@ PinnedStaging::PinnedStaging(std::shared_ptr<OpenClHeap> heap, uint64_t size)
   try {
     side.Mark()->Wait(kUsualPatience);
   } catch (const Hang&) {
-    KeepForEver(std::make_shared<cl::Buffer>(buffer_));
+    buffer_() = nullptr;  // Releasing it might wait for ever.
     throw;
   }
 }
@@ -139,7 +139,8 @@ std::unique_ptr<OpenClMemory> OpenClHeap::Borrow(std::span<std::byte> bytes) {
 std::unique_ptr<OpenClMemory> OpenClHeap::Adopt(cl::Buffer buffer) {
   cl_mem parent = buffer.getInfo<CL_MEM_ASSOCIATED_MEMOBJECT>()();
   const size_t offset = buffer.getInfo<CL_MEM_OFFSET>();
-  const Address host = Address::Of(buffer.getInfo<CL_MEM_HOST_PTR>());
+  void* const pointer = buffer.getInfo<CL_MEM_HOST_PTR>();
+  const Address host = Address::Of(pointer);
   std::unique_ptr<OpenClMemory> memory = Opaque(std::move(buffer));
   if (parent != nullptr) memory->start = {reinterpret_cast<uintptr_t>(parent), offset};
   if (host.byte == 0) return memory;
@@ -148,6 +149,7 @@ std::unique_ptr<OpenClMemory> OpenClHeap::Adopt(cl::Buffer buffer) {
   const bool is_in_place = alignment != 0 && (host.byte - offset) % alignment == 0;
   memory->is_svm = !is_in_place && provider_.has_svm && UsesSvm(memory->buffer);
   if (is_in_place || memory->is_svm) memory->start = host;
+  if (is_in_place) memory->in_place = static_cast<std::byte*>(pointer);
   return memory;
 }
 
@@ -185,10 +187,12 @@ bool OpenClHeap::WorksInPlaceAt(size_t alignment) {
     if (error.err() != CL_INVALID_OPERATION) throw;
     return false;
   }
+  // A client's kernel may have all of the cores, and its time does not count.
+  const std::unique_ptr<Fence> earlier_work = Commands(provider_, main_queue_).Mark();
   for (const std::byte value : {std::byte{1}, std::byte{2}}) {
     std::ranges::fill(from, value);
     side().Other().enqueueCopyBuffer(buffer, buffer, 0, kBytes, kBytes);
-    side().Mark()->Wait(kUsualPatience);
+    side().Mark()->Wait(kUsualPatience, Control(), earlier_work.get());
     if (!std::ranges::equal(from, to)) return false;
   }
   return true;

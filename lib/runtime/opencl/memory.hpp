@@ -45,7 +45,8 @@ class OpenClHeap : public std::enable_shared_from_this<OpenClHeap> {
   OpenClHeap(const Provider& provider, const cl::CommandQueue& queue)
       : provider_(provider),
         device_(queue.getInfo<CL_QUEUE_DEVICE>()),
-        context_(queue.getInfo<CL_QUEUE_CONTEXT>()) {}
+        context_(queue.getInfo<CL_QUEUE_CONTEXT>()),
+        main_queue_(queue) {}
 
   [[nodiscard]] const cl::Device& device() const { return device_; }
   [[nodiscard]] const cl::Context& context() const { return context_; }
@@ -74,6 +75,7 @@ class OpenClHeap : public std::enable_shared_from_this<OpenClHeap> {
   const Provider& provider_;
   cl::Device device_;
   cl::Context context_;
+  cl::CommandQueue main_queue_;
   std::optional<Commands> side_;
   std::optional<size_t> in_place_alignment_;
   std::atomic<bool> is_abandoned_ = false;

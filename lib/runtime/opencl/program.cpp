@@ -35,8 +35,9 @@ cl::Program FromSource(const BuildRequest& request) {
   try {
     program.build({request.device}, request.spec.options.c_str());
   } catch (const cl::Error& error) {
-    Fail(KILN_ERROR_BUILD, "the driver cannot build Kiln's kernels ({}); update it. Its log:\n{}",
-         Describe(error), Printable(Trim(BuildLog(program, request.device)), "\n\t"));
+    Fail(KILN_ERROR_BUILD, "the driver cannot build Kiln's kernels ({}); update it{}. Its log:\n{}",
+         Describe(error), OtherCauseOfFailure(request.provider),
+         Printable(Trim(BuildLog(program, request.device)), "\n\t"));
   }
   return program;
 }

@@ -18,8 +18,7 @@ Resident& DerivedRules::With(std::span<const uint32_t> rules) {
     automata_.push_back(derive_(rule, BuildAutomaton(pattern, source_.encoding)));
     columns_[rule] = automata_.size() - 1;
   }
-  tables_ = BuildTables(automata_, source_.encoding);
-  return resident_.emplace(tables_);
+  return resident_.emplace(std::make_shared<Tables>(BuildTables(automata_, source_.encoding)));
 }
 
 }  // namespace kiln::scan

@@ -26,7 +26,6 @@ class DerivedRules {
   Derive derive_;
   std::map<uint32_t, size_t> columns_;
   std::vector<Automaton> automata_;
-  Tables tables_;
   std::optional<Resident> resident_;
 };
 

@@ -1,5 +1,7 @@
 #include "scan/run/kernels.hpp"
 
+#include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "core/error.hpp"
@@ -18,6 +20,13 @@ constexpr uint64_t kLaunchBytesInTransit = 8 * kMiB;
 constexpr uint64_t kBytesAhead = 4 * kMiB;
 // Of scratch for NFAs' walks. On a CPU that is one for every work-item of a launch.
 constexpr uint64_t kMostShares = 4096;
+// The time of a scan depends on its text, so a launch counts its steps, and takes on only this many
+// for each compute unit. They take a core about a tenth of a second.
+constexpr uint64_t kStepsOfAUnit = 1 << 25;
+// A haystack up to this size is copied sooner than it is lent.
+constexpr uint64_t kLargestCopied = 64 * kKiB;
+
+constexpr size_t kLaunchResultWords = sizeof(LaunchResults) / sizeof(uint32_t);
 
 // Symbols that running jobs may still take, and one for each job's ending.
 uint64_t WorkLeft(std::span<const Job> jobs) {
@@ -34,6 +43,7 @@ Kernels::Kernels(Context& context)
     : queue_(context.queue()),
       kernels_(LoadProgram(context, kFamily)),
       reads_host_memory_(!kernels_.is_gpu && context.provider().type == KILN_TYPE_CPU),
+      launch_steps_(kStepsOfAUnit * context.provider().compute_units),
       planted_(MakePlant()) {}
 
 void Kernels::Keep(Resident& rules) {
@@ -45,17 +55,24 @@ std::shared_ptr<DeviceMemory> Kernels::SetHaystack(const MemoryView& haystack) {
   haystack_ = {.device = haystack.device, .offset = haystack.offset, .size = haystack.size};
   unsent_ = {};
   if (haystack.device != nullptr || haystack.size == 0) return nullptr;
-  std::shared_ptr<DeviceMemory> text = InPlace(haystack.host_bytes());
-  if (!text) {
-    text = text_.Grow(queue_, haystack.size).shared_from_this();
+  std::shared_ptr<DeviceMemory> text;
+  if (reads_host_memory_ && haystack.size > kLargestCopied)
+    text = queue_.backend().Borrow(haystack.host_bytes());
+  if (text) {
+    text->loan = std::make_shared<Loan>();  // It has no callback, so the kernels get the gate.
+    haystack_.offset = static_cast<uint64_t>(haystack.host - text->in_place);
+  } else {
+    text = text_.Grow(queue_, haystack.size, placement()).shared_from_this();
+    haystack_.offset = 0;
     unsent_ = haystack.host_bytes();
   }
   haystack_.device = text.get();
+  if (text->in_place != nullptr) SendUpTo(haystack.size);
   return text;
 }
 
-std::shared_ptr<DeviceMemory> Kernels::InPlace(std::span<const std::byte> bytes) {
-  return reads_host_memory_ ? queue_.backend().View(bytes) : nullptr;
+Workspace::Placement Kernels::placement() const {
+  return reads_host_memory_ ? Workspace::Placement::kInPlace : Workspace::Placement::kOnDevice;
 }
 
 void Kernels::SendUpTo(uint64_t end) {
@@ -67,7 +84,7 @@ void Kernels::SendUpTo(uint64_t end) {
 }
 
 void Kernels::Find(Resident& rules, std::span<const uint32_t> bounds, Edges edges, Bitmaps& bitmaps,
-                   std::span<const uint32_t> skips) {
+                   std::span<const uint32_t> rounds) {
   const std::span presence = bitmaps.presence;
   const Tables& tables = rules.tables;
   Keep(rules);
@@ -82,9 +99,8 @@ void Kernels::Find(Resident& rules, std::span<const uint32_t> bounds, Edges edge
              .bounds = bounds,
              .edges = edges,
              .launch_bytes = launch_bytes,
-             .launches = static_cast<uint32_t>(DivideUp(haystack_.size, launch_bytes)),
-             .skips_index = 0},
-            presence.size(), skips);
+             .launches = static_cast<uint32_t>(DivideUp(haystack_.size, launch_bytes))},
+            presence.size(), rounds);
     const std::span answers = std::span(read_back_).last(1 + presence.size());
     std::ranges::copy(answers.subspan(1), presence.begin());
     const bool gave_up = answers.front() != 0;
@@ -102,104 +118,126 @@ void Kernels::Find(Resident& rules, std::span<const uint32_t> bounds, Edges edge
   }
 }
 
-// The results are the planted answers, a flag for giving up, the presence bitmap, a bitmap of the
-// pairs found or given up on, and the skips. The first three come back in one read, for which the
-// first vouch.
-void Kernels::RunPass(Pass pass, size_t bitmap_words, std::span<const uint32_t> skips) {
-  const size_t planted_words = size_t{kPlantedResultWords} * pass.launches;
-  read_back_.resize(planted_words + 1 + bitmap_words);
-  const uint64_t cleared_bytes = sizeof(uint32_t) * (read_back_.size() + bitmap_words);
-  if (!skips.empty()) pass.skips_index = static_cast<uint32_t>(cleared_bytes / sizeof(uint32_t));
-  DeviceMemory& results = results_.Grow(queue_, cleared_bytes + skips.size_bytes());
-  std::fill_n(read_back_.begin(), planted_words, 0);
-  ++batches_;
-  queue_.DrainOnFailure([&] {
-    std::shared_ptr<DeviceMemory> device_bounds = InPlace(std::as_bytes(pass.bounds));
-    if (!device_bounds) {
-      device_bounds = bounds_.Grow(queue_, pass.bounds.size_bytes()).shared_from_this();
-      queue_.Upload(*device_bounds, std::as_bytes(pass.bounds));
-    }
-    queue_.Write(results, cleared_bytes, std::as_bytes(skips));
-    queue_.Clear(results, cleared_bytes);
-    LaunchFind(pass, *device_bounds);
-    queue_.DownloadUnchecked(results, 0, std::as_writable_bytes(std::span(read_back_)));
-  });
-  for (uint32_t launch = 0; launch < pass.launches; ++launch) {
-    const std::span answer = std::span(read_back_).subspan(size_t{kPlantedResultWords} * launch);
-    if (!IsPlantedAnswer(answer.first<kPlantedResultWords>(), PlantedText(batches_ + launch))) {
-      Fail(KILN_ERROR_DEVICE, "{} gets a planted region wrong", queue_.context().title());
-    }
+// The results are the LaunchResults, a flag for giving up, the presence bitmap, a bitmap of the
+// pairs found or given up on, and the tiles' rounds. The first three come back in one read, and the
+// planted answers show that it worked.
+void Kernels::RunPass(Pass pass, size_t bitmap_words, std::span<const uint32_t> rounds) {
+  read_back_.resize((kLaunchResultWords * pass.launches) + 1 + bitmap_words);
+  pass.rounds_index = static_cast<uint32_t>(read_back_.size() + bitmap_words);
+  const uint64_t bytes = sizeof(uint32_t) * (pass.rounds_index + DivideUp(haystack_.size, kTile));
+  DeviceMemory& results = results_.Grow(queue_, bytes);
+  const std::span bounds = std::as_bytes(pass.bounds);
+  // A copy in place waits for the queue to be idle, so it comes before any other work.
+  queue_.Write(bounds_.Grow(queue_, bounds.size(), placement()), 0, bounds);
+  queue_.Clear(results, bytes);
+  queue_.Write(results, sizeof(uint32_t) * pass.rounds_index, std::as_bytes(rounds));
+
+  std::vector<uint32_t> launches(pass.launches);
+  std::iota(launches.begin(), launches.end(), 0);
+  for (launches = RunRound(pass, launches); !launches.empty();
+       launches = RunRound(pass, launches)) {
+    ++pass.round;
+    queue_.Clear(results, sizeof(LaunchResults) * pass.launches);
   }
   queue_.context().health().CountCleanWork();
 }
 
-void Kernels::LaunchFind(const Pass& pass, const DeviceMemory& device_bounds) {
+std::vector<uint32_t> Kernels::RunRound(const Pass& pass, std::span<const uint32_t> launches) {
+  ++turns_;
+  for (const uint32_t launch : launches) {
+    if (launch != launches.front()) queue_.Submit();
+    LaunchFind(pass, launch);
+  }
+  queue_.DownloadUnchecked(*results_.get(), 0, std::as_writable_bytes(std::span(read_back_)));
+  std::vector<uint32_t> unfinished;
+  for (const uint32_t launch : launches) {
+    LaunchResults answer;
+    std::memcpy(&answer, &read_back_[kLaunchResultWords * launch], sizeof answer);
+    if (!IsPlantedAnswer(answer, PlantedText(turns_ + launch))) {
+      Fail(KILN_ERROR_DEVICE, "{} gets a planted region wrong", queue_.context().title());
+    }
+    if (answer.work_done >= launch_steps_ / kStepsOfWork) unfinished.push_back(launch);
+  }
+  return unfinished;
+}
+
+void Kernels::LaunchFind(const Pass& pass, uint32_t launch) {
   const Resident& rules = pass.rules;
   const auto size = static_cast<uint32_t>(haystack_.size);
   const uint64_t working_items = DivideUp(size, kTile / kernels_.group_size);
   const auto shares = static_cast<uint32_t>(std::min(kMostShares, working_items));
   walks_.Grow(queue_, sizeof(uint64_t) * kWalkShareWords * shares);
-  for (uint32_t launch = 0; launch < pass.launches; ++launch) {
-    const auto start = static_cast<uint32_t>(launch * pass.launch_bytes);
-    SendUpTo(start + pass.launch_bytes + kBytesAhead);
-    const uint64_t tiles = DivideUp(std::min<uint64_t>(pass.launch_bytes, size - start), kTile);
-    const auto arguments =
-        std::to_array<Argument>({haystack_.device,
-                                 haystack_.offset,
-                                 size,
-                                 start,
-                                 &device_bounds,
-                                 static_cast<uint32_t>(pass.bounds.size() - 1),
-                                 pass.edges.start ? 1U : 0U,
-                                 pass.edges.end ? 1U : 0U,
-                                 rules.filter.get(),
-                                 rules.entries.get(),
-                                 rules.slots.get(),
-                                 rules.triggers.get(),
-                                 rules.headers.get(),
-                                 rules.dfa_cells.get(),
-                                 rules.nfa_words.get(),
-                                 walks_.get(),
-                                 shares,
-                                 results_.get(),
-                                 static_cast<uint32_t>(RowWords(rules.tables.headers.size())),
-                                 plant_.get(),
-                                 PlantedText(batches_ + launch),
-                                 launch,
-                                 pass.launches,
-                                 pass.skips_index,
-                                 static_cast<uint32_t>(tiles)});
-    queue_.Launch(kernels_.program, "find", {tiles + 1, kernels_.group_size}, arguments);
-  }
+  const auto start = static_cast<uint32_t>(launch * pass.launch_bytes);
+  SendUpTo(start + pass.launch_bytes + kBytesAhead);
+  const uint64_t tiles = DivideUp(std::min<uint64_t>(pass.launch_bytes, size - start), kTile);
+  const auto arguments =
+      std::to_array<Argument>({haystack_.device,
+                               haystack_.offset,
+                               size,
+                               start,
+                               bounds_.get(),
+                               static_cast<uint32_t>(pass.bounds.size() - 1),
+                               pass.edges.start ? 1U : 0U,
+                               pass.edges.end ? 1U : 0U,
+                               rules.filter.get(),
+                               rules.entries.get(),
+                               rules.slots.get(),
+                               rules.triggers.get(),
+                               rules.headers.get(),
+                               rules.dfa_cells.get(),
+                               rules.nfa_words.get(),
+                               walks_.get(),
+                               shares,
+                               results_.get(),
+                               static_cast<uint32_t>(RowWords(rules.tables.headers.size())),
+                               plant_.get(),
+                               PlantedText(turns_ + launch),
+                               launch,
+                               pass.launches,
+                               pass.rounds_index,
+                               pass.round,
+                               static_cast<uint32_t>(launch_steps_ / kStepsOfWork),
+                               static_cast<uint32_t>(tiles)});
+  queue_.Launch(kernels_.program, "find", {tiles + 1, kernels_.group_size}, arguments);
 }
 
-// The transfers use memory that the caller's unwinding would free.
-void Kernels::Simulate(const Resident& rules, std::span<Job> jobs, std::span<uint64_t> sets) {
-  queue_.DrainOnFailure([&] { RunSimulate(rules, jobs, sets); });
+// In words of state and jumps, for each job. A GPU's single lanes are slow, so they get less.
+uint32_t Kernels::FuelFor(std::span<const Job> jobs) const {
+  constexpr uint64_t kLeast = 512;  // Enough for a planted job.
+  const uint64_t most = kernels_.is_gpu ? 1U << 11 : 1U << 22;
+  const auto running = static_cast<uint64_t>(std::ranges::count(jobs, kRunning, &Job::status));
+  return static_cast<uint32_t>(std::clamp(launch_steps_ / running, kLeast, most));
 }
 
-void Kernels::RunSimulate(const Resident& rules, std::span<Job> jobs, std::span<uint64_t> sets) {
-  // Words of state and jumps that a job works through in one launch. A GPU's single lanes are slow,
-  // and llvmpipe (Mesa 22) breaks off a work-item's loops after 65,535 turns in all.
-  const uint32_t fuel = kernels_.is_gpu ? 1U << 11 : 1U << 22;
-  DeviceMemory& device_jobs = jobs_.Grow(queue_, jobs.size_bytes());
-  DeviceMemory& device_sets = sets_.Grow(queue_, sets.size_bytes());
-  queue_.Upload(device_jobs, std::as_bytes(jobs));
-  queue_.Write(device_sets, 0, std::as_bytes(sets));
-  const auto arguments = std::to_array<Argument>(
-      {haystack_.device, haystack_.offset, rules.headers.get(), rules.nfa_words.get(), &device_jobs,
-       static_cast<uint32_t>(jobs.size()), &device_sets, rules.tables.filter.header.first_checked,
-       fuel});
-  for (uint64_t left = WorkLeft(jobs); left != 0;) {
+void Kernels::Simulate(const Resident& rules, std::vector<Job>& jobs, std::vector<uint64_t>& sets) {
+  const size_t count = jobs.size();
+  AppendPlantedJobs(jobs, sets);
+  const std::span all_jobs = std::as_writable_bytes(std::span(jobs));
+  const std::span all_sets = std::as_writable_bytes(std::span(sets));
+  const std::span real_jobs = std::span(jobs).first(count);
+  DeviceMemory& device_jobs = jobs_.Grow(queue_, all_jobs.size());
+  DeviceMemory& device_sets = sets_.Grow(queue_, all_sets.size());
+  queue_.Upload(device_jobs, all_jobs);
+  queue_.Write(device_sets, 0, all_sets);
+  for (uint64_t left = WorkLeft(real_jobs); left != 0;) {
+    ++turns_;
+    const auto arguments = std::to_array<Argument>(
+        {haystack_.device, haystack_.offset, rules.headers.get(), rules.nfa_words.get(),
+         &device_jobs, static_cast<uint32_t>(jobs.size()), &device_sets,
+         rules.tables.filter.header.first_checked, FuelFor(real_jobs), plant_.get(),
+         PlantedText(turns_)});
     queue_.Launch(kernels_.program, "simulate",
                   {DivideUp(jobs.size(), kernels_.group_size), kernels_.group_size}, arguments);
-    queue_.Download(device_jobs, 0, std::as_writable_bytes(jobs));
-    const uint64_t before = std::exchange(left, WorkLeft(jobs));
-    if (left >= before) {
-      Fail(KILN_ERROR_DEVICE, "{} makes no progress in the scan", queue_.context().title());
+    queue_.DownloadUnchecked(device_jobs, 0, all_jobs);
+    const uint64_t before = std::exchange(left, WorkLeft(real_jobs));
+    const std::span planted = std::span(jobs).last<kPlantedRegions>();
+    if (left >= before || !IsPlantedAnswer(planted, PlantedText(turns_))) {
+      Fail(KILN_ERROR_DEVICE, "{} gets a planted region wrong, or makes no progress in the scan",
+           queue_.context().title());
     }
   }
-  queue_.Download(device_sets, 0, std::as_writable_bytes(sets));
+  queue_.Download(device_sets, 0, all_sets);
+  jobs.resize(count);
 }
 
 int32_t Kernels::segment_bytes() const { return kernels_.is_gpu ? 8 * 1024 : 128 * 1024; }

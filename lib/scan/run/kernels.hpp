@@ -30,12 +30,13 @@ class Kernels {
     std::vector<uint32_t> open{};
   };
 
-  // Filters and confirms. `skips` is empty, or says for each tile whether to leave it out.
+  // Filters and confirms. `rounds` is empty, or has 0 for each tile to search and kNoRound for the
+  // others.
   void Find(Resident& rules, std::span<const uint32_t> bounds, Edges edges, Bitmaps& bitmaps,
-            std::span<const uint32_t> skips = {});
+            std::span<const uint32_t> rounds = {});
 
   // Runs the jobs to their ends.
-  void Simulate(const Resident& rules, std::span<Job> jobs, std::span<uint64_t> sets);
+  void Simulate(const Resident& rules, std::vector<Job>& jobs, std::vector<uint64_t>& sets);
 
   // How much of a region one job should start matches in.
   [[nodiscard]] int32_t segment_bytes() const;
@@ -48,26 +49,29 @@ class Kernels {
     Edges edges;
     uint64_t launch_bytes;
     uint32_t launches;
-    uint32_t skips_index;
+    uint32_t rounds_index = 0;
+    uint32_t round = 0;
   };
 
-  // Null where the device cannot read host memory in place.
-  std::shared_ptr<DeviceMemory> InPlace(std::span<const std::byte> bytes);
+  [[nodiscard]] Workspace::Placement placement() const;
   // Makes sure that the haystack is on its way to the device, as far as this byte.
   void SendUpTo(uint64_t end);
-  // Into `read_back_`, whose planted answers it checks.
-  void RunPass(Pass pass, size_t bitmap_words, std::span<const uint32_t> skips);
-  void LaunchFind(const Pass& pass, const DeviceMemory& device_bounds);
-  void RunSimulate(const Resident& rules, std::span<Job> jobs, std::span<uint64_t> sets);
+  // Into `read_back_`.
+  void RunPass(Pass pass, size_t bitmap_words, std::span<const uint32_t> rounds);
+  // Returns those of the launches that may have left tiles for another round.
+  std::vector<uint32_t> RunRound(const Pass& pass, std::span<const uint32_t> launches);
+  void LaunchFind(const Pass& pass, uint32_t launch);
+  [[nodiscard]] uint32_t FuelFor(std::span<const Job> jobs) const;
 
   Queue& queue_;
   LoadedProgram kernels_;
   bool reads_host_memory_;
+  uint64_t launch_steps_;  // The most work that a launch takes on.
   std::unique_ptr<const Plant> planted_;
   Workspace plant_, text_, bounds_, results_, walks_, jobs_, sets_;
   MemoryView haystack_;
   std::span<const std::byte> unsent_;  // Its tail, in the host's memory.
-  uint64_t batches_ = 0;
+  uint64_t turns_ = 0;                 // Chooses the planted text.
   std::vector<uint32_t> read_back_;
 };
 

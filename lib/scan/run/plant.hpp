@@ -1,8 +1,9 @@
-// The regions that are planted in every launch of `find`, and what must be found in them.
+// The regions that are planted in every launch, and what must be found in them.
 #pragma once
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "cl/scan/shared.h"
 
@@ -14,6 +15,10 @@ std::unique_ptr<const Plant> MakePlant();
 // new ones, and each has a match, so that zeros do not pass either.
 uint32_t PlantedText(uint64_t launch);
 
-bool IsPlantedAnswer(std::span<const uint32_t, kPlantedResultWords> answer, uint32_t text);
+bool IsPlantedAnswer(const LaunchResults& answer, uint32_t text);
+
+// For `simulate`: appends a job for each planted region, and its sets.
+void AppendPlantedJobs(std::vector<Job>& jobs, std::vector<uint64_t>& sets);
+bool IsPlantedAnswer(std::span<const Job, kPlantedRegions> jobs, uint32_t text);
 
 }  // namespace kiln::scan

@@ -13,6 +13,11 @@
 namespace kiln::trace::global {
 namespace {
 
+// For Grid::core_seconds, of one row or point.
+constexpr double kSecondsToFind = 2e-6;
+constexpr double kSecondsToSweep = 1e-7;
+constexpr double kSecondsToWrite = 5e-7;
+
 Tables MakeTables() {
   Tables tables{};
   std::ranges::copy(RoundConstants(), std::begin(tables.round_constants));
@@ -88,10 +93,12 @@ const LoadedProgram& Device::kernels() {
   return *kernels_;
 }
 
-void Device::Run(const char* kernel, uint64_t groups, std::initializer_list<Argument> arguments,
-                 uint32_t other_signatures) {
+void Device::Run(const char* kernel, uint64_t groups, double core_seconds,
+                 std::initializer_list<Argument> arguments, uint32_t other_signatures) {
   if (groups == 0) return;
-  queue_.LaunchSigned(kernels().program, kernel, {groups, kernels().group_size}, arguments,
+  const Grid grid{
+      .groups = groups, .group_size = kernels().group_size, .core_seconds = core_seconds};
+  queue_.LaunchSigned(kernels().program, kernel, grid, arguments,
                       static_cast<uint32_t>(groups) + other_signatures);
 }
 
@@ -108,7 +115,7 @@ void Device::Launch(const Request& request, const DeviceMemory& layouts, const S
   const uint64_t points = plan.levels.front().offset;
 
   const uint32_t rows = RowsToSearch(loaded, context_.provider(), count);
-  Run("find_points", DivideUp(count, rows),
+  Run("find_points", DivideUp(count, rows), kSecondsToFind * count,
       {records.device, records.offset / 4, count, rows, work, points, plan.found, tables});
 
   // An inversion costs more than the rest of an addition, and this many share one.
@@ -116,7 +123,7 @@ void Device::Launch(const Request& request, const DeviceMemory& layouts, const S
   const uint64_t lanes = loaded.is_gpu ? loaded.group_size : 16;
   const auto sweep = [&](size_t index, uint32_t is_down) {
     const auto [size, offset] = plan.levels[index];
-    Run("sweep", DivideUp((size / 2) + is_down, batch * lanes),
+    Run("sweep", DivideUp((size / 2) + is_down, batch * lanes), kSecondsToSweep * size,
         {work, offset, plan.levels[index + 1].offset, plan.products, size, is_down, batch, tables});
   };
   for (size_t index = 0; index + 1 < plan.levels.size(); ++index) sweep(index, 0);
@@ -124,10 +131,11 @@ void Device::Launch(const Request& request, const DeviceMemory& layouts, const S
 
   const uint32_t rows_to_write = loaded.is_gpu ? loaded.group_size : 1024;
   Run("write_trace", DivideUp(request.height, rows_to_write),
+      kSecondsToWrite * static_cast<double>(request.height),
       {work, points, plan.found, request.summary.device, request.summary.offset / 4, tables,
        records.device, records.offset / 4, request.count, &layouts, request.layout_index,
        output.device, output.offset / 4, request.height, rows_to_write, samples.drawn_row(),
-       queue_.receipts().PlaceSample(samples.words())},
+       queue_.PlaceSample(samples.words())},
       kSampledRows);
 }
 

@@ -17,9 +17,9 @@ class Device {
   void Launch(const Request& request, const DeviceMemory& layouts, const Samples& samples);
 
  private:
-  // For a kernel in which every work-group signs once.
-  void Run(const char* kernel, uint64_t groups, std::initializer_list<Argument> arguments,
-           uint32_t other_signatures = 0);
+  // For a kernel in which every work-group signs once. Grid explains `core_seconds`.
+  void Run(const char* kernel, uint64_t groups, double core_seconds,
+           std::initializer_list<Argument> arguments, uint32_t other_signatures = 0);
 
   Context& context_;
   Queue& queue_;

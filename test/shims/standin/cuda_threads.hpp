@@ -53,6 +53,9 @@ inline uint32_t atomicAdd(uint32_t* word, uint32_t value) {
 inline uint32_t atomicOr(uint32_t* word, uint32_t value) {
   return std::exchange(*word, *word | value);
 }
+inline uint32_t atomicMax(uint32_t* word, uint32_t value) {
+  return std::exchange(*word, std::max(*word, value));
+}
 inline uint32_t atomicMin(uint32_t* word, uint32_t value) {
   return std::exchange(*word, std::min(*word, value));
 }

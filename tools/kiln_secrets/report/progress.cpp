@@ -42,13 +42,7 @@ void Progress::Tick() {
   }
   std::fflush(stdout);
   // A line that wraps cannot be drawn over.
-  fmt::print(stderr, "\r{}\x1b[K", line.substr(0, *columns > 1 ? *columns - 1 : 79));
-  is_on_screen_ = true;
-}
-
-void Progress::Erase() {
-  if (is_on_screen_) std::fputs("\r\x1b[K", stderr);
-  is_on_screen_ = false;
+  ShowProgressLine(line.substr(0, *columns > 1 ? *columns - 1 : 79));
 }
 
 void Progress::Summarise() {
@@ -60,7 +54,7 @@ void Progress::Summarise() {
   add(tally_.allowed_paths, "allowed path", "skipped");
   add(tally_.binary_files, "binary file", "skipped");
   add(tally_.errors, "error", "left the scan incomplete");
-  Erase();
+  EraseProgressLine();
   std::fflush(stdout);
   Say(summary);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common/source.hpp"
+#include "common/tool.hpp"
 #include "core/clock.hpp"
 
 namespace kiln::tools::secrets {
@@ -22,15 +23,13 @@ class Progress {
   explicit Progress(bool is_quiet) : is_quiet_(is_quiet) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
-  ~Progress() { Erase(); }
+  ~Progress() { EraseProgressLine(); }
 
   Tally& tally() { return tally_; }
   void Count(const Origin& origin);
 
   // Shows the counts, if that is due.
   void Tick();
-  // Before anything else is written to the terminal.
-  void Erase();
   void Summarise();
 
  private:
@@ -43,7 +42,6 @@ class Progress {
   Origin last_;
   Stopwatch clock_;
   double last_shown_ = 0;
-  bool is_on_screen_ = false;
 };
 
 }  // namespace kiln::tools::secrets

@@ -19,6 +19,11 @@ inline std::error_code LastError() { return {errno, std::generic_category()}; }
   native::FailTo(action, place, LastError());
 }
 
+inline Writers WritersOf(const struct stat& status) {
+  if ((status.st_mode & (S_IWGRP | S_IWOTH)) != 0) return Writers::kMany;
+  return status.st_uid == geteuid() || status.st_uid == 0 ? Writers::kUs : Writers::kAnotherUser;
+}
+
 // What the calls that end in "at" take.
 int AnchorOf(const Place& place);
 

@@ -15,8 +15,9 @@ using posix::FailTo;
 using posix::LastError;
 
 struct Place::Anchor {
-  explicit Anchor(const Place& place)
-      : absolute(native::Absolute(place.path())), descriptor(place, O_RDONLY | O_DIRECTORY) {}
+  Anchor(const Place& place, Links links)
+      : absolute(native::Absolute(place.path())),
+        descriptor(place, O_RDONLY | O_DIRECTORY | (links == Links::kRefuse ? O_NOFOLLOW : 0)) {}
 
   Path absolute;  // The program may change its working directory.
   Descriptor descriptor;
@@ -58,8 +59,8 @@ Path ToPath(std::string_view text) { return text; }
 
 std::string ToText(const Path& path) { return path.native(); }
 
-std::optional<Place> Place::OpenAsDirectory() const {
-  auto anchor = std::make_shared<const Anchor>(*this);
+std::optional<Place> Place::OpenAsDirectory(Links links) const {
+  auto anchor = std::make_shared<const Anchor>(*this, links);
   if (anchor->descriptor.is_open()) return Place(std::move(anchor), path_, {});
   if (errno == ENOENT) return std::nullopt;
   FailTo("open the directory", *this);
@@ -98,9 +99,23 @@ Ownership OwnershipWithin(const Place& directory) {
   struct stat status{};
   if (fstatat(AnchorOf(directory), directory.from_anchor().c_str(), &status, 0) != 0 ||
       ((status.st_mode & S_ISVTX) != 0 && status.st_uid == 0)) {
-    return {geteuid(), getegid(), Ownership::kPrivate};
+    return OwnPrivateFiles();
   }
   return {status.st_uid, status.st_gid, Ownership::kPrivate};
+}
+
+void CreateOwnDirectory(const Place& place) {
+  if (mkdirat(AnchorOf(place), place.from_anchor().c_str(), 0700) != 0 && errno != EEXIST) {
+    FailTo("create the directory", place);
+  }
+}
+
+Writers WritersOf(const Place& directory) {
+  struct stat status{};
+  if (fstatat(AnchorOf(directory), directory.from_anchor().c_str(), &status, 0) != 0) {
+    FailTo("examine", directory);
+  }
+  return posix::WritersOf(status);
 }
 
 void SyncDirectory(const Place& directory) {

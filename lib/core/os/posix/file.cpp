@@ -11,8 +11,9 @@ static_assert(sizeof(off_t) == 8);
 
 int FlagsFor(File::Mode mode) {
   if (mode == File::Mode::kRead) return O_RDONLY;
+  if (mode == File::Mode::kReadOwn) return O_RDONLY | O_NOFOLLOW;
   if (mode == File::Mode::kUpdate) return O_RDWR;
-  return O_RDWR | O_CREAT | (mode == File::Mode::kCreate ? O_EXCL : 0);
+  return O_RDWR | O_CREAT | (mode == File::Mode::kWrite ? 0 : O_EXCL);
 }
 
 struct flock SlotRange(unsigned slot, File::Lock lock) {
@@ -27,6 +28,8 @@ struct flock SlotRange(unsigned slot, File::Lock lock) {
 }
 
 }  // namespace
+
+Ownership OwnPrivateFiles() { return {geteuid(), getegid(), Ownership::kPrivate}; }
 
 struct File::Native : Descriptor {
   using Descriptor::Descriptor;
@@ -43,7 +46,10 @@ File::File(Place place, Mode mode)
     : place_(std::move(place)),
       native_(std::make_unique<Native>(place_, FlagsFor(mode) | O_NONBLOCK)) {
   if (!native_->is_open()) FailTo("open", place_);
-  if (!S_ISREG(native_->Status(place_).st_mode)) native::FailIrregular(place_);
+  const struct stat status = native_->Status(place_);
+  if (!S_ISREG(status.st_mode)) native::FailIrregular(place_);
+  if (mode == Mode::kReadOwn && posix::WritersOf(status) != Writers::kUs)
+    native::FailForeign(place_);
 }
 
 File::~File() = default;

@@ -22,15 +22,12 @@
 #include "core/text.hpp"
 
 namespace kiln {
-namespace {
 
-void KeepLoaded() {
+void StayLoaded() {
   Dl_info module{};
-  if (dladdr(reinterpret_cast<void*>(&KeepLoaded), &module) == 0) return;
+  if (dladdr(reinterpret_cast<void*>(&StayLoaded), &module) == 0) return;
   dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
-
-}  // namespace
 
 std::string Environment(const char* name) {
   const char* value = std::getenv(name);
@@ -73,7 +70,7 @@ std::string& ThreadText() noexcept {
   static pthread_key_t key;
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] {
-    KeepLoaded();  // A thread may end after the program has closed this library.
+    StayLoaded();  // A thread may end after the program has closed this library.
     pthread_key_create(&key, [](void* text) { delete static_cast<std::string*>(text); });
   });
   static union Undying {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/os/native.hpp"
+#include "core/os/windows/access.hpp"
 #include "core/os/windows/win32.hpp"
 
 // After windows.h.
@@ -33,10 +34,11 @@ bool Patiently(const auto& attempt) {
 }
 
 // Null on failure. As on POSIX, others may meanwhile read, write, rename and delete it.
-Handle Open(const Path& path, DWORD access, DWORD disposition = OPEN_EXISTING, DWORD flags = 0) {
+Handle Open(const Path& path, DWORD access, DWORD disposition = OPEN_EXISTING, DWORD flags = 0,
+            SECURITY_ATTRIBUTES* security = nullptr) {
   HANDLE handle =
       CreateFileW(path.c_str(), access, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                  nullptr, disposition, flags | FILE_FLAG_BACKUP_SEMANTICS, nullptr);
+                  security, disposition, flags | FILE_FLAG_BACKUP_SEMANTICS, nullptr);
   return Handle(handle == INVALID_HANDLE_VALUE ? nullptr : handle);
 }
 
@@ -83,7 +85,8 @@ struct Place::Anchor {
   Handle handle;
 };
 
-std::optional<Place> Place::OpenAsDirectory() const {
+std::optional<Place> Place::OpenAsDirectory(Links links) const {
+  if (links == Links::kRefuse && IsLink(*this)) native::FailForeign(*this);
   HANDLE handle =
       CreateFileW(path_.c_str(), FILE_LIST_DIRECTORY, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr,
                   OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS, nullptr);
@@ -116,16 +119,24 @@ struct File::Native {
 };
 
 File::File(Place place, Mode mode) : place_(std::move(place)), native_(std::make_unique<Native>()) {
-  const DWORD access = GENERIC_READ | (mode == Mode::kRead ? 0 : GENERIC_WRITE);
+  const bool only_reads = mode == Mode::kRead || mode == Mode::kReadOwn;
+  const DWORD access = GENERIC_READ | (only_reads ? 0 : GENERIC_WRITE);
   DWORD disposition = OPEN_EXISTING;
   if (mode == Mode::kWrite) disposition = OPEN_ALWAYS;
-  if (mode == Mode::kCreate) disposition = CREATE_NEW;
+  if (mode == Mode::kCreate || mode == Mode::kCreatePrivate) disposition = CREATE_NEW;
+  const DWORD flags = mode == Mode::kReadOwn ? FILE_FLAG_OPEN_REPARSE_POINT : 0;
+  std::optional<win32::PrivateAccess> private_access;
+  if (mode == Mode::kCreatePrivate) private_access.emplace();
   const bool opened = Patiently([&] {
-    native_->handle = Open(place_.path(), access, disposition);
+    native_->handle = Open(place_.path(), access, disposition, flags,
+                           private_access ? private_access->attributes() : nullptr);
     return native_->handle != nullptr;
   });
   if (!opened) FailTo("open", place_.path());
   FactsOf(native_->handle, place_.path());
+  if (mode == Mode::kReadOwn && (IsLink(place_) || !win32::IsOurs(native_->handle))) {
+    native::FailForeign(place_);
+  }
 }
 
 // Windows would release the locks only some time after the handle closes.
@@ -240,6 +251,12 @@ std::optional<Path> ReadLink(const Place& place) {
 
 // NTFS journals its directories, and our renames are written through.
 void SyncDirectory(const Place& /*directory*/) {}
+
+Ownership OwnPrivateFiles() { return {.user = 0, .group = 0, .mode = Ownership::kPrivate}; }
+
+void CreateOwnDirectory(const Place& place) { CreateDirectories(place.path()); }
+
+Writers WritersOf(const Place& /*directory*/) { return Writers::kUs; }
 
 Ownership OwnershipWithin(const Place& /*directory*/) { return {}; }
 

@@ -48,13 +48,17 @@ void Nap(double seconds) {
   }
 }
 
+void StayLoaded() {
+  HMODULE self = nullptr;
+  GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                     reinterpret_cast<LPCWSTR>(&StayLoaded), &self);
+}
+
 // MinGW may free a thread_local's storage before it runs the destructor (GCC bug 80816).
 std::string& ThreadText() noexcept {
   static const DWORD slot = [] {
     // The slot is never freed, so that it serves during exit. Its callback must then stay loaded.
-    HMODULE self = nullptr;
-    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
-                       reinterpret_cast<LPCWSTR>(&ThreadText), &self);
+    StayLoaded();
     return FlsAlloc([](void* text) { delete static_cast<std::string*>(text); });
   }();
   auto* text = static_cast<std::string*>(FlsGetValue(slot));

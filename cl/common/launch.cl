@@ -1,0 +1,31 @@
+// The device's side of Queue::Launch, which splits long work into several launches, and can shut
+// work out of the client's memory.
+#pragma once
+
+#include "gate.h"
+#include "macros.cl"
+
+// The last parameters of every kernel. This launch runs the work-groups from `first_group` to
+// `last_group` of the whole work. `gate` is null unless the work may have to be shut out.
+#define LAUNCH_PARAMETERS __global uint *gate, uint first_group, uint last_group
+#define LAUNCH_ARGUMENTS gate, first_group, last_group
+
+// In the whole work. Use these in place of get_group_id and get_global_id.
+#define GROUP_ID ((ulong)first_group + get_group_id(0))
+#define ITEM_ID (GROUP_ID * GROUP + get_local_id(0))
+
+// A CPU shape touches its arguments' memory only between these two. ENTER_GATE returns from the
+// kernel if the host has closed the gate.
+#if GROUP == 1
+#define GATE_COUNTER (gate + get_group_id(0) / 16 % kGateCounters * kGateCounterWords)
+#define ENTER_GATE() \
+  if (gate != 0 && atomic_inc(GATE_COUNTER) >= kGateClosed) return
+#define LEAVE_GATE()                 \
+  if (gate != 0) {                   \
+    mem_fence(CLK_GLOBAL_MEM_FENCE); \
+    atomic_dec(GATE_COUNTER);        \
+  }
+#else
+#define ENTER_GATE()
+#define LEAVE_GATE()
+#endif

@@ -1,0 +1,16 @@
+// Hyperscan's pattern files, which have a line of id:/regex/flags for each rule.
+#pragma once
+
+#include "kiln_scan/rule_file.hpp"
+
+namespace kiln::tools {
+
+// By its first line that is neither blank nor a comment.
+bool IsHyperscanFile(std::string_view text);
+
+// Empty for a line that has no rule, or whose matches Hyperscan would not report. The regex is
+// rewritten where PCRE's syntax means something else than RE2's.
+std::optional<Rule> ReadHyperscanLine(std::string_view line, uint64_t number,
+                                      const std::string& path);
+
+}  // namespace kiln::tools
