@@ -46,7 +46,7 @@ kiln_context_options ContextOptions() {
   return options;
 }
 
-[[gnu::constructor]] void Start() { kiln::StayLoaded(); }
+[[gnu::constructor]] void OnLoad() { kiln::StayLoaded(); }
 
 // The ABI has codes alone, so the reason goes to the log.
 void Explain(const std::string& reason) {

@@ -57,9 +57,8 @@ const Provider& ProviderNamed(std::string_view name) {
   if (name == "host") return host;
   if (name == "cpu") return FastestCpu();
   uint32_t id = 0;
-  const char* const last = name.data() + name.size();
-  const auto [end, error] = std::from_chars(name.data(), last, id);
-  if (error != std::errc() || end != last) {
+  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), id);
+  if (error != std::errc() || end != name.data() + name.size()) {
     Fail(KILN_ERROR_UNKNOWN_PROVIDER,
          "the provider is {}; give ids from 0 to {} (see kiln-info --list), all, gpu, cpu or host",
          Quote(name), host.id);

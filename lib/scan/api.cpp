@@ -56,9 +56,9 @@ struct kiln_scan_stream {
 
   // Returns the state after these bytes.
   [[nodiscard]] StreamState Continued(std::span<const std::byte> bytes, bool is_last) const {
-    std::optional<StreamState> next;
+    StreamState next(session->rules());
     session->Run([&](Session& scanner) { next = scanner.Continue(state, bytes, is_last); });
-    return std::move(next).value();
+    return next;
   }
 
   std::shared_ptr<Sessions> session;

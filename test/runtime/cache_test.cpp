@@ -13,7 +13,7 @@ struct CacheFolder : TemporaryDirectory {
   [[nodiscard]] std::string Loaded() const { return cache.Load("kind", {"key"}).value_or("miss"); }
   void Store(const char* value) const { cache.Store("kind", {"key"}, value); }
   [[nodiscard]] fs::path Entry() const {
-    return cache.Open().value().path() / cache.EntryName("kind", {"key"});
+    return cache.Open().value_or(Place(root)).path() / cache.EntryName("kind", {"key"});
   }
 
   Logger log{nullptr, nullptr};

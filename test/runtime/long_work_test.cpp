@@ -59,7 +59,7 @@ BOOST_AUTO_TEST_CASE(the_global_chip_is_the_same_in_several_launches) {
 // The samples of 400 traces do not fit in the ledger at once.
 BOOST_AUTO_TEST_CASE(every_queued_traces_samples_are_read_however_many_follow) {
   const UniqueContext context = Open("cpu");
-  std::vector<kiln_felt> records(3 * 32);
+  std::vector<kiln_felt> records(size_t{3} * 32);
   std::iota(records.begin(), records.end(), 1);
   const UniqueBuffer output = MakeBuffer(context.get(), 4 * records.size());
   auto request = Sized<kiln_trace_request>();

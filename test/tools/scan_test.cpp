@@ -152,7 +152,10 @@ BOOST_AUTO_TEST_CASE(hyperscans_files_mean_what_they_mean_there) {
   BOOST_TEST(matching("1:/e[$]$/\n2:/e\\$\\z/\n3:/e\\$\\Z/\n4:/\\Qe$\\E/\n5:/Key/Q") == "134");
   BOOST_TEST(matching("1:/1\\s/\n2:/1[^\\s]/\n3:/1\\S/\n4:/e.\\v/\n5:/\xc3\xa9{2}/") == "145");
   BOOST_TEST(matching("1:/\\x0b.\\xa9\\n/\n2:/\\x0b..\\xa9\\n/\n3:/\\x0b\\x{e9}/8") == "23");
+  WriteFile("in/b", "\u2028\u2003\u212a!");
+  BOOST_TEST(matching("1:/^\\v\\h/8\n2:/^\\v/\n3:/\\w!/i8\n4:/\\h\\W!/i8") == "14");
   for (const auto& [rules, message] : std::vector<std::pair<std::string, std::string>>{
+           {"1:/\\pL/", "needs the flag 8"},
            {"1:/a/\nb\tb", "rules:2: the file is Hyperscan's"},
            {"1:/a/x", "'x' is no flag"},
            {"1:/\\w/8W", "the flag W"},

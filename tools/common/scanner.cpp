@@ -7,7 +7,9 @@ namespace kiln::tools {
 Scanner::Scanner(const std::string& providers)
     : context_(std::async(std::launch::async, [providers] { return OpenContext(providers); })) {}
 
-void Scanner::SetRules(const scan::Rules& rules) { session_.emplace(context(), rules); }
+void Scanner::SetRules(const scan::Rules& rules) {
+  session_ = std::make_unique<scan::Session>(context(), rules);
+}
 
 std::vector<scan::Match> Scanner::Scan(const Batch& batch) {
   std::vector<scan::Match> matches =
@@ -17,7 +19,7 @@ std::vector<scan::Match> Scanner::Scan(const Batch& batch) {
 }
 
 std::vector<scan::Match> Scanner::ScanWholeTexts(const Batch& batch) {
-  std::vector<scan::Match> matches = session_.value().Scan(batch.text(), batch.starts);
+  std::vector<scan::Match> matches = session_->Scan(batch.text(), batch.starts);
 
   std::vector<std::string> decoded;
   std::vector<uint64_t> regions;
@@ -29,7 +31,7 @@ std::vector<scan::Match> Scanner::ScanWholeTexts(const Batch& batch) {
     regions.push_back(region);
   }
   if (decoded.empty()) return matches;
-  for (const auto& [index, pattern] : session_.value().Scan(decoded)) {
+  for (const auto& [index, pattern] : session_->Scan(decoded)) {
     matches.push_back({.region = regions[index], .pattern = pattern});
   }
   return matches;
@@ -39,7 +41,7 @@ std::vector<scan::Match> Scanner::ScanPiece(const Batch& batch) {
   const std::string_view piece = batch.text();
   if (streams_.empty()) {
     decoder_ = Utf16Decoder::For(piece);
-    while (streams_.size() < (decoder_ ? 2U : 1U)) streams_.emplace_back(session_.value());
+    while (streams_.size() < (decoder_ ? 2U : 1U)) streams_.emplace_back(*session_);
   }
   streams_.front().Write(piece);
   if (decoder_) {

@@ -32,7 +32,7 @@ class Scanner {
   std::vector<scan::Match> ScanPiece(const Batch& batch);
 
   std::shared_future<Context> context_;
-  std::optional<scan::Session> session_;
+  std::unique_ptr<scan::Session> session_;
   // For the text in pieces. The second stream has its decoded text.
   std::vector<scan::Stream> streams_;
   std::optional<Utf16Decoder> decoder_;

@@ -2,8 +2,6 @@
 
 #include <re2/re2.h>
 
-#include <map>
-
 #include "common/text_file.hpp"
 #include "common/tool.hpp"
 
@@ -43,15 +41,24 @@ std::string InlineFlags(const HyperscanLine& parts, uint64_t number, const std::
   return flags.empty() ? "" : "(?" + flags + ")";
 }
 
+// What an escape of PCRE's stands for between brackets, if it means something else in RE2.
+std::string MembersOf(std::string_view escape, bool is_utf8) {
+  if (escape == R"(\s)") return "[:space:]";
+  if (escape == R"(\S)") return "[:^space:]";
+  if (escape == R"(\e)") return R"(\x1b)";
+  if (escape == R"(\v)") return is_utf8 ? R"(\n-\r\x85\x{2028}\x{2029})" : R"(\n-\r\x85)";
+  if (escape == R"(\h)") return is_utf8 ? R"(\t\p{Zs}\x{180e})" : R"(\t \xa0)";
+  return "";
+}
+
 // One escape or byte of PCRE's, in Kiln's syntax.
 std::string Rewritten(std::string_view token, bool is_in_class, bool is_utf8) {
-  static const std::map<std::string_view, std::string_view> kClasses{{R"(\s)", "[:space:]"},
-                                                                     {R"(\S)", "[:^space:]"},
-                                                                     {R"(\v)", R"(\n-\r\x85)"},
-                                                                     {R"(\h)", R"(\t \xa0)"},
-                                                                     {R"(\e)", R"(\x1b)"}};
-  if (const auto found = kClasses.find(token); found != kClasses.end()) {
-    return is_in_class ? std::string(found->second) : fmt::format("[{}]", found->second);
+  if (const std::string members = MembersOf(token, is_utf8); !members.empty()) {
+    return is_in_class ? members : fmt::format("[{}]", members);
+  }
+  // RE2 would fold the Kelvin sign into a word's letters.
+  if (is_utf8 && !is_in_class && (token == R"(\w)" || token == R"(\W)")) {
+    return fmt::format("(?-i:{})", token);
   }
   // These two also match before a last newline.
   if (token == "$" && !is_in_class) return R"((?:$|\n\z))";
@@ -98,6 +105,10 @@ std::optional<Rule> ReadHyperscanLine(std::string_view line, uint64_t number,
   for (size_t at = 0; at < parts->regex.size();) {
     const std::string_view rest = std::string_view(parts->regex).substr(at);
     const std::string_view token = rest.substr(0, TokenLength(rest, is_in_class));
+    if (!is_utf8 && (token == R"(\p)" || token == R"(\P)")) {
+      Reject(path, number,
+             R"(\p needs the flag 8: without it, Hyperscan reads the text as Latin-1)");
+    }
     rule.regex += token.size() <= 2 ? Rewritten(token, is_in_class, is_utf8) : std::string(token);
     rule.columns.resize(rule.regex.size(), static_cast<uint32_t>(at + 1));
     is_in_class = is_in_class ? token != "]" : token.starts_with('[');
