@@ -14,18 +14,23 @@
 #define GROUP_ID ((ulong)first_group + get_group_id(0))
 #define ITEM_ID (GROUP_ID * GROUP + get_local_id(0))
 
-// A CPU shape touches its arguments' memory only between these two. ENTER_GATE returns from the
-// kernel if the host has closed the gate.
-#if GROUP == 1
+// On a processor, a kernel touches the client's memory only between ENTER_GATE, which returns from
+// the kernel if the host has closed the gate, and LEAVE_GATE.
+//
+// pocl 3.1 miscompiles such a return before a barrier. So a kernel with barriers asks ENTERS_GATE,
+// and goes on with no work if it may not. Its work-items all get the same answer, since the gate
+// cannot close while one of them is inside.
+#ifdef GATED
 #define GATE_COUNTER (gate + get_group_id(0) / 16 % kGateCounters * kGateCounterWords)
-#define ENTER_GATE() \
-  if (gate != 0 && atomic_inc(GATE_COUNTER) >= kGateClosed) return
+#define ENTERS_GATE() (gate == 0 || atomic_inc(GATE_COUNTER) < kGateClosed)
 #define LEAVE_GATE()                 \
   if (gate != 0) {                   \
     mem_fence(CLK_GLOBAL_MEM_FENCE); \
     atomic_dec(GATE_COUNTER);        \
   }
 #else
-#define ENTER_GATE()
+#define ENTERS_GATE() true
 #define LEAVE_GATE()
 #endif
+#define ENTER_GATE() \
+  if (!ENTERS_GATE()) return

@@ -83,10 +83,11 @@ KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSet
     g = known->values;
     clip = &known->settings;
   }
-  const Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
+  Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
   const uint type = chunk.tensor.g_type;
   const bool squares = clip->norm == kNormL2;
   g = locate(g, chunk.tensor.g);
+  if (!ENTERS_GATE()) chunk.length = 0;
   if (chunk.length != kChunk || !is_aligned(g, type)) {
     sum_quarters(g, type, chunk.length, false, squares, 1, &sums);
   } else if (type == kFloat32) {
@@ -104,6 +105,7 @@ KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSet
     sum_quarters(g, type, chunk.length, false, squares, power_of_two(-unit), &sums);
     fold_chunk(&sums, &partial);
   }
+  LEAVE_GATE();
   if (get_local_id(0) == 0) {
     put_partial(partial, partials + chunk.tensor.first_partial, CHECK_ARGUMENTS);
   }

@@ -9,6 +9,7 @@
 KERNEL find(FIND_PARAMETERS) {
   GROUP_SHARED uint queue[QUEUE];  // An offset in the tile, above a bucket.
   GROUP_SHARED uint queued, is_taken;
+  const bool is_inside = ENTERS_GATE();
   Search search;
   start_search(&search, FIND_ARGUMENTS);
   const uint item = get_local_id(0);
@@ -17,7 +18,7 @@ KERNEL find(FIND_PARAMETERS) {
     is_taken = IS_CHECK_GROUP || takes_tile(&search);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (!is_taken) search.tile_end = search.tile_begin;
+  if (!is_taken || !is_inside) search.tile_end = search.tile_begin;
 
   const uint begin = search.tile_begin + item * STRIPE;
   const uint end = min(begin + STRIPE, search.tile_end);
@@ -55,4 +56,5 @@ KERNEL find(FIND_PARAMETERS) {
   }
   confirm_edges(&search, get_local_id(0));
   end_search(&search);
+  LEAVE_GATE();
 }

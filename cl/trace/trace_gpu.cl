@@ -38,9 +38,10 @@ INLINE void stage(__global const uint* records, uint rows, uint record_words, ui
 KERNEL rearrange(RECURSION_PARAMETERS) {
   GROUP_SHARED uint staged[kStagedWords];
   SIGN_LAUNCH();
+  const bool is_inside = ENTERS_GATE();
   const ulong first = GROUP_ID * rows;
-  const uint real_rows = (uint)min(sub_sat(count, first), (ulong)rows);
-  const uint all_rows = (uint)min(height - first, (ulong)rows);
+  const uint real_rows = !is_inside ? 0 : (uint)min(sub_sat(count, first), (ulong)rows);
+  const uint all_rows = !is_inside ? 0 : (uint)min(height - first, (ulong)rows);
   __global uint* const first_row = output + output_offset + first;
 
   switch (which) { FOR_EACH_LAYOUT(STAGE_CASE) }
@@ -52,17 +53,20 @@ KERNEL rearrange(RECURSION_PARAMETERS) {
     for (uint column = 0; column < width; ++column) first_row[column * height + row] = 0;
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
-  TAKE_SAMPLES();
+  if (is_inside) TAKE_SAMPLES();
+  LEAVE_GATE();
 }
 
 KERNEL permute(RECURSION_PARAMETERS) {
   SIGN_LAUNCH();
+  const bool is_inside = ENTERS_GATE();
   const ulong row = ITEM_ID;
-  if (row < height) {
+  if (is_inside && row < height) {
     uint state[16];
     EACH(i, 16) state[i] = row < count ? records[records_offset + 32 * row + i] : 0;
     poseidon2(true, (Sink){output + output_offset + row, height}, state, round_constants);
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
-  TAKE_SAMPLES();
+  if (is_inside) TAKE_SAMPLES();
+  LEAVE_GATE();
 }

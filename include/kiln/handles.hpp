@@ -79,7 +79,7 @@ template <typename T, size_t kExtent>
 UniqueBuffer Borrow(decltype(kiln_buffer_wrap_host) wrap, kiln_context* context,
                     std::span<T, kExtent> memory, std::shared_ptr<const void> owner) {
   using Owner = std::shared_ptr<const void>;
-  auto kept = owner ? std::make_unique<Owner>(std::move(owner)) : nullptr;
+  auto kept = owner.use_count() != 0 ? std::make_unique<Owner>(std::move(owner)) : nullptr;
   kiln_release_callback release = nullptr;
   if (kept) release = [](void* given) { delete static_cast<Owner*>(given); };
   kiln_buffer* buffer = nullptr;

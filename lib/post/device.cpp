@@ -30,6 +30,7 @@ class DeviceEngine final : public Engine {
       : Engine(plan), backend_(scratch->Connect(context, plan)) {
     in_flight_.Connect(std::shared_ptr<Backend>(scratch, &backend_));
     in_flight_.Keep(own_);
+    in_flight_.CountFrom([&context] { return context.ClientsWork(); });
     own_->scratch = std::move(scratch);
     try {
       Open(context, plan);

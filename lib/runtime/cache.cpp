@@ -55,6 +55,10 @@ std::optional<Place> Cache::OpenForWriting() const { return OpenFolder(true); }
 std::optional<Place> Cache::OpenFolder(bool creates) const {
   if (directory_.empty()) return std::nullopt;
   try {
+    // The user's own link may put the cache on another disk. A closing slash would hide a link.
+    if (IsAnotherUsersLink((directory_ / "").parent_path())) {
+      Fail(KILN_ERROR_IO, "{} is another user's link", QuotePath(directory_));
+    }
     if (creates) CreateDirectories(directory_);
     std::optional<Place> folder = Place(directory_).OpenAsDirectory();
     if (!folder || WritersOf(*folder) == Writers::kUs) return folder;

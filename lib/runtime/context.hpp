@@ -51,6 +51,8 @@ class Context : public std::enable_shared_from_this<Context> {
   void BorrowThreads(const Threads& threads) { threads_ = threads; }
 
   [[nodiscard]] Queue& queue() { return queue_; }
+  // As Queue::ClientsWork.
+  [[nodiscard]] std::shared_ptr<Fence> ClientsWork() const { return queue_.ClientsWork(); }
   // That of queue(). Labels have connections of their own.
   [[nodiscard]] Api api() const { return api_; }
   // Fails unless queue() is a device's, through this API.
@@ -96,7 +98,7 @@ class Context : public std::enable_shared_from_this<Context> {
   Threads threads_;
   Api api_;
   bool is_probe_ = false;
-  Queue queue_;  // Outlives the states, which hold its memory.
+  mutable Queue queue_;  // Outlives the states, which hold its memory.
   std::mutex mutex_;
   std::map<std::type_index, std::shared_ptr<void>> states_;
 };

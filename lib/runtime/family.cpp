@@ -145,8 +145,9 @@ ProgramSpec SpecOf(const Family& family, const Provider& provider, const Variant
     return {.family = family.name, .variant = variant, .source = *family.cuda_image, .options = ""};
   }
   const std::string defines =
-      fmt::format("-DGROUP={}{} {}", GroupSize(provider, {variant, group_limit}),
+      fmt::format("-DGROUP={}{}{} {}", GroupSize(provider, {variant, group_limit}),
                   TakesAddresses(provider, variant) ? " -DADDRESSES" : "",
+                  provider.type == KILN_TYPE_CPU ? " -DGATED" : "",
                   family.options != nullptr ? family.options(provider) : "");
   return {.family = family.name,
           .variant = variant,

@@ -5,10 +5,10 @@
 namespace kiln {
 
 // No API can cancel queued work, and a processor's kernels work on the client's memory in place. So
-// their work-groups pass through this gate, which the host can close. After that they return at
+// their work-items pass through this gate, which the host can close. After that they return at
 // once, and the client may free its memory however late the work runs.
 //
-// The gate is a few counters of the work-groups that are inside, in memory that the host and the
+// The gate is a few counters of the work-items that are inside, in memory that the host and the
 // kernels share. cl/common/launch.cl is the device's side.
 class Gate {
  public:
@@ -17,7 +17,8 @@ class Gate {
   // Null where kernels do not work on host memory in place.
   [[nodiscard]] const DeviceMemory* memory() const { return memory_.get(); }
 
-  // Waits for the work-groups that are inside. Each is running, and has a bounded piece of work.
+  // Waits for the work-items that are inside, with no limit. Each is running, and has a bounded
+  // piece of work.
   void Close() noexcept;
 
  private:

@@ -19,16 +19,16 @@ void KeepForEver(std::shared_ptr<const void> object) {
 
 }  // namespace
 
-void InFlight::ExcuseClientOf(InFlight& other) {
-  if (!other.is_shared_) return;
-  other.RetireFinishedQuietly();
-  other.Submit();
+std::shared_ptr<Fence> InFlight::MarkClientsWork() {
+  if (hang_) return nullptr;
+  RetireFinishedQuietly();
+  if (submitted_.empty()) Submit();
   // Not a later piece's start, which would never come if Kiln's own work before it hung.
-  neighbours_work_ = other.submitted_.front().start;
+  return submitted_.front().start;
 }
 
 Backend& InFlight::Begin() {
-  if (!has_begun_) piece_.start = is_shared_ ? backend_->Mark() : neighbours_work_;
+  if (!has_begun_) piece_.start = is_shared_ ? backend_->Mark() : next_start_();
   has_begun_ = true;
   return *backend_;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <exception>
 #include <functional>
@@ -36,8 +37,11 @@ class InFlight {
   // From now on, the client may queue work of its own.
   void Share() { is_shared_ = true; }
   [[nodiscard]] bool is_shared() const { return is_shared_; }
-  // For another queue on the device of `other`, where the client's work may hold this one up too.
-  void ExcuseClientOf(InFlight& other);
+  // Reached once the client's work that stands before all of Kiln's is done. Null if there is none.
+  std::shared_ptr<Fence> MarkClientsWork();
+  // For a device that the client keeps busy through another queue. `start` gives a fence for each
+  // piece, or null, and the piece's time counts only from there.
+  void CountFrom(std::function<std::shared_ptr<Fence>()> start) { next_start_ = std::move(start); }
   // In seconds, unless KILN_DEVICE_TIMEOUT replaces it.
   void set_patience(double seconds) { patience_ = seconds; }
 
@@ -96,8 +100,8 @@ class InFlight {
   std::shared_ptr<Backend> backend_;
   std::vector<std::shared_ptr<const void>> kept_;
   std::shared_ptr<Gate> gate_;
-  bool is_shared_ = false;
-  std::shared_ptr<Fence> neighbours_work_;
+  std::atomic<bool> is_shared_ = false;  // Any thread may read it.
+  std::function<std::shared_ptr<Fence>()> next_start_ = [] { return nullptr; };
   double patience_ = kUsualPatience;
 
   bool has_begun_ = false;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/clock.hpp"
 #include "core/error.hpp"
 #include "runtime/context.hpp"
 
@@ -19,6 +20,32 @@ double MostWorkOfALaunch(const Provider& provider, const Grid& grid) {
 
 }  // namespace
 
+// It looks into the client's queue only when a wait has taken a second, which few do.
+class Queue::ClientsFence final : public Fence {
+ public:
+  ClientsFence(Queue& queue, bool is_locked) : queue_(queue), is_locked_(is_locked) {}
+
+  bool Reached() override {
+    if (!waiting_) waiting_.emplace();
+    if (waiting_->seconds() < 1) return false;
+    std::unique_lock lock(queue_.mutex_, std::defer_lock);
+    if (!is_locked_ && !lock.try_lock()) return false;
+    try {
+      queue_.backend().RequireRunning();
+      if (!mark_) mark_ = queue_.in_flight_.MarkClientsWork();
+      return !mark_ || mark_->Reached();
+    } catch (const Failure&) {
+      return true;  // A queue that has failed, or is being captured, holds nothing up.
+    }
+  }
+
+ private:
+  Queue& queue_;
+  bool is_locked_;  // By the thread that waits.
+  std::optional<Stopwatch> waiting_;
+  std::shared_ptr<Fence> mark_;
+};
+
 Queue::Queue(const Context& context, Connect connect)
     : context_(context), connect_(std::move(connect)), staging_(std::make_shared<StagingPool>()) {
   in_flight_.Keep(staging_);
@@ -29,7 +56,12 @@ Queue::Queue(const Context& context, Queue& other)
       connect_([&beside = other.backend()] { return beside.WithAnotherQueue(); }),
       staging_(other.staging_) {
   in_flight_.Keep(staging_);
-  in_flight_.ExcuseClientOf(other.in_flight_);
+  if (other.is_shared())
+    CountFrom([&other] { return std::make_shared<ClientsFence>(other, true); });
+}
+
+std::shared_ptr<Fence> Queue::ClientsWork() {
+  return is_shared() ? std::make_shared<ClientsFence>(*this, false) : nullptr;
 }
 
 void Queue::WithLock(const std::function<void()>& work) {

@@ -51,6 +51,13 @@ class Queue {
   void Share() { in_flight_.Share(); }
   [[nodiscard]] bool is_shared() const { return in_flight_.is_shared(); }
 
+  // For work on another connection to the device, which the client's work here may hold up: a
+  // fence for InFlight::CountFrom. It needs no lock.
+  std::shared_ptr<Fence> ClientsWork();
+  void CountFrom(std::function<std::shared_ptr<Fence>()> start) {
+    in_flight_.CountFrom(std::move(start));
+  }
+
   // Fails here on a shortage, unless that would take a wait that the API does not need.
   std::shared_ptr<DeviceMemory> AllocateZeroed(uint64_t size);
 
@@ -101,6 +108,8 @@ class Queue {
   [[nodiscard]] const Context& context() const { return context_; }
 
  private:
+  class ClientsFence;
+
   // A read on its way into staging memory.
   struct Arrival {
     uint64_t offset;  // In the device's memory.

@@ -4,6 +4,10 @@
 #include "core/os/file.hpp"
 #include "support/support.hpp"
 
+#ifndef _WIN32
+#include <unistd.h>
+#endif
+
 using namespace kiln;
 using namespace kiln::test;
 
@@ -74,5 +78,17 @@ BOOST_AUTO_TEST_CASE(in_a_shared_directory_only_a_private_folder_counts, *NeedsP
   BOOST_TEST(Loaded() == "miss");
   BOOST_TEST(Snapshot(root / "elsewhere") == before);
 }
+
+#ifndef _WIN32
+BOOST_AUTO_TEST_CASE(the_folder_may_be_a_link_of_ours_and_of_nobody_else) {
+  CreateOwnDirectory(root / "elsewhere");
+  fs::create_directory_symlink(root / "elsewhere", folder);
+  Store("value");
+  BOOST_TEST(Loaded() == "value");
+  // Only root can give a link away.
+  const bool is_given = lchown(folder.c_str(), geteuid() + 1, getegid()) == 0;
+  BOOST_TEST(Loaded() == (is_given ? "miss" : "value"));
+}
+#endif
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -5,6 +5,7 @@
 
 #include "kiln/opencl.h"
 #include "kiln/trace.h"
+#include "runtime/workloads.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/setting.hpp"
 #include "support/support.hpp"
@@ -93,6 +94,30 @@ BOOST_AUTO_TEST_CASE(the_time_of_the_clients_work_does_not_count) {
   float value = 0;
   ReadBuffer(buffer.get(), std::span(&value, 1));
   BOOST_TEST(value == 8);
+}
+
+BOOST_AUTO_TEST_CASE(nor_does_it_count_for_labels_or_a_first_check_when_it_has_every_core) {
+  const auto hashes = Hashes(context.get(), 4, 40);
+  const UniqueScanRules rules = CompileRules(std::array<std::string_view, 1>{"a"});
+  MakeScanSession(Open("").get(), rules.get());  // So that none of the time goes into compiling.
+  const Setting limit("KILN_DEVICE_TIMEOUT", "1");
+  const auto keep_cores_busy = [&] {
+    const OwnQueue other(clCreateCommandQueue(own.get(), device, 0, nullptr));
+    const auto sleep = [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(2500)); };
+    // The tests give pocl two threads.
+    for (cl_command_queue each : {other.get(), queue.get()}) {
+      clEnqueueNativeKernel(each, sleep, nullptr, 0, 0, nullptr, nullptr, 0, nullptr, nullptr);
+      clFlush(each);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  };
+  // Twice, since a device is reopened after its first hang.
+  keep_cores_busy();
+  BOOST_TEST((Hashes(context.get(), 4, 40) == hashes));
+  keep_cores_busy();
+  BOOST_TEST((Hashes(context.get(), 4, 40) == hashes));
+  keep_cores_busy();
+  BOOST_CHECK_NO_THROW(MakeScanSession(context.get(), rules.get()));
 }
 
 BOOST_AUTO_TEST_CASE(a_read_leaves_its_destination_alone_until_the_clients_upload_is_done) {

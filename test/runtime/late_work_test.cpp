@@ -4,6 +4,7 @@
 
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
+#include "kiln/trace.h"
 #include "runtime/workloads.hpp"
 #include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
@@ -92,6 +93,39 @@ BOOST_AUTO_TEST_CASE(memory_that_was_lent_with_no_owner_is_left_alone) {
   buffer.reset();
   BOOST_TEST(RunLateWork() != 0U);
   BOOST_TEST(std::ranges::count(values, 2.0F) == 100'000);
+}
+
+BOOST_AUTO_TEST_CASE(nor_does_a_norm_or_a_trace_touch_such_memory) {
+  const auto norm = [&](kiln_buffer* buffer) {
+    const kiln_optim_array array{buffer, 0, kMiB / 4, KILN_FLOAT32, 0};
+    double result = 0;
+    Check(kiln_optim_norm(context.get(), &array, 1, KILN_NORM_L2, &result));
+  };
+  const auto trace_of = [&](uint32_t chip) {
+    return [&, chip](kiln_buffer* buffer) {
+      auto request = Sized<kiln_trace_request>();
+      request.chip = chip;
+      request.trace = KILN_TRACE_MAIN;
+      request.count = 1;
+      request.records_buffer = buffer;
+      request.output_buffer = buffer;
+      request.output_offset = 1024;
+      Check(kiln_trace_generate(context.get(), &request, nullptr));
+      Check(kiln_context_finish(context.get()));
+    };
+  };
+  for (const auto& work : std::vector<std::function<void(kiln_buffer*)>>{
+           norm, trace_of(KILN_CHIP_BASE_ALU), trace_of(KILN_CHIP_POSEIDON2_WIDE),
+           trace_of(KILN_CHIP_GLOBAL)}) {
+    context = Open(VariantUnderTest());
+    {
+      const Pages pages(kMiB);
+      const UniqueBuffer buffer = WrapHost(context.get(), std::span(pages.data(), kMiB));
+      work(buffer.get());
+      ExpectTimeout(Breakdown::Kind::kLate, [&] { work(buffer.get()); });
+    }
+    BOOST_TEST(RunLateWork() != 0U);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(labels_keep_all_that_they_use) {

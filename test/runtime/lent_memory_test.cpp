@@ -116,6 +116,15 @@ BOOST_AUTO_TEST_CASE(the_client_is_told_once_the_last_user_has_finished) {
   BOOST_TEST(owner.use_count() == 1);
 }
 
+BOOST_AUTO_TEST_CASE(an_owner_that_holds_only_a_deleter_is_kept_too) {
+  bool is_freed = false;
+  UniqueBuffer buffer = WrapHost(context.get(), std::span(floats),
+                                 std::shared_ptr<void>(nullptr, [&](void*) { is_freed = true; }));
+  BOOST_TEST(!is_freed);
+  buffer.reset();
+  BOOST_TEST(is_freed);
+}
+
 BOOST_AUTO_TEST_CASE(with_no_owner_whatever_goes_last_waits_for_the_work) {
   std::vector<float> many(4'000'000, 1);
   {

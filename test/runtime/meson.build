@@ -14,7 +14,7 @@ subjects += {'runtime': {
     {'suite': 'host_memory', 'on': ['host', 'cpu']},
     {'suite': 'cuda_stream', 'on': ['cuda'], 'env': no_opencl},
     {'suite': 'hangs', 'on': ['cpu'], 'env': two_devices},
-    {'suite': 'late_launches', 'on': ['cpu']},
+    {'suite': 'late_launches', 'on': ['cpu', 'gpu']},
     {'suite': 'late_transfers', 'on': ['gpu'], 'env': discrete},
     {'suite': 'long_work'},
     {'suite': 'lineup'},

@@ -167,15 +167,29 @@ BOOST_AUTO_TEST_CASE(hyperscans_files_mean_what_they_mean_there) {
   }
 }
 
-BOOST_AUTO_TEST_CASE(swapped_columns_are_refused_and_odd_ids_are_not) {
+BOOST_AUTO_TEST_CASE(a_hyperscan_rule_decides_its_own_encoding_and_may_be_skipped) {
+  WriteFile("in/b", "café");
+  WriteFile("rules", "1:/café/\n2:/caf/W\n");
+  const Exit exit = Run("kiln-scan", {"--rules", "rules", "--utf8", "--skip-refused", "in/b"});
+  BOOST_TEST(exit.out == "in/b\t1\n");
+  BOOST_TEST(Contains(exit.err, "rules:2: rule '2', column 1: Kiln lacks the flag W"), exit.err);
+}
+
+BOOST_AUTO_TEST_CASE(swapped_columns_are_named_and_odd_ids_still_work) {
+  constexpr const char* kCause = "rules:2: the two columns look swapped";
   for (const char* line : {"tok_[0-9]{4}\ttoken", "tok_\\d+\tAWS key (old)", "(?i)tok\t17",
-                           "tok.*END\tclé", "tok|END\teither"}) {
+                           "tok.*END\tclé", "\\x7fELF\telf"}) {
     const Exit exit = WithRules(std::string("first\ttok\n") + line);
-    BOOST_TEST((exit.status == 2 && Contains(exit.err, "rules:2: the two columns look swapped")));
+    BOOST_TEST((exit.status == 2 && Contains(exit.err, kCause)), line);
   }
-  for (const char* line : {"[PII] token (old)\ttok", "C++ 2.x?\ttok", "a|b\ttok_\\d"}) {
-    BOOST_TEST(WithRules(line).status == 0, line);
+  // These may be meant, and so may any line in a file that has others the right way round.
+  for (const char* lines :
+       {"a\ttok\ntok|END\teither", "a\ttok\ncolou?r\tx", "a\ttok\ncorp\\domain\tx",
+        "a\ttok\n[A-Z]{16}\taws+key", "a\ttok_\\d\ntok_\\d+\tname"}) {
+    const Exit exit = WithRules(lines);
+    BOOST_TEST((exit.status == 0 && Contains(exit.err, kCause)), lines);
   }
+  BOOST_TEST(!Contains(WithRules("a|b\ttok_\\d+\n[PII] C++?\ttok").err, "swapped"));
 }
 
 BOOST_AUTO_TEST_CASE(a_config_takes_characters_and_other_files_take_bytes) {

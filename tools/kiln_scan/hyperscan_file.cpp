@@ -9,6 +9,8 @@ namespace kiln::tools {
 namespace {
 
 struct HyperscanLine {
+  [[nodiscard]] bool Has(char flag) const { return flags.find(flag) != std::string::npos; }
+
   std::string id, regex, flags, parameters;
 };
 
@@ -24,21 +26,24 @@ std::optional<HyperscanLine> SplitHyperscanLine(std::string_view line) {
 
 // Hyperscan's flags as Kiln's, such as "(?is)".
 std::string InlineFlags(const HyperscanLine& parts, uint64_t number, const std::string& path) {
-  if (!parts.parameters.empty()) {
-    Reject(path, number, "Kiln has none of Hyperscan's extended parameters, such as min_offset");
-  }
   std::string flags;
   for (const char flag : parts.flags) {
-    if (flag == 'W') Reject(path, number, R"(Kiln lacks the flag W: \w and \d know only ASCII)");
-    if (flag == 'C') Reject(path, number, "Kiln lacks the flag C, for combinations of rules");
     // The last five do not change whether a pattern occurs.
-    if (std::string_view("ism8QHLOPV").find(flag) == std::string_view::npos) {
+    if (std::string_view("ism8QWCHLOPV").find(flag) == std::string_view::npos) {
       Reject(path, number, fmt::format("{} is no flag of Hyperscan's", Quote({&flag, 1})));
     }
     if (flag == 'i' || flag == 's' || flag == 'm') flags += flag;
     if (flag == '8') flags += 'u';
   }
   return flags.empty() ? "" : "(?" + flags + ")";
+}
+
+// Why Kiln cannot do as the flags and parameters ask; empty if it can.
+std::string LackOf(const HyperscanLine& parts) {
+  if (!parts.parameters.empty()) return "Kiln lacks the extended parameters, such as min_offset";
+  if (parts.Has('W')) return R"(Kiln lacks the flag W: \w and \d know only ASCII)";
+  if (parts.Has('C')) return "Kiln lacks the flag C, for combinations of rules";
+  return "";
 }
 
 // What an escape of PCRE's stands for between brackets, if it means something else in RE2.
@@ -98,22 +103,23 @@ std::optional<Rule> ReadHyperscanLine(std::string_view line, uint64_t number,
   Rule rule{.id = parts->id, .regex = "", .line = number};
   if (parts->regex.empty()) return rule;
   rule.regex = InlineFlags(*parts, number, path);
-  if (parts->flags.find('Q') != std::string::npos) return std::nullopt;
+  if (parts->Has('Q')) return std::nullopt;
 
-  const bool is_utf8 = parts->flags.find('8') != std::string::npos;
+  const bool is_utf8 = parts->Has('8');
+  rule.lack = LackOf(*parts);
   bool is_in_class = false;
   for (size_t at = 0; at < parts->regex.size();) {
     const std::string_view rest = std::string_view(parts->regex).substr(at);
     const std::string_view token = rest.substr(0, TokenLength(rest, is_in_class));
     if (!is_utf8 && (token == R"(\p)" || token == R"(\P)")) {
-      Reject(path, number,
-             R"(\p needs the flag 8: without it, Hyperscan reads the text as Latin-1)");
+      rule.lack = R"(\p needs the flag 8: without it, Hyperscan reads the text as Latin-1)";
     }
     rule.regex += token.size() <= 2 ? Rewritten(token, is_in_class, is_utf8) : std::string(token);
     rule.columns.resize(rule.regex.size(), static_cast<uint32_t>(at + 1));
     is_in_class = is_in_class ? token != "]" : token.starts_with('[');
     at += token.size();
   }
+  if (!rule.lack.empty()) rule.regex.assign(1, '(');
   return rule;
 }
 

@@ -63,7 +63,7 @@ class Printer {
       list.push_back({{"rule", rule.id},
                       {"line", rule.line},
                       {"column", rule.ColumnOf(column)},
-                      {"error", reason}});
+                      {"error", rule.ReasonFor(reason)}});
     }
     return skipped.empty() ? "" : ", \"skipped\": " + Dump(list);
   }

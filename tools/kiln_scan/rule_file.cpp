@@ -31,16 +31,16 @@ RuleFile FromLines(std::string_view text, const std::string& path) {
         {bare ? "" : std::string(Trim(line.substr(0, tab))),
          std::string(bare ? line : line.substr(tab + 1)), number},
         path);
-    RefuseSwappedColumns(file.rules.back(), path);
     lines.push_back(line);
     return false;
   });
+  CheckOrderOfColumns(file);
   WarnOfLikelySlips(file, lines);
   return file;
 }
 
 RuleFile FromHyperscan(std::string_view text, const std::string& path) {
-  RuleFile file{.path = path, .rules = {}};
+  RuleFile file{.path = path, .rules = {}, .is_utf8 = false};  // Each rule has the flag 8 for that.
   AnyLine(text, [&](std::string_view line, uint64_t number) {
     if (auto rule = ReadHyperscanLine(line, number, path)) Add(file.rules, std::move(*rule), path);
     return false;
@@ -64,7 +64,7 @@ RuleFile FromGitleaks(std::string_view text, const std::string& path) {
   WarnOfExtend(config, path);
   const toml::array* const entries = ValueOf(config, "rules", path).as_array();
   if (entries == nullptr) Reject(path, 0, "it has no [[rules]]");
-  RuleFile file{.path = path, .rules = {}, .is_config = true};
+  RuleFile file{.path = path, .rules = {}, .is_utf8 = true};
   for (const toml::node& entry : *entries) {
     const uint64_t line = entry.source().begin.line;
     if (!entry.is_table()) Reject(path, line, "each of the rules must be a table");
@@ -89,7 +89,7 @@ void SayRefusals(const RuleFile& file, std::span<const scan::BadPattern> refusal
   for (const auto& [pattern, column, reason] : refusals) {
     const Rule& rule = file.rules[pattern];
     Say(fmt::format("{}:{}: rule {}, column {}: {}", Printable(file.path), rule.line,
-                    Quote(rule.id), rule.ColumnOf(column), reason));
+                    Quote(rule.id), rule.ColumnOf(column), rule.ReasonFor(reason)));
   }
 }
 
@@ -114,7 +114,7 @@ scan::Rules Compile(const RuleFile& file, scan::RuleOptions options) {
   const size_t count = file.rules.size();
   std::vector<std::string_view> patterns(count);
   std::ranges::transform(file.rules, patterns.begin(), &Rule::regex);
-  if (file.is_config) options.utf8 = true;
+  options.utf8 = file.is_utf8.value_or(options.utf8);
   try {
     scan::Rules rules(patterns, options);
     const size_t skipped = rules.skipped().size();

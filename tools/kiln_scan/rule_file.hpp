@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,13 @@ struct Rule {
   std::string regex;
   uint64_t line;
   std::vector<uint32_t> columns{};  // For a rewritten regex: where each byte was in the user's.
+  // What the rule needs and Kiln lacks. `regex` is then one that the library refuses.
+  std::string lack{};
+
+  // The reason to give the user for the library's refusal.
+  [[nodiscard]] std::string ReasonFor(const std::string& refusal) const {
+    return lack.empty() ? refusal : lack;
+  }
 
   // The user's column, for one of `regex`.
   [[nodiscard]] uint64_t ColumnOf(uint64_t column) const {
@@ -23,7 +31,8 @@ struct Rule {
 struct RuleFile {
   std::string path;
   std::vector<Rule> rules;
-  bool is_config = false;  // Of gitleaks, whose regexes are Go's: they take UTF-8 characters.
+  // Whether its regexes take characters, as gitleaks' do. Empty if the user is to say.
+  std::optional<bool> is_utf8{};
 };
 
 // Lines of `id<TAB>regex` or bare regexes, whose id is their line number; a file of Hyperscan's; or

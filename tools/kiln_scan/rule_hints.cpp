@@ -74,16 +74,40 @@ void WarnOf(const RuleFile& file, std::span<const std::string_view> lines, const
   Warn(file.path, 0, fmt::format("and likewise on {} more", count - kMostNamed));
 }
 
+// Positive if the id has more of a regex's signs than the regex has.
+ptrdiff_t SurplusOfSigns(const Rule& rule) {
+  const auto is_sign = [](char c) {
+    return std::string_view(R"(\[{^$*+?|)").find(c) != std::string_view::npos;
+  };
+  return std::ranges::count_if(rule.id, is_sign) - std::ranges::count_if(rule.regex, is_sign);
+}
+
+bool IsPlainlySwapped(const Rule& rule) {
+  // An escape, a range, a count, a repeat after a class or a dot, a group with flags, or an anchor.
+  static const RE2 kRegexSyntax(
+      R"(\\[bdswDSW](?:[^a-z]|$)|\\\.|\\x[[:xdigit:]]{2}|\[[^\]]*\w-\w|\{\d+,?\d*\}|[.\]][*+]|\(\?|^\^)",
+      RE2::Latin1);
+  static const RE2 kPlainName(R"([\w\x80-\xff .,:/()#'-]+)", RE2::Latin1);
+  return RE2::PartialMatch(rule.id, kRegexSyntax) && RE2::FullMatch(rule.regex, kPlainName);
+}
+
 }  // namespace
 
-void RefuseSwappedColumns(const Rule& rule, const std::string& path) {
-  // An escape, a range, a count, a repeat after a class or a dot, a group with flags, or an anchor.
-  static const RE2 kRegexSign(
-      R"(\\[bdswDSW.]|\[[^\]]*\w-\w|\{\d+,?\d*\}|[.\])][*+?]|\(\?|^\^|\w\|\w)", RE2::Latin1);
-  static const RE2 kPlainName(R"([\w\x80-\xff .,:/()#'-]+)", RE2::Latin1);
-  if (!RE2::PartialMatch(rule.id, kRegexSign) || !RE2::FullMatch(rule.regex, kPlainName)) return;
-  Reject(path, rule.line,
-         "the two columns look swapped: the id goes first, then a tab, and then the regex");
+void CheckOrderOfColumns(const RuleFile& file) {
+  constexpr const char* kCause =
+      "the two columns look swapped: the id goes first, then a tab, and then the regex";
+  const auto& rules = file.rules;
+  const bool has_usual_line =
+      std::ranges::any_of(rules, [](const Rule& rule) { return SurplusOfSigns(rule) < 0; });
+  const auto plain = std::ranges::find_if(rules, IsPlainlySwapped);
+  const auto likely =
+      std::ranges::find_if(rules, [](const Rule& rule) { return SurplusOfSigns(rule) > 0; });
+  if (plain != rules.end()) {
+    if (!has_usual_line) Reject(file.path, plain->line, kCause);
+    Warn(file.path, plain->line, kCause);
+  } else if (likely != rules.end() && !has_usual_line) {
+    Warn(file.path, likely->line, kCause);
+  }
 }
 
 void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> lines) {

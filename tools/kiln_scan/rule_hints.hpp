@@ -5,8 +5,8 @@
 
 namespace kiln::tools {
 
-// For a line of id<TAB>regex whose id can only be a regex, and whose regex is a plain name.
-void RefuseSwappedColumns(const Rule& rule, const std::string& path);
+// Refuses lines of id<TAB>regex whose columns are plainly swapped, and warns where they may be.
+void CheckOrderOfColumns(const RuleFile& file);
 
 // `lines` is the text of each rule's line, or empty for a config.
 void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> lines);

@@ -40,7 +40,7 @@ KERNEL find_points(SEARCH_PARAMETERS) {
   const Search search = {records + records_offset, work + points_offset, work + found_offset};
   const uint item = get_local_id(0);
   const uint first = (uint)GROUP_ID * rows;
-  const uint all = min(count - first, rows);
+  const uint all = ENTERS_GATE() ? min(count - first, rows) : 0;
   ROLLED for (uint bin = item; bin < kBins; bin += GROUP) bins[bin] = 0;
   ROLLED for (uint i = item; i < all; i += GROUP) {
     *found_word(search, first + i, kFoundOffset) = 0;
@@ -70,4 +70,5 @@ KERNEL find_points(SEARCH_PARAMETERS) {
   barrier(CLK_LOCAL_MEM_FENCE);
   ROLLED for (uint bin = item; bin < kBins; bin += GROUP) atomic_add(work + bin, bins[bin]);
   if (item == 0) SIGN_RECEIPT(1);
+  LEAVE_GATE();
 }

@@ -83,11 +83,11 @@ KERNEL write_trace(__global const uint* work, ulong sums_offset, ulong found_off
                    __global uint* summary, ulong summary_offset, __constant Tables* tables,
                    TRACE_PARAMETERS) {
   SIGN_LAUNCH();
-  ENTER_GATE();
+  const bool is_inside = ENTERS_GATE();
   __global const uint* const sums = work + sums_offset;
   __global uint* const trace = output + output_offset;
   const ulong begin = GROUP_ID * rows;
-  const ulong end = min(begin + rows, height);
+  const ulong end = is_inside ? min(begin + rows, height) : begin;
   const ulong padding_begin = max(begin, min(count, end));
   const uint item = get_local_id(0);
 
@@ -102,7 +102,7 @@ KERNEL write_trace(__global const uint* work, ulong sums_offset, ulong found_off
     for (ulong row = padding_begin + item; row < end; row += GROUP)
       trace[column * height + row] = word;
   }
-  if (GROUP_ID == 0) {
+  if (is_inside && GROUP_ID == 0) {
     if (item == 0 && has_wrong_start(sums, tables)) SIGN_RECEIPT(1);
     const uint sample_words = kEventWords + kWidth;
     __global uint* const copy = ledger + samples_offset + kSampledRows * sample_words;
@@ -114,6 +114,6 @@ KERNEL write_trace(__global const uint* work, ulong sums_offset, ulong found_off
   }
   if (item == 0) SIGN_RECEIPT(1);
   END_WRITING();
-  TAKE_SAMPLES();
+  if (is_inside) TAKE_SAMPLES();
   LEAVE_GATE();
 }

@@ -116,6 +116,8 @@ void CreateOwnDirectory(const Place& place);
 // File::Mode::kReadOwn that tells other users' files from ours.
 enum class Writers : uint8_t { kUs, kAnotherUser, kMany };
 Writers WritersOf(const Place& directory);
+// Whether it is a link that is neither ours nor root's. On Windows the answer is always no.
+bool IsAnotherUsersLink(const Place& place);
 
 // In any order.
 std::vector<Path> ListNames(const Place& directory);

@@ -19,6 +19,7 @@ CheckedEngine::CheckedEngine(const Context& context, const Plan& plan, const Con
   context.crash_guard().Run(SpecOf(context.provider(), plan), plan.Text(), [&] {
     if (plan.shape->kind != ShapeKind::kCuda && !options.trial_scratch) {
       Queue queue(context, [&] { return context.Connect(Api::kOpenCl); });
+      queue.CountFrom([&] { return context.ClientsWork(); });
       RequireWholeLoops(queue);
     }
     engine_ = MakeDeviceEngine(

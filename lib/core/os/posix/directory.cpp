@@ -118,6 +118,12 @@ Writers WritersOf(const Place& directory) {
   return posix::WritersOf(status);
 }
 
+bool IsAnotherUsersLink(const Place& place) {
+  struct stat status{};
+  return fstatat(AnchorOf(place), place.from_anchor().c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+         S_ISLNK(status.st_mode) && status.st_uid != geteuid() && status.st_uid != 0;
+}
+
 void SyncDirectory(const Place& directory) {
   const Descriptor descriptor(directory, O_RDONLY | O_DIRECTORY);
   if (!descriptor.is_open()) FailTo("open", directory);

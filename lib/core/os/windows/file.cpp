@@ -258,6 +258,8 @@ void CreateOwnDirectory(const Place& place) { CreateDirectories(place.path()); }
 
 Writers WritersOf(const Place& /*directory*/) { return Writers::kUs; }
 
+bool IsAnotherUsersLink(const Place& /*place*/) { return false; }
+
 Ownership OwnershipWithin(const Place& /*directory*/) { return {}; }
 
 std::error_code native::Rename(const Place& from, const Place& to, Existing existing) {
