@@ -62,7 +62,7 @@ INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) 
   __global uint* const found = s->results + 1 + s->region * s->row_words + trigger->rule / 32;
   __global uint* const settled = found + s->regions * s->row_words;
   const uint bit = 1u << (trigger->rule % 32);
-  if (peek(settled) & bit) return;
+  if ((peek(settled) & bit) || s->is_postponed) return;
 
   __global const RuleHeader* const rule = s->headers + trigger->rule;
   const ulong rule_bit = (ulong)trigger->has_spares << trigger->rule % 64;
@@ -105,7 +105,7 @@ INLINE void confirm_slot(Search* s, uint slot, uint at) {
   const ulong bytes = eight_bytes(s, at);
   const uint end = s->slots[slot + 1];
   s->triggers_tried += end - s->slots[slot];
-  for (uint t = s->slots[slot]; t < end && !s->is_postponed; ++t) {
+  for (uint t = s->slots[slot]; t < end; ++t) {
     if ((bytes & s->triggers[t].mask) != s->triggers[t].value) continue;
     find_region(s, at);
     confirm_trigger(s, s->triggers + t, at);
@@ -124,9 +124,8 @@ INLINE void confirm_edges(Search* s, uint item) {
     if (s->text.begin == s->text.end) continue;
     const bool starts_here = s->has_start && (uint)s->text.begin >= s->tile_begin;
     const bool ends_here = s->has_end && (uint)s->text.end <= s->tile_end;
-    const uint end = ends_here ? both : starts;
     s->triggers_tried += both;
-    for (uint t = starts_here ? 0 : starts; t < end && !s->is_postponed; ++t) {
+    for (uint t = starts_here ? 0 : starts; t < (ends_here ? both : starts); ++t) {
       confirm_trigger(s, s->triggers + t, t < starts ? s->text.begin - 1 : s->text.end);
     }
   }

@@ -120,7 +120,7 @@ class Backend : public Resource {
   // where the device would work on a copy.
   virtual std::unique_ptr<DeviceMemory> Borrow(std::span<std::byte> /*bytes*/) { return nullptr; }
 
-  virtual void Clear(DeviceMemory& memory, uint64_t size) = 0;
+  virtual void Fill(DeviceMemory& memory, uint64_t offset, uint64_t size, uint8_t value) = 0;
   virtual void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) = 0;
   // A write of `bytes`, which lie in `staging`, that crosses the bus while earlier kernels run. It
   // lands in a twin of `staging` on the device, and only the copy from there waits its turn.

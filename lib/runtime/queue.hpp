@@ -128,7 +128,9 @@ class Queue {
   // Lets at most `most_blocks` of staging memory be in use.
   void WriteStaged(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes,
                    Echo echo, size_t most_blocks);
-  void ExpectEcho(const DeviceMemory& memory, uint64_t offset, std::span<const std::byte> sent);
+  void Send(DeviceMemory& memory, uint64_t offset, const StagingPool::Slice& slice);
+  void SendWithEcho(DeviceMemory& memory, uint64_t offset, const StagingPool::Slice& slice);
+  void ExpectEcho(const DeviceMemory& memory, uint64_t offset, std::span<const std::byte> expected);
   Arrival StartRead(const DeviceMemory& memory, uint64_t offset, uint64_t size, std::byte mark);
   // Calls `finish` once the last block is on its way, and `take` for each block that has arrived.
   void ReadInBlocks(const DeviceMemory& memory, uint64_t offset, uint64_t size,

@@ -12,6 +12,7 @@ namespace kiln {
 namespace {
 
 constexpr std::byte kMark{0xa5};
+constexpr uint64_t kLargeTransfer = kMiB;
 
 bool IsFilledWith(std::span<const std::byte> bytes, std::byte value) {
   return bytes.front() == value &&
@@ -24,7 +25,7 @@ std::span<std::byte> HeadOf(std::span<std::byte> bytes) {
 
 }  // namespace
 
-void Queue::Clear(DeviceMemory& memory, uint64_t size) { BeginWith(&memory).Clear(memory, size); }
+void Queue::Clear(DeviceMemory& memory, uint64_t size) { BeginWith(&memory).Fill(memory, 0, size, 0); }
 
 void Queue::Upload(DeviceMemory& memory, std::span<const std::byte> bytes, Echo echo) {
   constexpr uint64_t kMostStaged = 512 * kMiB;
@@ -80,42 +81,64 @@ StagingPool::Slice Queue::Stage(uint64_t size) {
 // Block by block, so that one crosses the bus while the next is filled.
 void Queue::WriteStaged(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes,
                         Echo echo, size_t most_blocks) {
-  const Provider& provider = context_.provider();
-  const bool has_bus = !provider.shares_host_memory && provider.type != KILN_TYPE_CPU;
   for (uint64_t done = 0; done < bytes.size(); done += StagingPool::kBlockBytes) {
     const uint64_t size = std::min(StagingPool::kBlockBytes, bytes.size() - done);
-    const bool is_large = size >= kMiB;
+    const bool is_large = size >= kLargeTransfer;
     Await([&] {
       if (is_large) in_flight_.RetireFinished();
       while (staging_->blocks_in_use() >= most_blocks && in_flight_.submitted() != 0) {
         in_flight_.WaitForOldest();
       }
     });
-    Backend& device = BeginWith(&memory);
+    BeginWith(&memory);
     const StagingPool::Slice slice = Stage(size);
-    const std::span sent = slice.bytes;
-    std::memcpy(sent.data(), bytes.data() + done, size);
-    if (has_bus && is_large && slice.may_have_twin) {
-      device.WriteAhead(memory, offset + done, *slice.block, sent);
+    std::memcpy(slice.bytes.data(), bytes.data() + done, size);
+    if (echo == Echo::kYes) {
+      SendWithEcho(memory, offset + done, slice);
     } else {
-      device.Write(memory, offset + done, sent);
+      Send(memory, offset + done, slice);
     }
-    if (echo == Echo::kYes) ExpectEcho(memory, offset + done, sent);
     if (is_large) Submit();
   }
 }
 
-// `sent` went to `offset`. A random part of it is copied from there into the ledger, as a sample.
+void Queue::Send(DeviceMemory& memory, uint64_t offset, const StagingPool::Slice& slice) {
+  const Provider& provider = context_.provider();
+  const bool has_bus = !provider.shares_host_memory && provider.type != KILN_TYPE_CPU;
+  if (has_bus && slice.bytes.size() >= kLargeTransfer && slice.may_have_twin) {
+    backend().WriteAhead(memory, offset, *slice.block, slice.bytes);
+  } else {
+    backend().Write(memory, offset, slice.bytes);
+  }
+}
+
+void Queue::SendWithEcho(DeviceMemory& memory, uint64_t offset, const StagingPool::Slice& slice) {
+  constexpr uint64_t kEchoBytes = 512;
+  if (slice.bytes.size() <= kEchoBytes) {
+    Send(memory, offset, slice);
+    ExpectEcho(memory, offset, slice.bytes);
+    return;
+  }
+  // Only a random part comes back, and an earlier upload may have left the same bytes there. So one
+  // of them is sent wrong, seen to have arrived, and then mended.
+  const uint64_t skipped = receipts_.NewTicket() % (slice.bytes.size() - kEchoBytes + 1);
+  const std::span part = slice.bytes.subspan(skipped, kEchoBytes);
+  const std::vector right(part.begin(), part.end());
+  part.front() ^= static_cast<std::byte>(receipts_.NewTicket());  // It is odd, so never 0.
+  Send(memory, offset, slice);
+  ExpectEcho(memory, offset + skipped, part.first(1));
+  backend().Fill(memory, offset + skipped, 1, std::to_integer<uint8_t>(right.front()));
+  ExpectEcho(memory, offset + skipped, right);
+}
+
+// The bytes at `offset` are copied into the ledger, as a sample.
 void Queue::ExpectEcho(const DeviceMemory& memory, uint64_t offset,
-                       std::span<const std::byte> sent) {
-  const uint64_t size = std::min<uint64_t>(sent.size(), 512);
-  const uint64_t skipped = receipts_.NewTicket() % (sent.size() - size + 1);
-  const std::span part = sent.subspan(skipped, size);
-  const auto words = static_cast<uint32_t>(DivideUp(size, sizeof(uint32_t)));
+                       std::span<const std::byte> expected) {
+  const auto words = static_cast<uint32_t>(DivideUp(expected.size(), sizeof(uint32_t)));
   const uint64_t place = sizeof(uint32_t) * PlaceSample(words);
-  BeginWith(ledger_.get()).Copy(memory, offset + skipped, *ledger_, place, size);
-  ExpectSample(words, [expected = std::vector(part.begin(), part.end())](auto echo) {
-    return std::memcmp(echo.data(), expected.data(), expected.size()) == 0;
+  BeginWith(ledger_.get()).Copy(memory, offset, *ledger_, place, expected.size());
+  ExpectSample(words, [bytes = std::vector(expected.begin(), expected.end())](auto echo) {
+    return std::memcmp(echo.data(), bytes.data(), bytes.size()) == 0;
   });
 }
 

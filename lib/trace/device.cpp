@@ -59,11 +59,10 @@ Request Device::Staged(const Request& request) {
   on_device.height = std::max<uint64_t>(request.height, 1);
   if (request.records.device == nullptr) {
     DeviceMemory& copy = records_.Grow(queue_, request.records.size, placement);
-    // The sampled records show a lost upload.
     if (request.output.device == nullptr) {
-      queue_.Write(copy, 0, request.records.host_bytes(), Queue::Echo::kNo);
+      queue_.Write(copy, 0, request.records.host_bytes());
     } else {
-      queue_.Upload(copy, request.records.host_bytes(), Queue::Echo::kNo);
+      queue_.Upload(copy, request.records.host_bytes());
     }
     on_device.records = {.device = &copy};
   }

@@ -192,4 +192,34 @@ BOOST_AUTO_TEST_CASE(a_lost_upload_is_repeated_or_reported_in_every_family) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(so_is_one_that_would_have_changed_a_single_word) {
+  // The largest goes ahead of the queue.
+  for (const uint64_t rows : {10U, 1'000U, 200'000U}) {
+    context = Open(VariantUnderTest());
+    std::vector<kiln_felt> records(3 * rows, 1);
+    const UniqueBuffer buffer = MakeBuffer(context.get(), 4 * records.size());
+    auto request = Sized<kiln_trace_request>();
+    request.chip = KILN_CHIP_BASE_ALU;
+    request.trace = KILN_TRACE_MAIN;
+    request.count = request.fixed_height = rows;
+    request.has_fixed_height = 1;
+    request.records = records.data();
+    request.output_buffer = buffer.get();
+    const auto write = [&] { WriteBuffer(buffer.get(), std::span(records)); };
+    const auto trace = [&] {
+      Check(kiln_trace_generate(context.get(), &request, nullptr));
+      Check(kiln_context_finish(context.get()));
+    };
+    for (const auto& upload : std::vector<std::function<void()>>{write, trace}) {
+      upload();
+      upload();
+      ++records[rows];
+      BreakDown({.kind = Breakdown::Kind::kLostWrite, .strikes = 1});
+      BOOST_CHECK_EXCEPTION(upload(), Failure, [](const Failure& failure) {
+        return failure.status() == KILN_ERROR_DEVICE;
+      });
+    }
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -278,7 +278,9 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
   constexpr size_t kKeyBytes = 64;
   Active(queue, size > kKeyBytes);
   if (size > kKeyBytes) CountBatch();
-  if (Strikes(Breakdown::Kind::kLostWrite)) return CL_SUCCESS;
+  if (Strikes(Breakdown::Kind::kLostWrite)) {
+    return clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
+  }
   DelayIfStruck(Breakdown::Kind::kLateTransfer, queue);
   return NEXT(clEnqueueWriteBuffer)(queue, buffer, blocking, offset, size, from, waits, wait_list,
                                     event);

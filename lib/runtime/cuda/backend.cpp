@@ -193,7 +193,7 @@ class CudaBackend final : public Backend {
 
   std::unique_ptr<DeviceMemory> AllocateZeroed(uint64_t size) override {
     std::unique_ptr<DeviceMemory> memory = Allocate(size);
-    Clear(*memory, size);
+    Fill(*memory, 0, size, 0);
     return memory;
   }
 
@@ -201,8 +201,8 @@ class CudaBackend final : public Backend {
     return std::make_unique<CudaStaging>(c_, size);
   }
 
-  void Clear(DeviceMemory& memory, uint64_t size) override {
-    c_->Call("clear memory", cuda().cuMemsetD8Async, AddressOf(&memory), uint8_t{0}, size,
+  void Fill(DeviceMemory& memory, uint64_t offset, uint64_t size, uint8_t value) override {
+    c_->Call("fill memory", cuda().cuMemsetD8Async, AddressOf(&memory) + offset, value, size,
              stream());
   }
 

@@ -35,7 +35,7 @@ std::unique_ptr<DeviceMemory> OpenClBackend::AllocateZeroed(uint64_t size) {
   std::unique_ptr<DeviceMemory> memory = AllocateInPlace(size);
   if (memory) return memory;
   memory = Allocate(size);
-  Clear(*memory, size);
+  Fill(*memory, 0, size, 0);
   return memory;
 }
 
@@ -55,8 +55,8 @@ std::unique_ptr<DeviceMemory> OpenClBackend::Borrow(std::span<std::byte> bytes) 
   return Translated([&] { return heap().Borrow(bytes); });
 }
 
-void OpenClBackend::Clear(DeviceMemory& memory, uint64_t size) {
-  Translated([&] { commands_.Zero(BufferOf(memory), size); });
+void OpenClBackend::Fill(DeviceMemory& memory, uint64_t offset, uint64_t size, uint8_t value) {
+  Translated([&] { commands_.Fill(BufferOf(memory), offset, size, value); });
 }
 
 void OpenClBackend::Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) {

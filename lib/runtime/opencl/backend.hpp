@@ -32,7 +32,7 @@ class OpenClBackend final : public Backend {
   std::unique_ptr<DeviceMemory> View(std::span<const std::byte> bytes) override;
   std::unique_ptr<DeviceMemory> Borrow(std::span<std::byte> bytes) override;
 
-  void Clear(DeviceMemory& memory, uint64_t size) override;
+  void Fill(DeviceMemory& memory, uint64_t offset, uint64_t size, uint8_t value) override;
   void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) override;
   void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
                   std::span<const std::byte> bytes) override;

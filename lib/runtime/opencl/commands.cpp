@@ -1,5 +1,6 @@
 #include "runtime/opencl/commands.hpp"
 
+#include <array>
 #include <future>
 #include <system_error>
 #include <thread>
@@ -119,13 +120,17 @@ void Commands::Launch(const cl::Kernel& kernel, Grid grid) {
 
 // In pieces: NVIDIA's driver hangs on a fill of 2 GiB or more (inducer/pyopencl#395, 2020). Apple's
 // drops a fill whose event nobody asked for, and reads the pattern after the call has returned.
-void Commands::Zero(const cl::Buffer& buffer, uint64_t size) {
-  static constexpr cl_uint kPattern = 0;
-  const size_t pattern_size = size % sizeof kPattern == 0 ? sizeof kPattern : 1;
-  for (uint64_t offset = 0; offset < size; offset += kGiB) {
+void Commands::Fill(const cl::Buffer& buffer, uint64_t offset, uint64_t size, uint8_t value) {
+  static constexpr auto kPatterns = [] {
+    std::array<cl_uint, 256> patterns{};
+    for (cl_uint byte = 0; byte < patterns.size(); ++byte) patterns[byte] = byte * 0x01010101;
+    return patterns;
+  }();
+  const size_t pattern_size = (offset | size) % sizeof(cl_uint) == 0 ? sizeof(cl_uint) : 1;
+  for (uint64_t done = 0; done < size; done += kGiB) {
     last_ = {};
-    RequireSuccess(clEnqueueFillBuffer(queue_(), buffer(), &kPattern, pattern_size, offset,
-                                       std::min(kGiB, size - offset), 0, nullptr, &last_()),
+    RequireSuccess(clEnqueueFillBuffer(queue_(), buffer(), &kPatterns[value], pattern_size, offset + done,
+                                       std::min(kGiB, size - done), 0, nullptr, &last_()),
                    "clEnqueueFillBuffer");
   }
 }

@@ -19,7 +19,7 @@ class Commands {
   const cl::CommandQueue& Other();
 
   void Launch(const cl::Kernel& kernel, Grid grid);
-  void Zero(const cl::Buffer& buffer, uint64_t size);
+  void Fill(const cl::Buffer& buffer, uint64_t offset, uint64_t size, uint8_t value);
   void Read(const cl::Buffer& buffer, uint64_t offset, std::span<std::byte> bytes);
 
   std::unique_ptr<Fence> Mark();
