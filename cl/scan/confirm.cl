@@ -62,7 +62,7 @@ INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) 
   __global uint* const found = s->results + 1 + s->region * s->row_words + trigger->rule / 32;
   __global uint* const settled = found + s->regions * s->row_words;
   const uint bit = 1u << (trigger->rule % 32);
-  if ((peek(settled) & bit) || s->is_postponed) return;
+  if (peek(settled) & bit) return;
 
   __global const RuleHeader* const rule = s->headers + trigger->rule;
   const ulong rule_bit = (ulong)trigger->has_spares << trigger->rule % 64;
@@ -84,10 +84,14 @@ INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) 
     s->costly_rules |= rule_bit;
   }
   // Only settling a pair earns a new budget, which bounds the work. So a tile that is postponed
-  // here has got further than in the round before.
+  // here has got further than in the round before. Its other walks get no budget, and end at once.
   if (s->budget == 0) {
-    s->budget = BUDGET;
-    if (count_work(s, BUDGET)) postpone_tile(s);
+    if (s->is_postponed) return;
+    if (count_work(s, BUDGET)) {
+      postpone_tile(s);
+    } else {
+      s->budget = BUDGET;
+    }
   }
   atomic_or(settled, bit);
   if (outcome == kAccepted) {
