@@ -25,7 +25,9 @@ std::span<std::byte> HeadOf(std::span<std::byte> bytes) {
 
 }  // namespace
 
-void Queue::Clear(DeviceMemory& memory, uint64_t size) { BeginWith(&memory).Fill(memory, 0, size, 0); }
+void Queue::Clear(DeviceMemory& memory, uint64_t size) {
+  BeginWith(&memory).Fill(memory, 0, size, 0);
+}
 
 void Queue::Upload(DeviceMemory& memory, std::span<const std::byte> bytes, Echo echo) {
   constexpr uint64_t kMostStaged = 512 * kMiB;

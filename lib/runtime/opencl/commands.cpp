@@ -129,9 +129,10 @@ void Commands::Fill(const cl::Buffer& buffer, uint64_t offset, uint64_t size, ui
   const size_t pattern_size = (offset | size) % sizeof(cl_uint) == 0 ? sizeof(cl_uint) : 1;
   for (uint64_t done = 0; done < size; done += kGiB) {
     last_ = {};
-    RequireSuccess(clEnqueueFillBuffer(queue_(), buffer(), &kPatterns[value], pattern_size, offset + done,
-                                       std::min(kGiB, size - done), 0, nullptr, &last_()),
-                   "clEnqueueFillBuffer");
+    RequireSuccess(
+        clEnqueueFillBuffer(queue_(), buffer(), &kPatterns[value], pattern_size, offset + done,
+                            std::min(kGiB, size - done), 0, nullptr, &last_()),
+        "clEnqueueFillBuffer");
   }
 }
 
