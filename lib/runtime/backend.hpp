@@ -62,6 +62,8 @@ class Fence : public Resource {
   // Throws a Hang after `patience` seconds, and KILN_ERROR_CANCELLED as soon as it is cancelled.
   // The time before `start` is reached does not count.
   void Wait(double patience, const Control& control = Control(), Fence* start = nullptr);
+  // Nobody will wait for it again, or destroy it.
+  virtual void Abandon() noexcept {}
 
  protected:
   // It may return early if the fence is reached.

@@ -118,6 +118,7 @@ void InFlight::GiveUp(const Hang& hang) noexcept {
   hang_ = hang;
   if (gate_) gate_->Close();
   if (backend_) backend_->Abandon();
+  for (const Piece& piece : submitted_) piece.end->Abandon();
   has_begun_ = false;
   submitted_.push_back(std::exchange(piece_, {}));
   KeepForEver(std::make_shared<std::deque<Piece>>(std::exchange(submitted_, {})));

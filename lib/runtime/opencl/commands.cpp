@@ -47,12 +47,12 @@ class CpuFence final : public OpenClFence {
   using OpenClFence::OpenClFence;
 
   ~CpuFence() override {
-    if (!waiter_.joinable()) return;
-    if (HasEnded(0)) {
-      waiter_.join();
-    } else {
-      waiter_.detach();
-    }
+    if (waiter_.joinable() && HasEnded(0)) waiter_.join();
+    Abandon();
+  }
+
+  void Abandon() noexcept override {
+    if (waiter_.joinable()) waiter_.detach();
   }
 
  private:
