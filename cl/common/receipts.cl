@@ -9,7 +9,8 @@
 
 #define SIGN_RECEIPT(signatures) atomic_add(ledger, ticket*(signatures))
 
-// Every such kernel begins with this, which shows that the launch reached its last work-group.
+// Every such kernel has this before any return. It shows that the launch reached its last
+// work-group.
 #define SIGN_LAUNCH() \
   if (GROUP_ID == last_group && get_local_id(0) == 0) SIGN_RECEIPT(1)
 

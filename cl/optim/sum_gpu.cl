@@ -78,7 +78,6 @@ INLINE void fold_chunk(__local Sums* sums, Partial* result) {
 KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSettings* clip,
                __global Partial* partials, CHECK_PARAMETERS) {
   GROUP_SHARED Sums sums;
-  SIGN_LAUNCH();
   if (IS_CHECK_GROUP) {
     g = known->values;
     clip = &known->settings;
@@ -106,6 +105,7 @@ KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSet
     fold_chunk(&sums, &partial);
   }
   LEAVE_GATE();
+  SIGN_LAUNCH();  // At the start, it would make nvcc spill a register for sm_86.
   if (get_local_id(0) == 0) {
     put_partial(partial, partials + chunk.tensor.first_partial, CHECK_ARGUMENTS);
   }

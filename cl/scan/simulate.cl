@@ -20,23 +20,26 @@ KERNEL simulate(__global const uchar* haystack, ulong offset, __global const Rul
                 __global ulong* sets, uint first_checked, int fuel, __global const Plant* plant,
                 uint planted_text, LAUNCH_PARAMETERS) {
   if (ITEM_ID >= job_count) return;
-  const bool checks = ITEM_ID >= job_count - kPlantedRegions;
   Job job = jobs[ITEM_ID];
-  const Text text = {checks ? plant->texts[planted_text] : haystack + offset, job.begin, job.end,
-                     first_checked};
-  __global const RuleHeader* const rule = checks ? &plant->header : headers + job.rule;
-  const Nfa nfa = {(checks ? plant->nfa_words : nfa_words) + rule->nfa, rule->words};
+  __global const uchar* bytes = haystack + offset;
+  __global const RuleHeader* rule = headers + job.rule;
   __global ulong* const old = sets + job.sets;
+  if (ITEM_ID >= job_count - kPlantedRegions) {
+    bytes = plant->texts[planted_text];
+    rule = &plant->header;
+    nfa_words = plant->nfa_words;
+    job.at = job.begin;
+    job.status = kRunning;
+    // The planted rule's sets have one word each, so the second is `fresh`.
+    old[0] = 0;
+    old[1] = 0;
+  }
+  if (job.status != kRunning) return;
+  const Text text = {bytes, job.begin, job.end, first_checked};
+  const Nfa nfa = {nfa_words + rule->nfa, rule->words};
   __global ulong* const fresh = old + nfa.words;
   __global ulong* const spare = fresh + nfa.words;
   const int step_cost = cost_of_step(nfa);
-  if (checks) {
-    job.at = job.begin;
-    job.status = kRunning;
-    *old = 0;
-    *fresh = 0;
-  }
-  if (job.status != kRunning) return;
 
   ENTER_GATE();
   for (uint outcome = IS_LIVE; job.status == kRunning && fuel > 0; fuel -= step_cost) {
