@@ -17,9 +17,9 @@
 // On a processor, a kernel touches the client's memory only between ENTER_GATE, which returns from
 // the kernel if the host has closed the gate, and LEAVE_GATE.
 //
-// pocl 3.1 miscompiles such a return before a barrier. So a kernel with barriers asks ENTERS_GATE,
-// and goes on with no work if it may not. Its work-items all get the same answer, since the gate
-// cannot close while one of them is inside.
+// pocl miscompiles such a return before a barrier, and 7.1 puts barriers of its own into some loops
+// of a fixed length. Such a kernel asks ENTERS_GATE, and goes on with no work if it may not. Its
+// work-items all get the same answer, since the gate cannot close while one of them is inside.
 #ifdef GATED
 #define GATE_COUNTER (gate + get_group_id(0) / 16 % kGateCounters * kGateCounterWords)
 #define ENTERS_GATE() (gate == 0 || atomic_inc(GATE_COUNTER) < kGateClosed)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "runtime/backend.hpp"
 
 namespace kiln {
@@ -17,11 +19,17 @@ class Gate {
   // Null where kernels do not work on host memory in place.
   [[nodiscard]] const DeviceMemory* memory() const { return memory_.get(); }
 
+  // Call it when no work is queued. It fails if the counts are wrong, as a miscompiled kernel
+  // leaves them, since Close would then wait for ever.
+  void RequireEmpty();
+
   // Waits for the work-items that are inside, with no limit. Each is running, and has a bounded
   // piece of work.
   void Close() noexcept;
 
  private:
+  [[nodiscard]] std::atomic<uint32_t>& counter(size_t index) const;
+
   std::shared_ptr<DeviceMemory> memory_;
 };
 

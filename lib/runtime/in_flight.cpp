@@ -142,6 +142,7 @@ void InFlight::Await(const Piece& piece, const Control& control) {
 
 void InFlight::RetireOldest() {
   for (const std::function<void()>& check : std::exchange(submitted_.front().checks, {})) check();
+  if (gate_ && submitted_.size() == 1 && !has_begun_) gate_->RequireEmpty();
   LetGoOfOldest();
 }
 

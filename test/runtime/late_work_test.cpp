@@ -5,6 +5,8 @@
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
 #include "kiln/trace.h"
+#include "runtime/buffer.hpp"
+#include "runtime/lineup.hpp"
 #include "runtime/workloads.hpp"
 #include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
@@ -126,6 +128,33 @@ BOOST_AUTO_TEST_CASE(nor_does_a_norm_or_a_trace_touch_such_memory) {
     }
     BOOST_TEST(RunLateWork() != 0U);
   }
+}
+
+// pocl 7.1 has compiled a kernel so. After a hang, the host would wait for it for ever.
+BOOST_AUTO_TEST_CASE(a_kernel_that_enters_the_gate_twice_is_found_out) {
+  constexpr std::string_view kSource = R"(
+    __kernel void pass(__global uint* lent, uint entries, __global uint* gate, uint first, uint last) {
+      atomic_add(gate, entries);
+      atomic_inc(lent);
+      atomic_dec(gate);
+    })";
+  const Pages page(4);  // So that the device's view of it has no offset.
+  const std::span words(reinterpret_cast<uint32_t*>(page.data()), 1);
+  const UniqueBuffer lent = WrapHost(context.get(), words);
+  Queue& queue = ContextOf(context.get()).queue();
+  const auto pass = [&](uint32_t entries) {
+    queue.WithLock([&] {
+      Program& program = queue.Load({"gate", {.shape = "cpu"}, kSource, ""});
+      queue.Launch(program, "pass", {1, 1},
+                   std::to_array<Argument>({lent->shared->on_device.get(), entries}));
+      queue.Finish();
+    });
+  };
+  BOOST_CHECK_EXCEPTION(pass(2), Failure, [](const Failure& failure) {
+    return failure.status() == KILN_ERROR_DEVICE && Contains(failure.what(), "ran it twice");
+  });
+  pass(1);
+  BOOST_TEST(words.front() == 2U);
 }
 
 BOOST_AUTO_TEST_CASE(labels_keep_all_that_they_use) {

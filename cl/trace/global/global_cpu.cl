@@ -51,10 +51,9 @@ OUT_OF_LINE void search_rows(const Search search, uint first, uint end, __consta
 
 KERNEL find_points(SEARCH_PARAMETERS) {
   SIGN_LAUNCH();
-  ENTER_GATE();
   const Search search = {records + records_offset, work + points_offset, work + found_offset};
   const uint first = (uint)GROUP_ID * rows;
-  const uint end = min(first + rows, count);
+  const uint end = ENTERS_GATE() ? min(first + rows, count) : first;
   search_rows(search, first, end, tables);
 
   uint bins[kBins];
