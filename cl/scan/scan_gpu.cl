@@ -6,7 +6,7 @@
 #define QUEUE 2048
 #define STRIPE (kTile / GROUP)
 
-KERNEL find(FIND_PARAMETERS) {
+LARGE_KERNEL find(FIND_PARAMETERS) {
   GROUP_SHARED uint queue[QUEUE];  // An offset in the tile, above a bucket.
   GROUP_SHARED uint queued, is_taken;
   const bool is_inside = ENTERS_GATE();

@@ -30,8 +30,21 @@ LARGE_FUNCTION Point put_event(__global const uint* events, __global const uint*
   point.x = hash_event(true, sink, &event, offset, tables);
   COEFFICIENTS(i) point.y.c[i] = load(found + (kFoundValue + i) * kTilePoints);
   COEFFICIENTS(i) put(sink, kPointColumn + i, point.x.c[i]);
-  COEFFICIENTS(i) put(sink, kPointColumn + kDegree + i, point.y.c[i]);
+  ROLLED for (uint i = 0; i < kDegree; ++i) {
+    put(sink, kPointColumn + kDegree + i, load(found + (kFoundValue + i) * kTilePoints));
+  }
   return point;
+}
+
+// The loop is rolled, since a GPU's compiler would keep every column's offset in registers.
+LARGE_FUNCTION void put_sums(__global const uint* sums, const Sink sink, uint row, uint count) {
+  __global const uint* const before = sums + place_in_tiles(row, kPointWords);
+  __global const uint* const next = sums + place_in_tiles(min(row + WIDTH, count), kPointWords);
+  ROLLED for (uint w = 0; w < kPointWords; ++w) {
+    const felts words = load(before + w * kTilePoints);
+    put(sink, kSumBeforeColumn + w, words);
+    put(sink, kSumAfterColumn + w, shift_in(words, next[w * kTilePoints]));
+  }
 }
 
 // The two points that are added lie on one line with the opposite of their sum. One coefficient of
@@ -43,9 +56,9 @@ INLINE flags is_wrong_sum(const Point before, const Point point, const Point aft
          constant_of_product(run, septic_add(before.y, after.y));
 }
 
-// Returns whether, in any real row, the sum after the point does not follow from the sum before it.
-LARGE_FUNCTION bool put_sums(__global const uint* sums, const Point point, const Sink sink,
-                             uint row, uint count) {
+// Whether, in any real row, the sum after the point does not follow from the sum before it.
+LARGE_FUNCTION bool has_wrong_step(__global const uint* sums, const Point point, uint row,
+                                   uint count) {
   __global const uint* const own = sums + place_in_tiles(row, kPointWords);
   __global const uint* const next = sums + place_in_tiles(min(row + WIDTH, count), kPointWords);
   Point before, after;
@@ -54,10 +67,6 @@ LARGE_FUNCTION bool put_sums(__global const uint* sums, const Point point, const
     before.y.c[i] = load(own + (kDegree + i) * kTilePoints);
     after.x.c[i] = shift_in(before.x.c[i], next[i * kTilePoints]);
     after.y.c[i] = shift_in(before.y.c[i], next[(kDegree + i) * kTilePoints]);
-    put(sink, kSumBeforeColumn + i, before.x.c[i]);
-    put(sink, kSumBeforeColumn + kDegree + i, before.y.c[i]);
-    put(sink, kSumAfterColumn + i, after.x.c[i]);
-    put(sink, kSumAfterColumn + kDegree + i, after.y.c[i]);
   }
   return any_lane(is_wrong_sum(before, point, after) && row + LANE_NUMBERS < count);
 }
@@ -95,7 +104,8 @@ KERNEL write_trace(__global const uint* work, ulong sums_offset, ulong found_off
     const Sink sink = real_rows_at(trace, height, count, row);
     const Point point = put_event(records + records_offset, work + found_offset, sink, (uint)row,
                                   (uint)count, tables);
-    if (put_sums(sums, point, sink, (uint)row, (uint)count)) SIGN_RECEIPT(1);
+    put_sums(sums, sink, (uint)row, (uint)count);
+    if (has_wrong_step(sums, point, (uint)row, (uint)count)) SIGN_RECEIPT(1);
   }
   ROLLED for (uint column = 0; column < kWidth && padding_begin < end; ++column) {
     const uint word = tables->padding_row[column];

@@ -28,7 +28,7 @@ bool RunGrid(uint32_t blocks, uint32_t threads, const std::function<void()>& ker
 #define __global__
 #define __constant__ const
 #define __forceinline__ inline
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 
 inline uint4 make_uint4(uint32_t x, uint32_t y, uint32_t z, uint32_t w) { return {x, y, z, w}; }
 inline uint4 __ldcg(const uint4* address) { return *address; }
