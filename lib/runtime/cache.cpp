@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/error.hpp"
 #include "core/os/draft.hpp"
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
