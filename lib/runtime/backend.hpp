@@ -62,7 +62,7 @@ class Fence : public Resource {
   // Throws a Hang after `patience` seconds, and KILN_ERROR_CANCELLED as soon as it is cancelled.
   // The time before `start` is reached does not count.
   void Wait(double patience, const Control& control = Control(), Fence* start = nullptr);
-  // Nobody will wait for it again, or destroy it.
+  // Nobody will wait for it again. The fence of hung work gets this in place of its destructor.
   virtual void Abandon() noexcept {}
 
  protected:

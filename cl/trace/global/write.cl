@@ -30,6 +30,7 @@ LARGE_FUNCTION Point put_event(__global const uint* events, __global const uint*
   point.x = hash_event(true, sink, &event, offset, tables);
   COEFFICIENTS(i) point.y.c[i] = load(found + (kFoundValue + i) * kTilePoints);
   COEFFICIENTS(i) put(sink, kPointColumn + i, point.x.c[i]);
+  // Loaded again: to index `point` in this loop, or to unroll it, would spill on a GPU.
   ROLLED for (uint i = 0; i < kDegree; ++i) {
     put(sink, kPointColumn + kDegree + i, load(found + (kFoundValue + i) * kTilePoints));
   }
