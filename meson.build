@@ -6,6 +6,25 @@ project(
   default_options: ['b_pch=false', 'cpp_std=c++20', 'buildtype=release', 'warning_level=3'],
 )
 
+# The families of kernels. Each is a folder of this name in cl/, lib/ and test/, and the rest of the
+# build follows from this table. docs/internals/new-family.md shows how to add one.
+#
+# A family's programs are NAME_cpu.cl and NAME_gpu.cl, and the second also compiles as CUDA. One that
+# has others lists its `programs`, and names its `cuda` source in cuda/.
+families = {
+  'post': {'programs': ['romix_lane', 'romix_quad', 'romix_rows', 'romix_words'], 'cuda': 'scrypt.cu'},
+  'optim': {},
+  'scan': {},
+  'trace': {},
+  'trace/global': {},
+}
+
+# A family within another's folder shares that one's meson.build.
+family_folders = []
+foreach folder, family : families
+  family_folders += folder.contains('/') ? [] : folder
+endforeach
+
 fs = import('fs')
 cpp = meson.get_compiler('cpp')
 system = host_machine.system()

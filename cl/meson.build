@@ -1,13 +1,3 @@
-# The programs of each folder. The other files are included by these.
-programs = {
-  'optim': ['optim_cpu', 'optim_gpu'],
-  'post': ['romix_lane', 'romix_quad', 'romix_rows', 'romix_words'],
-  'runtime': ['long_loop'],
-  'scan': ['scan_cpu', 'scan_gpu'],
-  'trace': ['trace_cpu', 'trace_gpu'],
-  'trace/global': ['global_cpu', 'global_gpu'],
-}
-
 trace_layouts = custom_target(
   output: 'layouts.cl',
   capture: true,
@@ -20,19 +10,28 @@ trace_layouts = custom_target(
 )
 made_kernels_folder = meson.current_build_dir()
 
-embedded_kernels = []
-embedded_names = ['scrypt_cuda', 'optim_cuda', 'scan_cuda', 'trace_cuda', 'trace_global_cuda'] # From cuda/.
-foreach family, names : programs
-  embedded_names += names
-  foreach name : names
-    embedded_kernels += custom_target(
-      input: family / name + '.cl',
-      output: name + '.cpp',
-      depfile: name + '.cpp.d',
-      depends: trace_layouts,
-      command: [embed, '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
-    )
+# The other files of each folder are included by these.
+programs = ['runtime/long_loop']
+embedded_names = []
+foreach folder, family : families
+  name = fs.name(folder)
+  foreach program : family.get('programs', [name + '_cpu', name + '_gpu'])
+    programs += folder / program
   endforeach
+  embedded_names += name + '_cuda'
+endforeach
+
+embedded_kernels = []
+foreach program : programs
+  name = fs.name(program)
+  embedded_names += name
+  embedded_kernels += custom_target(
+    input: program + '.cl',
+    output: name + '.cpp',
+    depfile: name + '.cpp.d',
+    depends: trace_layouts,
+    command: [embed, '@INPUT@', '@OUTPUT@', '@DEPFILE@'],
+  )
 endforeach
 
 configure_file(

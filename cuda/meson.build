@@ -27,21 +27,28 @@ if have_cuda
   endforeach
 
   # A fused multiply-add would make the floats differ from OpenCL's.
-  nvcc_options = ['-std=c++17', '--fmad=false', '-I', made_kernels_folder]
-  foreach name : ['scrypt', 'optim', 'scan', 'trace', 'trace_global']
-    fatbin = custom_target(
-      input: name + '.cu',
-      output: name + '_cuda.fatbin',
-      depfile: name + '.d',
-      depends: trace_layouts,
-      command: [nvcc, '-fatbin', nvcc_options, targets, '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
-    )
-    embedded_kernels += custom_target(
-      input: fatbin,
-      output: name + '_cuda.cpp',
-      command: [embed, '@INPUT@', '@OUTPUT@'],
-    )
-  endforeach
-else
-  embedded_kernels += files('absent.cpp')
+  nvcc_options = ['-std=c++17', '--fmad=false', '-I', made_kernels_folder, '-I', meson.project_source_root()]
 endif
+
+# The images that are made from a GPU shape, by the family's folder.
+cuda_shapes = {}
+foreach folder, family : families
+  name = fs.name(folder)
+  image = name + '_cuda'
+  if not have_cuda
+    embedded_kernels += configure_file(input: 'absent.cpp.in', output: image + '.cpp', configuration: {'IMAGE': image})
+    continue
+  endif
+  source = 'cuda' in family ? family['cuda'] : configure_file(
+    input: 'shape.cu.in', output: folder.underscorify() + '.cu', configuration: {'SHAPE': 'cl' / folder / name + '_gpu.cl'},
+  )
+  fatbin = custom_target(
+    input: source,
+    output: image + '.fatbin',
+    depfile: image + '.d',
+    depends: trace_layouts,
+    command: [nvcc, '-fatbin', nvcc_options, targets, '-MD', '-MF', '@DEPFILE@', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+  embedded_kernels += custom_target(input: fatbin, output: image + '.cpp', command: [embed, '@INPUT@', '@OUTPUT@'])
+  cuda_shapes += 'cuda' in family ? {} : {folder: fatbin}
+endforeach

@@ -3,7 +3,7 @@
 // own, with shuffles and votes instead of barriers, and the table bypasses the L1 cache.
 #include "../cl/post/shared.h"
 
-using namespace kiln::post;
+using namespace kiln::impl::post;
 
 namespace {
 

@@ -1,18 +1,15 @@
-// The calls that concern every family: the one place that lists them.
+// The calls that concern every family.
 #include "families.hpp"
 
 #include "core/abi.hpp"
 #include "core/text.hpp"
 #include "kiln/opencl.h"
-#include "optim/family.hpp"
-#include "post/family.hpp"
 #include "runtime/cuda/cuda.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "runtime/opencl/opencl.hpp"
-#include "scan/family.hpp"
-#include "trace/family.hpp"
 
 using namespace kiln;
+using namespace kiln::impl;
 
 namespace {
 
@@ -21,7 +18,7 @@ void RequireKnown(const Variant& variant) {
   const std::string& shape = variant.shape;
   std::string allowed = fmt::format("cpu, gpu, {}", kCudaOnly);
   bool known = shape.empty() || shape == "cpu" || shape == "gpu" || shape == kCudaOnly;
-  for (const Family* family : Families()) {
+  for (const Family* family : kFamilies) {
     if (family->own_shapes == nullptr) continue;
     for (const std::string_view name : family->own_shapes()) {
       known = known || shape == name;
@@ -52,12 +49,6 @@ kiln_context* NewContext(const Provider& provider, const kiln_context_options* o
 }
 
 }  // namespace
-
-std::span<const Family* const> kiln::Families() {
-  static constexpr std::array kFamilies{&post::kFamily, &optim::kFamily, &scan::kFamily,
-                                        &trace::kFamily, &trace::kGlobalFamily};
-  return kFamilies;
-}
 
 kiln_status kiln_context_create(uint32_t provider, const kiln_context_options* options,
                                 kiln_context** context) {
@@ -107,6 +98,6 @@ kiln_status kiln_context_create_on_stream(CUstream_st* stream, const kiln_contex
 kiln_status kiln_self_test(kiln_context* context) {
   return Guard([&] {
     Context& tested = ContextOf(context);
-    for (const Family* family : Families()) TestThoroughly(tested, *family);
+    for (const Family* family : kFamilies) TestThoroughly(tested, *family);
   });
 }

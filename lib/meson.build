@@ -1,77 +1,15 @@
-subdir('core/os')
+# Each folder adds its sources to this.
+folders = {}
+foreach folder : ['core', 'runtime', 'postdata'] + family_folders
+  subdir(folder)
+endforeach
 
-unicode_tables = custom_target(
-  output: 'unicode_tables.inc',
-  capture: true,
-  command: executable(
-    'print-unicode', '../tools/embed/unicode.cpp',
-    dependencies: dependency('icu-uc', native: true, include_type: 'system'),
-    native: true,
-    override_options: 'cpp_std=c++20',
-  ),
-)
-
-# The .cpp files of each folder.
-folders = {
-  'core': [
-    'abi', 'control', 'forks', 'log', 'parallel',
-  ],
-  'runtime': [
-    'api', 'backend', 'buffer', 'cache', 'calls', 'context', 'crash_guard', 'diagnostics',
-    'driver_life', 'drivers', 'fallback', 'family', 'free_memory', 'gate', 'hang', 'health',
-    'in_flight', 'lineup', 'long_loop', 'markers', 'memory_view', 'pocl_cache', 'program',
-    'provider', 'queue', 'ranking', 'receipts', 'selection', 'staging', 'transfers',
-    'trial', 'vendors', 'workspace',
-    'opencl/backend', 'opencl/commands', 'opencl/discovery', 'opencl/interop', 'opencl/kernels',
-    'opencl/memory', 'opencl/program',
-  ],
-  'optim': [
-    'api', 'arguments', 'decision', 'device', 'family', 'known_tensor', 'optimizer', 'reference',
-    'runner', 'self_test',
-  ],
-  'post': [
-    'api', 'arguments', 'device', 'engine', 'family', 'host_engine', 'keccak', 'packing',
-    'reference', 'runner', 'scratch', 'self_test', 'starter',
-    'checks/checked_engine', 'checks/inspector', 'checks/stretch',
-    'plan/compare_drivers', 'plan/pace', 'plan/plan', 'plan/program_order', 'plan/programs',
-    'plan/shapes', 'plan/tuner', 'plan/tuning',
-  ],
-  'postdata': [
-    'api',
-    'commands/crash_recovery', 'commands/find_nonce', 'commands/init', 'commands/merge',
-    'commands/nonce', 'commands/notices', 'commands/parameters', 'commands/repair',
-    'commands/reset', 'commands/verify',
-    'format/blake3', 'format/identity', 'format/layout', 'format/metadata',
-    'pool/device_pool', 'pool/progress', 'pool/selection',
-    'storage/directory', 'storage/links', 'storage/lock', 'storage/writer',
-  ],
-  'scan': [
-    'api', 'arguments', 'device', 'family', 'reference', 'rule_cache', 'runner', 'self_test',
-    'compile/automaton', 'compile/buckets', 'compile/dfa', 'compile/filter', 'compile/glushkov',
-    'compile/lingering', 'compile/nfa', 'compile/odds', 'compile/rules', 'compile/size',
-    'compile/tables', 'compile/textures', 'compile/triggers', 'compile/window',
-    'run/carry', 'run/derived', 'run/jobs', 'run/kernels', 'run/plant',
-    'syntax/characters', 'syntax/lexer', 'syntax/node', 'syntax/parser', 'syntax/unicode',
-  ],
-  'trace': [
-    'api', 'arguments', 'device', 'family', 'poseidon2', 'reference', 'runner', 'samples',
-    'self_test', 'table',
-    'global/curve', 'global/device', 'global/reference', 'global/self_test', 'global/septic',
-  ],
-}
 arguments = ['-DKILN_BUILDING', '-DKILN_VERSION="@0@"'.format(meson.project_version())]
 # A fused multiply-add would make the host's floats differ from the devices'.
 arguments += cpp.get_supported_arguments('-ffp-contract=off')
 # These change no result, and let loops with a square root or a choice be vectorised.
 arguments += cpp.get_supported_arguments('-fno-math-errno', '-fno-trapping-math')
-dependencies = [fmt, json, opencl, os, sodium, threads]
-
-if have_cuda
-  folders += {'runtime/cuda': ['backend', 'discovery', 'driver', 'interop']}
-  dependencies += cuda_headers
-else
-  folders += {'runtime/cuda': ['disabled']}
-endif
+dependencies = [fmt, json, opencl, os, sodium, threads, have_cuda ? cuda_headers : []]
 
 options = {
   'cpp_args': arguments,
@@ -81,32 +19,24 @@ options = {
   'pic': true,
 }
 
-# Cached rules are of no use to another compiler.
-rule_compiler = []
-foreach name : folders['scan']
-  if name.startswith('compile/') or name.startswith('syntax/')
-    rule_compiler += 'scan' / name + '.cpp'
-  endif
-endforeach
-rule_compiler_digest = custom_target(
-  input: rule_compiler,
-  output: 'rule_compiler_digest.inc',
-  capture: true,
-  command: [find_program('../tools/embed/digest.py'), '@INPUT@'],
-)
-
 parts = []
-foreach folder, names : folders
-  sources = folder == 'scan' ? [rule_compiler_digest, unicode_tables] : []
-  foreach name : names
-    sources += folder / name + '.cpp'
-  endforeach
+foreach folder, sources : folders
   # The header takes seconds to precompile, so it pays only where many files include it.
-  pays = folder in ['runtime', 'optim', 'post', 'postdata', 'scan', 'trace'] and get_option('unity') == 'off'
-  parts += static_library(
-    folder.underscorify(), sources, cpp_pch: pays ? 'precompiled/library.hpp' : [], kwargs: options,
-  )
+  pays = sources.length() > 6 and get_option('unity') == 'off'
+  parts += static_library(folder, sources, cpp_pch: pays ? 'precompiled/library.hpp' : [], kwargs: options)
 endforeach
+
+family_headers = []
+family_objects = []
+foreach folder, family : families
+  family_headers += '#include "@0@/family.hpp"'.format(folder)
+  family_objects += '&@0@::kFamily'.format(folder.replace('/', '::'))
+endforeach
+configure_file(
+  input: 'families.hpp.in',
+  output: 'families.hpp',
+  configuration: {'HEADERS': '\n'.join(family_headers), 'FAMILIES': ', '.join(family_objects)},
+)
 
 # Tests of the internals link this; everything else links the shared library.
 internals = static_library(
@@ -136,18 +66,6 @@ libkiln = shared_library(
   kwargs: shared + (system == 'windows' ? {} : {'version': meson.project_version(), 'soversion': 0}),
 )
 install_subdir('../include/kiln', install_dir: get_option('includedir'))
-
-# The library looks for this beside itself.
-kiln_trial = executable(
-  'kiln-trial', 'trial_main.cpp', system == 'windows' ? program_resources : [],
-  link_with: internals,
-  dependencies: dependencies,
-  include_directories: [private_headers, public_headers],
-  cpp_args: arguments,
-  install: true,
-  install_dir: get_option(system == 'windows' ? 'bindir' : 'libdir'),
-  install_rpath: system == 'windows' ? '' : origin,
-)
 
 kiln = declare_dependency(link_with: libkiln, include_directories: public_headers)
 meson.override_dependency('kiln', kiln)

@@ -24,7 +24,7 @@ if [[ -n ${SIGNING_IDENTITY:-} ]]; then
   signing=(--sign "$SIGNING_IDENTITY" --options runtime --timestamp)
 fi
 # Meson names installed libraries by their absolute paths.
-for file in "$folder"/lib/{libkiln.0,libgpu-setup,libkiln-libpost}.dylib "$folder"/lib/kiln-trial "$folder"/bin/*; do
+for file in "$folder"/lib/{libkiln.0,libgpu-setup,libkiln-libpost}.dylib "$folder"/bin/*; do
   install_name_tool -change "$folder/lib/libkiln.0.dylib" @rpath/libkiln.0.dylib "$file"
   if [[ $file == *.dylib ]]; then install_name_tool -id "@rpath/${file##*/}" "$file"; fi
   codesign --force "${signing[@]}" "$file"

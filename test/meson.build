@@ -7,7 +7,7 @@ subdir('shims')
 subdir('support')
 
 subjects = {}
-foreach folder : ['core', 'runtime', 'optim', 'post', 'postdata', 'scan', 'trace']
+foreach folder : ['core', 'runtime', 'postdata'] + family_folders
   subdir(folder)
 endforeach
 foreach folder : all_tests ? ['card', 'clients', 'compat', 'drivers', 'python', 'secrets', 'tools'] : []
@@ -49,12 +49,12 @@ add_test_setup('full', env: {'KILN_TEST_FULL': '1'})
 listed_suites = []
 foreach subject_name, subject : subjects
   runs = []
-  foreach family : subject.get('families', [])
-    foreach run : runs_of_every_family
-      runs += run + {'suite': family + run['suite']}
+  foreach folder, family : families
+    foreach run : folder.split('/')[0] == subject_name ? runs_of_every_family : []
+      runs += run + {'suite': folder.underscorify() + run['suite']}
     endforeach
   endforeach
-  runs += subject['runs']
+  runs += subject.get('runs', [])
 
   # A folder's own run replaces a generated one of the same name.
   tests = {}
@@ -66,7 +66,7 @@ foreach subject_name, subject : subjects
     endforeach
   endforeach
 
-  needs = [kiln_trial, subject.get('needs', [])]
+  needs = [subject.get('needs', [])]
   if 'sources' in subject
     sources = []
     foreach folder : ['support', subject_name] + subject.get('borrows', [])

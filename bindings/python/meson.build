@@ -29,17 +29,12 @@ in_package = {
   'install_tag': 'python-runtime',
 }
 
-# The package has the library and its helper to itself. The name keeps the loader from taking an
+# The package has the library to itself. The name keeps the loader from taking an
 # installed release, which may be older, in its place.
 own_libkiln = shared_library(
   'kiln-python', link_whole: internals, link_args: export_only_c, kwargs: in_package,
 )
-python_package = [executable(
-  'kiln-trial',
-  objects: kiln_trial.extract_all_objects(recursive: false),
-  link_with: internals,
-  kwargs: in_package,
-)]
+python_package = []
 
 # The tools once more, linked to that library.
 foreach name, command : get_option('tools') ? commands : {}

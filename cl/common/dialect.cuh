@@ -11,7 +11,7 @@
 
 #define KILN_CUDA
 #define ADDRESSES
-#define GROUP 256  // lib/runtime/family.cpp has the same.
+#define GROUP 256  // lib/runtime/programs/family.cpp has the same.
 
 // A CUDA pointer has no address space.
 #define __global

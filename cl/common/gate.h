@@ -1,10 +1,10 @@
-// The layout of the gate, which lib/runtime/gate.hpp explains.
+// The layout of the gate, which lib/runtime/work/gate.hpp explains.
 #pragma once
 
 #include "types.h"
 
 #ifdef KILN_HOST
-namespace kiln {
+namespace kiln::impl {
 #endif
 
 enum {
@@ -15,5 +15,5 @@ enum {
 };
 
 #ifdef KILN_HOST
-}  // namespace kiln
+}  // namespace kiln::impl
 #endif

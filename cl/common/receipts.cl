@@ -1,4 +1,5 @@
-// The device's side of lib/runtime/receipts.hpp: how a launch shows that it ran, and was right.
+// The device's side of lib/runtime/faults/receipts.hpp: how a launch shows that it ran, and was
+// right.
 #pragma once
 
 #include "launch.cl"

@@ -4,7 +4,7 @@
 #include "../common/types.h"
 
 #ifdef KILN_HOST
-namespace kiln::optim {
+namespace kiln::impl::optim {
 #endif
 
 enum {
@@ -109,5 +109,5 @@ typedef struct KnownTensor {
 } KnownTensor;
 
 #ifdef KILN_HOST
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim
 #endif

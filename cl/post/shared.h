@@ -4,7 +4,7 @@
 #include "../common/types.h"
 
 #ifdef KILN_HOST
-namespace kiln::post {
+namespace kiln::impl::post {
 #endif
 
 // What a kernel writes for each label. The seal covers the hash, the position and the batch's
@@ -29,5 +29,5 @@ enum {
 };
 
 #ifdef KILN_HOST
-}  // namespace kiln::post
+}  // namespace kiln::impl::post
 #endif

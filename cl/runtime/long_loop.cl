@@ -1,5 +1,5 @@
-// One long loop, whose result shows how many turns it made. lib/runtime/long_loop.cpp has the same
-// step.
+// One long loop, whose result shows how many turns it made. lib/runtime/programs/long_loop.cpp has
+// the same step.
 #define GROUP 1
 #define PLAIN
 

@@ -4,7 +4,7 @@
 #include "../common/types.h"
 
 #ifdef KILN_HOST
-namespace kiln::scan {
+namespace kiln::impl::scan {
 #endif
 
 enum {
@@ -139,5 +139,5 @@ typedef struct Plant {
 } Plant;
 
 #ifdef KILN_HOST
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan
 #endif

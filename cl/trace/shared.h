@@ -4,7 +4,7 @@
 #include "../common/types.h"
 
 #ifdef KILN_HOST
-namespace kiln::trace {
+namespace kiln::impl::trace {
 #endif
 
 enum {
@@ -47,5 +47,5 @@ typedef struct Layout {
 } Layout;
 
 #ifdef KILN_HOST
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace
 #endif

@@ -5,7 +5,7 @@
 #include "core/text.hpp"
 #include "kiln/scan.hpp"
 
-namespace kiln::compat {
+namespace kiln::impl::compat {
 namespace {
 
 // The variable holds a regex. Kiln's scanner has nearly the syntax of Rust's.
@@ -58,4 +58,4 @@ uint32_t GpuNumbers::ProviderOf(uint32_t number) const {
        number, kCpuNumber);
 }
 
-}  // namespace kiln::compat
+}  // namespace kiln::impl::compat

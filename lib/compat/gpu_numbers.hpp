@@ -7,7 +7,7 @@
 
 #include "kiln/kiln.h"
 
-namespace kiln::compat {
+namespace kiln::impl::compat {
 
 // libpost's number for the processor.
 inline constexpr uint32_t kCpuNumber = 0xffffffff;
@@ -33,4 +33,4 @@ class GpuNumbers {
   std::vector<std::pair<uint32_t, kiln_unavailable_info>> gaps_;
 };
 
-}  // namespace kiln::compat
+}  // namespace kiln::impl::compat

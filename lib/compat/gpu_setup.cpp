@@ -16,6 +16,7 @@
 #include "kiln/post.h"
 
 using namespace kiln;
+using namespace kiln::impl;
 
 namespace {
 

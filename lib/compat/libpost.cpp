@@ -16,7 +16,7 @@
 
 using kiln::Check;
 using kiln::Sized;
-using kiln::compat::GpuNumbers;
+using kiln::impl::compat::GpuNumbers;
 
 struct Initializer {
   kiln::UniqueContext device;
@@ -42,16 +42,16 @@ void SendRecord(void* /*user_data*/, int32_t level, const char* message) {
 
 kiln_context_options ContextOptions() {
   auto options = Sized<kiln_context_options>();
-  if (kiln::Environment("KILN_LOG").empty()) options.log = SendRecord;
+  if (kiln::impl::Environment("KILN_LOG").empty()) options.log = SendRecord;
   return options;
 }
 
-[[gnu::constructor]] void OnLoad() { kiln::StayLoaded(); }
+[[gnu::constructor]] void OnLoad() { kiln::impl::StayLoaded(); }
 
 // The ABI has codes alone, so the reason goes to the log.
 void Explain(const std::string& reason) {
   SendRecord(nullptr, KILN_LOG_ERROR, reason.c_str());
-  if (!kiln::Environment("KILN_LOG").empty())
+  if (!kiln::impl::Environment("KILN_LOG").empty())
     std::fprintf(stderr, "kiln: error: %s\n", reason.c_str());
 }
 
@@ -74,7 +74,7 @@ bool Passes(const auto& check) noexcept {
 }
 
 void RequireGiven(const void* pointer, const char* name) {
-  if (pointer == nullptr) kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is null", name);
+  if (pointer == nullptr) kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is null", name);
 }
 
 Provider Listing(const std::string& name, uint32_t id, DeviceClass kind) {
@@ -90,12 +90,13 @@ kiln::UniqueContext OpenDevice(uint32_t number) {
 
 void RequireValidN(uintptr_t n) {
   if (n >= 2 && n <= KILN_POST_MAX_N && std::has_single_bit(n)) return;
-  kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "N is {}; it must be a power of two from 2 to {}", n,
-             KILN_POST_MAX_N);
+  kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "N is {}; it must be a power of two from 2 to {}",
+                   n, KILN_POST_MAX_N);
 }
 
 bool IsUtf8(std::string_view text) {
-  while (!text.empty() && kiln::Utf8Length(text) != 0) text.remove_prefix(kiln::Utf8Length(text));
+  while (!text.empty() && kiln::impl::Utf8Length(text) != 0)
+    text.remove_prefix(kiln::impl::Utf8Length(text));
   return text.empty();
 }
 
@@ -136,7 +137,7 @@ VerifyPosResult VerifyOnCpu(kiln_postdata_options options, double percent) {
   auto sampling = Sized<kiln_postdata_sampling>();
   // Kiln always checks a label or two of each file.
   sampling.percent = std::clamp(percent, 1e-12, 100.0);
-  sampling.seed = kiln::RandomSeed();
+  sampling.seed = kiln::impl::RandomSeed();
   sampling.user_data = &first;
   sampling.finding = [](void* to, const kiln_postdata_finding* finding) {
     static_cast<FirstBadFile*>(to)->Add(*finding);
@@ -206,7 +207,7 @@ InitializeResult initialize(Initializer* initializer, uint64_t start, uint64_t e
                             uint8_t* out_buffer, uint64_t* out_nonce) {
   const auto check_range = [&] {
     if (end != UINT64_MAX && start <= end + 1) return;
-    kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "the labels {} to {} are no range", start, end);
+    kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "the labels {} to {} are no range", start, end);
   };
   if (!Passes(check_range)) return InitializeResult_InvalidLabelsRange;
   const bool is_empty = start == end + 1;
@@ -235,16 +236,16 @@ VerifyPosResult verify_pos(const char* datadir, const uint32_t* from_file, const
   options.first_file = from_file != nullptr ? *from_file : 0;
   const auto check_arguments = [&] {
     RequireGiven(datadir, "datadir");
-    if (!IsUtf8(datadir)) kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "datadir is not UTF-8");
+    if (!IsUtf8(datadir)) kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "datadir is not UTF-8");
     RequireValidN(scrypt.n);
     if (scrypt.r != 1 || scrypt.p != 1) {
-      kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "r and p are {} and {}; both must be 1", scrypt.r,
-                 scrypt.p);
+      kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "r and p are {} and {}; both must be 1",
+                       scrypt.r, scrypt.p);
     }
     if (to_file != nullptr && *to_file < options.first_file) {
-      kiln::Fail(KILN_ERROR_INVALID_ARGUMENT,
-                 "the last file is {}; it must not be below the first, {}", *to_file,
-                 options.first_file);
+      kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT,
+                       "the last file is {}; it must not be below the first, {}", *to_file,
+                       options.first_file);
     }
   };
   if (!Passes(check_arguments)) return {VerifyPosResult_InvalidArgument, {}};
@@ -257,7 +258,7 @@ int32_t set_logging_callback(Level level, RecordCallback callback) {
   if (has_set_logging.exchange(true)) return 1;
   wanted_level = level;
   record_callback = callback;
-  const auto original =
-      reinterpret_cast<decltype(&set_logging_callback)>(kiln::HiddenSymbol("set_logging_callback"));
+  const auto original = reinterpret_cast<decltype(&set_logging_callback)>(
+      kiln::impl::HiddenSymbol("set_logging_callback"));
   return original != nullptr ? original(level, callback) : 0;
 }

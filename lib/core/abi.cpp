@@ -8,7 +8,7 @@
 #include "core/shortage.hpp"
 #include "core/text.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 kiln_status Classify(std::string& last_error) {
@@ -40,8 +40,8 @@ kiln_status RecordCurrentException() noexcept {
   }
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl
 
-const char* kiln_last_error() { return kiln::ThreadText().c_str(); }
+const char* kiln_last_error() { return kiln::impl::ThreadText().c_str(); }
 
 const char* kiln_version() { return KILN_VERSION; }

@@ -11,7 +11,7 @@
 #include "core/forks.hpp"
 #include "core/released_sizes.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // Call inside a catch block. Keeps the message for kiln_last_error().
 kiln_status RecordCurrentException() noexcept;
@@ -88,4 +88,4 @@ void WriteStruct(Struct ours, Struct* theirs, const char* name) {
   std::memcpy(theirs, &ours, std::min(ours.struct_size, sizeof(Struct)));
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace kiln {
+namespace kiln::impl {
 
 // Drivers' own event times are not to be trusted: Apple Silicon's are off by about 42 times.
 class Stopwatch {
@@ -15,4 +15,4 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

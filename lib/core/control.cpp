@@ -6,7 +6,7 @@
 #include "core/clock.hpp"
 #include "core/os/system.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 bool Control::cancelled() const {
   return cancelled_ || (parent_ != nullptr && parent_->cancelled());
@@ -38,10 +38,10 @@ void Control::WaitUntil(const std::function<bool()>& ready) const {
 
 double NapAfter(double seconds_waited) { return std::clamp(seconds_waited / 16, 20e-6, 4e-3); }
 
-}  // namespace kiln
+}  // namespace kiln::impl
 
-using kiln::Guard;
-using kiln::Required;
+using kiln::impl::Guard;
+using kiln::impl::Required;
 
 kiln_status kiln_control_create(kiln_control** control) {
   return Guard([&] {
@@ -67,7 +67,8 @@ void kiln_control_resume(kiln_control* control) {
 kiln_status kiln_control_throttle(kiln_control* control, uint32_t percent) {
   return Guard([&] {
     if (percent < 1 || percent > 100) {
-      kiln::Fail(KILN_ERROR_INVALID_ARGUMENT, "throttle is {}%; it must be 1 to 100", percent);
+      kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "throttle is {}%; it must be 1 to 100",
+                       percent);
     }
     Required(control, "control").shared->SetThrottle(percent);
   });

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-namespace kiln {
+namespace kiln::impl {
 
 // Cancellation, pausing and throttling. Only lock-free atomics, so a signal handler may steer it.
 class Control {
@@ -45,17 +45,17 @@ class Control {
 // Seconds until the next poll. They grow with the wait, so polling costs little time and CPU.
 double NapAfter(double seconds_waited);
 
-}  // namespace kiln
+}  // namespace kiln::impl
 
 struct kiln_control {
-  std::shared_ptr<kiln::Control> shared = std::make_shared<kiln::Control>();
+  std::shared_ptr<kiln::impl::Control> shared = std::make_shared<kiln::impl::Control>();
 };
 
-namespace kiln {
+namespace kiln::impl {
 
 // Null for a null handle.
 inline std::shared_ptr<const Control> ControlOf(const kiln_control* handle) {
   return handle != nullptr ? handle->shared : nullptr;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

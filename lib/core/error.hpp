@@ -6,7 +6,7 @@
 
 #include "kiln/failure.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // The message should name the cause and, where there is one, the remedy.
 template <typename... Args>
@@ -14,4 +14,4 @@ template <typename... Args>
   throw Failure(status, fmt::format(format, std::forward<Args>(args)...));
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -6,7 +6,7 @@
 #include <cfenv>
 #endif
 
-namespace kiln {
+namespace kiln::impl {
 
 // A program that links code built with -ffast-math flushes denormals, and its threads inherit that.
 class DefaultFloatModes {
@@ -33,4 +33,4 @@ class DefaultFloatModes {
 #endif
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

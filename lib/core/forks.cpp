@@ -4,7 +4,7 @@
 
 #include "core/os/system.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 std::atomic<uint64_t> threads_at_work = 0;
@@ -30,4 +30,4 @@ bool ForkWatch::has_forked() const { return forks != forks_; }
 
 bool ForkWatch::has_forked_in_mid_call() const { return forks_in_mid_call != forks_in_mid_call_; }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace kiln {
+namespace kiln::impl {
 
 // Exists while a thread works inside the library.
 class AtWork {
@@ -28,4 +28,4 @@ class ForkWatch {
   uint64_t forks_in_mid_call_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -8,7 +8,7 @@
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 constexpr std::array kLevelNames{"off", "error", "warning", "info", "debug"};
@@ -55,4 +55,4 @@ void Logger::Write(int level, const std::string& message) const {
   }
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

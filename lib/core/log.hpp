@@ -8,7 +8,7 @@
 
 #include "kiln/kiln.h"
 
-namespace kiln {
+namespace kiln::impl {
 
 // Logged as information before a driver compiles. The tools show it, since it explains a pause.
 inline constexpr const char* kCompilingNotice =
@@ -36,4 +36,4 @@ class Logger {
   int level_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -5,18 +5,22 @@
 
 #include "kiln/kiln.h"
 
-namespace kiln {
+namespace kiln::impl {
 
-// A pool of the client's. Without one, threads are started for each loop.
+// A pool of the client's. Without one, loops run on Kiln's own pool.
 struct Threads {
   kiln_threads_callback run = nullptr;
   void* user_data = nullptr;
 };
 
-// Calls `work` for every index below `count`, on all processors, with default floating-point modes.
-// Fewer than `grain` calls are not worth a thread. The first exception is rethrown, but on a pool
-// there must be none.
-void ParallelFor(uint64_t count, uint64_t grain, const std::function<void(uint64_t index)>& work,
-                 const Threads& pool = {});
+// Has one of Kiln's threads call `task`, which must not throw. There are at most as many of them as
+// processors. Throws std::system_error if there is none, and none can be started.
+void RunOnPool(std::function<void()> task);
 
-}  // namespace kiln
+// Calls `work` for every index below `count`, on all processors, with default floating-point modes.
+// Fewer than `grain` calls are not worth a thread. The first exception is rethrown, but on lent
+// threads there must be none.
+void ParallelFor(uint64_t count, uint64_t grain, const std::function<void(uint64_t index)>& work,
+                 const Threads& lent = {});
+
+}  // namespace kiln::impl

@@ -10,7 +10,7 @@
 #include "kiln/scan.h"
 #include "kiln/trace.h"
 
-namespace kiln {
+namespace kiln::impl {
 
 template <typename Struct>
 struct Released;
@@ -41,4 +41,4 @@ KILN_RELEASED_UP_TO(kiln_trace_shape, record_bytes);
 
 #undef KILN_RELEASED_UP_TO
 
-}  // namespace kiln
+}  // namespace kiln::impl

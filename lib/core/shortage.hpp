@@ -7,7 +7,7 @@
 #include "core/os/limits.hpp"
 #include "core/sizes.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 inline constexpr const char* kRaiseAddressLimit = "raise the limit on address space (ulimit -v)";
 inline constexpr const char* kRaiseThreadLimit =
@@ -32,4 +32,4 @@ inline std::string ExplainThreadShortage() {
          (lacks_addresses ? kRaiseAddressLimit : kRaiseThreadLimit);
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

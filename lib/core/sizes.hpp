@@ -4,7 +4,7 @@
 #include <limits>
 #include <optional>
 
-namespace kiln {
+namespace kiln::impl {
 
 inline constexpr uint64_t kKiB = uint64_t{1} << 10;
 inline constexpr uint64_t kMiB = uint64_t{1} << 20;
@@ -23,4 +23,4 @@ constexpr std::optional<uint64_t> Product(uint64_t a, uint64_t b) {
   return a * b;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-namespace kiln {
+namespace kiln::impl {
 
 inline std::string Hex(std::span<const uint8_t> bytes) {
   std::string text;
@@ -81,4 +81,4 @@ inline std::string ByteSize(uint64_t bytes) {
   return fmt::format("{:.1f} {}", value, kUnits.at(unit));
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

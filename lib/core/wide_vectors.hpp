@@ -2,7 +2,7 @@
 
 #include "core/os/system.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // MinGW does not align the stack for AVX.
 #if defined(__x86_64__) && !defined(_WIN32)
@@ -24,4 +24,4 @@ void WithWideVectors(const auto& work) { work(); }
 
 #endif
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -7,10 +7,11 @@
 #include "optim/decision.hpp"
 #include "optim/optimizer.hpp"
 #include "optim/runner.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 
 using namespace kiln;
-using namespace kiln::optim;
+using namespace kiln::impl;
+using namespace kiln::impl::optim;
 
 struct kiln_optimizer : Optimizer {
   kiln_optimizer(Context& owner, const std::vector<Tensor>& tensors)

@@ -7,7 +7,7 @@
 
 #include "core/abi.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 namespace {
 
 constexpr double kLargestFloat = std::numeric_limits<float>::max();
@@ -241,4 +241,4 @@ void CheckCount(uint64_t count, const char* name) {
   }
 }
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

@@ -5,7 +5,7 @@
 
 #include "optim/engine.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 
 inline constexpr uint64_t kMaxItems = uint64_t{1} << 24;
 
@@ -45,4 +45,4 @@ uint32_t CheckedNorm(uint32_t kind, const char* name);
 void CheckSteps(uint64_t steps, std::string_view name);
 void CheckCount(uint64_t count, const char* name);
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

@@ -7,7 +7,7 @@
 
 #include "kiln/optim.h"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 namespace {
 
 int ExponentOf(uint32_t magnitude_bits) { return static_cast<int>(magnitude_bits >> 23) - 127; }
@@ -127,4 +127,4 @@ void Decide(std::span<const Partial> partials, const ClipSettings& clip, std::sp
   for (Group& group : groups) Correct(group, state.steps - group.steps_behind);
 }
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

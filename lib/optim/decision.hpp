@@ -5,7 +5,7 @@
 
 #include "cl/optim/shared.h"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 
 // 0 below the normal range.
 float PowerOfTwo(int exponent);
@@ -20,4 +20,4 @@ void Correct(Group& group, uint64_t step);
 void Decide(std::span<const Partial> partials, const ClipSettings& clip, std::span<Group> groups,
             StepState& state);
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

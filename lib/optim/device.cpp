@@ -6,9 +6,9 @@
 #include "core/sizes.hpp"
 #include "optim/family.hpp"
 #include "optim/known_tensor.hpp"
-#include "runtime/workspace.hpp"
+#include "runtime/work/workspace.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 namespace {
 
 // How kernels find an array: at an offset in a buffer that is their argument, or by its address.
@@ -187,4 +187,4 @@ std::unique_ptr<Engine> MakeDeviceEngine(Context& context) {
   return std::make_unique<DeviceEngine>(context);
 }
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

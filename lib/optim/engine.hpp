@@ -6,9 +6,9 @@
 
 #include "cl/optim/shared.h"
 #include "kiln/optim.h"
-#include "runtime/memory_view.hpp"
+#include "runtime/work/memory_view.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 
 static_assert(kFloat32 == int{KILN_FLOAT32} && kFloat16 == int{KILN_FLOAT16} &&
               kBfloat16 == int{KILN_BFLOAT16} && kNormL2 == int{KILN_NORM_L2} &&
@@ -48,4 +48,4 @@ class Engine : public Resource {
   virtual void Update() = 0;
 };
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/family.hpp"
+#include "runtime/programs/family.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 
 // AdamW and gradient clipping.
 extern const Family kFamily;
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

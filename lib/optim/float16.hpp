@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 
 inline float FromBfloat16(uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); }
 
@@ -42,4 +42,4 @@ inline uint16_t ToFloat16(float value) {
   return static_cast<uint16_t>(narrow | (std::signbit(value) ? 0x8000U : 0U));
 }
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

@@ -8,7 +8,7 @@
 #include "optim/decision.hpp"
 #include "optim/reference.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 namespace {
 
 // The GPU shape must take it in quads, as it does most real tensors.
@@ -71,4 +71,4 @@ KnownTensor MakeKnownTensor() {
   return known;
 }
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

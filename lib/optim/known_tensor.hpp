@@ -2,9 +2,9 @@
 
 #include "cl/optim/shared.h"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 
 // With the reference's answers filled in.
 KnownTensor MakeKnownTensor();
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

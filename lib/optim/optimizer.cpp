@@ -4,9 +4,9 @@
 #include <map>
 #include <utility>
 
-#include "runtime/calls.hpp"
+#include "runtime/faults/calls.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 
 Optimizer::Optimizer(Context& context, std::vector<Tensor> tensors)
     : context_(context.shared_from_this()),
@@ -117,4 +117,4 @@ void Optimizer::SetTensorSteps(std::span<const uint64_t> steps) {
   });
 }
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

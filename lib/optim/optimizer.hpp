@@ -2,7 +2,7 @@
 
 #include "optim/runner.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 
 // The fused optimizer. The device counts its steps, since only it knows which are skipped. A
 // tensor's own count is kept here, as a difference from that.
@@ -52,4 +52,4 @@ class Optimizer {
   std::vector<Cohort> cohorts_;
 };
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

@@ -11,7 +11,7 @@
 #include "optim/decision.hpp"
 #include "optim/float16.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 namespace {
 
 // Every loop below runs over one chunk, without a call or a dependence between its turns, so that
@@ -229,4 +229,4 @@ std::unique_ptr<Engine> MakeHostEngine(const Threads& threads) {
   return std::make_unique<HostEngine>(threads);
 }
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

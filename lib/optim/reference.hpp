@@ -2,9 +2,9 @@
 
 #include "optim/engine.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 
 // Every device gives the bits that this gives.
 std::unique_ptr<Engine> MakeHostEngine(const Threads& threads = {});
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

@@ -5,9 +5,9 @@
 #include "core/error.hpp"
 #include "optim/device.hpp"
 #include "optim/reference.hpp"
-#include "runtime/calls.hpp"
+#include "runtime/faults/calls.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 namespace {
 
 // The single operations of a context share an engine, and so its device memory.
@@ -76,4 +76,4 @@ void RefuseNonfinite(const StepState& state) {
        ToDouble(state.norm));
 }
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

@@ -6,7 +6,7 @@
 
 #include "optim/engine.hpp"
 
-namespace kiln::optim {
+namespace kiln::impl::optim {
 
 struct Clipping {
   ClipSettings settings{};
@@ -27,4 +27,4 @@ std::unique_ptr<Engine> MakeEngine(Context& context);
 // If the step was skipped.
 void RefuseNonfinite(const StepState& state);
 
-}  // namespace kiln::optim
+}  // namespace kiln::impl::optim

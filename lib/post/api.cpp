@@ -6,10 +6,11 @@
 #include "post/packing.hpp"
 #include "post/plan/compare_drivers.hpp"
 #include "post/runner.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 
 using namespace kiln;
-using namespace kiln::post;
+using namespace kiln::impl;
+using namespace kiln::impl::post;
 
 namespace {
 

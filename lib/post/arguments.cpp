@@ -5,7 +5,7 @@
 
 #include "core/error.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 uint32_t CheckedN(uint64_t n) {
   if (n < 2 || n > KILN_POST_MAX_N || !std::has_single_bit(n)) {
@@ -70,4 +70,4 @@ Request CheckedRequest(const kiln_post_request& given, uint64_t count) {
   return request;
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -4,7 +4,7 @@
 #include "kiln/post.h"
 #include "post/request.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 uint32_t CheckedN(uint64_t n);
 // `check` is a KILN_POST_CHECK_* value.
@@ -15,4 +15,4 @@ std::span<uint8_t> CheckedLabels(uint8_t* labels, uint64_t size, uint64_t count,
 // Without its positions. It refers to `given`.
 Request CheckedRequest(const kiln_post_request& given, uint64_t count);
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

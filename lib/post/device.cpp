@@ -9,9 +9,9 @@
 #include "core/sizes.hpp"
 #include "post/engine.hpp"
 #include "post/plan/programs.hpp"
-#include "runtime/in_flight.hpp"
+#include "runtime/work/in_flight.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 bool IsSealed(const Record& record, uint64_t position, uint64_t ticket) {
@@ -252,4 +252,4 @@ std::unique_ptr<Engine> MakeDeviceEngine(const Context& context, const Plan& pla
   return std::make_unique<DeviceEngine>(context, plan, std::move(scratch));
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

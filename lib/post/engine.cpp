@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 uint64_t Engine::max_batch() const {
   // A GPU needs several waves for a batch long enough to hide the host's checks.
@@ -18,4 +18,4 @@ void Engine::RecordSpeed(uint64_t labels, double seconds) {
   rate_ = rate_ == 0 ? measured : std::min(measured, kFastestGrowth * rate_);
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

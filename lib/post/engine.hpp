@@ -12,7 +12,7 @@
 #include "post/scratch.hpp"
 #include "runtime/context.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // Runs one plan. Label i of a batch goes to lane i of the scratch, and so on round.
 class Engine : public Resource {
@@ -58,4 +58,4 @@ std::unique_ptr<Engine> MakeHostEngine(const Plan& plan);
 std::unique_ptr<Engine> MakeDeviceEngine(const Context& context, const Plan& plan,
                                          std::shared_ptr<Scratch> scratch);
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

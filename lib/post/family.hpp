@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/family.hpp"
+#include "runtime/programs/family.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // Proof-of-space labels.
 extern const Family kFamily;
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

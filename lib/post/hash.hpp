@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 static_assert(std::endian::native == std::endian::little, "words are copied as they lie in memory");
 
@@ -22,4 +22,4 @@ struct Key {
 // The size of ROMix's state, and of each of the N entries in its table.
 inline constexpr uint64_t kEntryBytes = 128;
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -1,11 +1,11 @@
 #include <atomic>
 #include <deque>
-#include <thread>
 
+#include "core/parallel.hpp"
 #include "post/engine.hpp"
 #include "post/reference.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 class HostEngine final : public Engine {
@@ -21,18 +21,11 @@ class HostEngine final : public Engine {
     batches_.pop_front();
     std::vector<Hash> hashes(batch.positions.size());
     std::atomic<size_t> next = 0;
-    const auto work = [&](Reference& hasher) {
+    ParallelFor(std::min(hashers_.size(), hashes.size()), 1, [&](uint64_t hasher) {
       for (size_t i = next++; i < hashes.size() && !control.cancelled(); i = next++) {
-        hashes[i] = hasher(batch.key, batch.positions[i]);
+        hashes[i] = hashers_[hasher](batch.key, batch.positions[i]);
       }
-    };
-    {
-      std::vector<std::jthread> helpers;
-      for (size_t i = 1; i < std::min(hashers_.size(), hashes.size()); ++i) {
-        helpers.emplace_back(work, std::ref(hashers_[i]));
-      }
-      work(hashers_.front());
-    }
+    });
     control.ThrowIfCancelled();
     return hashes;
   }
@@ -55,4 +48,4 @@ std::unique_ptr<Engine> MakeHostEngine(const Plan& plan) {
   return std::make_unique<HostEngine>(plan);
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 constexpr size_t kRounds = 24;
@@ -75,4 +75,4 @@ void Keccak512::Permute() {
   }
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // Keccak-512 as submitted to NIST. SHA3-512 pads differently, and gives other bytes.
 class Keccak512 {
@@ -24,4 +24,4 @@ class Keccak512 {
   size_t filled_ = 0;
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 void PackLabels(std::span<const Hash> hashes, uint32_t bits, uint64_t first,
                 std::span<uint8_t> output) {
@@ -30,4 +30,4 @@ void PackLabels(std::span<const Hash> hashes, uint32_t bits, uint64_t first,
   if (held != 0) *next = static_cast<uint8_t>(pending);
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

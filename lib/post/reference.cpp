@@ -6,7 +6,7 @@
 
 #include "post/keccak.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 // The password is exactly one block of the sponge, so HMAC neither hashes nor pads it.
@@ -93,4 +93,4 @@ Hash Reference::Compress(const Password& password, const Block& x) {
   return hash;
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -7,7 +7,7 @@
 
 #include "post/hash.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 using Password = std::array<uint8_t, 72>;
 using Block = std::array<uint32_t, 32>;
@@ -29,4 +29,4 @@ class Reference {
   std::vector<Block> table_;
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

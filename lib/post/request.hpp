@@ -10,7 +10,7 @@
 #include "core/sizes.hpp"
 #include "post/hash.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 enum class Search : uint8_t { kNone, kFirst, kSmallest };
 
@@ -59,4 +59,4 @@ struct Outcome {
   std::optional<Solution> solution;
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

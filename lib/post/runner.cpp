@@ -3,12 +3,12 @@
 #include "core/text.hpp"
 #include "post/plan/program_order.hpp"
 #include "post/plan/tuner.hpp"
-#include "runtime/driver_life.hpp"
-#include "runtime/drivers.hpp"
-#include "runtime/free_memory.hpp"
-#include "runtime/hang.hpp"
+#include "runtime/devices/driver_life.hpp"
+#include "runtime/devices/drivers.hpp"
+#include "runtime/devices/free_memory.hpp"
+#include "runtime/faults/hang.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 constexpr double kSecondsOfTuning = 60;
@@ -220,7 +220,8 @@ void Labeler::Recover(const Failure& failure) {
     context_.log()(KILN_LOG_INFO, "{}: {}", context_.title(), failure.what());
     return;
   }
-  const bool is_shortage = failure.status() == KILN_ERROR_OUT_OF_MEMORY && !IsObstacle(failure);
+  const bool is_shortage =
+      failure.status() == KILN_ERROR_OUT_OF_MEMORY && !IsEnvironmentError(failure);
   if (plan_.shape == nullptr || !fallback_ || (!is_shortage && !MayBeTheProgram(failure)))
     GiveUp(failure);
 
@@ -274,7 +275,8 @@ void Labeler::GiveUp(const Failure& failure) {
   memory_limit_ = context_.memory_limit();
   fallback_.reset();
   cached_plan_failed_ = false;
-  if (failure.status() != KILN_ERROR_OUT_OF_MEMORY || shortage_.empty() || IsObstacle(failure)) {
+  if (failure.status() != KILN_ERROR_OUT_OF_MEMORY || shortage_.empty() ||
+      IsEnvironmentError(failure)) {
     Fail(failure.status(), "{}: {}", context_.title(), failure.what());
   }
   Fail(failure.status(),
@@ -287,4 +289,4 @@ void Labeler::Warn(const Failure& failure, const std::string& response) const {
   context_.log()(KILN_LOG_WARNING, "{}: {}; {}", context_.title(), failure.what(), response);
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -8,9 +8,9 @@
 #include "post/plan/pace.hpp"
 #include "post/plan/tuning.hpp"
 #include "post/starter.hpp"
-#include "runtime/fallback.hpp"
+#include "runtime/programs/fallback.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // A context's source of labels. It keeps one engine ready, and recovers from its faults: it starts
 // afresh and repeats the suspect work, shrinks when memory runs out, moves on from a program that
@@ -84,4 +84,4 @@ class Labeler {
   Starter trials_{context_};
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 Backend& Scratch::Connect(const Context& context, const Plan& plan) {
   const Api api = plan.shape->kind == ShapeKind::kCuda ? Api::kCuda : Api::kOpenCl;
@@ -30,4 +30,4 @@ void Scratch::Provide(std::span<const uint64_t> sizes) {
   }
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -6,7 +6,7 @@
 #include "post/plan/plan.hpp"
 #include "runtime/context.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // A connection to the device, with scratch memory. The tuner's engines use one in turn, since
 // making it takes a large card longer than a trial does.
@@ -36,4 +36,4 @@ class Scratch {
   std::vector<Held> buffers_;
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -1,6 +1,6 @@
 #include "post/starter.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 void Starter::Begin(const Plan& plan, EngineOptions options) {
   starting_ = std::async(std::launch::async, [this, plan, given = std::move(options),
@@ -25,4 +25,4 @@ void Starter::WaitForThread(const Control& control) {
       [&] { return starting_.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -5,7 +5,7 @@
 
 #include "post/checks/checked_engine.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // Starts an engine on a thread of its own, since a driver that is compiling cannot be cancelled.
 // After a cancelled wait the thread goes on, and a later wait gets its engine.
@@ -33,4 +33,4 @@ class Starter {
   std::future<std::unique_ptr<CheckedEngine>> starting_;
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -8,10 +8,11 @@
 #include "postdata/commands/reset.hpp"
 #include "postdata/commands/verify.hpp"
 #include "postdata/format/identity.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 
 using namespace kiln;
-using namespace kiln::postdata;
+using namespace kiln::impl;
+using namespace kiln::impl::postdata;
 
 namespace {
 

@@ -2,12 +2,13 @@
 // families.cpp.
 #include "core/abi.hpp"
 #include "kiln/cuda.h"
-#include "runtime/buffer.hpp"
-#include "runtime/lineup.hpp"
-#include "runtime/ranking.hpp"
-#include "runtime/selection.hpp"
+#include "runtime/devices/lineup.hpp"
+#include "runtime/devices/ranking.hpp"
+#include "runtime/devices/selection.hpp"
+#include "runtime/work/buffer.hpp"
 
 using namespace kiln;
+using namespace kiln::impl;
 
 namespace {
 

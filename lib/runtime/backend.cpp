@@ -4,9 +4,9 @@
 
 #include "core/clock.hpp"
 #include "core/os/system.hpp"
-#include "runtime/hang.hpp"
+#include "runtime/faults/hang.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // It polls, because drivers' own waits have no time limit, and many of them spin a core.
 void Fence::Wait(double patience, const Control& control, Fence* start) {
@@ -31,4 +31,4 @@ void Fence::Wait(double patience, const Control& control, Fence* start) {
 
 void Fence::Sleep(double seconds) { Nap(seconds); }
 
-}  // namespace kiln
+}  // namespace kiln::impl

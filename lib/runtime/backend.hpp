@@ -12,10 +12,10 @@
 #include <variant>
 
 #include "core/control.hpp"
-#include "runtime/loan.hpp"
-#include "runtime/program.hpp"
+#include "runtime/programs/program.hpp"
+#include "runtime/work/loan.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 enum class Api : uint8_t { kOpenCl, kCuda };
 
@@ -141,4 +141,4 @@ class Backend : public Resource {
   virtual void Abandon() noexcept = 0;
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -4,7 +4,7 @@
 
 #include "runtime/backend.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 class Context;
 
@@ -15,4 +15,4 @@ struct ClientQueue {
   std::function<std::unique_ptr<Backend>(const Context&)> connect;
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

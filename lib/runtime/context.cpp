@@ -5,12 +5,12 @@
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 #include "runtime/cuda/cuda.hpp"
-#include "runtime/driver_life.hpp"
-#include "runtime/hang.hpp"
+#include "runtime/devices/driver_life.hpp"
+#include "runtime/devices/vendors.hpp"
+#include "runtime/faults/hang.hpp"
 #include "runtime/opencl/opencl.hpp"
-#include "runtime/vendors.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 Api ChooseApi(const Provider& provider, const Variant& variant) {
@@ -114,4 +114,4 @@ std::unique_ptr<Backend> Context::ConnectQueue() const {
                             : ConnectOpenCl(provider_, cache_, log_);
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -10,14 +10,14 @@
 #include "core/forks.hpp"
 #include "core/log.hpp"
 #include "core/parallel.hpp"
-#include "runtime/cache.hpp"
 #include "runtime/client_queue.hpp"
-#include "runtime/crash_guard.hpp"
-#include "runtime/health.hpp"
-#include "runtime/provider.hpp"
-#include "runtime/queue.hpp"
+#include "runtime/devices/provider.hpp"
+#include "runtime/faults/health.hpp"
+#include "runtime/programs/cache.hpp"
+#include "runtime/programs/crash_guard.hpp"
+#include "runtime/work/queue.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // One provider with the user's settings, and whatever the families keep between calls. The client's
 // handle, and every handle made from it, shares ownership.
@@ -38,8 +38,7 @@ class Context : public std::enable_shared_from_this<Context> {
   [[nodiscard]] const Provider& provider() const { return provider_; }
   [[nodiscard]] const Logger& log() const { return log_; }
   [[nodiscard]] const Cache& cache() const { return cache_; }
-  [[nodiscard]] CrashGuard& crash_guard() { return crash_guard_; }
-  [[nodiscard]] const CrashGuard& crash_guard() const { return crash_guard_; }
+  [[nodiscard]] CrashGuard& crash_guard() const { return crash_guard_; }
   [[nodiscard]] Health& health() const { return health_; }
   [[nodiscard]] const Variant& variant() const { return variant_; }
   // 0 when the user set none.
@@ -90,7 +89,7 @@ class Context : public std::enable_shared_from_this<Context> {
   const Provider& provider_;
   Logger log_;
   Cache cache_;
-  CrashGuard crash_guard_{provider_, cache_, log_};
+  mutable CrashGuard crash_guard_{provider_, cache_, log_};
   mutable Health health_{title()};
   Variant variant_;
   uint64_t memory_limit_;
@@ -109,4 +108,4 @@ void Destroy(Handle* handle) {
   if (handle != nullptr && handle->context().is_usable()) delete handle;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

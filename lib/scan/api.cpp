@@ -1,12 +1,13 @@
 // C entry points of kiln/scan.h.
 #include "core/abi.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "scan/arguments.hpp"
 #include "scan/rule_cache.hpp"
 #include "scan/runner.hpp"
 
 using namespace kiln;
-using namespace kiln::scan;
+using namespace kiln::impl;
+using namespace kiln::impl::scan;
 
 struct kiln_scan_rules {
   std::shared_ptr<const Rules> shared;

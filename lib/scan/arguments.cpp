@@ -3,7 +3,7 @@
 #include "core/abi.hpp"
 #include "scan/limits.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 Source SourceOf(const kiln_scan_patterns& patterns) {
   if ((patterns.flags & ~uint64_t{KILN_SCAN_UTF8 | KILN_SCAN_SKIP_REFUSED}) != 0) {
@@ -74,4 +74,4 @@ std::vector<uint32_t> CheckedBounds(const kiln_scan_batch& batch) {
   return bounds;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

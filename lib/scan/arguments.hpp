@@ -2,10 +2,10 @@
 #pragma once
 
 #include "kiln/scan.h"
-#include "runtime/memory_view.hpp"
+#include "runtime/work/memory_view.hpp"
 #include "scan/compile/rules.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 Source SourceOf(const kiln_scan_patterns& patterns);
 
@@ -16,4 +16,4 @@ std::span<uint32_t> CheckedBitmap(uint32_t* presence, uint64_t capacity, uint64_
 // The starts, and then the end of the last region.
 std::vector<uint32_t> CheckedBounds(const kiln_scan_batch& batch);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -8,7 +8,7 @@
 #include "scan/compile/triggers.hpp"
 #include "scan/run/carry.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 struct Pair {
@@ -129,4 +129,4 @@ std::unique_ptr<Engine> MakeDeviceEngine(Context& context,
   return std::make_unique<DeviceEngine>(context, rules);
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

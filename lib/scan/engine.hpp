@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runtime/memory_view.hpp"
+#include "runtime/work/memory_view.hpp"
 #include "scan/compile/rules.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // How far a stream has got.
 struct StreamState {
@@ -29,4 +29,4 @@ class Engine : public Resource {
   virtual void Continue(const MemoryView& piece, bool is_last, StreamState& state) = 0;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/family.hpp"
+#include "runtime/programs/family.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // Which regexes occur in which regions.
 extern const Family kFamily;
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

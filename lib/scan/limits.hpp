@@ -5,7 +5,7 @@
 
 #include "kiln/scan.h"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 inline constexpr uint64_t kMaxPatternBytes = 65'536;
 inline constexpr uint32_t kMaxNesting = 200;
@@ -21,4 +21,4 @@ inline constexpr uint64_t kMaxAlternativesInAll = uint64_t{1} << 18;
 
 inline constexpr uint64_t kMaxBitmapWords = uint64_t{1} << 26;
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

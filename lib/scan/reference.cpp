@@ -3,7 +3,7 @@
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 // The haystack as automata read it. Region r is from bounds[r] to bounds[r + 1].
@@ -135,4 +135,4 @@ std::unique_ptr<Engine> MakeHostEngine(const Rules& rules) {
   return std::make_unique<HostEngine>(rules);
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -2,9 +2,9 @@
 
 #include "scan/engine.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // Each rule's automaton, one symbol at a time, with none of the devices' tables.
 std::unique_ptr<Engine> MakeHostEngine(const Rules& rules);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

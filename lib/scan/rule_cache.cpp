@@ -3,12 +3,12 @@
 #include "cl/embedded.hpp"
 #include "scan/syntax/unicode.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 constexpr std::string_view kKind = "rules";
 constexpr std::string_view kCompilerDigest =
-#include "rule_compiler_digest.inc"
+#include "scan/rule_compiler_digest.inc"
     ;
 
 // Values as they lie in memory, and each list after its length.
@@ -101,4 +101,4 @@ void RuleCache::Store(const Compiled& compiled) const {
   cache_.KeepNewest(kKind, kMostEntries);
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

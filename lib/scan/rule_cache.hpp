@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runtime/cache.hpp"
+#include "runtime/programs/cache.hpp"
 #include "scan/compile/rules.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // What compiling a source gives.
 struct Compiled {
@@ -26,4 +26,4 @@ class RuleCache {
   std::string key_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -3,12 +3,12 @@
 #include <utility>
 
 #include "core/sizes.hpp"
-#include "runtime/calls.hpp"
+#include "runtime/faults/calls.hpp"
 #include "scan/device.hpp"
 #include "scan/family.hpp"
 #include "scan/reference.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 bool IsContinuation(std::byte byte) {
@@ -73,4 +73,4 @@ void Session::Feed(StreamState& state, std::span<const std::byte> piece, bool is
   state.begun = true;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

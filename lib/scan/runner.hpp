@@ -2,7 +2,7 @@
 
 #include "scan/engine.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // A set of rules, resident on a context's provider. Work that a device gets wrong is repeated.
 class Session {
@@ -27,4 +27,4 @@ class Session {
   std::unique_ptr<Engine> engine_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -1,10 +1,11 @@
 // C entry points of kiln/trace.h.
 #include "core/abi.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "trace/runner.hpp"
 
 using namespace kiln;
-using namespace kiln::trace;
+using namespace kiln::impl;
+using namespace kiln::impl::trace;
 
 namespace {
 

@@ -3,7 +3,7 @@
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 namespace {
 
 MemoryView ViewOfSummary(const Context& context, const kiln_trace_request& request) {
@@ -103,4 +103,4 @@ Request CheckedRequest(const Context& context, const kiln_trace_request& request
   return checked;
 }
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

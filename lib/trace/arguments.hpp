@@ -2,10 +2,10 @@
 #pragma once
 
 #include "kiln/trace.h"
-#include "runtime/memory_view.hpp"
+#include "runtime/work/memory_view.hpp"
 #include "trace/table.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 
 struct Request {
   [[nodiscard]] const Layout& layout() const { return Layouts()[layout_index]; }
@@ -26,4 +26,4 @@ struct Request {
 Request CheckedDimensions(const kiln_trace_request& request);
 Request CheckedRequest(const Context& context, const kiln_trace_request& request);
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -9,7 +9,7 @@
 #include "trace/reference.hpp"
 #include "trace/samples.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 namespace {
 
 constexpr uint32_t kRowsOnCpu = 4096;
@@ -125,4 +125,4 @@ void Device::Check(const Request& request) {
   }
 }
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -3,11 +3,11 @@
 #include <array>
 #include <random>
 
-#include "runtime/family.hpp"
-#include "runtime/workspace.hpp"
+#include "runtime/programs/family.hpp"
+#include "runtime/work/workspace.hpp"
 #include "trace/global/device.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 
 // A context's trace kernels. Call it with the queue's lock.
 class Device {
@@ -34,4 +34,4 @@ class Device {
   std::mt19937_64 random_;
 };
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -1,12 +1,10 @@
 #pragma once
 
-#include "runtime/family.hpp"
+#include "runtime/programs/family.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 
 // SP1's recursion traces.
 extern const Family kFamily;
-// The Global chip has programs of its own, so that only its users wait for them to compile.
-extern const Family kGlobalFamily;
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -3,7 +3,7 @@
 
 #include "kiln/trace.h"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 
 inline constexpr uint32_t kPrime = KILN_TRACE_PRIME;
 
@@ -45,4 +45,4 @@ constexpr uint32_t Inverse(uint32_t word) { return Power(word, kPrime - 2); }
 inline constexpr uint32_t kTwoAdicity = 24;
 inline constexpr uint32_t kRootOfUnity = Power(FromCanonical(3), 127);
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -5,7 +5,7 @@
 
 #include "trace/field.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 namespace {
 
 using State = std::array<uint32_t, 16>;
@@ -92,4 +92,4 @@ void Poseidon2Row(std::span<const uint32_t, 16> input, std::span<uint32_t, kPose
   }
 }
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 
 inline constexpr uint32_t kPoseidon2Width = 179;
 
@@ -13,4 +13,4 @@ std::span<const uint32_t> RoundConstants();
 // A row of the wide chip's main trace.
 void Poseidon2Row(std::span<const uint32_t, 16> input, std::span<uint32_t, kPoseidon2Width> row);
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -11,7 +11,7 @@
 #include "trace/field.hpp"
 #include "trace/poseidon2.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 namespace {
 
 using RecordWords = std::array<uint32_t, kMaxRecordWords>;
@@ -114,4 +114,4 @@ void CheckOnHost(const Layout& layout, std::span<const std::byte> records, uint6
   }
 }
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

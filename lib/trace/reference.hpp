@@ -5,7 +5,7 @@
 
 #include "trace/table.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 
 void GenerateOnHost(const Layout& layout, std::span<const std::byte> records, uint64_t height,
                     uint32_t* output);
@@ -19,4 +19,4 @@ bool MayBeRowOf(const Layout& layout, std::span<const std::byte> record,
 void CheckOnHost(const Layout& layout, std::span<const std::byte> records,
                  uint64_t first_index = 0);
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -2,13 +2,14 @@
 
 #include <cstring>
 
-#include "runtime/calls.hpp"
+#include "runtime/faults/calls.hpp"
 #include "trace/device.hpp"
 #include "trace/family.hpp"
+#include "trace/global/family.hpp"
 #include "trace/global/reference.hpp"
 #include "trace/reference.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 namespace {
 
 void RunOnHost(const Request& request) {
@@ -38,10 +39,10 @@ void Generate(Context& context, const Request& request) {
   };
   // A queued trace cannot be repeated: by the next wait, other work may have used or changed it.
   if (request.output.host != nullptr || request.summary.host != nullptr) {
-    RunUntilRight(context, request.is_global() ? kGlobalFamily : kFamily, work);
+    RunUntilRight(context, request.is_global() ? global::kFamily : kFamily, work);
   } else {
     RunOnce(context, work);
   }
 }
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -5,7 +5,7 @@
 #include "trace/global/reference.hpp"
 #include "trace/reference.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 
 Samples::Samples(const Request& request, uint64_t drawn_row)
     : layout_(&request.layout()),
@@ -40,4 +40,4 @@ bool Samples::operator()(std::span<const uint32_t> samples) const {
   return !is_global || global::MayBeSummary(samples, count_, row);
 }
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -4,7 +4,7 @@
 
 #include "trace/arguments.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 
 // Judges the rows that one launch leaves in the ledger, each after the record that it came from,
 // and then the Global chip's summary. It refers to nothing of the request's, since the verdict may
@@ -27,4 +27,4 @@ class Samples {
   std::array<std::vector<std::byte>, kSampledRows> sent_;
 };
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -9,7 +9,7 @@
 #include "trace/field.hpp"
 #include "trace/poseidon2.hpp"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 namespace {
 
 // Where a field of a record lies.
@@ -172,4 +172,4 @@ static_assert(std::ranges::count(kLayouts, 3U, &Layout::record_words) == 1 &&
 
 std::span<const Layout> Layouts() { return kLayouts; }
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -5,9 +5,9 @@
 
 #include "cl/trace/shared.h"
 
-namespace kiln::trace {
+namespace kiln::impl::trace {
 
 // A chip's preprocessed trace is at twice its number, and its main trace follows.
 std::span<const Layout> Layouts();
 
-}  // namespace kiln::trace
+}  // namespace kiln::impl::trace

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "support/support.hpp"
 
 using namespace kiln;

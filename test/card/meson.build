@@ -1,12 +1,7 @@
 # test-card is the one program that `tools/dev bundle --tests` takes, so it has every family's suites.
-with_families = []
-foreach name, subject : subjects
-  with_families += 'families' in subject ? name : []
-endforeach
-
 subjects += {'card': {
   'sources': ['large_buffer_test.cpp'],
-  'borrows': with_families,
+  'borrows': family_folders,
   'runs': [
     {'suite': 'check_card', 'script': files('check_card_test.sh')},
     {'suite': 'large_buffer', 'on': ['gpu'], 'env': discrete + {'POCL_MEMORY_LIMIT': '20'}, 'tier': 'long', 'alone': true},

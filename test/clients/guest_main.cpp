@@ -18,6 +18,7 @@
 #include "kiln/trace.h"
 
 using namespace kiln;
+using namespace kiln::impl;
 
 namespace {
 

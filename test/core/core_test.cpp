@@ -1,4 +1,14 @@
+#ifdef __linux__
+#include <sys/wait.h>
+#include <unistd.h>
+#endif
+
+#include <atomic>
+#include <latch>
+
 #include "core/abi.hpp"
+#include "core/os/system.hpp"
+#include "core/parallel.hpp"
 #include "core/sizes.hpp"
 #include "support/support.hpp"
 
@@ -44,5 +54,36 @@ BOOST_AUTO_TEST_CASE(no_exception_crosses_the_abi) {
   EXPECT_FAILURE(Guard([] { throw std::logic_error("odd"); }), KILN_ERROR_INTERNAL, "odd");
   BOOST_TEST(Guard([] { throw 1; }) == KILN_ERROR_INTERNAL);
 }
+
+BOOST_AUTO_TEST_CASE(parallel_loops_may_nest_and_pass_a_failure_on) {
+  std::vector<std::atomic<int>> calls(size_t{40} * 40);
+  ParallelFor(40, 1,
+              [&](uint64_t i) { ParallelFor(40, 3, [&](uint64_t j) { ++calls[(40 * i) + j]; }); });
+  BOOST_TEST(std::ranges::all_of(calls, [](const auto& count) { return count == 1; }));
+  const auto fail_at_last = [](uint64_t i) {
+    if (i == 999) throw std::range_error("the last");
+  };
+  BOOST_CHECK_THROW(ParallelFor(1000, 1, fail_at_last), std::range_error);
+}
+
+#if defined(__linux__) && !defined(__SANITIZE_THREAD__)  // TSan allows a child no threads.
+BOOST_AUTO_TEST_CASE(a_child_of_fork_has_a_pool_of_its_own) {
+  // No call returns until all have begun, so each needs a thread.
+  const auto meet = [] {
+    std::latch all(ProcessorCount());
+    ParallelFor(ProcessorCount(), 1, [&](uint64_t /*index*/) { all.arrive_and_wait(); });
+  };
+  meet();
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    meet();
+    _exit(0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  BOOST_TEST(status == 0);
+}
+#endif
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -37,7 +37,7 @@ struct Grown : Struct {
 }  // namespace
 
 template <typename Struct>
-struct kiln::Released<Grown<Struct>> : Released<Struct> {};
+struct kiln::impl::Released<Grown<Struct>> : Released<Struct> {};
 
 namespace {
 

@@ -134,10 +134,12 @@ class Nvcc(Row):
         return must_be_lean(program)
 
     def check(self, program: Program) -> None:
-        name = "scrypt" if program.family == "post" else program.family
+        root = Path(__file__).resolve().parents[2]
+        is_post = program.family == "post"
+        source = root / "cuda/scrypt.cu" if is_post else self.build / f"cuda/{program.family}.cu"
         report = self.launcher.run(
             self.nvcc, "-cubin", f"-arch={self.chip.name}", "-Xptxas", "-v", "--fmad=false",
-            "-I", self.build / "cl", Path(__file__).resolve().parents[2] / f"cuda/{name}.cu",
+            "-I", self.build / "cl", "-I", root, source,
             "-o", Path(program.file).with_suffix(".cubin"))
         require_lean_on_nvidia(program, self.chip, report)
 

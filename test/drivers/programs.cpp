@@ -15,7 +15,7 @@
 #include "post/plan/programs.hpp"
 #include "runtime/opencl/bindings.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 Provider TypicalCard(const std::string& vendor) {
@@ -55,7 +55,7 @@ void ListPrograms(const Provider& provider, const Path& folder) {
       const uint32_t groups = planner.BusyGroups(plan) / provider.compute_units;
       add(post::SpecOf(provider, plan), shape, groups * plan.group_size);
     }
-    for (const Family* family : Families()) {
+    for (const Family* family : kFamilies) {
       if (family->own_shapes != nullptr) continue;
       for (const char* shape : {"cpu", "gpu"})
         add(SpecOf(*family, provider, {shape, form}), shape, 0);
@@ -82,10 +82,11 @@ void BuildOnFirstDevice(const Path& file, const std::string& options) {
 }
 
 }  // namespace
-}  // namespace kiln
+}  // namespace kiln::impl
 
 int main(int argc, char** argv) {
   using namespace kiln;
+  using namespace kiln::impl;
   const std::vector<std::string> words(argv + 1, argv + argc);
   try {
     if (words.size() == 3 && words[0] == "list") {

@@ -19,9 +19,6 @@ import compilers
 import runtimes
 from rows import Failed, Program, Row
 
-COLUMNS = ["words16", "rows16", "words8", "rows8", "rows4", "lane", "quad", "optim cpu",
-           "optim gpu", "scan cpu", "scan gpu", "trace cpu", "trace gpu", "global cpu",
-           "global gpu", "init"]
 FAILED = "FAILED"
 
 Cells = dict[str, list[Future[str]]]
@@ -96,10 +93,12 @@ def main() -> int:
     jobs = 1 if arguments.part in ("llvm", "nvidia") else os.cpu_count()
     with tempfile.TemporaryDirectory(dir="/tmp") as scratch, ThreadPoolExecutor(jobs) as pool:
         started = [start_row(row, Path(tempfile.mkdtemp(dir=scratch)), pool) for row in rows]
-        table = [[cell_text(cells.get(column, [])) for column in COLUMNS] for cells in started]
+        named = dict.fromkeys(column for cells in started for column in cells)
+        columns = sorted(named, key=lambda column: column == "init")
+        table = [[cell_text(cells.get(column, [])) for column in columns] for cells in started]
 
-    print(f"| Driver | {' | '.join(COLUMNS)} |")
-    print("|---" * (len(COLUMNS) + 1) + "|")
+    print(f"| Driver | {' | '.join(columns)} |")
+    print("|---" * (len(columns) + 1) + "|")
     for row, texts in zip(rows, table, strict=True):
         print(f"| {row.name} | {' | '.join(texts)} |")
     if arguments.part in ("all", "packaged") and not runtimes.has_avx512():

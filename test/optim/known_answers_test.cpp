@@ -4,7 +4,7 @@
 
 #include "optim/family.hpp"
 #include "optim/model.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "support/vectors.hpp"
 
 using namespace kiln;

@@ -2,7 +2,6 @@ subjects += {'optim': {
   'sources': [
     'calls_test.cpp', 'known_answers_test.cpp', 'model.cpp', 'properties_test.cpp', 'resting_test.cpp',
   ],
-  'families': ['optim'],
   'runs': [
     {'suite': 'optim_known_answers', 'on': ['host-wrapped', 'gpu-wrapped']},
     {'suite': 'optim_properties', 'on': ['cuda-only'], 'env': {'STANDIN_MEMORY_MIB': '1024'}},

@@ -1,7 +1,7 @@
 // What the checks cost a GPU shape, counted in lanes and batches, and what they still catch.
 #include "post/plan/pace.hpp"
 #include "post/plan/tuner.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/dataset.hpp"
 

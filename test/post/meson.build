@@ -8,7 +8,6 @@ subjects += {'post': {
     'calls_test.cpp', 'economy_test.cpp', 'faults_test.cpp', 'known_answers_test.cpp', 'plan_test.cpp',
     'properties_test.cpp',
   ],
-  'families': ['post'],
   'runs': [
     {'suite': 'post_known_answers', 'on': cpu_shapes + ['quad'], 'tier': 'full'},
     {'suite': 'post_known_answers', 'on': ['cpu-plain', 'words16-plain', 'rows8-plain', 'gpu-plain', 'quad-plain'], 'env': few_lanes, 'tier': 'full'},

@@ -7,7 +7,7 @@
 #include "support/support.hpp"
 
 using namespace kiln;
-using namespace kiln::post;
+using namespace kiln::impl::post;
 using namespace kiln::test;
 
 namespace {

@@ -3,7 +3,7 @@
 #include "post/checks/checked_engine.hpp"
 #include "post/plan/program_order.hpp"
 #include "post/reference.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "support/support.hpp"
 
 using namespace kiln;

@@ -4,7 +4,7 @@
 #include "support/vectors.hpp"
 
 using namespace kiln;
-using namespace kiln::postdata;
+using namespace kiln::impl::postdata;
 using namespace kiln::test;
 
 namespace {

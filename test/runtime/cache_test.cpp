@@ -1,5 +1,5 @@
 // Whose entries the cache trusts, and where it writes.
-#include "runtime/cache.hpp"
+#include "runtime/programs/cache.hpp"
 
 #include "core/os/file.hpp"
 #include "support/support.hpp"

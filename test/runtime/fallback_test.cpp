@@ -1,6 +1,6 @@
 #include "core/abi.hpp"
 #include "families.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/support.hpp"
@@ -58,14 +58,14 @@ BOOST_AUTO_TEST_CASE(the_device_is_blamed_when_no_program_is_right) {
   Inject({.kind = Fault::Kind::kMiscompiled});
   const UniqueContext context = Open("");
   EXPECT_FAILURE(kiln_post_prepare(context.get(), 4, nullptr), KILN_ERROR_DEVICE, "no longer used");
-  for (const Family* family : Families()) {
+  for (const Family* family : kFamilies) {
     BOOST_CHECK_EXCEPTION(TestThoroughly(ContextOf(Open("").get()), *family), Failure,
                           [](const Failure& f) { return f.status() == KILN_ERROR_DEVICE; });
   }
 }
 
 BOOST_AUTO_TEST_CASE(a_passing_fault_costs_no_fast_path_but_fails_the_self_test) {
-  for (const Family* family : Families()) {
+  for (const Family* family : kFamilies) {
     Log log;
     const UniqueContext context = Open("", log.options());
     BreakDown({.kind = Breakdown::Kind::kSkipped, .strikes = 1});

@@ -1,5 +1,5 @@
 // The engines and the syntax, against RE2.
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "scan/compile/automaton.hpp"
 #include "scan/compile/size.hpp"
 #include "scan/family.hpp"

@@ -11,7 +11,7 @@
 
 namespace {
 
-using namespace kiln::scan;
+using namespace kiln::impl::scan;
 
 // Along with all that a session may derive from it.
 void CompileWhole(const Automaton& automaton, Encoding encoding) {

@@ -3,7 +3,6 @@ subjects += {'scan': {
     'cache_test.cpp', 'calls_test.cpp', 'differential_test.cpp', 'faults_test.cpp', 'scanning.cpp',
     'utf8_test.cpp',
   ],
-  'families': ['scan'],
   'runs': [
     {'suite': 'scan_properties', 'on': ['cuda-only', 'cpu-plain', 'gpu-plain'], 'tier': 'long'},
     {'suite': 'scan_utf8', 'on': usual},

@@ -7,7 +7,7 @@
 #include "kiln_secrets/locate/rewrite.hpp"
 #include "support/support.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 class RandomCases {
@@ -58,7 +58,7 @@ std::string AllByRe2(const std::string& pattern, const std::vector<std::string>&
   std::map<size_t, size_t> offsets{{0, 0}};  // From the valid text to the original.
   for (const std::string& character : characters) {
     const size_t original_end = offsets[valid.size()] + character.size();
-    valid += kiln::Utf8Length(character) != 0 ? character : "\ufffd";
+    valid += kiln::impl::Utf8Length(character) != 0 ? character : "\ufffd";
     offsets[valid.size()] = original_end;
   }
   const RE2 regex(pattern, RE2::Quiet);
@@ -100,7 +100,8 @@ BOOST_AUTO_TEST_CASE(windows_change_no_match) {
     for (const std::string& character : characters) text += character;
     const std::string expected = AllByRe2(pattern, characters);
     for (const size_t window : {8, 13, 1000}) {
-      BOOST_TEST_INFO_SCOPE(pattern << " in " << kiln::Quote(text) << ", windows of " << window);
+      BOOST_TEST_INFO_SCOPE(pattern << " in " << kiln::impl::Quote(text) << ", windows of "
+                                    << window);
       const std::string found = AllByLocator(Locator(regex, Text(text), {}, window), text);
       BOOST_TEST_REQUIRE(found == expected);
     }
@@ -138,4 +139,4 @@ BOOST_AUTO_TEST_CASE(an_attempt_that_cannot_end_well_is_not_followed) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

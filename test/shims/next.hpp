@@ -4,7 +4,7 @@
 #ifdef _WIN32
 #include "core/os/system.hpp"
 #define NEXT(name) \
-  reinterpret_cast<decltype(&(name))>(kiln::SharedLibrary("OpenCL.dll").Symbol(#name))
+  reinterpret_cast<decltype(&(name))>(kiln::impl::SharedLibrary("OpenCL.dll").Symbol(#name))
 #else
 #include <dlfcn.h>
 #define NEXT(name) reinterpret_cast<decltype(&(name))>(dlsym(RTLD_NEXT, #name))

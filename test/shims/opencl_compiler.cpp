@@ -20,14 +20,8 @@ std::string Variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
-bool IsInChosenProcess() {
-  std::string name;
-  std::ifstream("/proc/self/comm") >> name;
-  return Variable("SHIM_CRASH_IN").empty() || Variable("SHIM_CRASH_IN") == name;
-}
-
 void CrashIfAsked(const std::string& stage, const std::string& options) {
-  if (Variable("SHIM_CRASH") != stage || !IsInChosenProcess()) return;
+  if (Variable("SHIM_CRASH") != stage) return;
   if (options.find(Variable("SHIM_CRASH_OPTION")) == std::string::npos) return;
   const std::string how = Variable("SHIM_CRASH_BY");
   if (how.empty()) std::abort();

@@ -1,7 +1,6 @@
 // The part of the shim that plays a driver's broken compiler. In a tool it is steered by:
 //   SHIM_CRASH=build|launch    dies in clBuildProgram, or at a launch
 //   SHIM_CRASH_OPTION=TEXT     only in programs whose options have this text
-//   SHIM_CRASH_IN=NAME         only in a process of this name
 //   SHIM_CRASH_BY=exit|_Exit   dies by that call with status 1, and not by abort()
 //   SHIM_CRASH_BY=kill         dies by SIGKILL
 //   SHIM_CRASH_BY=PATH         does not die, but creates that file once and waits for its removal

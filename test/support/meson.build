@@ -44,8 +44,6 @@ if all_tests
   drivers = programs_folder / 'drivers-seen'
   run_command('mkdir', '-p', drivers, check: true)
   run_command('ln', '-sf', '/etc/OpenCL/vendors/pocl.icd', drivers, check: true)
-  # These programs hold the library's code, which looks for its helper beside them.
-  run_command('ln', '-sf', '../lib/kiln-trial', programs_folder, check: true)
   test_environment += {'OCL_ICD_VENDORS': drivers}
 endif
 

@@ -20,6 +20,8 @@
 
 namespace kiln::test {
 
+using namespace impl;
+
 namespace fs = std::filesystem;
 using Bytes = std::vector<uint8_t>;
 

@@ -1,5 +1,6 @@
 // The tools on drivers that crash, lack something, or share a device.
 #include <csignal>
+#include <list>
 
 #include "support/dataset.hpp"
 #include "support/process.hpp"
@@ -34,6 +35,12 @@ struct Machine : Dataset {
     return ParseJson(Run("kiln-info", {"--json"}, Environment(more)).out);
   }
 
+  void AgeCache(std::chrono::hours time) const {
+    for (const auto& entry : fs::directory_iterator(root / "cache")) {
+      fs::last_write_time(entry, entry.last_write_time() - time);
+    }
+  }
+
   const Words in_hinted_form{"SHIM_CRASH_OPTION=-DNATIVE_VECTORS"};
   const Words two_drivers{"POCL_DEVICES=pthread basic", "SHIM_SECOND_DRIVER=1"};
 };
@@ -46,33 +53,41 @@ bool Mentions(const std::string& log, const char* text) {
 
 BOOST_FIXTURE_TEST_SUITE(driver_crashes, Machine)
 
-BOOST_AUTO_TEST_CASE(a_crash_is_named_and_not_repeated) {
-  for (const Words& crash : {Words{"SHIM_CRASH=build"}, Words{"SHIM_CRASH=launch"},
-                             Words{"SHIM_CRASH=build", "SHIM_CRASH_BY=exit"}}) {
+BOOST_AUTO_TEST_CASE(a_program_that_crashes_twice_is_avoided_for_a_day) {
+  for (const Words& how : {Words{"SHIM_CRASH=build"}, Words{"SHIM_CRASH=launch"},
+                           Words{"SHIM_CRASH=build", "SHIM_CRASH_BY=exit"}}) {
+    const Words crash = how + in_hinted_form;
     fs::remove_all(root / "cache");
-    BOOST_TEST(Start(crash + in_hinted_form).status != 0);
-    for (int run = 0; run < 3; ++run) {
-      const std::string log = Complete(crash + in_hinted_form);
-      BOOST_TEST(Contains(log, "the driver Portable Computing Language"));
+    BOOST_TEST(Start(crash).status != 0);
+    const Exit second = Start(crash);
+    BOOST_TEST(second.status != 0);
+    BOOST_TEST(Contains(second.err, "crashed or was killed while the driver Portable Computing"));
+    AgeCache(std::chrono::hours(23));
+    for (int run = 0; run < 2; ++run) {
+      const std::string log = Complete(crash);
       BOOST_TEST(Contains(log, "crashes while compiling the post program"));
       BOOST_TEST(Contains(log, "-plain at N="));
-      BOOST_TEST(Mentions(log, "in another process") == (run == 0));
     }
+    AgeCache(std::chrono::hours(2));
+    const std::string log = Complete();
+    BOOST_TEST((!Mentions(log, "kiln: warning") && !Mentions(log, "-plain")), log);
   }
 }
 
 BOOST_AUTO_TEST_CASE(a_driver_that_crashes_on_everything_gives_way_to_another_provider) {
-  const Words crash{"SHIM_CRASH=build"};
-  BOOST_TEST(Start(crash).status == -SIGABRT);
-  BOOST_TEST(Contains(Complete(crash), "Going on with provider 1 (Host reference)"));
-  const Exit named = Start(crash, {"--provider=0"});
-  BOOST_TEST(named.status == 1);
-  BOOST_TEST(Contains(named.err, "use another provider"));
-
-  // Programs that the first run never reached are not risked either.
   WriteFile(root / "rules", "needle\n");
-  const Exit scan = Run("kiln-scan", {"--rules", root / "rules"}, Environment(crash), "a needle");
-  BOOST_TEST(scan.out == "-\t1\n", scan.err);
+  const auto scan = [&](const Words& flags) {
+    return Run("kiln-scan", Words{"--rules", root / "rules"} + flags,
+               Environment({"SHIM_CRASH=build"}), "a needle");
+  };
+  // Twice for each of two shapes in two forms.
+  for (int run = 0; run < 8; ++run) BOOST_TEST(scan({}).status == -SIGABRT);
+  const Exit survived = scan({});
+  BOOST_TEST(survived.out == "-\t1\n", survived.err);
+  BOOST_TEST(Contains(survived.err, "Going on with provider 1 (Host reference)"));
+  const Exit named = scan({"--provider=0"});
+  BOOST_TEST(named.status == 2);
+  BOOST_TEST(Contains(named.err, "use another provider"));
 }
 
 BOOST_AUTO_TEST_CASE(a_driver_that_exits_does_not_choose_the_status) {
@@ -93,21 +108,15 @@ BOOST_AUTO_TEST_CASE(a_driver_that_exits_does_not_choose_the_status) {
 }
 
 BOOST_AUTO_TEST_CASE(the_other_families_survive_too) {
-  const Words crash = Environment({"SHIM_CRASH=launch", "SHIM_CRASH_OPTION=VECTORS -DGROUP=1"});
-  BOOST_TEST(Run("kiln-info", {"--self-test"}, crash).status == -SIGABRT);
-  const Exit next = Run("kiln-info", {"--self-test"}, crash);
-  BOOST_TEST(next.status == 0, next.err);
-  for (const char* family : {"optim", "scan", "trace"}) {
-    BOOST_TEST(
-        Contains(next.err, fmt::format("crashes while compiling the {} program cpu", family)));
+  // Only AdamW's hinted CPU shape has these options.
+  const Words hinted = Environment(
+      {"SHIM_CRASH=launch", "SHIM_CRASH_OPTION=-DGROUP=1 -DADDRESSES -DGATED -cl-fp32"});
+  for (int run = 0; run < 2; ++run) {
+    BOOST_TEST(Run("kiln-info", {"--self-test"}, hinted).status == -SIGABRT);
   }
-}
-
-BOOST_AUTO_TEST_CASE(a_crash_that_no_trial_shows_ends_at_the_second_time) {
-  const Words crash = Words{"SHIM_CRASH=build", "SHIM_CRASH_IN=kiln-post"} + in_hinted_form;
-  BOOST_TEST(Start(crash).status == -SIGABRT);
-  BOOST_TEST(Start(crash).status == -SIGABRT);
-  BOOST_TEST(Contains(Complete(crash), "-plain at N="));
+  const Exit next = Run("kiln-info", {"--self-test"}, hinted);
+  BOOST_TEST(next.status == 0, next.err);
+  BOOST_TEST(Contains(next.err, "crashes while compiling the optim program cpu"));
 }
 
 BOOST_AUTO_TEST_CASE(ordinary_kills_cost_no_fast_path) {
@@ -118,6 +127,22 @@ BOOST_AUTO_TEST_CASE(ordinary_kills_cost_no_fast_path) {
     BOOST_TEST(!Mentions(log, "-plain"), log);
   }
   BOOST_TEST(!Mentions(Complete(), "kiln: warning"));
+}
+
+BOOST_AUTO_TEST_CASE(jobs_that_are_killed_together_count_as_one_death) {
+  std::list<Dataset> datasets(2);
+  std::list<Process> jobs;
+  for (const Dataset& dataset : datasets) {
+    const fs::path gate = dataset.root / "gate";
+    jobs.emplace_back("kiln-post", dataset.InitCommand(),
+                      Environment({"SHIM_CRASH=build", "SHIM_CRASH_BY=" + gate.string()}));
+    WaitUntil([&] { return FileSize(gate).value_or(0) != 0; });
+  }
+  for (Process& job : jobs) job.Signal(SIGKILL);
+  for (Process& job : jobs) BOOST_TEST(job.Wait().status == -SIGKILL);
+  const std::string log = Complete();
+  BOOST_TEST(Contains(log, "crashed or was killed"));
+  BOOST_TEST(!Mentions(log, "-plain"), log);
 }
 
 BOOST_AUTO_TEST_CASE(a_job_that_is_still_compiling_is_not_taken_for_dead) {
@@ -134,9 +159,9 @@ BOOST_AUTO_TEST_CASE(a_job_that_is_still_compiling_is_not_taken_for_dead) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
-BOOST_FIXTURE_TEST_SUITE(driver_obstacles, Machine)
+BOOST_FIXTURE_TEST_SUITE(driver_environment, Machine)
 
-BOOST_AUTO_TEST_CASE(a_missing_linker_is_named_unless_nothing_needs_linking) {
+BOOST_AUTO_TEST_CASE(a_missing_linker_is_named) {
   const Words no_linker{"PATH=/none", "POCL_CACHE_DIR=" + (root / "pocl").string()};
   const Exit exit = Start(no_linker, {"--provider=0"});
   BOOST_TEST(exit.status == 1);
@@ -146,8 +171,9 @@ BOOST_AUTO_TEST_CASE(a_missing_linker_is_named_unless_nothing_needs_linking) {
   WriteFile(root / "config.toml", "[[rules]]\nid = 'a'\nregex = 'needle'\n");
   const Words secrets{"--config", root / "config.toml", "-"};
   BOOST_TEST(Run("kiln-secrets", secrets, Environment(no_linker), "a needle").status == 1);
+  // A warm cache is no help: pocl links again for a larger launch.
   Complete();
-  BOOST_TEST(!Mentions(Complete({"PATH=/none"}), "kiln: warning"));
+  BOOST_TEST(Contains(Start({"PATH=/none"}, {"--provider=0"}).err, "binutils"));
 }
 
 BOOST_AUTO_TEST_CASE(a_driver_that_breaks_off_loops_is_refused_every_time) {
@@ -229,7 +255,7 @@ BOOST_AUTO_TEST_CASE(too_few_threads_give_the_host_or_the_remedy) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
-BOOST_FIXTURE_TEST_SUITE(driver_twins, Machine)
+BOOST_FIXTURE_TEST_SUITE(two_drivers_of_a_device, Machine)
 
 BOOST_AUTO_TEST_CASE(a_device_keeps_both_ids_and_works_once) {
   const Json providers = Listed(two_drivers).at("providers");

@@ -18,9 +18,9 @@ subjects += {'tools': {
     {'suite': 'tool_mpi', 'on': mpi.found() ? [''] : []},
     {'suite': 'tool_owners', 'script': files('owners.sh'), 'args': meson.project_build_root(), 'tier': 'full'},
     {'suite': 'driver_crashes'},
-    {'suite': 'driver_obstacles'},
+    {'suite': 'driver_environment'},
     {'suite': 'driver_address_space', 'sanitizable': false, 'tier': 'full'},
-    {'suite': 'driver_twins', 'tier': 'full'},
+    {'suite': 'two_drivers_of_a_device', 'tier': 'full'},
     {'suite': 'dev_script', 'script': files('dev_script.sh')},
   ],
 }}

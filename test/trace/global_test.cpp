@@ -1,9 +1,9 @@
 #include <cstring>
 #include <random>
 
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "shims/opencl_faults.hpp"
-#include "trace/family.hpp"
+#include "trace/global/family.hpp"
 #include "trace/global/reference.hpp"
 #include "trace/tracing.hpp"
 
@@ -122,7 +122,7 @@ BOOST_AUTO_TEST_CASE(digests) {
 }
 
 BOOST_AUTO_TEST_CASE(self_test) {
-  BOOST_CHECK_NO_THROW(TestThoroughly(ContextOf(context.get()), trace::kGlobalFamily));
+  BOOST_CHECK_NO_THROW(TestThoroughly(ContextOf(context.get()), trace::global::kFamily));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "kiln/trace.h"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "shims/opencl_faults.hpp"
 #include "trace/family.hpp"
 #include "trace/tracing.hpp"

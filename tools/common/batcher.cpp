@@ -4,7 +4,7 @@
 #include <future>
 #include <utility>
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 class Batcher {
@@ -85,4 +85,4 @@ void ForEachBatch(Source& source, size_t batch_bytes, const scan::Rules& rules,
   }
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -3,7 +3,7 @@
 #include "common/source.hpp"
 #include "kiln/scan.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // Whole texts, or else one piece of a text that is larger than a batch.
 struct Batch {
@@ -31,4 +31,4 @@ struct Batch {
 void ForEachBatch(Source& source, size_t batch_bytes, const scan::Rules& rules,
                   const std::function<void(const Batch&)>& visit);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -6,7 +6,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 // As an unset shell variable gives. Taken for an absent flag, it could widen what is deleted. CLI11
@@ -129,4 +129,4 @@ std::vector<std::string> CommandLine::Paths() const {
   return paths;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

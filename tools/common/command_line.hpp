@@ -12,7 +12,7 @@ class App;
 class Option;
 }  // namespace CLI
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // One flag of a CommandLine, which must outlive it.
 class Option {
@@ -76,4 +76,4 @@ class CommandLine {
   std::shared_ptr<CLI::App> app_;
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

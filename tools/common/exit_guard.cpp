@@ -10,7 +10,7 @@
 #include <unistd.h>
 #endif
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 std::atomic<int> guarded_status = 0;  // 0 while any exit is allowed.
@@ -44,14 +44,14 @@ void GuardExit(const char* tool_name, int status) {
 
 void AllowExit() { guarded_status = 0; }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools
 
 #ifdef __ELF__
 // These two run no handlers, but the libraries' calls of them come here.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 [[gnu::visibility("default")]] void _exit(int status) {
-  if (getpid() == kiln::tools::guarded_process) kiln::tools::EndIfGuarded();
-  kiln::tools::system_exit(status);
+  if (getpid() == kiln::impl::tools::guarded_process) kiln::impl::tools::EndIfGuarded();
+  kiln::impl::tools::system_exit(status);
   std::abort();
 }
 

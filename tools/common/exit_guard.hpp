@@ -2,7 +2,7 @@
 // error. A script would read that as the tool's answer.
 #pragma once
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // Until AllowExit, any call of exit says what happened, and ends the process with `status` instead.
 // So does _exit, on systems that let a program replace it.
@@ -10,4 +10,4 @@ void GuardExit(const char* tool_name, int status);
 // Safe in a signal handler.
 void AllowExit();
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -7,7 +7,7 @@
 #include "core/error.hpp"
 #include "core/os/file.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 namespace fs = std::filesystem;
 
@@ -63,4 +63,4 @@ std::error_code Walker::Enter(const fs::path& folder) {
   return error;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // Failures are KILN_ERROR_IO, with the system's reason alone.
 class InputFile {
@@ -51,4 +51,4 @@ class Walker {
   Skip skip_;
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -1,6 +1,6 @@
 #include "common/json.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 std::string Dump(const Json& json, int indent) {
   return json.dump(indent, ' ', true, Json::error_handler_t::replace);
@@ -40,4 +40,4 @@ bool AddSelfTest(Json& provider) {
   return true;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

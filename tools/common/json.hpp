@@ -4,7 +4,7 @@
 
 #include "common/tool.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 using Json = nlohmann::ordered_json;
 
@@ -16,4 +16,4 @@ Json ToJson(const kiln_provider_info& provider);
 // Adds "self_test" ("passed" or "failed") and "self_test_error" to a provider's object.
 bool AddSelfTest(Json& provider);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -5,7 +5,7 @@
 
 #include "common/tool.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 uint64_t ParseNumber(std::string_view name, std::string_view text, uint64_t lowest,
                      uint64_t highest) {
@@ -62,4 +62,4 @@ uint64_t ParseBytes(std::string_view name, std::string_view text) {
   return ParseNumber(name, text, 1);
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

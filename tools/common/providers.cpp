@@ -6,7 +6,7 @@
 #include "core/log.hpp"
 #include "core/os/system.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 void SayWhatMatters(int32_t severity, std::string_view message) {
@@ -69,4 +69,4 @@ const char* TypeName(const kiln_provider_info& provider) {
   return std::array{"cpu", "gpu", "other"}.at(provider.type);
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 Scanner::Scanner(const std::string& providers)
     : context_(std::async(std::launch::async, [providers] { return OpenContext(providers); })) {}
@@ -60,4 +60,4 @@ std::vector<scan::Match> Scanner::ScanPiece(const Batch& batch) {
   return matches;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -6,7 +6,7 @@
 #include "common/tool.hpp"
 #include "common/utf16.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // Scans batches on the providers that the user named.
 class Scanner {
@@ -38,4 +38,4 @@ class Scanner {
   std::optional<Utf16Decoder> decoder_;
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

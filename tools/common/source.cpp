@@ -1,6 +1,6 @@
 #include "common/source.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 std::optional<Origin> FileSource::Next() {
   file_.reset();
@@ -17,4 +17,4 @@ size_t FileSource::Read(std::span<char> to) {
   return file_->Read(to);
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

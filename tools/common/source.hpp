@@ -3,7 +3,7 @@
 
 #include "common/input.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 struct Commit {
   std::string hash;
@@ -54,4 +54,4 @@ class FileSource : public Source {
   std::optional<InputFile> file_;
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

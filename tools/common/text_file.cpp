@@ -4,7 +4,7 @@
 #include "common/tool.hpp"
 #include "common/utf16.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 std::string AtLine(const std::string& path, uint64_t line) {
@@ -37,4 +37,4 @@ std::string ReadTextFile(const std::string& path, size_t most_bytes) {
   return text;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -7,7 +7,7 @@
 
 #include "core/sizes.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
@@ -30,4 +30,4 @@ bool AnyLine(std::string_view text, const auto& visit) {
   return false;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

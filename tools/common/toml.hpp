@@ -7,7 +7,7 @@
 #include "common/toml_limits.hpp"
 #include "core/text.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 inline toml::table ParseToml(std::string_view text, const std::string& path) {
   if (const std::optional<Excess> excess = FindTomlExcess(text)) {
@@ -35,4 +35,4 @@ inline toml::node_view<const toml::node> ValueOf(const toml::table& table, std::
   return toml::node_view(found);
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

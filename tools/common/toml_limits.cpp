@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 // Together they allow 4,096 levels.
@@ -80,4 +80,4 @@ std::optional<Excess> FindTomlExcess(std::string_view text) {
   return std::nullopt;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

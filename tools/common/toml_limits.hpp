@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 struct Excess {
   uint64_t line;
@@ -16,4 +16,4 @@ struct Excess {
 // value. This looks at a text's structure, outside strings and comments, before toml++ does.
 std::optional<Excess> FindTomlExcess(std::string_view text);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -9,7 +9,7 @@
 #include "core/os/system.hpp"
 #include "core/shortage.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 const char* tool_name = "kiln";
@@ -84,4 +84,4 @@ void EraseProgressLine() {
   std::fputs(TakeEraser(), stderr);
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

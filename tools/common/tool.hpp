@@ -11,7 +11,7 @@
 #include "core/text.hpp"
 #include "kiln/kiln.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 inline constexpr int kExitFailure = 1;
 inline constexpr int kExitBadInput = 2;
@@ -62,4 +62,4 @@ Context OpenContext(const std::string& providers, uint64_t memory_limit = 0);
 const char* ApiName(const kiln_provider_info& provider);
 const char* TypeName(const kiln_provider_info& provider);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -4,7 +4,7 @@
 #include <locale>
 #include <utility>
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 std::optional<Utf16Decoder> Utf16Decoder::For(std::string_view start) {
   const bool is_big_endian = start.starts_with("\xfe\xff");
@@ -37,4 +37,4 @@ std::string Utf16Decoder::Decode(std::string_view piece) {
   return text;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // Turns UTF-16 that starts with a byte order mark into UTF-8 without one, piece by piece.
 class Utf16Decoder {
@@ -23,4 +23,4 @@ class Utf16Decoder {
   std::string held_;  // The start of a character that the next piece completes.
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -64,7 +64,7 @@ compile() {
 }
 
 demo() {
-  compile lib/kiln-trial tools/kiln-info tools/kiln-post
+  compile tools/kiln-info tools/kiln-post
   local data=build/demo
   rm -rf "$data"
   build/tools/kiln-info --list

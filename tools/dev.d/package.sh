@@ -45,7 +45,6 @@ add_tests_to_bundle() {
   local program=build/release/test/test-card
   meson configure build/release -Dtests=true >/dev/null
   ninja -C build/release test/test-card
-  # It holds the library's code, which looks for kiln-trial beside itself.
   strip -o "$bundle/lib/test-card" "$program"
   copy_libraries "$program" boost_unit_test_framework opencl-shim
   copy_licences "$bundle/share/doc/kiln" libboost-test-dev

@@ -43,7 +43,7 @@ sanitize_briefly() {
   local directory=build/$1-quick
   configure_sanitized "$directory" "${sanitizers[$1]}" -Doptimization=g \
     -Dcpp_args=--param=asan-instrumentation-with-call-threshold=0
-  ninja -C "$directory" lib/kiln-trial test/test-{optim,post,postdata,runtime,scan}
+  ninja -C "$directory" test/test-{optim,post,postdata,runtime,scan}
   run_tests "$directory" 'optim_calls cpu' 'post_calls cpu' 'post_faults cpu' postdata_devices \
     'hangs cpu' 'host_memory cpu' 'late_launches cpu' 'runtime_handles cpu' 'scan_calls cpu' \
     scan_limits scan_refusals
@@ -132,7 +132,7 @@ coverage() {
 # SECONDS. What it finds stays in build/fuzz.
 fuzz() {
   install_build_packages clang-19 libclang-rt-19-dev
-  compile lib/unicode_tables.inc
+  compile lib/scan/unicode_tables.inc
   mkdir -p build/fuzz/corpus
   clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
     -I . -I build/lib -I include -I lib -o build/fuzz/compiler test/scan/fuzz_compiler.cpp \

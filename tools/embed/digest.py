@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Prints a digest of the folders that hold the given files, as a string in C++."""
+"""digest.py OUTPUT DEPFILE FILES: a digest of the folders that hold FILES, as a string in C++."""
 
 import hashlib
 import sys
 from pathlib import Path
 
-digest = hashlib.sha256()
-for folder in sorted({Path(file).parent for file in sys.argv[1:]}):
-    for source in sorted(folder.glob("*.?pp")):
-        digest.update(source.read_bytes())
-print(f'"{digest.hexdigest()}"')
+output, depfile, *files = map(Path, sys.argv[1:])
+sources = sorted({source for file in files for source in file.parent.glob("*.?pp")})
+digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources))
+output.write_text(f'"{digest.hexdigest()}"\n')
+names = (path.as_posix().replace(" ", "\\ ") for path in sources)
+depfile.write_text(f"{output.as_posix()}: {' '.join(names)}\n")

@@ -1,6 +1,6 @@
-// Build step: `embed INPUT OUTPUT.cpp [DEPFILE]` defines kiln::embedded::<INPUT's stem> as its
-// bytes. In a .cl file, each #include "name" is replaced by that file, once, since drivers see no
-// files. A file that the build has made is looked for beside OUTPUT.
+// Build step: `embed INPUT OUTPUT.cpp [DEPFILE]` defines kiln::impl::embedded::<INPUT's stem> as
+// its bytes. In a .cl file, each #include "name" is replaced by that file, once, since drivers see
+// no files. A file that the build has made is looked for beside OUTPUT.
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -57,7 +57,7 @@ std::set<path> Embed(const path& input, const path& output) {
   for (size_t i = 0; i < bytes.size(); ++i) {
     out << (i % 32 == 0 ? "\n" : "") << int{static_cast<unsigned char>(bytes[i])} << ',';
   }
-  out << "};\nnamespace kiln::embedded {\nextern const std::string_view " << name
+  out << "};\nnamespace kiln::impl::embedded {\nextern const std::string_view " << name
       << "{reinterpret_cast<const char*>(" << name << "_bytes), sizeof " << name << "_bytes};\n}\n";
   out.close();
   return seen;

@@ -6,7 +6,7 @@
 #include "trace/table.hpp"
 
 int main() {
-  using namespace kiln::trace;
+  using namespace kiln::impl::trace;
   std::vector<size_t> rearranged;
   for (size_t index = 0; index < Layouts().size(); ++index) {
     const Layout& layout = Layouts()[index];

@@ -4,11 +4,11 @@
 #include "kiln/opencl.h"
 
 // Made by tools/embed.
-namespace kiln::embedded {
+namespace kiln::impl::embedded {
 extern const std::string_view baselines;
 }
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 struct Share {
@@ -64,4 +64,4 @@ void Baselines::Launch(const char* kernel, uint64_t items, uint32_t group_size,
   });
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -5,7 +5,7 @@
 #include "kiln/kiln.hpp"
 #include "runtime/opencl/bindings.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // The kernels of baselines.cl, on a Kiln context's own queue and buffers.
 class Baselines {
@@ -25,4 +25,4 @@ class Baselines {
   cl::Program program_;
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

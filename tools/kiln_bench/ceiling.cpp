@@ -7,7 +7,7 @@
 
 #include "core/clock.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 using Words4 = uint32_t __attribute__((vector_size(16)));
@@ -95,4 +95,4 @@ double MeasureCeiling(uint64_t n, unsigned threads, double seconds) {
          stopwatch.seconds();
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

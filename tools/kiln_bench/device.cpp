@@ -4,7 +4,7 @@
 #include "core/os/system.hpp"
 #include "runtime/opencl/bindings.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 uint32_t ApiOf(const Context& context, const kiln_provider_info& provider) {
@@ -87,4 +87,4 @@ Contender BenchDevice::CopyRow(std::string detail, uint64_t n,
   });
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

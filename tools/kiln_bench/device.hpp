@@ -4,7 +4,7 @@
 #include "kiln/kiln.hpp"
 #include "kiln_bench/suites.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 class BenchDevice {
  public:
@@ -24,4 +24,4 @@ class BenchDevice {
   uint32_t api;  // KILN_API_*: that of the context's buffers.
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -8,7 +8,7 @@
 #include "common/tool.hpp"
 #include "core/os/system.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 // The little of hs.h that this needs.
@@ -95,4 +95,4 @@ PeerScan Hyperscan(const std::vector<Rule>& rules, unsigned threads) {
       };
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -6,7 +6,7 @@
 
 #include "kiln_scan/rule_file.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // Scans regions in block mode on `threads` threads, and returns how many pairs match.
 using PeerScan = std::function<uint64_t(std::span<const std::string_view> regions)>;
@@ -15,4 +15,4 @@ using PeerScan = std::function<uint64_t(std::span<const std::string_view> region
 // refuses a rule.
 PeerScan Hyperscan(const std::vector<Rule>& rules, unsigned threads);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -4,7 +4,7 @@
 
 #include "core/clock.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 double Contender::median() const {
   return (rates.at(rates.size() / 2) + rates.at((rates.size() - 1) / 2)) / 2;
@@ -51,4 +51,4 @@ double TimeCalls(const std::function<void(uint64_t)>& work, double seconds, uint
   }
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

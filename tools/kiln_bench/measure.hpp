@@ -7,7 +7,7 @@
 
 #include "kiln/kiln.h"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 struct Schedule {
   uint64_t rounds = 5;
@@ -41,4 +41,4 @@ void Measure(std::vector<Contender>& contenders, const Schedule& schedule);
 // count, and warm up; `count` keeps it for the next turn.
 double TimeCalls(const std::function<void(uint64_t count)>& work, double seconds, uint64_t& count);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -5,7 +5,7 @@
 #include "kiln_bench/baselines.hpp"
 #include "kiln_bench/device.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 // GPT-2's 148 tensors. The small model has a width of 768, and 124,439,808 parameters.
@@ -123,4 +123,4 @@ std::vector<Contender> BenchOptim(const BenchSettings& settings) {
   return rows;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

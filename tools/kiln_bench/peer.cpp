@@ -11,7 +11,7 @@
 #include "core/os/system.hpp"
 #include "kiln/post.h"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 // Peers print, so a child answers in a file.
@@ -114,4 +114,4 @@ void RunPeer(const Path& answer, const std::vector<std::string>& arguments) {
                                                              std::stod(arguments.at(3)))));
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -8,7 +8,7 @@
 #include "core/os/file.hpp"
 #include "kiln_bench/measure.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // One for each of the library's providers. A CPU provider gets one process for each core, since
 // gpu-post's has a single thread.
@@ -17,4 +17,4 @@ std::vector<Contender> PeerContenders(const std::string& library, uint64_t n, un
 // The child's side: `kiln-bench peer ANSWER_FILE LIBRARY [PROVIDER N SECONDS]`.
 void RunPeer(const Path& answer, const std::vector<std::string>& arguments);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

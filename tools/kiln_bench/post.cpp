@@ -6,7 +6,7 @@
 #include "kiln_bench/ceiling.hpp"
 #include "kiln_bench/peer.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 void ComputeInto(std::vector<uint8_t>& labels, const post::Generator& generator, uint64_t count) {
@@ -158,4 +158,4 @@ std::string Describe(const kiln_post_plan& plan) {
   return text;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -6,7 +6,7 @@
 #include "core/clock.hpp"
 #include "kiln_bench/table.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 std::vector<const char*> GpuShapes(const kiln_provider_info& provider) {
@@ -128,4 +128,4 @@ int Report(BenchSettings settings, const std::string& output) {
   return report["errors"].empty() ? 0 : kExitFailure;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

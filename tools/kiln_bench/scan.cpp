@@ -5,7 +5,7 @@
 #include "kiln_bench/hyperscan.hpp"
 #include "kiln_bench/texts.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 Corpus ReadCorpus(const std::vector<std::string>& paths, uint64_t size) {
@@ -94,4 +94,4 @@ std::vector<Contender> BenchScan(const BenchSettings& settings) {
   return rows;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -8,7 +8,7 @@
 #include "kiln/post.h"
 #include "kiln_bench/measure.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 struct BenchSettings {
   std::vector<uint32_t> providers;
@@ -46,4 +46,4 @@ std::vector<Contender> BenchTrace(const BenchSettings& settings);
 
 std::string Describe(const kiln_post_plan& plan);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

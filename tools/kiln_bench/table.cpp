@@ -6,7 +6,7 @@
 
 #include "common/json.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 // Something that Kiln's work is compared with.
@@ -93,4 +93,4 @@ void Print(const std::vector<Contender>& contenders, const std::string& unit, bo
   for (const int64_t provider : providers) PrintDevice(provider, contenders, unit);
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -5,10 +5,10 @@
 
 #include "kiln_bench/measure.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // `unit` is what the rates count, such as "labels".
 nlohmann::ordered_json Rows(const std::vector<Contender>& contenders, const std::string& unit);
 void Print(const std::vector<Contender>& contenders, const std::string& unit, bool as_json);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

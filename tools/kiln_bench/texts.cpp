@@ -5,7 +5,7 @@
 #include <functional>
 #include <random>
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 // A seed gives the same text on every system.
@@ -116,4 +116,4 @@ std::vector<Corpus> GeneratedKinds(uint64_t size) {
   return kinds;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

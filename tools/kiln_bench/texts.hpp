@@ -3,7 +3,7 @@
 
 #include "kiln_scan/rule_file.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 struct Corpus {
   std::string kind;
@@ -20,4 +20,4 @@ Corpus GeneratedCode(uint64_t size);
 // Other kinds that scanners meet, from logs to long runs of one letter.
 std::vector<Corpus> GeneratedKinds(uint64_t size);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

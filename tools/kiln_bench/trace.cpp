@@ -4,7 +4,7 @@
 #include "kiln_bench/baselines.hpp"
 #include "kiln_bench/device.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 struct Chip {
@@ -110,4 +110,4 @@ std::vector<Contender> BenchTrace(const BenchSettings& settings) {
   return rows;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -3,7 +3,8 @@
 #include "common/json.hpp"
 
 using namespace kiln;
-using namespace kiln::tools;
+using namespace kiln::impl;
+using namespace kiln::impl::tools;
 
 namespace {
 

@@ -10,7 +10,7 @@
 #include "kiln/postdata.h"
 #include "kiln_post/team.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 constexpr const char* kExamples =
@@ -193,4 +193,4 @@ Id ParseId(std::string_view name, const std::string& text) {
   }
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 using Id = std::array<uint8_t, 32>;
 
@@ -55,4 +55,4 @@ Id ParseId(std::string_view name, const std::string& text);
 // Fails unless the user answers yes on standard input. `flag` is the one that skips the question.
 void Confirm(const std::string& concern, const char* flag);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

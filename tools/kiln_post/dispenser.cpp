@@ -4,7 +4,7 @@
 
 #include "common/tool.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 Dispenser::Dispenser(const std::vector<Status::File>& files, std::vector<uint64_t> lengths,
                      uint64_t first, uint64_t end, ProgressStyle style)
@@ -54,4 +54,4 @@ void Dispenser::Finish(int rank, const Pending& finished) {
         fmt::format("rank {} finished file {}: {}", rank, finished.file, Figures(progress)));
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

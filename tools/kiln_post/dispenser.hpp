@@ -10,7 +10,7 @@
 #include "kiln_post/display.hpp"
 #include "kiln_post/status.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // Hands a team's unfinished files to its ranks, and reports the progress of the whole job. A file
 // that has been begun goes only to a rank that sees the longest piece of it: any rank on a shared
@@ -51,4 +51,4 @@ class Dispenser {
   Stopwatch clock_;
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -7,7 +7,7 @@
 #include "common/tool.hpp"
 #include "core/os/process.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 constexpr std::array kPhases{"writing", "verifying", "scanning", "searching"};
@@ -185,4 +185,4 @@ void Display::Flush() {
   run_.reset();
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -8,7 +8,7 @@
 #include "kiln_post/journal.hpp"
 #include "kiln_post/status.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // The share done, the rates and the time left.
 std::string Figures(const kiln_postdata_progress& progress);
@@ -56,4 +56,4 @@ class Display {
   std::optional<Journal> journal_;
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -2,7 +2,7 @@
 
 #include "common/tool.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 std::string InGiB(uint64_t labels) {
@@ -84,4 +84,4 @@ void Introduce(const Arguments& arguments, std::span<const uint32_t> providers,
     display.Notice("warning: no GPU is used, since " + WhyNoGpu(arguments));
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -7,7 +7,7 @@
 
 #include "common/tool.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 void SayWithTime(std::string_view message) {
   Say(message, fmt::format("{:%Y-%m-%dT%H:%M:%S}Z ", fmt::gmtime(std::time(nullptr))));
@@ -43,4 +43,4 @@ void Journal::Run() {
   }
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // A line on standard error, behind the time in UTC and the tool's name.
 void SayWithTime(std::string_view message);
@@ -32,4 +32,4 @@ class Journal {
   std::thread thread_;
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -7,7 +7,8 @@
 #include "kiln_post/team.hpp"
 
 using namespace kiln;
-using namespace kiln::tools;
+using namespace kiln::impl;
+using namespace kiln::impl::tools;
 
 namespace {
 

@@ -12,7 +12,7 @@
 #include "kiln/postdata.h"
 #include "kiln_post/arguments.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 constexpr std::string_view kPostcliHelp = R"(Usage: kiln-post -FLAG [VALUE]...
@@ -254,4 +254,4 @@ std::optional<Arguments> ParsePostcliArguments(int argc, char** argv) {
   return std::nullopt;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -7,7 +7,7 @@
 #include "core/os/process.hpp"
 #include "kiln_post/introduction.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 std::atomic<kiln_control*> signalled_control = nullptr;
@@ -66,4 +66,4 @@ Runner::~Runner() { signalled_control = nullptr; }
 
 int Runner::InterruptedStatus() { return interrupted_status; }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

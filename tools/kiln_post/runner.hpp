@@ -4,7 +4,7 @@
 #include "kiln_post/arguments.hpp"
 #include "kiln_post/display.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // Everything that a library call needs: devices, callbacks, and a control that SIGINT and SIGTERM
 // cancel. One at a time. It refers to the arguments and the display.
@@ -26,4 +26,4 @@ class Runner {
   postdata::Options options_;
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -7,7 +7,7 @@
 
 #include "common/json.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 std::string Base64(std::span<const uint8_t, 32> id) {
@@ -139,4 +139,4 @@ void Status::PrintJson() const {
   fmt::print("{}\n", Dump(json));
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

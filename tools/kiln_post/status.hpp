@@ -5,7 +5,7 @@
 
 #include "kiln/postdata.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 struct Status : postdata::Inspection {
   explicit Status(const std::string& directory)
@@ -22,4 +22,4 @@ struct Status : postdata::Inspection {
   void PrintBrokenLinks() const;
 };
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

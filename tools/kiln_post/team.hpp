@@ -4,11 +4,11 @@
 
 #include "kiln_post/arguments.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 bool IsTeamMember();
 
 // Returns the exit status.
 int InitAsTeam(const Arguments& arguments, char** argv);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

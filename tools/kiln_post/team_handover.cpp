@@ -4,7 +4,7 @@
 #include "core/os/process.hpp"
 #include "kiln_post/team.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 bool IsTeamMember() {
   const char* const size = std::getenv("OMPI_COMM_WORLD_SIZE");
@@ -18,4 +18,4 @@ int InitAsTeam(const Arguments& /*arguments*/, char** argv) {
        QuotePath(program), reason);
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -11,7 +11,7 @@
 #include "kiln_post/runner.hpp"
 #include "kiln_post/team.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 // MPI's blocking calls spin, on a core that may be computing.
@@ -254,4 +254,4 @@ int InitAsTeam(const Arguments& arguments, char** /*argv*/) {
   return 0;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

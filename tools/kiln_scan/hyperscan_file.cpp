@@ -5,7 +5,7 @@
 #include "common/text_file.hpp"
 #include "common/tool.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 struct HyperscanLine {
@@ -123,4 +123,4 @@ std::optional<Rule> ReadHyperscanLine(std::string_view line, uint64_t number,
   return rule;
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -3,7 +3,7 @@
 
 #include "kiln_scan/rule_file.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // By its first line that is neither blank nor a comment.
 bool IsHyperscanFile(std::string_view text);
@@ -13,4 +13,4 @@ bool IsHyperscanFile(std::string_view text);
 std::optional<Rule> ReadHyperscanLine(std::string_view line, uint64_t number,
                                       const std::string& path);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

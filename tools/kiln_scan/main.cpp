@@ -8,7 +8,8 @@
 #include "kiln_scan/rule_file.hpp"
 
 using namespace kiln;
-using namespace kiln::tools;
+using namespace kiln::impl;
+using namespace kiln::impl::tools;
 
 namespace {
 

@@ -7,7 +7,7 @@
 #include "kiln_scan/hyperscan_file.hpp"
 #include "kiln_scan/rule_hints.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 void Add(std::vector<Rule>& rules, Rule rule, const std::string& path) {
@@ -131,4 +131,4 @@ scan::Rules Compile(const RuleFile& file, scan::RuleOptions options) {
   }
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -7,7 +7,7 @@
 
 #include "kiln/kiln.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 struct Rule {
   std::string id;
@@ -43,4 +43,4 @@ RuleFile ReadRules(const std::string& path);
 // skipped and some rule is left.
 scan::Rules Compile(const RuleFile& file, scan::RuleOptions options);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

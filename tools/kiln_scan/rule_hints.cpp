@@ -5,7 +5,7 @@
 #include "common/text_file.hpp"
 #include "common/tool.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 namespace {
 
 enum class Subject : uint8_t {
@@ -116,4 +116,4 @@ void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> l
   }
 }
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -3,7 +3,7 @@
 
 #include "kiln_scan/rule_file.hpp"
 
-namespace kiln::tools {
+namespace kiln::impl::tools {
 
 // Refuses lines of id<TAB>regex whose columns are plainly swapped, and warns where they may be.
 void CheckOrderOfColumns(const RuleFile& file);
@@ -11,4 +11,4 @@ void CheckOrderOfColumns(const RuleFile& file);
 // `lines` is the text of each rule's line, or empty for a config.
 void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> lines);
 
-}  // namespace kiln::tools
+}  // namespace kiln::impl::tools

@@ -7,7 +7,7 @@
 #include "core/os/process.hpp"
 #include "kiln_secrets/read/git.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // CI systems often give a job an empty pipe. Scanning that would pass every leak.
@@ -86,4 +86,4 @@ std::optional<Arguments> ParseArguments(int argc, char** argv) {
   return arguments;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

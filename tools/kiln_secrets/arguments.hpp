@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 struct Arguments {
   enum class Mode : uint8_t { kFiles, kStaged, kHistory };
@@ -29,4 +29,4 @@ struct Arguments {
 // Nothing when the user asked for help or the version, which has been printed.
 std::optional<Arguments> ParseArguments(int argc, char** argv);
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -6,7 +6,7 @@
 #include "kiln_secrets/locate/lines.hpp"
 #include "kiln_secrets/locate/locator.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 struct Finding {
   const Rule* rule = nullptr;
@@ -42,4 +42,4 @@ struct Policy {
   bool obeys_marker;  // A line that has gitleaks:allow gives no finding.
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

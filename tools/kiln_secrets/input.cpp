@@ -5,7 +5,7 @@
 #include "kiln_secrets/filter/allowlists.hpp"
 #include "kiln_secrets/read/binary.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 Input::Input(const Arguments& arguments) : arguments_(arguments) {
   if (arguments.mode != Arguments::Mode::kFiles) repository_.emplace(arguments.paths.front());
@@ -70,4 +70,4 @@ Screen& Input::Open(const Config& config) {
                          Screen::Tests{.is_skipped = is_skipped, .is_binary = IsApplicationFile});
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -5,7 +5,7 @@
 #include "kiln_secrets/read/git.hpp"
 #include "kiln_secrets/read/screen.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // What the command line asks to scan.
 class Input {
@@ -32,4 +32,4 @@ class Input {
   uint64_t allowed_paths_ = 0;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

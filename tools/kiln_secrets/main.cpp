@@ -3,7 +3,7 @@
 #include "kiln_secrets/input.hpp"
 #include "kiln_secrets/pipeline.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 constexpr int kExitFindings = 1;
@@ -55,13 +55,13 @@ int FindSecrets(const Arguments& arguments) {
 }
 
 }  // namespace
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets
 
 int main(int argc, char** argv) {
-  using namespace kiln::tools::secrets;
+  using namespace kiln::impl::tools::secrets;
   const auto run = [&] {
-    const auto arguments = kiln::tools::secrets::ParseArguments(argc, argv);
+    const auto arguments = kiln::impl::tools::secrets::ParseArguments(argc, argv);
     return arguments ? FindSecrets(*arguments) : 0;
   };
-  return kiln::tools::RunTool("kiln-secrets", run, kExitError);
+  return kiln::impl::tools::RunTool("kiln-secrets", run, kExitError);
 }

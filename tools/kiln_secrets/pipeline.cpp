@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 Pipeline::Pipeline(const Stages& stages)
     : stages_(stages),
@@ -94,4 +94,4 @@ void Pipeline::SayError(const Origin& origin) {
   ++stages_.progress.tally().errors;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

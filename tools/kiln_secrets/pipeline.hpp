@@ -9,7 +9,7 @@
 #include "kiln_secrets/report/report.hpp"
 #include "kiln_secrets/workers.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // Takes batches through the stages: the device admits rules, the workers locate and filter their
 // matches, and the findings that are not known already go to the report.
@@ -47,4 +47,4 @@ class Pipeline {
   Workers workers_;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

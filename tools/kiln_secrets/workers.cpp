@@ -6,7 +6,7 @@
 #include "core/os/system.hpp"
 #include "kiln_secrets/filter/findings.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // Some fragments, which are worked through in parts, each on a new thread.
 struct Workers::Job {
@@ -102,4 +102,4 @@ void Workers::Finish() {
   while (!jobs_.empty()) DeliverOldest();
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

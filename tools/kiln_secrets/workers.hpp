@@ -5,7 +5,7 @@
 
 #include "kiln_secrets/finding.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // The second stage, on all cores. Results come back in order, on the calling thread, and only a
 // bounded number of them wait at a time.
@@ -42,4 +42,4 @@ class Workers {
   std::deque<std::unique_ptr<Job>> jobs_;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -4,7 +4,7 @@
 #include "../../common/types.h"
 
 #ifdef KILN_HOST
-namespace kiln::trace::global {
+namespace kiln::impl::trace::global {
 #endif
 
 enum {
@@ -61,5 +61,5 @@ typedef struct Tables {
 } Tables;
 
 #ifdef KILN_HOST
-}  // namespace kiln::trace::global
+}  // namespace kiln::impl::trace::global
 #endif

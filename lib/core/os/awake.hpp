@@ -1,6 +1,6 @@
 #pragma once
 
-namespace kiln {
+namespace kiln::impl {
 
 // While it lives, the machine does not go to sleep for lack of a user. Only Windows offers this
 // without a further library. Destroy it on the thread that made it.
@@ -15,4 +15,4 @@ class StayAwake {
   static void Set(bool is_needed);
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -6,7 +6,7 @@
 #include "core/os/native.hpp"
 #include "core/os/system.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 constexpr std::string_view kDraftPrefix = ".kiln-";
@@ -104,4 +104,4 @@ void CreateSmallFile(const Place& place, std::string_view contents, const Owners
     native::FailTo("create", place, make_error_code(std::errc::file_exists));
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -6,7 +6,7 @@
 
 #include "core/os/file.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // A file under a temporary name beside its target. It is removed unless it is published.
 class Draft {
@@ -48,4 +48,4 @@ void ReplaceSmallFile(const Place& place, std::string_view contents);
 // Fails rather than overwrite anything.
 void CreateSmallFile(const Place& place, std::string_view contents, const Ownership& ownership);
 
-}  // namespace kiln
+}  // namespace kiln::impl

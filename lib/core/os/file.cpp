@@ -7,7 +7,7 @@
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 namespace fs = std::filesystem;
@@ -155,4 +155,4 @@ ScratchDirectory::~ScratchDirectory() {
   fs::remove_all(path_, ignored);
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -13,7 +13,7 @@
 
 #include "core/os/place.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // POSIX's. On Windows a file inherits its directory's access list instead, unless it is kPrivate.
 struct Ownership {
@@ -156,4 +156,4 @@ inline std::span<const uint8_t> AsBytes(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

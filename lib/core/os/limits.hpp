@@ -6,7 +6,7 @@
 
 #include "core/os/file.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 bool HasAddressLimit();
 // Bytes of addresses that it may still map. kUnlimited without a limit.
@@ -24,4 +24,4 @@ bool MayRunProgramsFrom(const Path& directory);
 // Whether a compiler that calls the system's linker would find one.
 bool HasSystemLinker();
 
-}  // namespace kiln
+}  // namespace kiln::impl

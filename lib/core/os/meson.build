@@ -4,7 +4,7 @@ os_dependencies = [fmt, threads, cpp.find_library('dl', required: false)]
 os = declare_dependency(
   link_with: static_library(
     'os', 'draft.cpp', 'file.cpp', 'system.cpp', port == 'posix' ? 'posix/directory.cpp' : 'windows/access.cpp',
-    port / 'file.cpp', port / 'helper.cpp', port / 'limits.cpp', port / 'pipe.cpp',
+    port / 'file.cpp', port / 'limits.cpp', port / 'pipe.cpp',
     port / 'process.cpp', port / 'signals.cpp', port / 'system.cpp',
     dependencies: os_dependencies,
     include_directories: [private_headers, public_headers],

@@ -5,7 +5,7 @@
 
 #include "core/os/file.hpp"
 
-namespace kiln::native {
+namespace kiln::impl::native {
 
 [[noreturn]] void FailTo(const char* action, const Place& place, std::error_code reason);
 [[noreturn]] void FailIrregular(const Place& place);
@@ -28,4 +28,4 @@ Path Absolute(const Path& path);
 uint64_t FreeSpace(const Path& path);
 uint64_t FileSystemId(const Path& path);
 
-}  // namespace kiln::native
+}  // namespace kiln::impl::native

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace kiln {
+namespace kiln::impl {
 
 // The program shares our standard error, and has no standard input. No shell sees the arguments.
 // Failures are KILN_ERROR_IO.
@@ -29,4 +29,4 @@ class ProgramOutput {
   std::unique_ptr<Native> native_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

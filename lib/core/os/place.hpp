@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace kiln {
+namespace kiln::impl {
 
 using Path = std::filesystem::path;
 
@@ -53,4 +53,4 @@ class Place {
 
 std::string QuotePath(const Place& place);
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -9,7 +9,7 @@
 
 #include "core/os/file.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // The running program's file.
 Path OwnPath();
@@ -41,4 +41,4 @@ bool RunQuietly(const Path& program, const std::vector<std::string>& arguments);
 // Replaces this process. Returns only to say why it could not.
 std::error_code BecomeProgram(const Path& program, char** argv);
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-namespace kiln {
+namespace kiln::impl {
 
 // Drivers built on LLVM install signal handlers when they load or compile, and some of those
 // swallow the signal. At its end, this puts back the program's handlers that another library has
@@ -19,4 +19,4 @@ class KeptSignalHandlers {
   std::unique_ptr<Handlers> handlers_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -2,7 +2,7 @@
 
 #include <random>
 
-namespace kiln {
+namespace kiln::impl {
 
 unsigned ProcessorVectorWidth() {
 #ifdef __x86_64__
@@ -26,4 +26,4 @@ uint64_t RandomSeed() {
   return std::uniform_int_distribution<uint64_t>()(source);
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

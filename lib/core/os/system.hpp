@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-namespace kiln {
+namespace kiln::impl {
 
 // Empty when unset.
 std::string Environment(const char* name);
@@ -88,4 +88,4 @@ bool HasOpenClLoader();
 const char* OpenClLoaderName();
 const char* CudaDriverName();
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -4,9 +4,9 @@
 
 #include "post/checks/stretch.hpp"
 #include "post/plan/programs.hpp"
-#include "runtime/long_loop.hpp"
+#include "runtime/programs/long_loop.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 CheckedEngine::CheckedEngine(const Context& context, const Plan& plan, const Control& control,
                              const EngineOptions& options)
@@ -16,7 +16,7 @@ CheckedEngine::CheckedEngine(const Context& context, const Plan& plan, const Con
     return;
   }
   inspector_ = std::make_unique<Inspector>(plan.n);
-  context.crash_guard().Run(SpecOf(context.provider(), plan), plan.Text(), [&] {
+  context.crash_guard().Run(SpecOf(context.provider(), plan), [&] {
     if (plan.shape->kind != ShapeKind::kCuda && !options.trial_scratch) {
       Queue queue(context, [&] { return context.Connect(Api::kOpenCl); });
       queue.CountFrom([&] { return context.ClientsWork(); });
@@ -67,4 +67,4 @@ uint64_t CheckedEngine::BatchSize() const {
   return std::clamp(RoundUp(labels, wave), wave, engine_->max_batch());
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

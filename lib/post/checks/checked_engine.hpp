@@ -9,7 +9,7 @@
 #include "post/engine.hpp"
 #include "post/request.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 struct EngineOptions {
   uint64_t fewest_audited = 0;  // By the first audit.
@@ -58,4 +58,4 @@ class CheckedEngine {
   bool tests_memory_;
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

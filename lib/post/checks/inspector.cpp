@@ -6,7 +6,7 @@
 #include "core/error.hpp"
 #include "core/os/system.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 // Of one core's time.
@@ -72,4 +72,4 @@ void Inspector::Confirm(const Key& key, uint64_t position, const Hash& hash) {
   }
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -9,7 +9,7 @@
 #include "post/hash.hpp"
 #include "post/reference.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 class Inspector {
  public:
@@ -39,4 +39,4 @@ class Inspector {
   double seconds_owed_ = 0;
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

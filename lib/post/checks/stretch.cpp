@@ -6,7 +6,7 @@
 #include "core/error.hpp"
 #include "post/packing.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 // Calls of this many waves lose little to an audit.
@@ -223,4 +223,4 @@ void CheckedEngine::Stretch::Deliver(std::span<const uint64_t> positions,
   if (request_.progress) request_.progress(outcome_.computed);
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

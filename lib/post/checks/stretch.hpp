@@ -4,7 +4,7 @@
 
 #include "post/checks/checked_engine.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // An audit takes one wave's time, and about two with a GPU's memory test.
 inline constexpr uint64_t kWavesBetweenAudits = 128;
@@ -66,4 +66,4 @@ class CheckedEngine::Stretch {
   double fastest_ = 0;
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

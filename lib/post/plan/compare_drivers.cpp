@@ -5,10 +5,10 @@
 #include "post/plan/program_order.hpp"
 #include "post/plan/tuner.hpp"
 #include "post/runner.hpp"
-#include "runtime/driver_life.hpp"
-#include "runtime/ranking.hpp"
+#include "runtime/devices/driver_life.hpp"
+#include "runtime/devices/ranking.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 constexpr uint32_t kMainnetN = 8192;
@@ -65,4 +65,4 @@ void CompareDrivers(const Provider& provider, kiln_context_options options,
   for (size_t i = 0; i < drivers.size(); ++i) RecordSpeed(*drivers[i], speeds[i], lifetime);
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -1,6 +1,6 @@
 #include "post/plan/pace.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 Pace::Advice Pace::Observe(double rate) {
   constexpr unsigned kStretchesToBeSure = 3;
@@ -24,4 +24,4 @@ Pace::Advice Pace::Observe(double rate) {
   return has_given_up_ ? Advice::kRestore : Advice::kShrink;
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

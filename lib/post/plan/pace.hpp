@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // Notices a card that works far below its tuned rate. The usual cause is scratch memory that the
 // system has paged out to make room for another program, and less scratch mends that. If it does
@@ -27,4 +27,4 @@ class Pace {
   bool has_given_up_ = false;
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -6,9 +6,9 @@
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 #include "core/text.hpp"
-#include "runtime/vendors.hpp"
+#include "runtime/devices/vendors.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 // The most scratch pointers that the shape's kernels can take.
@@ -211,4 +211,4 @@ std::vector<uint64_t> Planner::BufferSizes(const Plan& plan) const {
   return sizes;
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

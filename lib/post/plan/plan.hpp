@@ -10,9 +10,9 @@
 #include "core/sizes.hpp"
 #include "post/hash.hpp"
 #include "post/plan/shapes.hpp"
-#include "runtime/program.hpp"
+#include "runtime/programs/program.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 struct Plan {
   const Shape* shape = nullptr;
@@ -93,4 +93,4 @@ class Planner {
   uint64_t group_limit_;
 };
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -1,8 +1,8 @@
 #include "post/plan/program_order.hpp"
 
-#include "runtime/fallback.hpp"
+#include "runtime/programs/fallback.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 std::vector<Variant> ProgramOrder(const Provider& provider, const Variant& variant) {
   std::vector<const Shape*> shapes = CandidateShapes(provider, variant.shape);
@@ -26,4 +26,4 @@ const Shape& ShapeOf(const Variant& program) {
   return shape != nullptr ? *shape : HostShape();
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -3,9 +3,9 @@
 #include <vector>
 
 #include "post/plan/shapes.hpp"
-#include "runtime/program.hpp"
+#include "runtime/programs/program.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // The programs to try under this KILN_VARIANT, until one builds and is right: each shape's hinted
 // form, and then its plain one.
@@ -14,4 +14,4 @@ std::vector<Variant> ProgramOrder(const Provider& provider, const Variant& varia
 // For one of those programs.
 const Shape& ShapeOf(const Variant& program);
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -5,7 +5,7 @@
 #include "cl/embedded.hpp"
 #include "post/family.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 uint32_t HashLanes(const Shape& shape) {
   return shape.kind == ShapeKind::kCpu ? shape.vector_width / 2 : 1;
@@ -15,7 +15,7 @@ uint32_t HashLanes(const Shape& shape) {
 ProgramSpec SpecOf(const Provider& provider, const Plan& plan) {
   const Shape& shape = *plan.shape;
   if (shape.kind == ShapeKind::kCuda)
-    return {kFamily.name, plan.variant(), embedded::scrypt_cuda, ""};
+    return {kFamily.name, plan.variant(), embedded::post_cuda, ""};
   const size_t buffers = Planner(provider, 0).BufferSizes(plan).size();
   std::string defines = fmt::format("-DHASH_LANES={} -DBUFFER_EIGHTS={} -DBUFFER_ONES={}",
                                     HashLanes(shape), buffers / 8, buffers % 8);
@@ -32,4 +32,4 @@ ProgramSpec SpecOf(const Provider& provider, const Plan& plan) {
   return {kFamily.name, plan.variant(), source, BuildOptions(provider, plan.form, defines, needs)};
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "post/plan/plan.hpp"
-#include "runtime/program.hpp"
+#include "runtime/programs/program.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // Labels for each work-item of `expand` and `finish`.
 uint32_t HashLanes(const Shape& shape);
 
 ProgramSpec SpecOf(const Provider& provider, const Plan& plan);
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -5,9 +5,9 @@
 #include "core/error.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
-#include "runtime/program.hpp"
+#include "runtime/programs/program.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 constexpr Shape kHost{"host", ShapeKind::kHost, 0, 0, 1};
@@ -74,4 +74,4 @@ std::vector<const Shape*> CandidateShapes(const Provider& provider, std::string_
   return shapes;
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/provider.hpp"
+#include "runtime/devices/provider.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 enum class ShapeKind : uint8_t { kHost, kCpu, kGpu, kCuda };
 
@@ -38,4 +38,4 @@ std::vector<std::string_view> VariantNames();
 // The shapes that may run on the provider under this KILN_VARIANT, the default first.
 std::vector<const Shape*> CandidateShapes(const Provider& provider, std::string_view variant);
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

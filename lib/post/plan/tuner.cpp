@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "runtime/hang.hpp"
-#include "runtime/vendors.hpp"
+#include "runtime/devices/vendors.hpp"
+#include "runtime/faults/hang.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 constexpr double kTrialSeconds = 0.4;
@@ -210,4 +210,4 @@ Tuning Tune(const TuningRun& run, Tuning so_far) {
   return tuner.result();
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -4,7 +4,7 @@
 #include "post/plan/tuning.hpp"
 #include "post/starter.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 // Labels a second over a short run, checked like real work.
 double MeasurePlan(const Context& context, const Plan& plan, const Control& control);
@@ -20,4 +20,4 @@ struct TuningRun {
 // Times candidates that have not been tried against the best so far, which must work.
 Tuning Tune(const TuningRun& run, Tuning so_far);
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-namespace kiln::post {
+namespace kiln::impl::post {
 namespace {
 
 std::string CacheKey(const Context& context, const Planner& planner, uint32_t n) {
@@ -45,4 +45,4 @@ void StoreTuning(const Context& context, const Planner& planner, const Tuning& t
   context.cache().Store("post-plan", {CacheKey(context, planner, tuning.best.n)}, text);
 }
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

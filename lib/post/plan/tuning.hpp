@@ -7,7 +7,7 @@
 #include "post/plan/plan.hpp"
 #include "runtime/context.hpp"
 
-namespace kiln::post {
+namespace kiln::impl::post {
 
 struct Tuning {
   Plan best;
@@ -20,4 +20,4 @@ struct Tuning {
 std::optional<Tuning> LoadTuning(const Context& context, const Planner& planner, uint32_t n);
 void StoreTuning(const Context& context, const Planner& planner, const Tuning& tuning);
 
-}  // namespace kiln::post
+}  // namespace kiln::impl::post

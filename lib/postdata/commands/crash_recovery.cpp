@@ -5,7 +5,7 @@
 #include "core/error.hpp"
 #include "postdata/storage/links.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 struct Tail {
@@ -127,4 +127,4 @@ void RequireSoundEnds(const Place& place, const Parameters& parameters, FileRang
   }
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

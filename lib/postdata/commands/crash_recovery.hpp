@@ -7,7 +7,7 @@
 #include "postdata/pool/device_pool.hpp"
 #include "postdata/storage/directory.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // For each file of the range that ends badly, the number of labels before the trouble. Changes
 // nothing. Damage that goes deeper than a crash could is a KILN_ERROR_DAMAGED.
@@ -18,4 +18,4 @@ std::map<uint64_t, uint64_t> FindBadTails(const Directory& directory, const Para
 void RequireSoundEnds(const Place& place, const Parameters& parameters, FileRange range,
                       DevicePool& pool);
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -4,7 +4,7 @@
 #include "postdata/commands/nonce.hpp"
 #include "postdata/commands/notices.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 void FindNonce(const Path& path, const RequestedParameters& requested, DevicePool& pool) {
   const std::unique_ptr<Writer> writer = Writer::IfPresent(path, {}, pool.control());
@@ -39,4 +39,4 @@ void FindNonce(const Path& path, const RequestedParameters& requested, DevicePoo
   NonceKeeper(*writer, parameters, directory.metadata).Start(nonce);
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -5,7 +5,7 @@
 #include "postdata/commands/crash_recovery.hpp"
 #include "postdata/commands/notices.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 Job::Job(const Path& path, const RequestedParameters& requested, DevicePool& pool, uint64_t team)
     : pool_(pool),
@@ -163,4 +163,4 @@ void Job::OfferNonce(uint64_t index) {
   nonce_->Offer(nonce);
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

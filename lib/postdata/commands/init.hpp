@@ -6,7 +6,7 @@
 #include "postdata/commands/parameters.hpp"
 #include "postdata/pool/device_pool.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // Creates, continues, grows or shrinks a directory.
 class Job {
@@ -39,4 +39,4 @@ class Job {
   std::unique_ptr<NonceKeeper> nonce_;
 };
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -10,7 +10,7 @@
 #include "postdata/commands/notices.hpp"
 #include "postdata/storage/links.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 constexpr uint64_t kBlockLabels = 32 * kMiB / kLabelBytes;
@@ -211,4 +211,4 @@ void Merge(const Path& destination, std::span<const Path> parts,
   merger.Transfer();
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

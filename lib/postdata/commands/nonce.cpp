@@ -7,7 +7,7 @@
 #include "core/sizes.hpp"
 #include "post/reference.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 using post::Solution;
@@ -207,4 +207,4 @@ void NonceKeeper::Save() {
   writer_.SaveMetadata(metadata_);
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -10,7 +10,7 @@
 #include "postdata/storage/directory.hpp"
 #include "postdata/storage/writer.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // The index with its recomputed hash, if it qualifies.
 std::optional<post::Solution> Qualify(const Parameters& parameters, std::optional<uint64_t> index);
@@ -54,4 +54,4 @@ class NonceKeeper {
   std::optional<post::Solution> best_;
 };
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -5,7 +5,7 @@
 #include "kiln/failure.hpp"
 #include "postdata/storage/links.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 void NoteBrokenLinks(const Directory& directory, const Listener& listener) {
   // A drive may hold thousands of files, so each folder gets a few lines.
@@ -70,4 +70,4 @@ void AnnounceStart(const Directory& directory, const Parameters& parameters, boo
   listener.on_starting(listener.user_data, &outline);
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

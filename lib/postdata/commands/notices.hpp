@@ -4,7 +4,7 @@
 #include "postdata/pool/progress.hpp"
 #include "postdata/storage/directory.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 void NoteBrokenLinks(const Directory& directory, const Listener& listener);
 
@@ -17,4 +17,4 @@ void NoteOddParameters(const Parameters& parameters, bool has_node_id, const Lis
 void AnnounceStart(const Directory& directory, const Parameters& parameters, bool has_node_id,
                    FileRange range, const Listener& listener);
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

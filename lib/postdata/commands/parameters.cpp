@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "post/reference.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 // "config mismatch" is postcli's phrase, which people search for.
@@ -228,4 +228,4 @@ void RequireOwnLabels(const Directory& directory, Parameters parameters) {
   }
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -6,7 +6,7 @@
 #include "postdata/format/identity.hpp"
 #include "postdata/storage/directory.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // What the user said. Zero or empty is "not said".
 struct RequestedParameters {
@@ -47,4 +47,4 @@ void RequireMatchingLabels(const Directory& directory, const Parameters& paramet
 // Stricter: each file that holds labels must show one of this identity's.
 void RequireOwnLabels(const Directory& directory, Parameters parameters);
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

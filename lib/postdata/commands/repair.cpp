@@ -7,7 +7,7 @@
 #include "postdata/commands/nonce.hpp"
 #include "postdata/storage/links.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 // Tells damage from wrong parameters, with which a repair would overwrite good data.
@@ -164,4 +164,4 @@ void Repair(const Directory& directory, const Parameters& parameters, FileRange 
   if (range.IsAllOf(layout)) nonce.Complete(pool);
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

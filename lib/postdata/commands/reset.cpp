@@ -6,7 +6,7 @@
 #include "postdata/commands/notices.hpp"
 #include "postdata/storage/writer.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 void RequireNoRange(const Directory& directory, const RequestedParameters& requested) {
@@ -87,4 +87,4 @@ void Reset(const Path& path, const RequestedParameters& requested, const Listene
   }
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

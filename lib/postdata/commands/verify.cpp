@@ -11,7 +11,7 @@
 #include "postdata/commands/repair.hpp"
 #include "postdata/storage/lock.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 // The index of the first stored label that differs. Labels within a page or so of each other are
@@ -246,4 +246,4 @@ void Verify(const Path& path, const RequestedParameters& requested,
   }
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -7,7 +7,7 @@
 #include "postdata/commands/parameters.hpp"
 #include "postdata/pool/device_pool.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 struct Finding {
   uint64_t kind;  // KILN_POSTDATA_MISSING_FILE and so on.
@@ -30,4 +30,4 @@ struct Verification {
 void Verify(const Path& path, const RequestedParameters& requested,
             const Verification& verification, DevicePool& pool, uint64_t& labels_checked);
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 std::array<uint8_t, 32> Blake3(const std::array<uint8_t, 64>& block) {
   using Words = std::array<uint32_t, 16>;
@@ -35,4 +35,4 @@ std::array<uint8_t, 32> Blake3(const std::array<uint8_t, 64>& block) {
   return std::bit_cast<std::array<uint8_t, 32>>(digest);
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -8,7 +8,7 @@
 #include "core/os/draft.hpp"
 #include "core/text.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 constexpr uint64_t kLargestKeyFile = 4096;
@@ -113,4 +113,4 @@ void CopyKey(const KeyFile& key, const Place& directory, const Ownership& owner)
   WriteKey(directory, text.bytes, owner);
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -9,7 +9,7 @@
 #include "core/os/file.hpp"
 #include "postdata/format/layout.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 inline constexpr const char* kKeyName = "identity.key";
 inline constexpr const char* kOldKeyName = "key.bin";  // postcli's, up to v0.11.0.
@@ -37,4 +37,4 @@ std::optional<KeyFile> ReadKeyFile(const Place& file);
 KeyFile CreateKey(const Place& directory, const Ownership& owner);
 void CopyKey(const KeyFile& key, const Place& directory, const Ownership& owner);
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

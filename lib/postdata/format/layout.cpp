@@ -8,7 +8,7 @@
 #include "core/sizes.hpp"
 #include "postdata/format/blake3.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 Label LabelOf(const post::Hash& hash) {
   Label label{};
@@ -79,4 +79,4 @@ std::optional<uint64_t> FileNumber(std::string_view name) {
   return name == FileName(file) ? std::optional(file) : std::nullopt;
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

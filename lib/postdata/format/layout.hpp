@@ -10,7 +10,7 @@
 #include "kiln/postdata.h"
 #include "post/hash.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 inline constexpr uint64_t kLabelBytes = KILN_POSTDATA_LABEL_BYTES;
 using Label = std::array<uint8_t, kLabelBytes>;
@@ -66,4 +66,4 @@ std::string FileName(uint64_t file);
 // Empty for any name that FileName does not give.
 std::optional<uint64_t> FileNumber(std::string_view name);
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

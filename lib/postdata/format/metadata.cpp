@@ -10,7 +10,7 @@
 #include "post/arguments.hpp"
 #include "postdata/format/identity.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 using Json = nlohmann::json;
@@ -201,4 +201,4 @@ std::optional<std::string> ChangedMetadataText(const Place& directory, const Met
   return ReadSmallFile(path, kLargestFile) != text ? std::optional(text) : std::nullopt;
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

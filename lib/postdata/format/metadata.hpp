@@ -9,7 +9,7 @@
 #include "core/os/file.hpp"
 #include "postdata/format/layout.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 inline constexpr const char* kMetadataName = "postdata_metadata.json";
 
@@ -28,4 +28,4 @@ std::optional<Metadata> LoadMetadata(const Place& directory);
 // The text to store in the directory. Empty if its file has that text already.
 std::optional<std::string> ChangedMetadataText(const Place& directory, const Metadata& metadata);
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -10,7 +10,7 @@
 #include "core/sizes.hpp"
 #include "post/runner.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 void Chunk::ForEachFile(const Layout& layout,
                         const std::function<void(uint64_t, std::span<const uint64_t>,
@@ -312,4 +312,4 @@ std::shared_ptr<Context> DevicePool::DropDevice(const Context& device,
   }
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

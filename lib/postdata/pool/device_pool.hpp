@@ -10,9 +10,9 @@
 #include "postdata/format/layout.hpp"
 #include "postdata/pool/progress.hpp"
 #include "postdata/pool/selection.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // Consecutive labels of a selection. Their device has passed an audit since computing them.
 struct Chunk {
@@ -64,4 +64,4 @@ class DevicePool {
   Control control_;
 };
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -4,7 +4,7 @@
 
 #include "kiln/failure.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 void Progress::Report(uint64_t done) {
   constexpr double kWindowSeconds = 30;
@@ -41,4 +41,4 @@ void Progress::Report(uint64_t done) {
   listener_.on_progress(listener_.user_data, &report);
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

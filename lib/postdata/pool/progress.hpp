@@ -7,7 +7,7 @@
 #include "kiln/postdata.h"
 #include "postdata/format/layout.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // The user's callbacks.
 struct Listener {
@@ -51,4 +51,4 @@ class Progress {
   std::deque<Sample> samples_;
 };
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

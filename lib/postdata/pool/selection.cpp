@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 // SplitMix64's output function.
@@ -44,4 +44,4 @@ uint64_t Selection::Position(const Run& run, uint64_t sample) const {
   return start + (Scramble(Scramble(seed_) + start) % (start_of(sample + 1) - start));
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

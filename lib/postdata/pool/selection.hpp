@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // A sequence of label positions, which may be far too long to list.
 class Selection {
@@ -35,4 +35,4 @@ class Selection {
   std::vector<Run> runs_;
 };
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

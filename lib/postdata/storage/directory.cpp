@@ -8,7 +8,7 @@
 #include "postdata/format/identity.hpp"
 #include "postdata/storage/links.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 Directory::Directory(const Place& location) : place(location) {
   const auto opened = location.anchor() != nullptr ? location : OpenIfPresent(location.path());
@@ -138,4 +138,4 @@ std::vector<Label> ReadLabels(const File& file, uint64_t first, uint64_t count) 
   return labels;
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

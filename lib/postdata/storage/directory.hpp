@@ -9,7 +9,7 @@
 #include "core/os/file.hpp"
 #include "postdata/format/metadata.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // What a directory held when it was looked at. One that does not exist is empty.
 struct Directory {
@@ -49,4 +49,4 @@ std::vector<uint64_t> ListDataFiles(const Place& directory);
 
 std::vector<Label> ReadLabels(const File& file, uint64_t first, uint64_t count);
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -2,7 +2,7 @@
 
 #include "core/error.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 std::optional<Path> MissingTarget(const Place& place) {
   if (!IsLink(place) || Examine(place)) return std::nullopt;
@@ -38,4 +38,4 @@ void RequireLinksOnTheWay(const Path& directory) {
   }
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -7,7 +7,7 @@
 
 #include "core/os/file.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // Where the link ends, if `place` is a link and nothing is there.
 std::optional<Path> MissingTarget(const Place& place);
@@ -23,4 +23,4 @@ void RequireLinkTarget(const Place& file);
 // Fails if the directory, or one above it, is a link to nothing.
 void RequireLinksOnTheWay(const Path& directory);
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

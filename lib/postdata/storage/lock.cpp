@@ -6,7 +6,7 @@
 #include "core/error.hpp"
 #include "core/os/draft.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 using Lock = File::Lock;
@@ -98,4 +98,4 @@ void DirectoryLock::Exclusively(const std::function<void()>& update) {
   AdmitTeam();
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

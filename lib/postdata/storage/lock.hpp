@@ -6,7 +6,7 @@
 #include "core/control.hpp"
 #include "core/os/file.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // Admits one job to a directory, or the members of one team. Others get KILN_ERROR_BUSY.
 class DirectoryLock {
@@ -39,4 +39,4 @@ class DirectoryLock {
   bool shared_ = false;
 };
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -7,7 +7,7 @@
 #include "core/sizes.hpp"
 #include "postdata/storage/links.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 namespace {
 
 Ownership OwnershipOfNewFiles(const Place& directory) {
@@ -237,4 +237,4 @@ void Writer::RemoveLeftovers() const {
   }
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

@@ -9,7 +9,7 @@
 #include "postdata/storage/directory.hpp"
 #include "postdata/storage/lock.hpp"
 
-namespace kiln::postdata {
+namespace kiln::impl::postdata {
 
 // The only way to change a data directory. It holds the directory open and locked, and before each
 // change it checks that the directory, the lock and the metadata are still the ones it began with.
@@ -79,4 +79,4 @@ inline Directory LookAt(const Path& path, const std::unique_ptr<Writer>& writer)
   return Directory(writer ? writer->place() : path);
 }
 
-}  // namespace kiln::postdata
+}  // namespace kiln::impl::postdata

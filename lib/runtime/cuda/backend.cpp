@@ -7,7 +7,7 @@
 #include "core/error.hpp"
 #include "runtime/cuda/cuda.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 class Stream {
@@ -272,4 +272,4 @@ const Connection& ConnectionOf(const Backend& backend) {
   return dynamic_cast<const CudaBackend&>(backend).connection();
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -3,7 +3,7 @@
 #include "runtime/backend.hpp"
 #include "runtime/cuda/connection.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // On the client's stream, which is neither waited for nor destroyed.
 std::unique_ptr<Backend> ConnectCudaOn(const std::shared_ptr<Connection>& connection,
@@ -12,4 +12,4 @@ std::unique_ptr<Backend> ConnectCudaOn(const std::shared_ptr<Connection>& connec
 // For a backend that is CUDA's.
 const Connection& ConnectionOf(const Backend& backend);
 
-}  // namespace kiln
+}  // namespace kiln::impl

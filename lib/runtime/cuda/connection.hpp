@@ -6,9 +6,9 @@
 #include <memory>
 
 #include "runtime/cuda/driver.hpp"
-#include "runtime/hang.hpp"
+#include "runtime/faults/hang.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // A CUDA context, which the calling program may be using too. So it is current only during our
 // calls, and its flags stay as they are.
@@ -96,4 +96,4 @@ class Owned {
   Handle handle_{};
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

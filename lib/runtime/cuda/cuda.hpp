@@ -6,9 +6,9 @@
 
 #include "kiln/cuda.h"
 #include "runtime/client_queue.hpp"
-#include "runtime/provider.hpp"
+#include "runtime/devices/provider.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // Cards that can run Kiln's CUDA kernels. Says in `unavailable` why others cannot.
 std::vector<Provider> DiscoverCuda(std::vector<Unavailable>& unavailable);
@@ -24,4 +24,4 @@ ClientQueue AdoptStream(CUstream_st* stream);
 // Fails unless kernels on this CUDA backend can reach the client's memory.
 void RequireCudaMemory(const Backend& backend, uint64_t address, uint64_t size);
 
-}  // namespace kiln
+}  // namespace kiln::impl

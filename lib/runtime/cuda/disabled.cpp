@@ -2,7 +2,7 @@
 #include "core/error.hpp"
 #include "runtime/cuda/cuda.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 std::vector<Provider> DiscoverCuda(std::vector<Unavailable>& unavailable) {
   unavailable.push_back({"CUDA", "this build of Kiln has no CUDA kernels",
@@ -22,4 +22,4 @@ void RequireCudaMemory(const Backend& /*backend*/, uint64_t /*address*/, uint64_
   Fail(KILN_ERROR_INTERNAL, "this build of Kiln has no CUDA kernels");
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -6,7 +6,7 @@
 #include "runtime/cuda/cuda.hpp"
 #include "runtime/cuda/driver.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 constexpr uint32_t kOldestCapability = 75;
@@ -82,4 +82,4 @@ std::vector<Provider> DiscoverCuda(std::vector<Unavailable>& unavailable) {
   return cards;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

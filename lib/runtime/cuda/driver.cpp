@@ -3,7 +3,7 @@
 #include "core/error.hpp"
 #include "core/os/system.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 template <typename Function>
@@ -54,4 +54,4 @@ const CudaDriver& Cuda() {
   return driver;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -5,7 +5,7 @@
 
 #include <type_traits>
 
-namespace kiln {
+namespace kiln::impl {
 
 // cuda.h renames some of these by macro (cuMemAlloc_v2), here and at each call alike.
 // CUDA 12 does not rename cuDeviceGetUuid, whose first version gives all MIG slices one UUID.
@@ -38,4 +38,4 @@ struct CudaDriver {
 // Loaded and initialised once. Throws KILN_ERROR_DEVICE if there is no usable driver.
 const CudaDriver& Cuda();
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -2,9 +2,9 @@
 #include "core/error.hpp"
 #include "runtime/cuda/backend.hpp"
 #include "runtime/cuda/cuda.hpp"
-#include "runtime/driver_life.hpp"
+#include "runtime/devices/driver_life.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 void RequireAnyCard() {
@@ -79,4 +79,4 @@ void RequireCudaMemory(const Backend& backend, uint64_t address, uint64_t size) 
   RequireReachable(ConnectionOf(backend), address + size - 1, "last");
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

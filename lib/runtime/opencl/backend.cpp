@@ -4,7 +4,7 @@
 #include "runtime/opencl/opencl.hpp"
 #include "runtime/opencl/program.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 std::unique_ptr<Backend> OpenClBackend::WithAnotherQueue() const {
   return Translated([&] {
@@ -111,4 +111,4 @@ std::unique_ptr<Backend> ConnectOpenCl(const Provider& provider, const Cache& ca
   });
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runtime/cache.hpp"
 #include "runtime/opencl/memory.hpp"
+#include "runtime/programs/cache.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 class OpenClBackend final : public Backend {
  public:
@@ -49,4 +49,4 @@ class OpenClBackend final : public Backend {
   Commands commands_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -10,7 +10,7 @@
 
 #include "core/error.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 inline bool IsShortage(cl_int code) {
   return code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_RESOURCES ||
@@ -47,4 +47,4 @@ inline void RequireSuccess(cl_int result, const char* function) {
   if (result != CL_SUCCESS) throw cl::Error(result, function);
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

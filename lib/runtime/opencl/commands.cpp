@@ -8,7 +8,7 @@
 
 #include "core/sizes.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 bool IsComplete(const cl::Event& event) {
@@ -154,4 +154,4 @@ std::unique_ptr<Fence> Commands::Mark() {
   return std::make_unique<OpenClFence>(std::move(event), std::move(launches));
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

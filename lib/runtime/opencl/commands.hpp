@@ -3,10 +3,10 @@
 #include <vector>
 
 #include "runtime/backend.hpp"
+#include "runtime/devices/provider.hpp"
 #include "runtime/opencl/bindings.hpp"
-#include "runtime/provider.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // An in-order queue, with the events that its next fence needs. It throws cl::Error.
 class Commands {
@@ -32,4 +32,4 @@ class Commands {
   cl::Event last_;
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

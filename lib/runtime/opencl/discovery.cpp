@@ -4,11 +4,11 @@
 
 #include "core/os/system.hpp"
 #include "core/text.hpp"
-#include "runtime/drivers.hpp"
+#include "runtime/devices/drivers.hpp"
 #include "runtime/opencl/bindings.hpp"
 #include "runtime/opencl/opencl.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 // Extensions' constants, so that old headers suffice.
@@ -198,4 +198,4 @@ std::vector<Provider> DiscoverOpenCl(std::vector<Unavailable>& unavailable) {
   return providers;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

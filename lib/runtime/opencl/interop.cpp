@@ -1,11 +1,11 @@
 // The OpenCL objects that a client hands in, or borrows.
 #include "core/abi.hpp"
-#include "runtime/buffer.hpp"
-#include "runtime/lineup.hpp"
+#include "runtime/devices/lineup.hpp"
 #include "runtime/opencl/backend.hpp"
 #include "runtime/opencl/opencl.hpp"
+#include "runtime/work/buffer.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 auto AsArgument(const char* name, const void* handle, const auto& call) {
@@ -65,9 +65,10 @@ ClientQueue AdoptQueue(_cl_command_queue* handle) {
   });
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl
 
 using namespace kiln;
+using namespace kiln::impl;
 
 kiln_status kiln_buffer_wrap(kiln_context* context, cl_mem memory, kiln_buffer** buffer) {
   return Guard([&] {

@@ -3,7 +3,7 @@
 #include "core/os/system.hpp"
 #include "runtime/opencl/memory.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 // A kernel must be told of the shared virtual memory that it reaches by address. The call is OpenCL
@@ -86,4 +86,4 @@ std::unique_ptr<Program> KernelsOf(cl::Program program, Commands& commands) {
   return std::make_unique<OpenClProgram>(std::move(program), commands);
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

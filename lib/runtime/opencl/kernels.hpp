@@ -2,9 +2,9 @@
 
 #include "runtime/opencl/commands.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // A built program's kernels, which launch into `commands`.
 std::unique_ptr<Program> KernelsOf(cl::Program program, Commands& commands);
 
-}  // namespace kiln
+}  // namespace kiln::impl

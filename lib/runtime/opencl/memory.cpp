@@ -5,9 +5,9 @@
 
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
-#include "runtime/hang.hpp"
+#include "runtime/faults/hang.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 constexpr size_t kPageBytes = 4096;
@@ -198,4 +198,4 @@ bool OpenClHeap::WorksInPlaceAt(size_t alignment) {
   return true;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

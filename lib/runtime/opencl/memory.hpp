@@ -6,7 +6,7 @@
 
 #include "runtime/opencl/commands.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 class OpenClHeap;
 
@@ -81,4 +81,4 @@ class OpenClHeap : public std::enable_shared_from_this<OpenClHeap> {
   std::atomic<bool> is_abandoned_ = false;
 };
 
-}  // namespace kiln
+}  // namespace kiln::impl

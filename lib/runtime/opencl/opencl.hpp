@@ -6,11 +6,11 @@
 
 #include "kiln/opencl.h"
 #include "runtime/backend.hpp"
-#include "runtime/cache.hpp"
 #include "runtime/client_queue.hpp"
-#include "runtime/provider.hpp"
+#include "runtime/devices/provider.hpp"
+#include "runtime/programs/cache.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // A failing platform or device goes to `unavailable`, and hides no other.
 std::vector<Provider> DiscoverOpenCl(std::vector<Unavailable>& unavailable);
@@ -23,4 +23,4 @@ std::unique_ptr<Backend> ConnectOpenCl(const Provider& provider, const Cache& ca
 // Checks a client's queue, and retains it.
 ClientQueue AdoptQueue(_cl_command_queue* handle);
 
-}  // namespace kiln
+}  // namespace kiln::impl

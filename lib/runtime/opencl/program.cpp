@@ -2,9 +2,9 @@
 
 #include "core/clock.hpp"
 #include "core/text.hpp"
-#include "runtime/drivers.hpp"
+#include "runtime/devices/drivers.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 // A failed query must not turn a failed build into a failed device.
@@ -83,4 +83,4 @@ cl::Program BuildProgram(const BuildRequest& request, const Cache& cache, const 
   return program;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

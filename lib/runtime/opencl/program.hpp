@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/cache.hpp"
 #include "runtime/opencl/bindings.hpp"
-#include "runtime/program.hpp"
+#include "runtime/programs/cache.hpp"
+#include "runtime/programs/program.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 struct BuildRequest {
   const Provider& provider;
@@ -16,4 +16,4 @@ struct BuildRequest {
 // From the cache if it can. A failure is a KILN_ERROR_BUILD with the driver's log.
 cl::Program BuildProgram(const BuildRequest& request, const Cache& cache, const Logger& log);
 
-}  // namespace kiln
+}  // namespace kiln::impl

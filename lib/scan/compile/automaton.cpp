@@ -5,7 +5,7 @@
 #include "scan/compile/glushkov.hpp"
 #include "scan/limits.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 // Whether `mask` differs between two kinds of symbol that are in the set, on one side.
@@ -209,4 +209,4 @@ SymbolClasses::SymbolClasses(const Automaton& automaton) {
   first_of_set_.push_back(in_sets_.size());
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -3,7 +3,7 @@
 #include "scan/compile/graph.hpp"
 #include "scan/syntax/parser.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // A position automaton, with neither empty moves nor assertions. A match is a path from a first
 // position to a last one, where each position takes one symbol. It may start anywhere.
@@ -60,4 +60,4 @@ class SymbolClasses {
   std::vector<size_t> first_of_set_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -3,7 +3,7 @@
 #include "core/sizes.hpp"
 #include "scan/compile/textures.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 // Enough of some windows to estimate what they cost in one bucket.
@@ -191,4 +191,4 @@ std::vector<uint32_t> ChooseBuckets(std::span<const Outline> windows) {
   return chosen;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -3,7 +3,7 @@
 #include "scan/compile/codes.hpp"
 #include "scan/compile/window.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // What the kernels know of a window.
 struct Outline {
@@ -21,4 +21,4 @@ struct Outline {
 // also passes mixtures of them; the choice keeps those rare.
 std::vector<uint32_t> ChooseBuckets(std::span<const Outline> windows);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -3,7 +3,7 @@
 
 #include "scan/syntax/symbols.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 using Codes = uint64_t;
 inline constexpr Codes kAnyCode = ~Codes{0};
@@ -19,4 +19,4 @@ inline void ForEachCode(Codes codes, const auto& visit) {
   for (; codes != 0; codes &= codes - 1) visit(static_cast<uint32_t>(std::countr_zero(codes)));
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

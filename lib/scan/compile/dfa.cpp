@@ -7,7 +7,7 @@
 
 #include "scan/compile/textures.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 // The positions that may take the next symbol, in order. A string hashes by itself.
@@ -159,4 +159,4 @@ std::vector<uint16_t> Dfa::Add(const Automaton& automaton, const SymbolClasses& 
   return ids;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

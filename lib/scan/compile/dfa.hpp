@@ -2,7 +2,7 @@
 
 #include "scan/compile/automaton.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // Anchored DFAs for one rule, in one table: a row for each state, a column for each class.
 struct Dfa {
@@ -15,4 +15,4 @@ struct Dfa {
   std::vector<uint16_t> cells;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

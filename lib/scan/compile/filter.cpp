@@ -1,6 +1,6 @@
 #include "scan/compile/filter.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 std::vector<uint64_t> EntriesOf(std::span<const Outline> windows,
@@ -83,4 +83,4 @@ FilterTables BuildFilter(const Triggers& triggers, Encoding encoding) {
   return tables;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -2,7 +2,7 @@
 
 #include "scan/compile/buckets.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // The triggers of a rule or of a set, before they are arranged.
 struct Triggers {
@@ -22,4 +22,4 @@ struct FilterTables {
 
 FilterTables BuildFilter(const Triggers& triggers, Encoding encoding);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

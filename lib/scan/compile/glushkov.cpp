@@ -5,7 +5,7 @@
 #include "scan/limits.hpp"
 #include "scan/syntax/pattern_error.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 // A position where a fragment starts or ends, and where its assertions allow that.
@@ -136,4 +136,4 @@ void RefuseTransitions() {
                      kMaxTransitions));
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

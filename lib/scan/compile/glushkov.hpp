@@ -2,7 +2,7 @@
 
 #include "scan/syntax/parser.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // Glushkov's construction, with assertions left as conditions on the links. The first position is
 // the symbol before the match, and the last is the one after it.
@@ -21,4 +21,4 @@ GlushkovGraph DraftOf(const Node& pattern);
 
 [[noreturn]] void RefuseTransitions();
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // Each node's successors, in ascending order.
 class Graph {
@@ -52,4 +52,4 @@ class Graph {
   std::vector<uint32_t> targets_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -1,6 +1,6 @@
 #include "scan/compile/lingering.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 // Every loop has an edge that does not lead to a later position.
@@ -34,4 +34,4 @@ Automaton LeavingTheParking(Automaton automaton) {
   return automaton;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

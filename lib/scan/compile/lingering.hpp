@@ -5,7 +5,7 @@
 
 #include "scan/compile/automaton.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // Occurs if some match begins and gets as far as a loop. All others are short-lived.
 Automaton EnteringALoop(Automaton automaton);
@@ -13,4 +13,4 @@ Automaton EnteringALoop(Automaton automaton);
 // Occurs if a match that is parked (see nfa.hpp) could go on as far as the end, or as another loop.
 Automaton LeavingTheParking(Automaton automaton);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -5,7 +5,7 @@
 
 #include "cl/scan/shared.h"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 constexpr size_t kFieldCount = sizeof(NfaWord) / sizeof(uint64_t);
@@ -84,4 +84,4 @@ std::vector<uint64_t> ParkingPositions(const RuleHeader& header,
   return parking;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -2,7 +2,7 @@
 
 #include "scan/compile/automaton.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 inline uint32_t SetWords(const Automaton& automaton) { return (automaton.size() + 63) / 64; }
 
@@ -19,4 +19,4 @@ std::vector<uint64_t> NfaWords(const Automaton& automaton, const SymbolClasses& 
 std::vector<uint64_t> ParkingPositions(const RuleHeader& header,
                                        std::span<const uint64_t> nfa_words);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

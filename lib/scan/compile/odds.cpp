@@ -2,7 +2,7 @@
 
 #include "scan/compile/textures.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 constexpr size_t kPairs = size_t{kCodes} * kCodes;
@@ -87,4 +87,4 @@ float Odds::OfFollowing(Codes first, Codes second, Codes third) const {
   return best;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

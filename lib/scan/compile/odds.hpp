@@ -3,7 +3,7 @@
 #include "scan/compile/codes.hpp"
 #include "scan/compile/window.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // Estimates how often windows occur. It steers speed alone.
 //
@@ -23,4 +23,4 @@ class Odds {
   std::vector<uint32_t> pairs_, triples_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -10,7 +10,7 @@
 #include "scan/limits.hpp"
 #include "scan/syntax/pattern_error.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 namespace {
 
@@ -71,4 +71,4 @@ Rules Compile(Source source) {
   return {.source = std::move(source), .tables = std::move(tables)};
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -4,7 +4,7 @@
 
 #include "scan/compile/tables.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 struct Refusal {
   uint64_t pattern;
@@ -37,4 +37,4 @@ struct Rules {
 // For Kiln's own patterns, none of which is refused.
 Rules Compile(Source source);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 // Glushkov's construction in counts. It leaves out the links that an assertion may forbid.
@@ -87,4 +87,4 @@ Size SizeOf(const Node& pattern) {
   return {.transitions = counts.links, .alternatives = counts.width};
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -2,7 +2,7 @@
 
 #include "scan/syntax/node.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // How large a pattern is, told in the time that parsing takes.
 struct Size {
@@ -13,4 +13,4 @@ struct Size {
 
 Size SizeOf(const Node& pattern);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -5,7 +5,7 @@
 #include "scan/compile/nfa.hpp"
 #include "scan/compile/triggers.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 // One rule's share of the tables.
@@ -161,4 +161,4 @@ Tables BuildTables(std::span<const Automaton> automata, Encoding encoding) {
   return tables;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

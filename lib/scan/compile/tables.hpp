@@ -2,7 +2,7 @@
 
 #include "scan/compile/filter.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // Everything that a device needs of a set of rules.
 struct Tables {
@@ -26,4 +26,4 @@ inline bool HasBit(std::span<const uint32_t> row, size_t rule) {
   return ((row[rule / 32] >> (rule % 32)) & 1) != 0;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <span>
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 using ByteCounts = std::array<float, 256>;
@@ -115,4 +115,4 @@ float Blend(const Shares& product) {
   return of_words(product[kProse]) + others;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

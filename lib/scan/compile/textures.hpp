@@ -4,7 +4,7 @@
 
 #include "scan/compile/codes.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 enum Texture : uint8_t {
   kProse,  // And source code.
@@ -31,4 +31,4 @@ inline constexpr float kChanceOfRuns = 0.01F;
 // How often something occurs in text of any kind, given the product of its bytes' shares.
 float Blend(const Shares& product);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

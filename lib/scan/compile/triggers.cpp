@@ -3,7 +3,7 @@
 
 #include <utility>
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 constexpr int64_t kUncuttable = int64_t{1} << 60;
@@ -178,4 +178,4 @@ void LeaveOnlySpares(Automaton& automaton, std::span<const uint32_t> triggers) {
     automaton.positions[p].may_trigger = !same_word[p];
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

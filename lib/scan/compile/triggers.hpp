@@ -2,7 +2,7 @@
 
 #include "scan/compile/odds.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 struct TriggerChoice {
   // Every match passes one of these, and together they are as seldom tried as can be. The filter
@@ -18,4 +18,4 @@ TriggerChoice ChooseTriggers(const Automaton& automaton, const Windows& windows,
 // After this, ChooseTriggers gives the spares of `triggers`, which must have some.
 void LeaveOnlySpares(Automaton& automaton, std::span<const uint32_t> triggers);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -1,6 +1,6 @@
 #include "scan/compile/window.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 Window operator|(Window a, const Window& b) {
   for (size_t i = 0; i < a.size(); ++i) a[i] |= b[i];
@@ -71,4 +71,4 @@ std::vector<Window> Windows::Along(bool foreign_paths) const {
   return windows;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

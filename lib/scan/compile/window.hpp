@@ -2,7 +2,7 @@
 
 #include "scan/compile/automaton.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // The bytes that a match may have at each of eight consecutive places. Beyond the match, any.
 using Window = std::array<Symbols, kPlaces>;
@@ -34,4 +34,4 @@ class Windows {
   std::vector<Window> native_;  // Without foreign positions. Empty if there are none.
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

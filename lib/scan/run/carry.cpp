@@ -5,7 +5,7 @@
 #include "scan/compile/lingering.hpp"
 #include "scan/compile/nfa.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 bool Covers(std::span<const uint64_t> set, std::span<const uint64_t> part) {
@@ -99,4 +99,4 @@ Jobs::Set Carry::TakeParked(uint32_t rule, Jobs::Set& live) const {
   return parked;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

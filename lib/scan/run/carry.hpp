@@ -3,7 +3,7 @@
 #include "scan/run/derived.hpp"
 #include "scan/run/jobs.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // Carries open matches through a piece of a stream, and finds those that it leaves open.
 class Carry {
@@ -32,4 +32,4 @@ class Carry {
   Kernels::Edges edges_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

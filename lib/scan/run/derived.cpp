@@ -1,6 +1,6 @@
 #include "scan/run/derived.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 Resident& DerivedRules::With(std::span<const uint32_t> rules) {
   const auto is_known = [&](uint32_t rule) { return columns_.contains(rule); };
@@ -21,4 +21,4 @@ Resident& DerivedRules::With(std::span<const uint32_t> rules) {
   return resident_.emplace(std::make_shared<Tables>(BuildTables(automata_, source_.encoding)));
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -6,7 +6,7 @@
 #include "scan/compile/rules.hpp"
 #include "scan/run/resident.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // A second set of rules, with one derived from each of some of the user's. Few texts need any, so
 // they are compiled when one does.
@@ -29,4 +29,4 @@ class DerivedRules {
   std::optional<Resident> resident_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -4,7 +4,7 @@
 
 #include "core/sizes.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 void Unite(Jobs::Set& to, std::span<const uint64_t> more) {
@@ -115,4 +115,4 @@ void Jobs::Apply(const Job& job) {
   }
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -4,7 +4,7 @@
 
 #include "scan/run/kernels.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 inline bool IsEmpty(std::span<const uint64_t> set) {
   return std::ranges::all_of(set, [](uint64_t word) { return word == 0; });
@@ -65,4 +65,4 @@ class Jobs {
   std::map<uint32_t, Set> unsettled_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

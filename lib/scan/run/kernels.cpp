@@ -9,7 +9,7 @@
 #include "scan/family.hpp"
 #include "scan/run/plant.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 // Short enough for a display's watchdog.
@@ -242,4 +242,4 @@ void Kernels::Simulate(const Resident& rules, std::vector<Job>& jobs, std::vecto
 
 int32_t Kernels::segment_bytes() const { return kernels_.is_gpu ? 8 * 1024 : 128 * 1024; }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/family.hpp"
+#include "runtime/programs/family.hpp"
 #include "scan/engine.hpp"
 #include "scan/run/resident.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // The two kernels, and the haystack that they read.
 class Kernels {
@@ -75,4 +75,4 @@ class Kernels {
   std::vector<uint32_t> read_back_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -5,7 +5,7 @@
 #include "core/error.hpp"
 #include "scan/compile/rules.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 // Both texts pass the filter, so only the automata tell them apart. The NFA needs a jump for the
@@ -86,4 +86,4 @@ bool IsPlantedAnswer(std::span<const Job, kPlantedRegions> jobs, uint32_t text) 
   return true;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

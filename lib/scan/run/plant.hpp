@@ -7,7 +7,7 @@
 
 #include "cl/scan/shared.h"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 std::unique_ptr<const Plant> MakePlant();
 
@@ -21,4 +21,4 @@ bool IsPlantedAnswer(const LaunchResults& answer, uint32_t text);
 void AppendPlantedJobs(std::vector<Job>& jobs, std::vector<uint64_t>& sets);
 bool IsPlantedAnswer(std::span<const Job, kPlantedRegions> jobs, uint32_t text);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

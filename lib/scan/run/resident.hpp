@@ -1,9 +1,9 @@
 #pragma once
 
-#include "runtime/workspace.hpp"
+#include "runtime/work/workspace.hpp"
 #include "scan/compile/tables.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // A large table, which a processor reads where it lies.
 class LargeTable {
@@ -46,4 +46,4 @@ struct Resident {
   LargeTable headers, dfa_cells, nfa_words;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -2,7 +2,7 @@
 
 #include <map>
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 constexpr uint32_t kReplacementCharacter = 0xfffd;
@@ -119,4 +119,4 @@ std::optional<Symbols> AsciiOfOpenClass(const Node& node) {
   return open.Spelled(Encoding::kUtf8) == node ? std::optional(open.bytes) : std::nullopt;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

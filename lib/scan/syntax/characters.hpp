@@ -5,7 +5,7 @@
 #include "scan/syntax/code_points.hpp"
 #include "scan/syntax/node.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // What matches one character: any of some single bytes, or of some characters beyond ASCII.
 struct Characters {
@@ -25,4 +25,4 @@ struct Characters {
 // If `node` spells, in UTF-8 mode, a class with every character beyond ASCII: its other members.
 std::optional<Symbols> AsciiOfOpenClass(const Node& node);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

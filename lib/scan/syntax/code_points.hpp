@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 inline constexpr uint32_t kLastCodePoint = 0x10ffff;
 
@@ -64,4 +64,4 @@ class CodePoints {
   std::vector<Range> ranges_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

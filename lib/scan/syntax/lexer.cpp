@@ -6,7 +6,7 @@
 #include "scan/syntax/pattern_error.hpp"
 #include "scan/syntax/unicode.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 using namespace std::string_view_literals;
@@ -237,4 +237,4 @@ uint32_t Lexer::CodePoint() {
   return value;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -7,7 +7,7 @@
 #include "scan/limits.hpp"
 #include "scan/syntax/characters.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // The flags that change what a character stands for.
 struct Reading {
@@ -59,4 +59,4 @@ class Lexer {
   size_t offset_ = 0;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 Node Joined(Node::Type type, std::vector<Node> children) {
@@ -45,4 +45,4 @@ Node Node::Repeat(Node body, uint32_t min, uint32_t max) {
 
 bool Node::operator==(const Node&) const = default;
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -5,7 +5,7 @@
 
 #include "scan/syntax/symbols.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 inline constexpr uint32_t kUnbounded = std::numeric_limits<uint32_t>::max();
 
@@ -30,4 +30,4 @@ struct Node {
   uint64_t expanded = 1;  // Leaves, with counted repeats written out.
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

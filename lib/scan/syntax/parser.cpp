@@ -7,7 +7,7 @@
 #include "scan/syntax/lexer.hpp"
 #include "scan/syntax/pattern_error.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 using Type = Node::Type;
@@ -255,4 +255,4 @@ Node Parse(std::string_view pattern, Encoding encoding) {
   return Parser(pattern, encoding).Whole();
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

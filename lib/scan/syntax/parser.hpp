@@ -2,9 +2,9 @@
 
 #include "scan/syntax/node.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // RE2's syntax. Throws PatternError.
 Node Parse(std::string_view pattern, Encoding encoding);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

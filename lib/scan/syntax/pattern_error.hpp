@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 // Why a pattern is not compiled.
 class PatternError : public std::runtime_error {
@@ -17,4 +17,4 @@ class PatternError : public std::runtime_error {
   uint64_t column_;
 };
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

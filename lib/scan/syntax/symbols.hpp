@@ -11,7 +11,7 @@
 
 #include "cl/scan/shared.h"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 enum class Encoding : uint8_t { kBytes, kUtf8 };
 
@@ -104,4 +104,4 @@ constexpr AssertionMask MaskWhere(auto holds) {
   return mask;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

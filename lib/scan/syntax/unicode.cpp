@@ -1,6 +1,6 @@
 #include "scan/syntax/unicode.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 namespace {
 
 struct NamedRun {
@@ -13,7 +13,7 @@ struct OtherCase {
 };
 
 // Made by tools/embed/unicode.cpp. Each table ascends.
-#include "unicode_tables.inc"
+#include "scan/unicode_tables.inc"
 
 }  // namespace
 
@@ -44,4 +44,4 @@ CodePoints WithOtherCases(const CodePoints& characters) {
   return all;
 }
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -6,7 +6,7 @@
 
 #include "scan/syntax/code_points.hpp"
 
-namespace kiln::scan {
+namespace kiln::impl::scan {
 
 std::string_view UnicodeVersion();
 
@@ -15,4 +15,4 @@ std::optional<CodePoints> UnicodeClass(std::string_view name);
 
 CodePoints WithOtherCases(const CodePoints& characters);
 
-}  // namespace kiln::scan
+}  // namespace kiln::impl::scan

@@ -4,7 +4,7 @@
 
 #include "trace/field.hpp"
 
-namespace kiln::trace::global {
+namespace kiln::impl::trace::global {
 namespace {
 
 constexpr Septic kLinearTerm{{FromCanonical(45)}};
@@ -66,4 +66,4 @@ Point PaddingPoint() {
                              0x30de526c, 0x010de481});
 }
 
-}  // namespace kiln::trace::global
+}  // namespace kiln::impl::trace::global

@@ -5,7 +5,7 @@
 
 #include "trace/global/septic.hpp"
 
-namespace kiln::trace::global {
+namespace kiln::impl::trace::global {
 
 // The default, (0, 0), is not on the curve and stands for the identity.
 struct Point {
@@ -29,4 +29,4 @@ Point operator+(const Point& a, const Point& b);
 Point StartingPoint();
 Point PaddingPoint();
 
-}  // namespace kiln::trace::global
+}  // namespace kiln::impl::trace::global

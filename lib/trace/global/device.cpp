@@ -5,12 +5,12 @@
 
 #include "core/sizes.hpp"
 #include "runtime/context.hpp"
-#include "trace/family.hpp"
 #include "trace/field.hpp"
+#include "trace/global/family.hpp"
 #include "trace/global/reference.hpp"
 #include "trace/poseidon2.hpp"
 
-namespace kiln::trace::global {
+namespace kiln::impl::trace::global {
 namespace {
 
 // For Grid::core_seconds, of one row or point.
@@ -89,7 +89,7 @@ uint32_t RowsToSearch(const LoadedProgram& kernels, const Provider& provider, ui
 }  // namespace
 
 const LoadedProgram& Device::kernels() {
-  if (!kernels_) kernels_.emplace(LoadProgram(context_, kGlobalFamily));
+  if (!kernels_) kernels_.emplace(LoadProgram(context_, kFamily));
   return *kernels_;
 }
 
@@ -139,4 +139,4 @@ void Device::Launch(const Request& request, const DeviceMemory& layouts, const S
       kSampledRows);
 }
 
-}  // namespace kiln::trace::global
+}  // namespace kiln::impl::trace::global

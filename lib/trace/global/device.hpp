@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/family.hpp"
-#include "runtime/workspace.hpp"
+#include "runtime/programs/family.hpp"
+#include "runtime/work/workspace.hpp"
 #include "trace/samples.hpp"
 
-namespace kiln::trace::global {
+namespace kiln::impl::trace::global {
 
 // A context's kernels for the Global chip. Call it with the queue's lock.
 class Device {
@@ -27,4 +27,4 @@ class Device {
   Workspace tables_, work_;
 };
 
-}  // namespace kiln::trace::global
+}  // namespace kiln::impl::trace::global

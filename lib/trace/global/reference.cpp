@@ -11,7 +11,7 @@
 #include "trace/field.hpp"
 #include "trace/poseidon2.hpp"
 
-namespace kiln::trace::global {
+namespace kiln::impl::trace::global {
 namespace {
 
 using Event = kiln_trace_global_event;
@@ -184,4 +184,4 @@ bool MayBeSummary(std::span<const uint32_t> words, uint64_t count,
          std::accumulate(bins.begin() + 256, bins.end(), uint64_t{0}) == count;
 }
 
-}  // namespace kiln::trace::global
+}  // namespace kiln::impl::trace::global

@@ -6,7 +6,7 @@
 #include "kiln/trace.h"
 #include "trace/global/curve.hpp"
 
-namespace kiln::trace::global {
+namespace kiln::impl::trace::global {
 
 using Row = std::array<uint32_t, kWidth>;
 
@@ -23,4 +23,4 @@ bool MayBeRow(std::span<const std::byte> event, uint64_t index, std::span<const 
 bool MayBeSummary(std::span<const uint32_t> words, uint64_t count,
                   std::span<const uint32_t> last_row);
 
-}  // namespace kiln::trace::global
+}  // namespace kiln::impl::trace::global

@@ -4,7 +4,7 @@
 
 #include "trace/field.hpp"
 
-namespace kiln::trace::global {
+namespace kiln::impl::trace::global {
 namespace {
 
 // Sums of reduced products, which are reduced modulo p only at the end.
@@ -142,4 +142,4 @@ std::optional<Septic> SquareRoot(const Septic& a) {
   return Scaled(a * OddConjugates(Power(a, (kPrime + 1) / 2)), InverseRoot(norm));
 }
 
-}  // namespace kiln::trace::global
+}  // namespace kiln::impl::trace::global

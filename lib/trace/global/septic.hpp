@@ -6,7 +6,7 @@
 
 #include "cl/trace/global/shared.h"
 
-namespace kiln::trace::global {
+namespace kiln::impl::trace::global {
 
 struct Septic {
   bool operator==(const Septic&) const = default;
@@ -26,4 +26,4 @@ Septic Inverse(const Septic& a);
 // Either root, of a square other than 0.
 std::optional<Septic> SquareRoot(const Septic& a);
 
-}  // namespace kiln::trace::global
+}  // namespace kiln::impl::trace::global

@@ -29,14 +29,7 @@ using namespace standin;
 namespace {
 
 HostKernels& AllKernels() {
-  static auto* const all = [] {
-    auto* kernels = new HostKernels(LabelKernels());
-    kernels->merge(OptimKernels());
-    kernels->merge(ScanKernels());
-    kernels->merge(TraceKernels());
-    kernels->merge(TraceGlobalKernels());
-    return kernels;
-  }();
+  static auto* const all = new HostKernels;  // Never destroyed, since it serves during exit too.
   return *all;
 }
 
@@ -51,6 +44,8 @@ CUresult RunKernel(unsigned blocks, unsigned threads, unsigned shared_bytes,
 }
 
 }  // namespace
+
+KernelsOfImage::KernelsOfImage(HostKernels kernels) { AllKernels().merge(kernels); }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, readability-named-parameter)
 CUresult cuInit(unsigned) { return CUDA_SUCCESS; }

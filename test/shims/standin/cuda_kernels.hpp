@@ -1,4 +1,5 @@
-// The unchanged files of cuda/, compiled for the host. Each kernels_*.cpp has one.
+// The unchanged CUDA sources, compiled for the host. Each kernels_*.cpp has one, and stub.py writes
+// those of the GPU shapes.
 #pragma once
 
 #include <cstring>
@@ -12,11 +13,10 @@
 using HostKernel = std::function<std::function<void()>(void** parameters)>;
 using HostKernels = std::map<std::string, HostKernel>;
 
-HostKernels LabelKernels();
-HostKernels OptimKernels();
-HostKernels ScanKernels();
-HostKernels TraceKernels();
-HostKernels TraceGlobalKernels();
+// Makes these kernels known to the driver when it is loaded.
+struct KernelsOfImage {
+  explicit KernelsOfImage(HostKernels kernels);
+};
 
 // The block's dynamic shared memory.
 std::span<char> SharedMemory();

@@ -8,8 +8,7 @@ uint4 tiles[kSharedMemoryBytes / sizeof(uint4)];
 
 std::span<char> SharedMemory() { return {reinterpret_cast<char*>(tiles), sizeof tiles}; }
 
-HostKernels LabelKernels() {
-  return {HOST_KERNEL(expand),     HOST_KERNEL(finish),      HOST_KERNEL(test_memory),
-          HOST_KERNEL(fill_lane),  HOST_KERNEL(lookup_lane), HOST_KERNEL(fill_quad),
-          HOST_KERNEL(lookup_quad)};
-}
+static const KernelsOfImage kKernels({HOST_KERNEL(expand), HOST_KERNEL(finish),
+                                      HOST_KERNEL(test_memory), HOST_KERNEL(fill_lane),
+                                      HOST_KERNEL(lookup_lane), HOST_KERNEL(fill_quad),
+                                      HOST_KERNEL(lookup_quad)});

@@ -1,9 +1,20 @@
+stubs = []
+foreach folder, image : cuda_shapes
+  name = folder.underscorify()
+  stubs += custom_target(
+    # The image is rebuilt whenever a file of the shape changes.
+    input: [meson.project_source_root() / 'cl' / folder / fs.name(folder) + '_gpu.cl', image],
+    output: 'kernels_@0@.cpp'.format(name),
+    capture: true,
+    command: [find_program('stub.py'), name, '@INPUT0@'],
+  )
+endforeach
+
 # In a folder of its own, which a test puts on the library path to have a card.
 # Sanitizers cannot follow Debian's Boost.Context from one stack to another.
 standin_driver = shared_library(
   'cuda', 'cuda_driver.cpp', 'cuda_threads.cpp', 'memory.cpp', 'streams.cpp',
-  'kernels_labels.cpp', 'kernels_optim.cpp', 'kernels_scan.cpp', 'kernels_trace.cpp',
-  'kernels_trace_global.cpp', trace_layouts,
+  'kernels_labels.cpp', stubs, trace_layouts,
   # Kernels follow OpenCL C's rules for conversions, and need IEEE's for floats.
   cpp_args: [
     '-fno-strict-aliasing', '-ffp-contract=off', '-Wno-conversion', '-Wno-extra',

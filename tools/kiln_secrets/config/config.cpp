@@ -7,7 +7,7 @@
 #include "core/os/system.hpp"
 #include "kiln_secrets/config/config_file.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 constexpr int kMostBases = 2;
@@ -165,4 +165,4 @@ Config LoadConfig(const ConfigPlaces& places) {
   return config;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -6,7 +6,7 @@
 
 #include "kiln_secrets/locate/regex.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 struct Allowlist {
   enum class Target : uint8_t { kSecret, kMatch, kLine };
@@ -61,4 +61,4 @@ struct ConfigPlaces {
 // Finds the config where gitleaks does, extends it and checks it.
 Config LoadConfig(const ConfigPlaces& places);
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

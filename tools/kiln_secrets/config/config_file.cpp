@@ -6,7 +6,7 @@
 #include "common/tool.hpp"
 #include "kiln_secrets/config/table.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // The release of gitleaks whose configs are understood.
@@ -218,4 +218,4 @@ ConfigFile ParseConfigFile(std::string_view text, const std::string& name) {
   return file;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

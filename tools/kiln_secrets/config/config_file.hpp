@@ -2,7 +2,7 @@
 
 #include "kiln_secrets/config/config.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // One file, before it is extended.
 struct ConfigFile {
@@ -31,4 +31,4 @@ struct ConfigFile {
 // It warns of whatever it does not apply.
 ConfigFile ParseConfigFile(std::string_view text, const std::string& name);
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -5,7 +5,7 @@
 
 #include "common/tool.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 const toml::node* Table::Find(std::string_view key) const {
   return ValueOf(*table_, key, file()).node();
@@ -97,4 +97,4 @@ void Table::WarnOfOtherKeys(std::string_view known) const {
   }
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

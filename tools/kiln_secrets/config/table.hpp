@@ -4,7 +4,7 @@
 
 #include "common/toml.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // A table of a config, with gitleaks' leniency: keys have any case, a number or a flag may be in
 // quotes, and one item may stand for a list. An absent key gives an empty value.
@@ -37,4 +37,4 @@ class Table {
   const std::string* file_;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 bool IsIn(const Regex& regex, std::string_view subject) {
@@ -39,4 +39,4 @@ bool AppliesTo(const Rule& rule, const Origin& origin) {
   return !AnyAllows(rule.allowlists, origin);
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

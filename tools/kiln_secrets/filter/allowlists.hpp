@@ -5,7 +5,7 @@
 #include "common/source.hpp"
 #include "kiln_secrets/config/config.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // What an allowlist looks at in a finding.
 struct Subjects {
@@ -21,4 +21,4 @@ bool AnyAllows(std::span<const Allowlist> lists, const Origin& origin,
 // By the rule's path and its own allowlists.
 bool AppliesTo(const Rule& rule, const Origin& origin);
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -9,7 +9,7 @@
 #include "core/text.hpp"
 #include "kiln_secrets/locate/repaired.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // gitleaks' columns are one too high on most lines, and it counts a byte order mark on the first.
@@ -78,4 +78,4 @@ bool Baseline::Has(const Finding& finding) const {
                      [&](const auto& entry) { return entry.second.Describes(finding); });
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

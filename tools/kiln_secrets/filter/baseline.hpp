@@ -4,7 +4,7 @@
 
 #include "kiln_secrets/finding.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // The findings of an earlier JSON report, Kiln's or gitleaks', redacted or not.
 class Baseline {
@@ -32,4 +32,4 @@ class Baseline {
   std::multimap<Key, Entry> entries_;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

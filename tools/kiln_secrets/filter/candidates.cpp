@@ -8,7 +8,7 @@
 #include "core/text.hpp"
 #include "kiln_secrets/filter/allowlists.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // As gitleaks has it: each distinct character's count is divided by the length in bytes.
@@ -125,4 +125,4 @@ bool Candidates::IsInLines(const Regex& regex, Span lines) {
   return answer->second;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

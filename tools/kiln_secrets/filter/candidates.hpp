@@ -2,7 +2,7 @@
 
 #include "kiln_secrets/finding.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // One rule's matches in a fragment, in order, without those that entropy, an allowlist or the
 // marker rules out. The rule must apply to the fragment's path.
@@ -28,4 +28,4 @@ class Candidates {
   std::map<const Regex*, bool> is_in_searched_lines_;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

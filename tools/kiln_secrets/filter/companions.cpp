@@ -4,7 +4,7 @@
 
 #include "kiln_secrets/filter/allowlists.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // It can be added to any line or column.
@@ -57,4 +57,4 @@ bool Companions::AreNear(Position position) {
   return false;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -2,7 +2,7 @@
 
 #include "kiln_secrets/filter/candidates.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // The findings of a rule that another one requires.
 class Companions {
@@ -24,4 +24,4 @@ class Companions {
   std::map<uint64_t, uint64_t> lines_by_column_;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // On each side. It bounds the time and memory that a line with very many findings takes.
@@ -100,4 +100,4 @@ std::optional<Finding> Findings::Next() {
   return std::nullopt;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

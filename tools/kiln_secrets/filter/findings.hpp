@@ -5,7 +5,7 @@
 
 #include "kiln_secrets/filter/companions.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // A fragment's findings, in order of their start. It holds only a few at a time.
 class Findings {
@@ -38,4 +38,4 @@ class Findings {
   size_t current_ = 0;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -5,7 +5,7 @@
 #include "common/text_file.hpp"
 #include "core/text.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 namespace fs = std::filesystem;
@@ -72,4 +72,4 @@ bool IgnoreList::Has(const Finding& finding) const {
   return !fingerprints_.empty() && (Has(finding, "") || Has(finding, finding.commit()));
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

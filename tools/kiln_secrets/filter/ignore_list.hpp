@@ -2,7 +2,7 @@
 
 #include "kiln_secrets/finding.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // [commit:]path:rule:line
 std::string FingerprintOf(const Finding& finding);
@@ -23,4 +23,4 @@ class IgnoreList {
   std::set<std::string> fingerprints_;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

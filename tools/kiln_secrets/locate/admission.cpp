@@ -6,7 +6,7 @@
 #include "core/sizes.hpp"
 #include "kiln_secrets/filter/allowlists.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 bool ReportsIn(const Rule& rule, const Origin& origin) {
@@ -84,4 +84,4 @@ bool MayOccur(const Regex& regex, const Text& text, const Context& context) {
   }
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

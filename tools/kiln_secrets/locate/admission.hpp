@@ -4,7 +4,7 @@
 #include "kiln/scan.hpp"
 #include "kiln_secrets/config/config.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // The first stage: the device tells which rules' regexes and keywords occur in which texts.
 class Admission {
@@ -38,4 +38,4 @@ class Admission {
 // False only if the regex matches nowhere in the text. It stops soon after a match.
 bool MayOccur(const Regex& regex, const Text& text, const Context& context);
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

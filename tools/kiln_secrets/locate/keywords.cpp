@@ -7,7 +7,7 @@
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 struct KeywordFilter::Compiled {
   static RE2::Options Options() {
@@ -53,4 +53,4 @@ void KeywordFilter::Narrow(std::vector<const Rule*>& rules, const Text& text) co
   });
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -2,7 +2,7 @@
 
 #include "kiln_secrets/config/config.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // The first stage where there is no device. The library's host reference is written to be read, and
 // would take many times longer than RE2 does on every rule that has a keyword in the text.
@@ -24,4 +24,4 @@ class KeywordFilter {
   size_t most_keyword_bytes_ = 0;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

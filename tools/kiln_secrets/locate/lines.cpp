@@ -4,7 +4,7 @@
 
 #include "kiln_secrets/locate/repaired.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 std::string_view Lines::BytesFrom(uint64_t offset) {
   constexpr uint64_t kPieceBytes = 64 << 10;
@@ -40,4 +40,4 @@ uint64_t Lines::LineEnd() {
   return line_end_;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -2,7 +2,7 @@
 
 #include "kiln_secrets/read/text.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // All count from 1.
 struct Position {
@@ -39,4 +39,4 @@ class Lines {
   uint64_t piece_start_ = 0;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -4,7 +4,7 @@
 
 #include "core/text.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // Without a last character that may be incomplete.
@@ -78,4 +78,4 @@ std::optional<Locator::Match> Locator::Next() {
   return std::nullopt;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -5,7 +5,7 @@
 #include "kiln_secrets/locate/regex.hpp"
 #include "kiln_secrets/locate/repaired.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // Lists a regex's matches in a text, as Go's FindAll does on all of it at once. It holds one window
 // of the text, which grows only while an attempt at a match runs past its end.
@@ -49,4 +49,4 @@ class Locator {
   std::optional<uint64_t> last_end_;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -12,7 +12,7 @@
 #include "kiln_secrets/locate/repaired.hpp"
 #include "kiln_secrets/locate/rewrite.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 RE2::Options Re2Options() {
@@ -170,4 +170,4 @@ std::optional<Span> Regex::Find(std::string_view text, size_t start, Ending endi
   return found;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -5,7 +5,7 @@
 
 #include "kiln_secrets/read/text.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // A regex of Go's. RE2 compiles it when it is first used, since most of a config's never are.
 // Copies share that work, and any thread may use them.
@@ -40,4 +40,4 @@ class Regex {
   std::shared_ptr<Forms> forms_;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

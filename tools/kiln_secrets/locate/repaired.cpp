@@ -5,7 +5,7 @@
 
 #include "core/text.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 constexpr std::string_view kReplacement = "\xef\xbf\xbd";
@@ -51,4 +51,4 @@ size_t Repaired::ToOriginal(size_t offset) {
   return in_original_;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

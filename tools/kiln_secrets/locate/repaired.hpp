@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // Go reads a byte that is not part of a UTF-8 character as U+FFFD, and RE2 matches it with nothing.
 // This is a text as Go reads it. It is a copy only if there are such bytes.
@@ -37,4 +37,4 @@ inline bool IsContinuationByte(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0) == 0x80;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 struct Token {
@@ -128,4 +128,4 @@ std::optional<Core> WithoutLead(const std::string& pattern) {
   return core;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // Without the names of groups, which Go and RE2 restrict in different ways, and without \Q, which
 // may be left open. The others take patterns in this form, and only valid ones.
@@ -28,4 +28,4 @@ struct Core {
 // gitleaks' rules. With that start, RE2's automaton has many times the states.
 std::optional<Core> WithoutLead(const std::string& pattern);
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -5,7 +5,7 @@
 
 #include "common/utf16.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 using namespace std::string_view_literals;
@@ -87,4 +87,4 @@ bool IsBinaryToGit(std::string_view start) {
   return HasNul(start.substr(0, 8000)) && !Utf16Decoder::For(start);
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // How much of a file's start the two tests look at, at most.
 inline constexpr size_t kTellingBytes = 36 << 10;
@@ -14,4 +14,4 @@ bool IsApplicationFile(std::string_view start);
 // The test that git itself applies. Text in UTF-16 with a byte order mark is let through.
 bool IsBinaryToGit(std::string_view start);
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -7,7 +7,7 @@
 #include "core/os/place.hpp"
 #include "kiln_secrets/read/patch.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -71,4 +71,4 @@ bool IsRefName(const std::string& word) {
   return AskGit({"rev-parse", "--verify", "--quiet", word}).has_value();
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -2,7 +2,7 @@
 
 #include "common/source.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // A repository, as git sees it from a folder. The user's settings change none of the results.
 class Repository {
@@ -26,4 +26,4 @@ class Repository {
 // In the repository of the working directory, if there is one.
 bool IsRefName(const std::string& word);
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

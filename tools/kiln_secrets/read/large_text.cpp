@@ -3,7 +3,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // Files in /proc, for one, are regular but tell no size, and change as they are read.
@@ -70,4 +70,4 @@ std::vector<Text> ReadingsOf(std::string_view text) {
   return readings;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

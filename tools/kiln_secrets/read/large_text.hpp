@@ -4,7 +4,7 @@
 #include "common/utf16.hpp"
 #include "kiln_secrets/read/text.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // Keeps a text that comes in pieces out of memory, so that it can be read again. A regular file is
 // left where it is. Anything else is copied to a temporary file that has no name.
@@ -29,4 +29,4 @@ class LargeText {
 // As LargeText::Readings, for a text that is in memory.
 std::vector<Text> ReadingsOf(std::string_view text);
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // The digits that the text starts with.
@@ -141,4 +141,4 @@ size_t PatchSource::Read(std::span<char> to) {
   return got;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

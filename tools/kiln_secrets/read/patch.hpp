@@ -3,7 +3,7 @@
 #include "common/source.hpp"
 #include "core/os/pipe.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // The runs of added lines in what `git log --patch` or `git diff` prints. Lines may have any
 // length.
@@ -39,4 +39,4 @@ class PatchSource : public Source {
   bool is_in_added_line_ = false;  // Past its plus sign.
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

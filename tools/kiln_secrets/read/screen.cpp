@@ -7,7 +7,7 @@
 #include "core/os/place.hpp"
 #include "kiln_secrets/read/binary.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 std::string CleanPath(const std::string& path) {
   if (path == "-") return "";
@@ -58,4 +58,4 @@ size_t Screen::Read(std::span<char> to) {
   return has_more_ ? got + source_->Read(to.subspan(got)) : got;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -2,7 +2,7 @@
 
 #include "common/source.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // As gitleaks writes it: without ./ or a last slash, and with / between its parts. Standard input
 // has the empty path.
@@ -37,4 +37,4 @@ class Screen : public Source {
   uint64_t binary_files_ = 0;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 Text::Text(std::string bytes)
     : bytes_(std::make_shared<const std::string>(std::move(bytes))), part_{.end = bytes_->size()} {}
@@ -26,4 +26,4 @@ std::string_view Text::Read(Span part, std::vector<char>& buffer) const {
   return {buffer.data(), buffer.size()};
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -6,7 +6,7 @@
 
 #include "core/os/file.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // Offsets of bytes. The end is exclusive.
 struct Span {
@@ -40,4 +40,4 @@ class Text {
   Span part_;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

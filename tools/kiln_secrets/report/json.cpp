@@ -2,7 +2,7 @@
 #include "kiln_secrets/report/json_list.hpp"
 #include "kiln_secrets/report/report.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // The double that prints with no more digits than the float has.
@@ -48,4 +48,4 @@ class JsonPrinter : public Report {
 
 std::unique_ptr<Report> JsonReport() { return std::make_unique<JsonPrinter>(); }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

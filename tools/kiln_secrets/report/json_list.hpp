@@ -3,7 +3,7 @@
 #include "common/json.hpp"
 #include "kiln_secrets/locate/repaired.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // Each byte that is not UTF-8 becomes one U+FFFD, as in gitleaks' reports.
 inline Json JsonText(std::string_view bytes) { return std::string(Repaired(bytes).text()); }
@@ -22,4 +22,4 @@ class JsonList {
   bool is_empty_ = true;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -3,7 +3,7 @@
 #include "common/tool.hpp"
 #include "core/os/process.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 std::string Counted(uint64_t count, std::string_view noun) {
@@ -59,4 +59,4 @@ void Progress::Summarise() {
   Say(summary);
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

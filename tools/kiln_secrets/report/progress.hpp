@@ -4,7 +4,7 @@
 #include "common/tool.hpp"
 #include "core/clock.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // Counts what is scanned, and tells of it on standard error: now and then during a long scan, and
 // in a summary.
@@ -44,4 +44,4 @@ class Progress {
   double last_shown_ = 0;
 };
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -3,7 +3,7 @@
 #include "kiln_secrets/locate/repaired.hpp"
 #include "kiln_secrets/report/report.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // A text, and which of its bytes are not to be shown.
@@ -128,4 +128,4 @@ std::unique_ptr<Report> Redacting(std::unique_ptr<Report> report) {
   return std::make_unique<Redactor>(std::move(report));
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

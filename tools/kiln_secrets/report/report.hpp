@@ -2,7 +2,7 @@
 
 #include "kiln_secrets/finding.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 
 // Writes findings to standard output as they come.
 class Report {
@@ -30,4 +30,4 @@ inline std::string ShownPath(const Origin& origin) {
   return origin.path.empty() ? "-" : origin.path;
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -4,7 +4,7 @@
 #include "kiln_secrets/report/json_list.hpp"
 #include "kiln_secrets/report/report.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 std::string UriOf(const std::string& path) {
@@ -95,4 +95,4 @@ std::unique_ptr<Report> SarifReport(const Config& config) {
   return std::make_unique<SarifPrinter>(config);
 }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

@@ -4,7 +4,7 @@
 #include "kiln_secrets/locate/repaired.hpp"
 #include "kiln_secrets/report/report.hpp"
 
-namespace kiln::tools::secrets {
+namespace kiln::impl::tools::secrets {
 namespace {
 
 // A terminal's codes.
@@ -65,4 +65,4 @@ class TextPrinter : public Report {
 
 std::unique_ptr<Report> TextReport() { return std::make_unique<TextPrinter>(); }
 
-}  // namespace kiln::tools::secrets
+}  // namespace kiln::impl::tools::secrets

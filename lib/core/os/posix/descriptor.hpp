@@ -11,7 +11,7 @@
 #include "core/os/native.hpp"
 #include "core/os/system.hpp"
 
-namespace kiln::posix {
+namespace kiln::impl::posix {
 
 inline std::error_code LastError() { return {errno, std::generic_category()}; }
 
@@ -66,4 +66,4 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace kiln::posix
+}  // namespace kiln::impl::posix

@@ -7,7 +7,7 @@
 
 #include "core/os/posix/descriptor.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 using posix::AnchorOf;
 using posix::Descriptor;
@@ -164,4 +164,4 @@ uint64_t native::FileSystemId(const Path& path) {
   return static_cast<uint64_t>(status.st_dev);
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -1,6 +1,6 @@
 #include "core/os/posix/descriptor.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 using posix::Descriptor;
 using posix::FailTo;
@@ -129,4 +129,4 @@ std::optional<FileFacts> Examine(const Place& place) {
                    .ownership = {status.st_uid, status.st_gid, status.st_mode & 0777U}};
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

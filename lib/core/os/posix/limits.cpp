@@ -13,7 +13,7 @@
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 uint64_t SoftLimit(decltype(RLIMIT_AS) resource) {
@@ -72,4 +72,4 @@ bool HasSystemLinker() {
   return false;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -10,7 +10,7 @@
 #include "core/error.hpp"
 #include "core/os/posix/spawn.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 struct ProgramOutput::Native {
   int pipe = -1;
@@ -61,4 +61,4 @@ bool ProgramOutput::Wait() {
   return status == 0;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

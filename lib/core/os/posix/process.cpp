@@ -21,7 +21,7 @@
 #include "core/os/posix/spawn.hpp"
 #include "core/os/system.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 std::atomic<int (*)(int)> on_interrupt = nullptr;
@@ -101,4 +101,4 @@ std::error_code BecomeProgram(const Path& program, char** argv) {
   return {errno, std::generic_category()};
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

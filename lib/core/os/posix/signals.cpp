@@ -5,7 +5,7 @@
 #include <array>
 #include <csignal>
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 constexpr int kStandardSignals = 32;
@@ -43,4 +43,4 @@ KeptSignalHandlers::~KeptSignalHandlers() {
   }
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -13,7 +13,7 @@
 extern char** environ;
 #endif
 
-namespace kiln::posix {
+namespace kiln::impl::posix {
 
 // The child has our streams, apart from those that are changed here.
 class Spawner {
@@ -42,4 +42,4 @@ class Spawner {
   posix_spawn_file_actions_t actions_{};
 };
 
-}  // namespace kiln::posix
+}  // namespace kiln::impl::posix

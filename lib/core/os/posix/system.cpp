@@ -21,7 +21,7 @@
 #include "core/sizes.hpp"
 #include "core/text.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 void StayLoaded() {
   Dl_info module{};
@@ -155,4 +155,4 @@ const char* OpenClLoaderName() {
 
 const char* CudaDriverName() { return "libcuda.so.1"; }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -6,7 +6,7 @@
 #include <aclapi.h>
 #include <sddl.h>
 
-namespace kiln::win32 {
+namespace kiln::impl::win32 {
 namespace {
 
 void RequireAccessCall(BOOL result) {
@@ -55,4 +55,4 @@ bool IsOurs(const Handle& file) {
   return result == ERROR_SUCCESS && owner != nullptr && NameOf(owner) == OwnName();
 }
 
-}  // namespace kiln::win32
+}  // namespace kiln::impl::win32

@@ -3,7 +3,7 @@
 
 #include "core/os/windows/win32.hpp"
 
-namespace kiln::win32 {
+namespace kiln::impl::win32 {
 
 // For a new file to which only that user has access, whatever its folder would pass on.
 class PrivateAccess {
@@ -22,4 +22,4 @@ class PrivateAccess {
 // Whether that user owns the file.
 bool IsOurs(const Handle& file);
 
-}  // namespace kiln::win32
+}  // namespace kiln::impl::win32

@@ -9,7 +9,7 @@
 // After windows.h.
 #include <winioctl.h>
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 using win32::Handle;
@@ -289,7 +289,7 @@ Path native::Absolute(const Path& path) {
   constexpr DWORD kLongest = 32768;
   std::wstring full(kLongest, L'\0');
   const DWORD length = GetFullPathNameW(path.c_str(), kLongest, full.data(), nullptr);
-  if (length == 0 || length >= kLongest) kiln::FailTo("examine", path);
+  if (length == 0 || length >= kLongest) kiln::impl::FailTo("examine", path);
   return full.substr(0, length);
 }
 
@@ -298,15 +298,15 @@ uint64_t native::FreeSpace(const Path& path) {
   const Path directory = (std::filesystem::is_regular_file(path) ? path.parent_path() : path) / "";
   ULARGE_INTEGER available{};
   if (GetDiskFreeSpaceExW(directory.c_str(), &available, nullptr, nullptr) == FALSE) {
-    kiln::FailTo("examine", path);
+    kiln::impl::FailTo("examine", path);
   }
   return available.QuadPart;
 }
 
 uint64_t native::FileSystemId(const Path& path) {
   const Handle handle = Open(path, 0);
-  if (!handle) kiln::FailTo("examine", path);
+  if (!handle) kiln::impl::FailTo("examine", path);
   return Information(handle, path).dwVolumeSerialNumber;
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

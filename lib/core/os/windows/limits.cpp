@@ -3,7 +3,7 @@
 
 #include "core/sizes.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 bool HasAddressLimit() { return false; }
 
@@ -17,4 +17,4 @@ bool MayRunProgramsFrom(const Path& /*directory*/) { return true; }
 
 bool HasSystemLinker() { return true; }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -6,7 +6,7 @@
 #include "core/os/system.hpp"
 #include "core/os/windows/win32.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 [[noreturn]] void FailToRun(const std::string& name) {
@@ -63,4 +63,4 @@ size_t ProgramOutput::ReadSome(std::span<char> to) {
 
 bool ProgramOutput::Wait() { return win32::Succeeds(native_->process); }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -10,7 +10,7 @@
 
 #include "core/os/windows/win32.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 namespace {
 
 std::atomic<int (*)(int)> on_interrupt = nullptr;
@@ -81,4 +81,4 @@ std::error_code BecomeProgram(const Path& /*program*/, char** /*argv*/) {
   return make_error_code(std::errc::not_supported);
 }
 
-}  // namespace kiln
+}  // namespace kiln::impl

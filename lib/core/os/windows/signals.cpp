@@ -1,6 +1,6 @@
 #include "core/os/signals.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 // Windows keeps a list of handlers, so a driver's do not replace the program's.
 struct KeptSignalHandlers::Handlers {};
@@ -9,4 +9,4 @@ KeptSignalHandlers::KeptSignalHandlers() = default;
 
 KeptSignalHandlers::~KeptSignalHandlers() = default;
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -10,7 +10,7 @@
 #include "core/os/windows/win32.hpp"
 #include "core/text.hpp"
 
-namespace kiln {
+namespace kiln::impl {
 
 std::string Environment(const char* name) {
   constexpr DWORD kLongest = 32768;
@@ -113,4 +113,4 @@ const char* OpenClLoaderName() { return "OpenCL.dll"; }
 
 const char* CudaDriverName() { return "nvcuda.dll"; }
 
-}  // namespace kiln
+}  // namespace kiln::impl

@@ -13,7 +13,7 @@
 #include <system_error>
 #include <vector>
 
-namespace kiln::win32 {
+namespace kiln::impl::win32 {
 
 inline std::error_code LastError() {
   return {static_cast<int>(GetLastError()), std::system_category()};
@@ -71,4 +71,4 @@ inline bool Succeeds(const Handle& process) {
   return GetExitCodeProcess(process.get(), &status) != FALSE && status == 0;
 }
 
-}  // namespace kiln::win32
+}  // namespace kiln::impl::win32

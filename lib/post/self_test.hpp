@@ -1,9 +1,0 @@
-#pragma once
-
-#include "runtime/family.hpp"
-
-namespace kiln::post {
-
-void SelfTest(Context& context, TestRound round);
-
-}  // namespace kiln::post

@@ -1,0 +1,104 @@
+#include "runtime/devices/selection.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "runtime/devices/ranking.hpp"
+
+namespace kiln::impl {
+namespace {
+
+using ProviderList = std::vector<const Provider*>;
+
+ProviderList ProvidersWhere(const auto& is_wanted) {
+  ProviderList found;
+  for (const Provider& provider : Discover().providers) {
+    if (is_wanted(provider)) found.push_back(&provider);
+  }
+  return found;
+}
+
+// Each device once, under its fastest driver, and the best first.
+ProviderList DevicesWhere(const auto& is_wanted) {
+  ProviderList devices = ProvidersWhere([&](const Provider& provider) {
+    return !provider.is_host() && is_wanted(provider) && &FastestDriver(provider) == &provider;
+  });
+  std::ranges::stable_partition(devices, [](const Provider* p) { return p == &DefaultProvider(); });
+  return devices;
+}
+
+// The others that are wanted are the reserves. The host is the last provider, and so the last one.
+ProviderSelection WithReserves(const ProviderList& chosen, const auto& is_wanted) {
+  return {.chosen = chosen, .reserves = ProvidersWhere([&](const Provider& provider) {
+                              return is_wanted(provider) &&
+                                     std::ranges::count(chosen, &provider) == 0;
+                            })};
+}
+
+bool IsAnyProvider(const Provider& /*provider*/) { return true; }
+bool IsGpu(const Provider& provider) { return provider.type == KILN_TYPE_GPU; }
+bool IsCpu(const Provider& provider) { return provider.type == KILN_TYPE_CPU; }
+
+const Provider& FastestCpu() { return FastestDriver(*ProvidersWhere(IsCpu).front()); }
+
+[[noreturn]] void FailForLackOfGpus() {
+  std::string causes;
+  for (const auto& absent : Discover().unavailable) {
+    causes +=
+        "\n  " + Printable(fmt::format("{}: {}; {}", absent.name, absent.reason, absent.remedy));
+  }
+  Fail(KILN_ERROR_UNKNOWN_PROVIDER, "no GPU can be used:{}", causes);
+}
+
+const Provider& ProviderNamed(std::string_view name) {
+  const Provider& host = Discover().providers.back();
+  if (name == "host") return host;
+  if (name == "cpu") return FastestCpu();
+  uint32_t id = 0;
+  const auto [end, error] = std::from_chars(name.data(), name.data() + name.size(), id);
+  if (error != std::errc() || end != name.data() + name.size()) {
+    Fail(KILN_ERROR_UNKNOWN_PROVIDER,
+         "the provider is {}; give ids from 0 to {} (see kiln-info --list), all, gpu, cpu or host",
+         Quote(name), host.id);
+  }
+  return FindProvider(id);
+}
+
+ProviderList ProvidersListed(std::string_view names) {
+  ProviderList listed;
+  for (size_t begin = 0; begin <= names.size();) {
+    const size_t end = std::min(names.find(',', begin), names.size());
+    const Provider& provider = ProviderNamed(Trim(names.substr(begin, end - begin)));
+    if (std::ranges::count(listed, &provider) != 0) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "provider {} is named twice in {}", provider.id,
+           Quote(names));
+    }
+    listed.push_back(&provider);
+    begin = end + 1;
+  }
+  return listed;
+}
+
+}  // namespace
+
+ProviderSelection SelectProviders(std::string_view names) {
+  if (names.empty()) return WithReserves({&DefaultProvider()}, IsAnyProvider);
+  const std::string_view name = Trim(names);
+  if (name == "cpu") return WithReserves({&FastestCpu()}, IsCpu);
+  if (name == "gpu") {
+    const ProviderList gpus = DevicesWhere(IsGpu);
+    if (gpus.empty()) FailForLackOfGpus();
+    return WithReserves(gpus, IsGpu);
+  }
+  if (name == "all") {
+    // Beside a device, the host would only take cores from it, or from feeding it.
+    const ProviderList devices = DevicesWhere(IsAnyProvider);
+    return WithReserves(devices.empty() ? ProviderList{&DefaultProvider()} : devices,
+                        IsAnyProvider);
+  }
+  return {.chosen = ProvidersListed(names)};
+}
+
+}  // namespace kiln::impl

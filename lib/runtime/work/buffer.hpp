@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+
+#include "core/os/system.hpp"
+#include "runtime/context.hpp"
+
+namespace kiln::impl {
+
+// Memory on a provider: the host's, or a device's.
+struct Buffer {
+  // A transfer follows the work queued before it, and waits.
+  void Write(uint64_t offset, const void* source, uint64_t bytes) const;
+  void Read(uint64_t offset, void* destination, uint64_t bytes) const;
+
+  // For memory that was lent with no callback: waits until no queued work can touch it.
+  void EndUnannouncedLoan() const noexcept;
+
+  [[nodiscard]] Address start() const {
+    return on_device ? on_device->start + device_offset : Address::Of(in_place);
+  }
+
+  std::shared_ptr<Context> context{};
+  std::shared_ptr<Loan> loan{};  // Null unless the client lent the memory.
+  uint64_t size = 0;
+  bool read_only = false;  // For kernels.
+  bool host_may_read = true;
+  bool host_may_write = true;
+  std::shared_ptr<DeviceMemory> on_device{};  // Null on the host provider.
+  uint64_t device_offset = 0;                 // Of the first byte, within `on_device`.
+  std::byte* in_place = nullptr;              // The bytes, where the host reaches them directly.
+  std::unique_ptr<Pages> pages{};             // Those of the host provider's own buffers.
+};
+
+}  // namespace kiln::impl
+
+// Objects that use the memory share it, so the handle may be destroyed before them.
+struct kiln_buffer {
+  [[nodiscard]] kiln::impl::Context& context() const { return *shared->context; }
+
+  std::shared_ptr<kiln::impl::Buffer> shared;
+};
+
+namespace kiln::impl {
+
+// Zero-filled.
+kiln_buffer NewBuffer(Context& context, uint64_t size);
+
+// The arguments of kiln_buffer_wrap_host and kiln_buffer_wrap_cuda.
+struct LentMemory {
+  void* pointer;
+  uint64_t size;
+  bool read_only;
+};
+
+// The caller begins the buffer's loan.
+kiln_buffer WrapHostMemory(Context& context, const LentMemory& lent);
+kiln_buffer WrapCudaMemory(Context& context, const LentMemory& lent);
+
+}  // namespace kiln::impl

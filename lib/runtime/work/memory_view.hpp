@@ -1,0 +1,68 @@
+// The memory that a call's arguments name: in the host's memory, or in a buffer.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/work/buffer.hpp"
+
+namespace kiln::impl {
+
+enum class Access : uint8_t { kRead, kWrite };
+
+// A checked range of bytes. Unless it is empty, it has either `host` or `device`.
+struct MemoryView {
+  // Of memory that the library owns.
+  static MemoryView Of(void* pointer, uint64_t bytes);
+
+  [[nodiscard]] std::span<std::byte> host_bytes() const { return {host, size}; }
+
+  std::byte* host = nullptr;  // The first byte. A buffer on the host provider has it too.
+  const DeviceMemory* device = nullptr;
+  uint64_t offset = 0;  // In bytes, within `device`.
+  uint64_t size = 0;
+  Address start{};
+  std::shared_ptr<Buffer> buffer{};  // Keeps it alive.
+};
+
+// What the client passed. It may give a pointer or a buffer, but not both.
+struct MemoryArgument {
+  std::string_view name;     // For messages.
+  std::string_view field{};  // The name of the struct's pointer, such as "batch.haystack".
+  const void* pointer = nullptr;
+  const kiln_buffer* buffer = nullptr;
+  uint64_t offset = 0;  // In elements, within the buffer.
+  uint64_t count = 0;
+  uint64_t element_bytes = 1;
+  uint64_t alignment = element_bytes;  // Of the buffer's start.
+  Access access = Access::kRead;
+};
+
+// The range must lie in a buffer of this context that allows the access. An empty one needs none.
+MemoryView ViewOfBuffer(const Context& context, const MemoryArgument& argument);
+
+// For a struct with the fields NAME, NAME_buffer and NAME_offset.
+MemoryView ViewOfPointerOrBuffer(const Context& context, const MemoryArgument& argument);
+
+// Collects the views of one call, of which no two may overlap.
+class OverlapCheck {
+ public:
+  void Add(const MemoryView& view, std::string name);
+  // Fails with the names of two that do.
+  void Require();
+  // After that: fails if this further view overlaps any of them.
+  void RequireApart(const MemoryView& view, std::string_view name) const;
+
+ private:
+  struct Extent {
+    Address begin;
+    Address end;
+    size_t name;  // Its index.
+  };
+
+  std::vector<Extent> extents_;
+  std::vector<std::string> names_;
+};
+
+}  // namespace kiln::impl
