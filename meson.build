@@ -19,7 +19,7 @@ families = {
   'trace/global': {},
 }
 
-# A family within another's folder shares that one's meson.build.
+# A family within another's folder shares that one's meson.build and family.hpp.
 family_folders = []
 foreach folder, family : families
   family_folders += folder.contains('/') ? [] : folder

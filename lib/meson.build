@@ -28,8 +28,10 @@ endforeach
 
 family_headers = []
 family_objects = []
-foreach folder, family : families
+foreach folder : family_folders
   family_headers += '#include "@0@/family.hpp"'.format(folder)
+endforeach
+foreach folder, family : families
   family_objects += '&@0@::kFamily'.format(folder.replace('/', '::'))
 endforeach
 configure_file(

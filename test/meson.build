@@ -1,5 +1,5 @@
 # Each folder adds itself to `subjects`, and this file makes its program and its tests.
-# docs/development.md explains the keys.
+# docs/internals/testing.md explains the keys.
 test_headers = include_directories('.')
 # Tests of the tools, the installation and the kernels' source need Linux's own programs.
 all_tests = system == 'linux' and not meson.is_cross_build()

@@ -1,4 +1,4 @@
-// The device's side of lib/runtime/faults/receipts.hpp: how a launch shows that it ran, and was
+// The device's side of lib/runtime/faults/ledger.hpp: how a launch shows that it ran, and was
 // right.
 #pragma once
 

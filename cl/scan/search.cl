@@ -6,25 +6,26 @@
 
 // `results` has the LaunchResults of the batch's `launches`, and then the batch's own. The tiles'
 // rounds are there from the index `rounds` on.
-#define FIND_PARAMETERS                                                                            \
-  __global const uchar *haystack, ulong offset, uint size, uint first_byte,                        \
-      __global const uint *bounds, uint regions, uint has_start, uint has_end,                     \
-      __global const Filter *filter, __global const ulong *entries, __global const uint *slots,    \
-      __global const Trigger *triggers, __global const RuleHeader *headers,                        \
-      __global const ushort *cells, __global const ulong *nfa_words, __global ulong *scratch,      \
-      uint shares, __global uint *results, uint row_words, __global const Plant *plant,            \
-      uint planted_text, uint launch, uint launches, uint rounds, uint this_round, uint most_work, \
+#define FIND_PARAMETERS                                                                          \
+  __global const uchar *haystack, ulong offset, uint size, uint first_byte,                      \
+      __global const uint *bounds, uint regions, uint has_start, uint has_end,                   \
+      __global const Filter *filter, __global const ulong *entries, __global const uint *slots,  \
+      __global const Trigger *triggers, __global const RuleHeader *headers,                      \
+      __global const ushort *cells, __global const ulong *nfa_words, __global ulong *scratch,    \
+      uint shares, __global uint *results, uint row_words, __global const KnownRegions *known,   \
+      uint known_text, uint launch, uint launches, uint rounds, uint this_round, uint most_work, \
       uint check_group, LAUNCH_PARAMETERS
 
 #define FIND_ARGUMENTS                                                                             \
   haystack, offset, size, first_byte, bounds, regions, has_start, has_end, filter, entries, slots, \
-      triggers, headers, cells, nfa_words, scratch, shares, results, row_words, plant,             \
-      planted_text, launch, launches, rounds, this_round, most_work, check_group, LAUNCH_ARGUMENTS
+      triggers, headers, cells, nfa_words, scratch, shares, results, row_words, known, known_text, \
+      launch, launches, rounds, this_round, most_work, check_group, LAUNCH_ARGUMENTS
 
 // Steps that a work-item may walk before it gives up on the rule at hand, for that region. Walks
 // could take quadratic time, and the job that takes over is linear.
 #define BUDGET (4 * kTile / GROUP + 4096)
-// Likewise for the rules that have spare triggers. It is about the cost of another pass.
+// A rule that has spare triggers is given up after this many steps, which is about the cost of
+// another pass.
 #define PATIENCE (kTile / 4 / GROUP + 512)
 
 #define NO_SHARE 0xffffffffu
@@ -81,32 +82,32 @@ INLINE bool count_work(Search* s, uint steps) {
   return work != 0 && atomic_add(&s->launch->work_done, work) + work >= s->most_work;
 }
 
-// For this work-group's tile, or in the check group for the planted text.
+// Prepares the search of this work-group's tile, or in the check group of the known text.
 INLINE void start_search(Search* s, FIND_PARAMETERS) {
   const bool checks = IS_CHECK_GROUP;
-  s->text.bytes = checks ? plant->texts[planted_text] : haystack + offset;
+  s->text.bytes = checks ? known->texts[known_text] : haystack + offset;
   s->text.begin = 0;
   s->text.end = 0;
   s->text.first_checked = filter->first_checked;
   s->region = 0;
-  s->size = checks ? kPlantedBytes : size;
+  s->size = checks ? kKnownBytes : size;
   s->tile_begin = checks ? 0 : first_byte + GROUP_ID * kTile;
   s->tile_end = min(s->tile_begin + kTile, s->size);
-  s->bounds = checks ? plant->bounds : bounds;
-  s->regions = checks ? kPlantedRegions : regions;
+  s->bounds = checks ? known->bounds : bounds;
+  s->regions = checks ? kKnownRegions : regions;
   s->has_start = has_start;
   s->has_end = has_end;
 
-  s->filter = checks ? &plant->filter : filter;
-  s->entries = checks ? plant->entries : entries;
-  s->slots = checks ? plant->slots : slots;
-  s->triggers = checks ? &plant->trigger : triggers;
-  s->headers = checks ? &plant->header : headers;
-  s->cells = checks ? plant->cells : cells;
+  s->filter = checks ? &known->filter : filter;
+  s->entries = checks ? known->entries : entries;
+  s->slots = checks ? known->slots : slots;
+  s->triggers = checks ? &known->trigger : triggers;
+  s->headers = checks ? &known->header : headers;
+  s->cells = checks ? known->cells : cells;
   s->nfa_words = nfa_words;
 
   s->launch = (__global LaunchResults*)results + launch;
-  s->results = checks ? s->launch->planted : results + sizeof(LaunchResults) / 4 * launches;
+  s->results = checks ? s->launch->known : results + sizeof(LaunchResults) / 4 * launches;
   s->row_words = checks ? 1 : row_words;
 
   s->scratch = scratch;

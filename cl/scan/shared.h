@@ -105,16 +105,16 @@ typedef struct Job {
 } Job;
 
 enum {
-  kPlantedRegions = 4,
-  kPlantedRegionBytes = 16,
-  kPlantedBytes = kPlantedRegions * kPlantedRegionBytes,
-  kPlantedNfaWords = 32,
+  kKnownRegions = 4,
+  kKnownRegionBytes = 16,
+  kKnownBytes = kKnownRegions * kKnownRegionBytes,
+  kKnownNfaWords = 32,
 };
 
 // What each launch of `find` has to itself among the results.
 typedef struct LaunchResults {
   // As for a batch: a flag for giving up, and the two bitmaps.
-  uint32_t planted[1 + 2 * kPlantedRegions];
+  uint32_t known[1 + 2 * kKnownRegions];
   uint32_t shares_taken;  // Of the scratch for NFAs' walks.
   uint32_t work_done;     // In units of kStepsOfWork.
 } LaunchResults;
@@ -123,20 +123,20 @@ typedef struct LaunchResults {
 // tiles for the next round. Each tile has a word with the round in which it is due.
 enum { kStepsOfWork = 1024, kNoRound = 0x7fffffff };
 
-// A rule of Kiln's own and texts for it. The last work-group of every `find` scans them, and so do
-// the last jobs of every `simulate`.
-typedef struct Plant {
+// The known regions: a rule of Kiln's own, and texts for it. The last work-group of every `find`
+// scans them, and so do the last jobs of every `simulate`.
+typedef struct KnownRegions {
   uint64_t entries[kFilterWords];
-  uint64_t nfa_words[kPlantedNfaWords];
+  uint64_t nfa_words[kKnownNfaWords];
   Filter filter;
   Trigger trigger;
   RuleHeader header;
   uint16_t cells[256];
   uint32_t slots[9];
-  uint32_t bounds[kPlantedRegions + 1];
+  uint32_t bounds[kKnownRegions + 1];
   // In text t, the rule occurs in region r if bit r of t is set.
-  uint8_t texts[1 << kPlantedRegions][kPlantedBytes];
-} Plant;
+  uint8_t texts[1 << kKnownRegions][kKnownBytes];
+} KnownRegions;
 
 #ifdef KILN_HOST
 }  // namespace kiln::impl::scan

@@ -14,23 +14,23 @@ INLINE int skip(__global const uchar* text, __global const uchar* lead, int at, 
   return max(at, end - 8);
 }
 
-// The last kPlantedRegions jobs are over the planted text, and begin anew in every launch.
+// The last kKnownRegions jobs are over the known text, and begin anew in every launch.
 KERNEL simulate(__global const uchar* haystack, ulong offset, __global const RuleHeader* headers,
                 __global const ulong* nfa_words, __global Job* jobs, uint job_count,
-                __global ulong* sets, uint first_checked, int fuel, __global const Plant* plant,
-                uint planted_text, LAUNCH_PARAMETERS) {
+                __global ulong* sets, uint first_checked, int fuel,
+                __global const KnownRegions* known, uint known_text, LAUNCH_PARAMETERS) {
   if (ITEM_ID >= job_count) return;
   Job job = jobs[ITEM_ID];
   __global const uchar* bytes = haystack + offset;
   __global const RuleHeader* rule = headers + job.rule;
   __global ulong* const old = sets + job.sets;
-  if (ITEM_ID >= job_count - kPlantedRegions) {
-    bytes = plant->texts[planted_text];
-    rule = &plant->header;
-    nfa_words = plant->nfa_words;
+  if (ITEM_ID >= job_count - kKnownRegions) {
+    bytes = known->texts[known_text];
+    rule = &known->header;
+    nfa_words = known->nfa_words;
     job.at = job.begin;
     job.status = kRunning;
-    // The planted rule's sets have one word each, so the second is `fresh`.
+    // The known rule's sets have one word each, so the second is `fresh`.
     old[0] = 0;
     old[1] = 0;
   }

@@ -31,12 +31,28 @@ inline std::vector<uint32_t> SelectProviders(const std::string& names) {
   return ids;
 }
 
+// Steers, from any thread, the calls that it is given to.
+class Control {
+ public:
+  void Cancel() const noexcept { kiln_control_cancel(get()); }
+  void Pause() const noexcept { kiln_control_pause(get()); }
+  void Resume() const noexcept { kiln_control_resume(get()); }
+  void Throttle(uint32_t percent) const { Check(kiln_control_throttle(get(), percent)); }
+
+  [[nodiscard]] kiln_control* get() const noexcept { return handle_.get(); }
+
+ private:
+  std::shared_ptr<kiln_control> handle_ = MakeControl();
+};
+
 struct ContextOptions {
   uint64_t memory_limit = 0;
   std::optional<std::string> variant{};
   std::optional<std::string> cache_dir{};
   // It may run on several threads at once, and must not throw.
   std::function<void(int32_t level, std::string_view message)> log{};
+  // Steers every call that computes on the context.
+  std::optional<Control> control{};
 };
 
 class Context {
@@ -116,6 +132,7 @@ class Context {
     given.memory_limit = kept.memory_limit;
     given.variant = kept.variant ? kept.variant->c_str() : nullptr;
     given.cache_dir = kept.cache_dir ? kept.cache_dir->c_str() : nullptr;
+    given.control = kept.control ? kept.control->get() : nullptr;
     if (kept.log) {
       given.log_user_data = shared_.get();
       given.log = [](void* self, int32_t level, const char* message) noexcept {
@@ -200,19 +217,5 @@ class Buffer {
 
 template <typename T>
 Buffer(const Context&, const std::vector<T>&) -> Buffer<T>;
-
-// Steers, from any thread, the calls that it is given to.
-class Control {
- public:
-  void Cancel() const noexcept { kiln_control_cancel(get()); }
-  void Pause() const noexcept { kiln_control_pause(get()); }
-  void Resume() const noexcept { kiln_control_resume(get()); }
-  void Throttle(uint32_t percent) const { Check(kiln_control_throttle(get(), percent)); }
-
-  [[nodiscard]] kiln_control* get() const noexcept { return handle_.get(); }
-
- private:
-  std::shared_ptr<kiln_control> handle_ = MakeControl();
-};
 
 }  // namespace kiln

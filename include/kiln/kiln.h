@@ -122,6 +122,8 @@ enum { KILN_LOG_ERROR = 1, KILN_LOG_WARNING = 2, KILN_LOG_INFO = 3, KILN_LOG_DEB
 /* Receives every level, possibly on several threads at once. */
 typedef void (*kiln_log_callback)(void* user_data, int32_t level, const char* message);
 
+typedef struct kiln_control kiln_control;
+
 typedef struct kiln_context_options {
   size_t struct_size;
   uint64_t memory_limit; /* most bytes of scratch for labels; 0 lets Kiln choose */
@@ -129,6 +131,9 @@ typedef struct kiln_context_options {
   const char* cache_dir; /* NULL reads KILN_CACHE_DIR, then takes the platform's cache folder */
   kiln_log_callback log; /* NULL logs to standard error at the level in KILN_LOG, if that is set */
   void* log_user_data;   /* kept until the context is destroyed */
+  /* Steers every call that computes on the context, beside a call's own control. The context keeps
+   * it alive. Transfers and waits go on working after it is cancelled, so results can be saved. */
+  kiln_control* control;
 } kiln_context_options;
 
 typedef struct kiln_context kiln_context;
@@ -198,9 +203,8 @@ KILN_API kiln_status kiln_buffer_read(kiln_buffer* buffer, uint64_t offset, void
                                       uint64_t size);
 
 /* Controls. A control steers the calls that it is passed to, from any thread. Cancelling, pausing
- * and resuming are safe in a signal handler, and ignore NULL. */
-
-typedef struct kiln_control kiln_control;
+ * and resuming are safe in a signal handler, and ignore NULL. Pausing and throttling affect only
+ * labels. A call that queues its work, or works in place, is cancelled only before it begins. */
 
 KILN_API kiln_status kiln_control_create(kiln_control** control);
 KILN_API void kiln_control_destroy(kiln_control* control);

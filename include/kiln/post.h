@@ -19,7 +19,7 @@ enum {
 };
 
 enum {
-  KILN_POST_CHECK_SAMPLED = 0, /* seals, samples and audits; see docs/trust.md */
+  KILN_POST_CHECK_SAMPLED = 0, /* seals, samples and known answers; see docs/trust.md */
   KILN_POST_CHECK_TWICE = 1    /* besides, compute every label again in another lane */
 };
 
@@ -77,7 +77,7 @@ typedef struct kiln_post_plan {
   const char* shape; /* a static string: "host", or a name that KILN_VARIANT accepts */
   uint64_t labels_in_flight;
   uint64_t scratch_bytes;
-  uint64_t efficient_call; /* calls of this many labels lose little to their audits */
+  uint64_t efficient_call; /* calls of this many labels lose little to their checks */
   uint32_t scratch_buffers;
   uint32_t lookup_gap;
   uint32_t group_labels;     /* labels in a work-group */

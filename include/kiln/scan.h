@@ -69,6 +69,7 @@ typedef struct kiln_scan_batch {
   uint32_t* presence;      /* receives the bitmap */
   uint64_t presence_words; /* its capacity: at least region_count * W */
   uint8_t* admitted;       /* optional: for each region, 1 if any pattern occurs in it, else 0 */
+  kiln_control* control;   /* optional; after a cancelled call, the outputs are unspecified */
 } kiln_scan_batch;
 
 /* `set_bits` is NULL, or receives the number of bits set. */

@@ -150,6 +150,7 @@ typedef struct kiln_trace_request {
   kiln_trace_global_summary* summary;
   kiln_buffer* summary_buffer;
   uint64_t summary_offset; /* in words */
+  kiln_control* control;   /* optional; after a cancelled call, the outputs are unspecified */
 } kiln_trace_request;
 
 typedef struct kiln_trace_shape {

@@ -8,14 +8,18 @@
 
 namespace kiln::impl {
 
-bool Control::cancelled() const {
-  return cancelled_ || (parent_ != nullptr && parent_->cancelled());
+bool Control::AnyHas(std::atomic<bool> Control::* flag) const {
+  return this->*flag || std::ranges::any_of(parents_, [&](const Control* parent) {
+           return parent != nullptr && parent->AnyHas(flag);
+         });
 }
 
-bool Control::paused() const { return paused_ || (pacer_ != nullptr && pacer_->paused()); }
-
 uint32_t Control::percent() const {
-  return pacer_ != nullptr ? pacer_->percent() : percent_.load();
+  uint32_t lowest = paused_ ? 0 : percent_.load();
+  for (const Control* parent : parents_) {
+    if (parent != nullptr && inherits_pace_) lowest = std::min(lowest, parent->percent());
+  }
+  return lowest;
 }
 
 void Control::ThrowIfCancelled() const {
@@ -25,12 +29,23 @@ void Control::ThrowIfCancelled() const {
 void Control::Rest(double busy_seconds) const {
   const Stopwatch idle;
   ThrowIfCancelled();
-  WaitUntil([&] { return !paused() && idle.seconds() >= busy_seconds * (100.0 / percent() - 1); });
+  WaitUntil([&] {
+    const uint32_t share = percent();
+    return share != 0 && idle.seconds() >= busy_seconds * (100.0 / share - 1);
+  });
 }
 
-void Control::WaitUntil(const std::function<bool()>& ready) const {
+std::unique_lock<std::mutex> Control::Lock(std::mutex& mutex) const {
+  ThrowIfCancelled();
+  if (!is_steered()) return std::unique_lock(mutex);
+  std::unique_lock lock(mutex, std::defer_lock);
+  WaitUntil([&] { return lock.try_lock(); });
+  return lock;
+}
+
+void Control::WaitUntil(const std::function<bool()>& is_ready) const {
   const Stopwatch waited;
-  while (!ready()) {
+  while (!is_ready()) {
     ThrowIfCancelled();
     Nap(NapAfter(waited.seconds()));
   }

@@ -5,8 +5,8 @@
 #include "core/float_modes.hpp"
 #include "optim/arguments.hpp"
 #include "optim/decision.hpp"
+#include "optim/family.hpp"
 #include "optim/optimizer.hpp"
-#include "optim/runner.hpp"
 #include "runtime/devices/lineup.hpp"
 
 using namespace kiln;

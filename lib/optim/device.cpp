@@ -1,11 +1,10 @@
-#include "optim/device.hpp"
+#include "optim/engine.hpp"
 
 #include <algorithm>
 #include <map>
 
 #include "core/sizes.hpp"
 #include "optim/family.hpp"
-#include "optim/known_tensor.hpp"
 #include "runtime/work/workspace.hpp"
 
 namespace kiln::impl::optim {
@@ -38,7 +37,7 @@ struct Launch {
   uint32_t first_row = 0;
   std::vector<TableRow> rows;
   uint64_t chunks = 0;
-  // The memory that it reaches by address: all of it, and that of the gradients.
+  // All the memory that the launch reaches by address, and the part of it that holds gradients.
   std::vector<const DeviceMemory*> addressed, addressed_gradients;
 };
 
@@ -82,7 +81,7 @@ void RemoveRepeats(std::vector<const DeviceMemory*>& memories) {
 class DeviceEngine final : public Engine {
  public:
   explicit DeviceEngine(Context& context)
-      : queue_(context.queue()), kernels_(LoadProgram(context, kFamily)) {}
+      : queue_(context.queue()), kernels_(ProgramOf(context, kFamily)) {}
 
   void SetTensors(std::span<const Tensor> tensors) override {
     std::map<Buffers, Launch> sharing;

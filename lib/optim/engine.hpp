@@ -23,8 +23,8 @@ struct Array {
   uint32_t type = KILN_FLOAT32;
 };
 
-// Checked. The calls on gradients alone have only `g`. An engine takes none that is empty or lacks
-// `g`.
+// A tensor whose arrays have been checked. The calls on gradients alone fill in only `g`. An engine
+// takes no tensor that is empty or lacks `g`.
 struct Tensor {
   uint64_t count = 0;
   Array g{}, p{}, m{}, v{}, max_v{}, p_copy{};
@@ -38,7 +38,7 @@ class Engine : public Resource {
   virtual void SetTensors(std::span<const Tensor> tensors) = 0;
   virtual void SetSettings(const ClipSettings& clip, std::span<const Group> groups) = 0;
   virtual void SetState(const StepState& state) = 0;
-  // Waits.
+  // It waits for the queued stages.
   virtual StepState GetState() = 0;
 
   // The first pass, if the settings ask for one, and the decision that follows from it.
@@ -47,5 +47,13 @@ class Engine : public Resource {
   virtual void Scale() = 0;
   virtual void Update() = 0;
 };
+
+// The reference. Every device gives the bits that it gives.
+std::unique_ptr<Engine> MakeHostEngine(const Threads& threads = {});
+// This engine's launches sign receipts, so a fault shows at the next wait.
+std::unique_ptr<Engine> MakeDeviceEngine(Context& context);
+
+// The small tensor that every launch also works on, with the reference's answers filled in.
+KnownTensor MakeKnownTensor();
 
 }  // namespace kiln::impl::optim

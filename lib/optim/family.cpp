@@ -21,7 +21,8 @@ bool Near(double actual, double expected, double scale) {
 // A first step has a closed form: m = (1 - beta1) g, v = (1 - beta2) g^2, and p moves by lr.
 void SelfTest(Context& context, TestRound round) {
   const DefaultFloatModes modes;
-  // A tail, and arrays that start off any vector boundary. Together they pass a whole chunk.
+  // The count leaves a tail, and starts the arrays off any vector boundary. Together they are
+  // longer than a chunk.
   const uint64_t count =
       (round.depth == TestRound::Depth::kBrief ? 1031 : 12345) + (2 * round.number);
   std::vector<float> values(4 * count);

@@ -1,4 +1,3 @@
-#include "optim/known_tensor.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -6,12 +5,12 @@
 
 #include "optim/arguments.hpp"
 #include "optim/decision.hpp"
-#include "optim/reference.hpp"
+#include "optim/engine.hpp"
 
 namespace kiln::impl::optim {
 namespace {
 
-// The GPU shape must take it in quads, as it does most real tensors.
+// The GPU shape must take the known tensor in quads, as it does most real tensors.
 static_assert(offsetof(KnownTensor, values) % (4 * sizeof(float)) == 0);
 
 constexpr uint64_t StartOf(uint64_t array) { return array * kKnownElements; }

@@ -12,7 +12,7 @@ Optimizer::Optimizer(Context& context, std::vector<Tensor> tensors)
     : context_(context.shared_from_this()),
       tensors_(std::move(tensors)),
       tensor_steps_(tensors_.size()) {
-  RunOnce(context, [&] {
+  RunOnce(context, kFamily, context.control(), [&] {
     engine_ = MakeEngine(context);
     LayOut();
     engine_->SetState({});
@@ -39,11 +39,11 @@ void Optimizer::SetGradients(std::vector<Array> gradients) {
   // The old gradients are let go outside the lock, since that may call the client.
   std::vector<Tensor> old_working;
   context_->queue().WithLock([&] {
-    const bool same_rest =
+    const bool same_have_gradients =
         std::ranges::equal(tensors_, gradients, [](const Tensor& tensor, const Array& g) {
           return tensor.g.is_present() == g.is_present();
         });
-    if (!same_rest) CountSteps();
+    if (!same_have_gradients) CountSteps();
     for (size_t i = 0; i < tensors_.size(); ++i) std::swap(tensors_[i].g, gradients[i]);
     old_working.swap(working_);
     is_laid_out_ = false;
@@ -51,7 +51,7 @@ void Optimizer::SetGradients(std::vector<Array> gradients) {
 }
 
 void Optimizer::Step(std::span<const Group> groups, const Clipping& clipping) {
-  RunOnce(*context_, [&] {
+  RunOnce(*context_, kFamily, context_->control(), [&] {
     if (!is_laid_out_) LayOut();
     std::vector<Group> of_cohorts;
     of_cohorts.reserve(cohorts_.size());

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "optim/runner.hpp"
+#include <optional>
+
+#include "optim/family.hpp"
 
 namespace kiln::impl::optim {
 
@@ -8,7 +10,7 @@ namespace kiln::impl::optim {
 // tensor's own count is kept here, as a difference from that.
 class Optimizer {
  public:
-  // Those that lack gradients rest.
+  // A tensor without a gradient is left out of steps until it gets one.
   Optimizer(Context& context, std::vector<Tensor> tensors);
 
   void SetGradients(std::vector<Array> gradients);
@@ -40,9 +42,9 @@ class Optimizer {
   std::vector<Tensor> tensors_;
   std::unique_ptr<Engine> engine_;
 
-  // The optimizer's, unless the device may have skipped some.
+  // The optimizer's count of steps. It is unknown while the device may have skipped some.
   std::optional<uint64_t> steps_ = 0;
-  // As they were when the optimizer's were `counted_at_`.
+  // Each tensor's count of steps, at the moment when the optimizer's count was `counted_at_`.
   std::vector<uint64_t> tensor_steps_;
   uint64_t counted_at_ = 0;
 

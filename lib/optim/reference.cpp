@@ -1,4 +1,4 @@
-#include "optim/reference.hpp"
+#include "optim/engine.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,10 +1,9 @@
-#include "optim/runner.hpp"
+#include "optim/family.hpp"
 
 #include <cmath>
 
 #include "core/error.hpp"
-#include "optim/device.hpp"
-#include "optim/reference.hpp"
+#include "optim/engine.hpp"
 #include "runtime/faults/calls.hpp"
 
 namespace kiln::impl::optim {
@@ -19,7 +18,7 @@ struct SharedEngine {
 void WithSharedEngine(Context& context, std::span<const Tensor> tensors, const StepState& state,
                       const auto& stages) {
   std::unique_ptr<Engine>& engine = context.State<SharedEngine>().engine;
-  RunOnce(context, [&] {
+  RunOnce(context, kFamily, context.control(), [&] {
     if (!engine) engine = MakeEngine(context);
     engine->SetTensors(tensors);
     engine->SetState(state);

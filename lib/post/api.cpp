@@ -3,9 +3,7 @@
 #include "core/sizes.hpp"
 #include "kiln/post.h"
 #include "post/arguments.hpp"
-#include "post/packing.hpp"
-#include "post/plan/compare_drivers.hpp"
-#include "post/runner.hpp"
+#include "post/family.hpp"
 #include "runtime/devices/lineup.hpp"
 
 using namespace kiln;
@@ -57,9 +55,9 @@ void Publish(const Context& context, const Labeler::Readiness& ready, kiln_post_
                .scratch_bytes = plan.scratch_bytes(),
                .efficient_call = 2 * ready.stretch,
                .scratch_buffers = static_cast<uint32_t>(buffers),
-               .lookup_gap = plan.gap,
+               .lookup_gap = plan.gap(),
                .group_labels = plan.group_labels(),
-               .steps_per_launch = plan.steps_per_launch},
+               .steps_per_launch = plan.is_for_gpu() ? plan.gpu().steps_per_launch : 0},
               theirs, "plan");
 }
 
@@ -112,7 +110,8 @@ kiln_status kiln_post_tune(kiln_context* context, uint64_t n, kiln_control* cont
   return Guard([&] {
     const Control steering(ControlOf(control).get());
     LineupOf(context).Run([&](Context& chosen) {
-      Publish(chosen, chosen.State<Labeler>().Retune(CheckedN(n), steering), plan);
+      auto& labeler = chosen.State<Labeler>();
+      Publish(chosen, labeler.Prepare(CheckedN(n), steering, Labeler::Tunes::kNow), plan);
     });
   });
 }

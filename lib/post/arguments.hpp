@@ -12,7 +12,7 @@ bool MeansTwice(uint32_t check);
 // The bytes that `count` labels take.
 std::span<uint8_t> CheckedLabels(uint8_t* labels, uint64_t size, uint64_t count,
                                  uint32_t label_bits);
-// Without its positions. It refers to `given`.
+// The request has no positions yet, and refers to `given`.
 Request CheckedRequest(const kiln_post_request& given, uint64_t count);
 
 }  // namespace kiln::impl::post

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -17,18 +18,26 @@ namespace kiln::impl::post {
 // Runs one plan. Label i of a batch goes to lane i of the scratch, and so on round.
 class Engine : public Resource {
  public:
-  // Batches that may be in flight. With two, the device works while the host checks.
+  // How many batches may be in flight. With two, the device works while the host checks.
   static constexpr size_t kDepth = 2;
 
   explicit Engine(const Plan& plan) : plan_(plan) {}
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
-  // A whole number of waves. A batch may have up to one more, for checks.
-  [[nodiscard]] uint64_t max_batch() const;
+  // A whole number of waves, since a GPU needs several for a batch that hides the host's checks. A
+  // batch may have one more.
+  [[nodiscard]] uint64_t max_batch() const {
+    return std::max<uint64_t>(8, (1 << 15) / plan_.wave()) * plan_.wave();
+  }
 
-  // 0 until the owner has timed a batch. It tells how long is too long to wait.
+  // The rate tells how long is too long to wait. It is 0 until the owner has timed a batch.
   [[nodiscard]] double labels_per_second() const { return rate_; }
-  void RecordSpeed(uint64_t labels, double seconds);
+  void RecordSpeed(uint64_t labels, double seconds) {
+    // A batch that ended while the host was busy or paused seems to have taken no time.
+    constexpr double kFastestGrowth = 4;
+    const double measured = static_cast<double>(RoundUp(labels, plan_.wave())) / (seconds + 1e-6);
+    rate_ = rate_ == 0 ? measured : std::min(measured, kFastestGrowth * rate_);
+  }
 
   virtual void Start(const Key& key, std::span<const uint64_t> positions) = 0;
   // Has the latest batch end with a test of the scratch that it used. Its labels read only part of
@@ -44,18 +53,8 @@ class Engine : public Resource {
   double rate_ = 0;
 };
 
-// The plan's kernels have been built, and cannot run in work-groups of its size.
-class GroupTooLarge : public Failure {
- public:
-  explicit GroupTooLarge(uint64_t most)
-      : Failure(KILN_ERROR_BUILD, fmt::format("the kernels allow work-groups of only {}", most)),
-        limit(most) {}
-
-  uint64_t limit;
-};
-
 std::unique_ptr<Engine> MakeHostEngine(const Plan& plan);
 std::unique_ptr<Engine> MakeDeviceEngine(const Context& context, const Plan& plan,
-                                         std::shared_ptr<Scratch> scratch);
+                                         const std::shared_ptr<Scratch>& scratch);
 
 }  // namespace kiln::impl::post

@@ -2,7 +2,6 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "post/runner.hpp"
 
 namespace kiln::impl::post {
 namespace {
@@ -35,6 +34,6 @@ void SelfTest(Context& context, TestRound round) {
 
 }  // namespace
 
-const Family kFamily{.name = "post", .self_test = SelfTest, .own_shapes = VariantNames};
+const Family kFamily{.name = kFamilyName, .self_test = SelfTest, .own_shapes = VariantNames};
 
 }  // namespace kiln::impl::post

@@ -21,7 +21,7 @@ constexpr auto kRoundConstants = [] {
   return constants;
 }();
 
-// Of lane x + 5 y.
+// How far lane x + 5 y is rotated.
 constexpr std::array<int, 25> kRotations{0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
                                          25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
 

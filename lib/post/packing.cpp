@@ -1,6 +1,6 @@
-#include "post/packing.hpp"
-
 #include <algorithm>
+
+#include "post/hash.hpp"
 
 namespace kiln::impl::post {
 

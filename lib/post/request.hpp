@@ -40,12 +40,12 @@ struct Request {
 
   bool twice = false;
   // The caller has no use for a cancelled call's labels, and keeps the others for good. So there is
-  // no early audit, and there are no twins in place of the last.
+  // no early known wave, and there are no twins in place of the last.
   bool all_or_nothing = false;
   uint64_t max_batch = kUnlimited;
   std::function<void(uint64_t done)> progress;
   // Up to `most` first positions of the caller's next request, which must differ from this one in
-  // nothing else. The device starts on them while this request's last audit is checked.
+  // nothing else. The device starts on them while this request's last known wave is checked.
   std::function<std::vector<uint64_t>(uint64_t most)> upcoming;
 };
 

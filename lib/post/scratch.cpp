@@ -8,6 +8,7 @@ Backend& Scratch::Connect(const Context& context, const Plan& plan) {
   const Api api = plan.shape->kind == ShapeKind::kCuda ? Api::kCuda : Api::kOpenCl;
   if (!backend_ || api != api_) {
     buffers_.clear();
+    staging_ = {};
     backend_.reset();
     backend_ = context.Connect(api);
     api_ = api;

@@ -8,7 +8,8 @@
 
 namespace kiln::impl::post {
 
-// A connection to the device, with scratch memory. The tuner's engines use one in turn, since
+// A connection to the device, with scratch and staging memory. Labels do not use the context's
+// queue, so that they can start afresh after a fault. The tuner's engines use one in turn, since
 // making it takes a large card longer than a trial does.
 class Scratch {
  public:
@@ -17,9 +18,11 @@ class Scratch {
 
   // Connects, unless it is connected through the plan's API.
   Backend& Connect(const Context& context, const Plan& plan);
-  // Buffers of at least these sizes. New ones are zeroed, so a shortage shows at the next wait.
+  // Makes buffers of at least these sizes. New ones are zeroed, so a shortage shows at the next
+  // wait.
   void Provide(std::span<const uint64_t> sizes);
 
+  [[nodiscard]] Staging& staging() { return staging_; }
   [[nodiscard]] const DeviceMemory* buffer(size_t index) const {
     return buffers_[index].memory.get();
   }
@@ -34,6 +37,7 @@ class Scratch {
   Api api_ = Api::kOpenCl;
   std::unique_ptr<Backend> backend_;
   std::vector<Held> buffers_;
+  Staging staging_;
 };
 
 }  // namespace kiln::impl::post

@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -19,7 +20,7 @@ namespace kiln::impl {
 
 enum class Api : uint8_t { kOpenCl, kCuda };
 
-// What a backend hands out must outlive the queued work that uses it.
+// Anything that a backend hands out. It must outlive the queued work that uses it.
 class Resource {
  public:
   Resource() = default;
@@ -28,11 +29,11 @@ class Resource {
   virtual ~Resource() = default;
 };
 
-// Orders bytes within and across buffers, even where two buffers share memory.
+// The place of a byte. Addresses can be compared even where two buffers share memory.
 struct Address {
   static Address Of(const void* pointer) { return {.byte = reinterpret_cast<uintptr_t>(pointer)}; }
 
-  // Whether `byte` is a pointer's value.
+  // In an absolute address, `byte` is a pointer's value.
   [[nodiscard]] bool is_absolute() const { return allocation == 0; }
   Address operator+(uint64_t bytes) const { return {allocation, byte + bytes}; }
   auto operator<=>(const Address&) const = default;
@@ -45,7 +46,7 @@ struct DeviceMemory : Resource, std::enable_shared_from_this<DeviceMemory> {
   Address start;                  // If it is absolute, kernels can reach the memory by that number.
   std::shared_ptr<Loan> loan;     // Null unless the memory is the client's.
   std::byte* in_place = nullptr;  // Null unless kernels work on these very bytes of the host's.
-  std::shared_ptr<const void> owner;  // Of the bytes behind a Backend::View.
+  std::shared_ptr<const void> owner;  // Keeps the bytes behind a Backend::View alive.
 };
 
 // Host memory that transfers can use without blocking the caller.
@@ -62,11 +63,11 @@ class Fence : public Resource {
   // Throws a Hang after `patience` seconds, and KILN_ERROR_CANCELLED as soon as it is cancelled.
   // The time before `start` is reached does not count.
   void Wait(double patience, const Control& control = Control(), Fence* start = nullptr);
-  // Nobody will wait for it again. The fence of hung work gets this in place of its destructor.
+  // The fence of hung work is never destroyed, and gets this call in place of its destructor.
   virtual void Abandon() noexcept {}
 
  protected:
-  // It may return early if the fence is reached.
+  // The pause between two polls. It may end early if the fence is reached.
   virtual void Sleep(double seconds);
 };
 
@@ -77,7 +78,7 @@ struct Grid {
   uint64_t groups;
   uint32_t group_size;
   uint32_t shared_bytes = 0;  // CUDA's dynamic shared memory. OpenCL kernels declare their own.
-  // Roughly how long one core of a processor would take for all of it. Queue splits work by this.
+  // Roughly how long one core of a processor would take for the grid. Queue splits work by this.
   double core_seconds = 0;
 };
 
@@ -91,18 +92,18 @@ class Program : public Resource {
   [[nodiscard]] virtual std::map<std::string, uint64_t> GroupLimits() const { return {}; }
 };
 
-// Transfers and launches return at once. One thread at a time. Failures are thrown as
-// KILN_ERROR_OUT_OF_MEMORY, KILN_ERROR_BUILD or KILN_ERROR_DEVICE.
+// Transfers and launches return at once. Only one thread may use a backend at a time. Failures are
+// thrown as KILN_ERROR_OUT_OF_MEMORY, KILN_ERROR_BUILD or KILN_ERROR_DEVICE.
 class Backend : public Resource {
  public:
   // The driver's name for the queue.
   [[nodiscard]] virtual void* handle() const = 0;
-  // It shares this one's programs, and may use its staging memory.
+  // The new backend shares this one's built programs, and may use its staging memory.
   [[nodiscard]] virtual std::unique_ptr<Backend> WithAnotherQueue() const = 0;
   // Fails if the client has put its queue in a state in which work would not run.
   virtual void RequireRunning() const {}
 
-  // `image` is OpenCL C or a CUDA fatbin. Only the former takes `options`.
+  // Builds the program, unless this connection has built it before.
   virtual std::unique_ptr<Program> Load(const ProgramSpec& spec) = 0;
 
   // Drivers allocate lazily, so a shortage may show only when work first touches the memory.
@@ -125,20 +126,30 @@ class Backend : public Resource {
   virtual void Fill(DeviceMemory& memory, uint64_t offset, uint64_t size, uint8_t value) = 0;
   virtual void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) = 0;
   // A write of `bytes`, which lie in `staging`, that crosses the bus while earlier kernels run. It
-  // lands in a twin of `staging` on the device, and only the copy from there waits its turn.
+  // lands in a buffer that `staging` has on the device, and only the copy from there waits its
+  // turn.
   virtual void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
                           std::span<const std::byte> bytes) = 0;
   virtual void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) = 0;
   virtual void Copy(const DeviceMemory& from, uint64_t from_offset, DeviceMemory& to,
                     uint64_t to_offset, uint64_t size) = 0;
 
-  // Also submits everything queued so far.
+  // Submits everything queued so far, and returns a fence behind it.
   virtual std::unique_ptr<Fence> Mark() = 0;
 
   // Waits without limit for the queue to empty. It is the last resort when Mark fails.
   virtual void Drain() noexcept = 0;
-  // After a hang: nothing of this connection's is freed any more, since that might never return.
+  // After a hang, nothing of this connection's may be freed, since freeing might never return.
   virtual void Abandon() noexcept = 0;
+};
+
+class Context;
+
+// An OpenCL queue or a CUDA stream of the client's, which has been checked.
+struct ClientQueue {
+  uint32_t provider;
+  Api api;
+  std::function<std::unique_ptr<Backend>(const Context&)> connect;
 };
 
 }  // namespace kiln::impl

@@ -26,6 +26,7 @@ Context::Context(const Provider& provider, const kiln_context_options& options,
       log_(options.log, options.log_user_data),
       cache_(options.cache_dir != nullptr ? ToPath(options.cache_dir) : DefaultCacheDirectory(),
              provider_, log_),
+      clients_control_(ControlOf(options.control)),
       variant_(Variant::Parse(options.variant != nullptr ? options.variant
                                                          : Environment("KILN_VARIANT"))),
       memory_limit_(options.memory_limit),
@@ -100,8 +101,6 @@ void Context::RequireUsable() const {
        "or fork before the first call to Kiln or OpenCL",
        title());
 }
-
-std::string Context::title() const { return provider_.title(); }
 
 std::unique_ptr<Backend> Context::Connect(Api api) const {
   return api == Api::kCuda ? ConnectCuda(provider_, CudaMemoryUse::kLasting)

@@ -10,7 +10,6 @@
 #include "core/forks.hpp"
 #include "core/log.hpp"
 #include "core/parallel.hpp"
-#include "runtime/client_queue.hpp"
 #include "runtime/devices/provider.hpp"
 #include "runtime/faults/health.hpp"
 #include "runtime/programs/cache.hpp"
@@ -40,19 +39,20 @@ class Context : public std::enable_shared_from_this<Context> {
   [[nodiscard]] const Cache& cache() const { return cache_; }
   [[nodiscard]] CrashGuard& crash_guard() const { return crash_guard_; }
   [[nodiscard]] Health& health() const { return health_; }
+  // The control of every call on this context. It obeys the one in the client's options.
+  [[nodiscard]] const Control& control() const { return control_; }
   [[nodiscard]] const Variant& variant() const { return variant_; }
-  // 0 when the user set none.
+  // The limit is 0 when the user set none.
   [[nodiscard]] uint64_t memory_limit() const { return memory_limit_; }
   [[nodiscard]] uint64_t largest_buffer() const;
 
-  // The client's, if it has lent them.
+  // The client's pool of threads, if it has lent one.
   [[nodiscard]] const Threads& threads() const { return threads_; }
   void BorrowThreads(const Threads& threads) { threads_ = threads; }
 
   [[nodiscard]] Queue& queue() { return queue_; }
-  // As Queue::ClientsWork.
   [[nodiscard]] std::shared_ptr<Fence> ClientsWork() const { return queue_.ClientsWork(); }
-  // That of queue(). Labels have connections of their own.
+  // The API behind queue(). Labels have connections of their own, which may use the other API.
   [[nodiscard]] Api api() const { return api_; }
   // Fails unless queue() is a device's, through this API.
   void RequireApi(Api api) const;
@@ -61,8 +61,7 @@ class Context : public std::enable_shared_from_this<Context> {
   // True for the host, and for a device whose queue is first needed during exit, when its driver is
   // of no more use.
   [[nodiscard]] bool queues_on_host() const;
-  // For messages.
-  [[nodiscard]] std::string title() const;
+  [[nodiscard]] std::string title() const { return provider_.title(); }
 
   // False in a child of fork, where a call might wait for a thread that only the parent has.
   [[nodiscard]] bool is_usable() const;
@@ -91,6 +90,8 @@ class Context : public std::enable_shared_from_this<Context> {
   Cache cache_;
   mutable CrashGuard crash_guard_{provider_, cache_, log_};
   mutable Health health_{title()};
+  std::shared_ptr<const Control> clients_control_;
+  Control control_{clients_control_.get()};
   Variant variant_;
   uint64_t memory_limit_;
   std::optional<ClientQueue> client_queue_;
@@ -102,7 +103,7 @@ class Context : public std::enable_shared_from_this<Context> {
   std::map<std::type_index, std::shared_ptr<void>> states_;
 };
 
-// For any handle that has a context(). After a fork, even freeing it might wait for ever.
+// Deletes a handle that has a context(), except after a fork, when that might wait for ever.
 template <typename Handle>
 void Destroy(Handle* handle) {
   if (handle != nullptr && handle->context().is_usable()) delete handle;

@@ -2,8 +2,8 @@
 #include "core/abi.hpp"
 #include "runtime/devices/lineup.hpp"
 #include "scan/arguments.hpp"
+#include "scan/family.hpp"
 #include "scan/rule_cache.hpp"
-#include "scan/runner.hpp"
 
 using namespace kiln;
 using namespace kiln::impl;
@@ -32,7 +32,7 @@ class Sessions {
     return sessions_.try_emplace(&context, context, rules_).first->second;
   }
 
-  // As Lineup::Run.
+  // Runs `work` on the current provider's session, and after a failure on the next one's.
   void Run(const std::function<void(Session&)>& work) {
     lineup_->Run([&](Context& context) { work(On(context)); });
   }
@@ -68,7 +68,7 @@ struct kiln_scan_stream {
 
 namespace {
 
-// Fails if there are any, unless they are to be skipped.
+// Fails if any pattern is refused, unless such patterns are to be skipped.
 void ReportRefusals(const kiln_scan_patterns& patterns, std::span<const Refusal> refusals) {
   std::string lines;
   for (const auto& [pattern, column, reason] : refusals) {
@@ -137,8 +137,9 @@ kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* bat
     const std::span presence =
         CheckedBitmap(given.presence, given.presence_words, given.region_count, row_words);
     const std::vector<uint32_t> bounds = CheckedBounds(given);
+    const Control control(ControlOf(given.control).get(), &scanner.context().control());
     const auto scan = [&](Session& chosen) {
-      if (!presence.empty()) chosen.Scan(haystack, bounds, presence);
+      if (!presence.empty()) chosen.Scan(haystack, bounds, presence, control);
     };
     if (haystack.buffer) {
       scan(scanner.On(scanner.context()));

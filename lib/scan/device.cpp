@@ -1,6 +1,6 @@
 // The filter and its walks settle nearly everything. What they give up on gets a second pass with
 // other triggers, and what is left after that goes to the NFAs' jobs.
-#include "scan/device.hpp"
+#include "scan/engine.hpp"
 
 #include <set>
 
@@ -45,7 +45,7 @@ class DeviceEngine final : public Engine {
   }
 
   void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
-            std::span<uint32_t> presence) override {
+            std::span<uint32_t> presence, const Control& /*control*/) override {
     const auto view = kernels_.SetHaystack(haystack);
     Jobs jobs(kernels_, rules_, presence, true);
     for (const auto& [region, rule] : PairsIn(Find(bounds, {}, presence), row_words_)) {
@@ -55,7 +55,8 @@ class DeviceEngine final : public Engine {
     jobs.Finish();
   }
 
-  void Continue(const MemoryView& piece, bool is_last, StreamState& state) override {
+  void Continue(const MemoryView& piece, bool is_last, StreamState& state,
+                const Control& /*control*/) override {
     const auto view = kernels_.SetHaystack(piece);
     const std::array bounds{0U, static_cast<uint32_t>(piece.size)};
     const Kernels::Edges edges{.start = !state.begun, .end = is_last};
@@ -66,7 +67,7 @@ class DeviceEngine final : public Engine {
   }
 
  private:
-  // Returns the pairs that are still open, or nothing.
+  // Returns a bitmap of the pairs that are still undecided. It is empty if there are none.
   std::vector<uint32_t> Find(std::span<const uint32_t> bounds, Kernels::Edges edges,
                              std::span<uint32_t> presence) {
     Kernels::Bitmaps bitmaps{presence};
@@ -117,7 +118,7 @@ class DeviceEngine final : public Engine {
   size_t row_words_;
   Kernels kernels_;
   Resident rules_;
-  std::vector<uint32_t> has_spares_;  // A row.
+  std::vector<uint32_t> has_spares_;  // A bit for each rule.
   DerivedRules spares_;
   Carry carry_;
 };

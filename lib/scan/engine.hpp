@@ -24,9 +24,17 @@ class Engine : public Resource {
  public:
   // Region r is from bounds[r] to bounds[r + 1]. Overwrites all of `presence`.
   virtual void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
-                    std::span<uint32_t> presence) = 0;
+                    std::span<uint32_t> presence, const Control& control) = 0;
   // `piece` is in host memory, and cuts no UTF-8 character. The caller sets `begun` afterwards.
-  virtual void Continue(const MemoryView& piece, bool is_last, StreamState& state) = 0;
+  virtual void Continue(const MemoryView& piece, bool is_last, StreamState& state,
+                        const Control& control) = 0;
 };
+
+// The reference runs each rule's automaton one symbol at a time, with none of the devices' tables.
+std::unique_ptr<Engine> MakeHostEngine(const Rules& rules);
+// Every launch of this engine also scans the known regions, and fails if it gets them wrong. It
+// ignores `control`, since the queue interrupts it.
+std::unique_ptr<Engine> MakeDeviceEngine(Context& context,
+                                         const std::shared_ptr<const Rules>& rules);
 
 }  // namespace kiln::impl::scan

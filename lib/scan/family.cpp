@@ -5,14 +5,13 @@
 
 #include "cl/embedded.hpp"
 #include "core/error.hpp"
-#include "scan/runner.hpp"
 
 namespace kiln::impl::scan {
 namespace {
 
 void SelfTest(Context& context, TestRound round) {
-  // A literal, a class sequence, an interior trigger, a DFA that blows up, and a gap that in a
-  // thorough test is longer than any walk.
+  // The patterns have a literal, a class sequence, an interior trigger, a DFA that blows up, and a
+  // gap that in a thorough test is longer than any walk.
   const std::vector<std::string> patterns{R"(\bkey\b)",    "[0-9a-f]{12}$", R"((?i)^\w+ *=secret)",
                                           "wxyz.*q.{40}z", "begin.*end",    "^$"};
   const size_t gap = round.depth == TestRound::Depth::kBrief ? 300 : 300'000;
@@ -39,7 +38,8 @@ void SelfTest(Context& context, TestRound round) {
       expected.push_back(row);
     }
     std::vector<uint32_t> presence(regions.size(), ~0U);
-    session.Scan(MemoryView::Of(haystack.data(), haystack.size()), bounds, presence);
+    session.Scan(MemoryView::Of(haystack.data(), haystack.size()), bounds, presence,
+                 context.control());
     if (presence != expected) {
       Fail(KILN_ERROR_DEVICE, "{} fails the known answers for scanning; do not use it",
            context.title());

@@ -1,10 +1,34 @@
+// Which regexes occur in which regions.
 #pragma once
 
 #include "runtime/programs/family.hpp"
+#include "scan/engine.hpp"
 
 namespace kiln::impl::scan {
 
-// Which regexes occur in which regions.
 extern const Family kFamily;
+
+// A set of rules, resident on a context's provider. Work that a device gets wrong is repeated.
+class Session {
+ public:
+  Session(Context& context, std::shared_ptr<const Rules> rules);
+
+  // Region r is from bounds[r] to bounds[r + 1].
+  void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
+            std::span<uint32_t> presence, const Control& control);
+  // Returns a stream's state after these bytes, so that a failure leaves the old one.
+  [[nodiscard]] StreamState Continue(StreamState state, std::span<const std::byte> bytes,
+                                     bool is_last);
+
+  [[nodiscard]] Context& context() const { return *context_; }
+  [[nodiscard]] const Rules& rules() const { return *rules_; }
+
+ private:
+  void Feed(StreamState& state, std::span<const std::byte> piece, bool is_last);
+
+  std::shared_ptr<Context> context_;
+  std::shared_ptr<const Rules> rules_;
+  std::unique_ptr<Engine> engine_;
+};
 
 }  // namespace kiln::impl::scan

@@ -1,4 +1,4 @@
-#include "scan/reference.hpp"
+#include "scan/engine.hpp"
 
 #include "core/parallel.hpp"
 #include "core/text.hpp"
@@ -35,7 +35,8 @@ class Haystack {
 
 class Matcher {
  public:
-  explicit Matcher(const Automaton& automaton) : automaton_(automaton), is_next_(automaton.size()) {
+  Matcher(const Automaton& automaton, const Control& control)
+      : automaton_(automaton), control_(control), is_next_(automaton.size()) {
     for (uint32_t p = 0; p < automaton.size(); ++p) {
       if (!automaton.positions[p].first) continue;
       first_.push_back(p);
@@ -60,13 +61,20 @@ class Matcher {
   }
 
   bool Take(std::string_view bytes) {
-    return std::ranges::any_of(bytes, [&](char byte) { return Take(static_cast<uint8_t>(byte)); });
+    constexpr size_t kBytesBetweenPolls = 1 << 16;
+    const auto take = [&](char byte) { return Take(static_cast<uint8_t>(byte)); };
+    for (size_t first = 0; first < bytes.size(); first += kBytesBetweenPolls) {
+      control_.ThrowIfCancelled();
+      if (std::ranges::any_of(bytes.substr(first, kBytesBetweenPolls), take)) return true;
+    }
+    return false;
   }
 
   std::vector<uint32_t> live;  // The positions that took the latest symbol.
 
  private:
   const Automaton& automaton_;
+  const Control& control_;
   std::vector<uint32_t> first_;
   Symbols starters_;
   std::vector<uint32_t> next_;
@@ -78,10 +86,10 @@ class HostEngine final : public Engine {
   explicit HostEngine(const Rules& rules) : rules_(rules), automata_(Automata(rules.source).each) {}
 
   void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
-            std::span<uint32_t> presence) override {
+            std::span<uint32_t> presence, const Control& control) override {
     std::ranges::fill(presence, 0);
     const Haystack texts(haystack, bounds, rules_.source.encoding);
-    ForEachRule(haystack.size + bounds.size(), [&](size_t rule, Matcher& matcher) {
+    ForEachRule(haystack.size + bounds.size(), control, [&](size_t rule, Matcher& matcher) {
       for (size_t region = 0; region + 1 < bounds.size(); ++region) {
         matcher.live.clear();
         if (matcher.Take(kEdge) || matcher.Take(texts[region]) || matcher.Take(kEdge)) {
@@ -91,11 +99,12 @@ class HostEngine final : public Engine {
     });
   }
 
-  void Continue(const MemoryView& piece, bool is_last, StreamState& state) override {
+  void Continue(const MemoryView& piece, bool is_last, StreamState& state,
+                const Control& control) override {
     const std::vector<uint32_t> found = state.row;
     const std::array bounds{0U, static_cast<uint32_t>(piece.size)};
     const Haystack texts(piece, bounds, rules_.source.encoding);
-    ForEachRule(piece.size, [&](size_t rule, Matcher& matcher) {
+    ForEachRule(piece.size, control, [&](size_t rule, Matcher& matcher) {
       if (HasBit(found, rule)) return;
       std::vector<uint64_t>& live = state.live[rule];
       for (uint32_t p = 0; p < 64 * live.size(); ++p) {
@@ -111,10 +120,10 @@ class HostEngine final : public Engine {
   }
 
  private:
-  void ForEachRule(uint64_t symbols, const auto& work) const {
+  void ForEachRule(uint64_t symbols, const Control& control, const auto& work) const {
     constexpr uint64_t kWorthAThread = 100'000;
     ParallelFor(automata_.size(), 1 + (kWorthAThread / (symbols + 1)), [&](uint64_t rule) {
-      Matcher matcher(automata_[rule]);
+      Matcher matcher(automata_[rule], control);
       work(rule, matcher);
     });
   }

@@ -1,12 +1,10 @@
-#include "scan/runner.hpp"
 
 #include <utility>
 
 #include "core/sizes.hpp"
 #include "runtime/faults/calls.hpp"
-#include "scan/device.hpp"
+#include "scan/engine.hpp"
 #include "scan/family.hpp"
-#include "scan/reference.hpp"
 
 namespace kiln::impl::scan {
 namespace {
@@ -30,15 +28,16 @@ size_t OpenTail(std::span<const std::byte> bytes) {
 
 Session::Session(Context& context, std::shared_ptr<const Rules> rules)
     : context_(context.shared_from_this()), rules_(std::move(rules)) {
-  RunUntilRight(context, kFamily, [&] {
+  RunUntilRight(context, kFamily, context.control(), [&] {
     engine_ =
         context.queues_on_host() ? MakeHostEngine(*rules_) : MakeDeviceEngine(context, rules_);
   });
 }
 
 void Session::Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
-                   std::span<uint32_t> presence) {
-  RunUntilRight(*context_, kFamily, [&] { engine_->Scan(haystack, bounds, presence); });
+                   std::span<uint32_t> presence, const Control& control) {
+  RunUntilRight(*context_, kFamily, control,
+                [&] { engine_->Scan(haystack, bounds, presence, control); });
 }
 
 StreamState Session::Continue(StreamState state, std::span<const std::byte> bytes, bool is_last) {
@@ -64,10 +63,11 @@ StreamState Session::Continue(StreamState state, std::span<const std::byte> byte
 }
 
 void Session::Feed(StreamState& state, std::span<const std::byte> piece, bool is_last) {
-  RunUntilRight(*context_, kFamily, [&] {
+  const Control& control = context_->control();
+  RunUntilRight(*context_, kFamily, control, [&] {
     StreamState next = state;
     engine_->Continue(MemoryView::Of(const_cast<std::byte*>(piece.data()), piece.size()), is_last,
-                      next);
+                      next, control);
     state = std::move(next);
   });
   state.begun = true;

@@ -1,7 +1,7 @@
 // C entry points of kiln/trace.h.
 #include "core/abi.hpp"
 #include "runtime/devices/lineup.hpp"
-#include "trace/runner.hpp"
+#include "trace/family.hpp"
 
 using namespace kiln;
 using namespace kiln::impl;
@@ -29,7 +29,10 @@ kiln_status kiln_trace_generate(kiln_context* context, const kiln_trace_request*
   return Guard([&] {
     const kiln_trace_request given = ReadStruct(request, "request");
     if (shape != nullptr) WriteShape(given, shape);
-    const auto generate = [&](Context& chosen) { Generate(chosen, CheckedRequest(chosen, given)); };
+    const Control control(ControlOf(given.control).get(), &ContextOf(context).control());
+    const auto generate = [&](Context& chosen) {
+      Generate(chosen, CheckedRequest(chosen, given), control);
+    };
     if (given.records_buffer != nullptr || given.output_buffer != nullptr ||
         given.summary_buffer != nullptr) {
       generate(ContextOf(context));

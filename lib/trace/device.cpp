@@ -4,7 +4,6 @@
 
 #include "core/error.hpp"
 #include "core/sizes.hpp"
-#include "trace/family.hpp"
 #include "trace/poseidon2.hpp"
 #include "trace/reference.hpp"
 #include "trace/samples.hpp"
@@ -13,7 +12,7 @@ namespace kiln::impl::trace {
 namespace {
 
 constexpr uint32_t kRowsOnCpu = 4096;
-// For Grid::core_seconds, of a word that is read or written.
+// One core's time for each word that is read or written. See Grid::core_seconds.
 constexpr double kSecondsOfAWord = 1e-9;
 
 uint32_t RowsOfGroup(const LoadedProgram& kernels, const Layout& layout) {
@@ -27,11 +26,6 @@ uint32_t RowsOfGroup(const LoadedProgram& kernels, const Layout& layout) {
 Device::Device(Context& context)
     : context_(context), queue_(context.queue()), global_(context), random_(RandomSeed()) {}
 
-const LoadedProgram& Device::kernels() {
-  if (!kernels_) kernels_.emplace(LoadProgram(context_, kFamily));
-  return *kernels_;
-}
-
 void Device::Generate(const Request& request) {
   if (request.check && request.records.device != nullptr && request.count != 0) Check(request);
   const Request on_device = Staged(request);
@@ -41,7 +35,7 @@ void Device::Generate(const Request& request) {
   } else {
     Launch(on_device, samples);
   }
-  queue_.ExpectSample(samples.words(), samples);
+  queue_.ledger().ExpectSample(samples.words(), samples);
   if (request.output.device == nullptr && request.output.size != 0) {
     queue_.Download(*on_device.output.device, 0, request.output.host_bytes());
   }
@@ -88,7 +82,7 @@ void Device::Launch(const Request& on_device, const Samples& samples) {
       loaded.program, permutes ? "permute" : "rearrange", grid,
       {&constants, on_device.records.device, on_device.records.offset / 4, on_device.count,
        layouts(), on_device.layout_index, on_device.output.device, on_device.output.offset / 4,
-       on_device.height, rows, samples.drawn_row(), queue_.PlaceSample(samples.words())},
+       on_device.height, rows, samples.drawn_row(), queue_.ledger().PlaceSample(samples.words())},
       kSampledRows);
 }
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <random>
 
-#include "runtime/programs/family.hpp"
 #include "runtime/work/workspace.hpp"
+#include "trace/family.hpp"
 #include "trace/global/device.hpp"
 
 namespace kiln::impl::trace {
@@ -14,11 +14,11 @@ class Device {
  public:
   explicit Device(Context& context);
 
-  // Checks only records that are in a buffer.
+  // It checks only records that are in a buffer. The caller checks those in host memory.
   void Generate(const Request& request);
 
  private:
-  const LoadedProgram& kernels();
+  const LoadedProgram& kernels() { return ProgramOf(context_, kFamily); }
   const DeviceMemory* layouts() { return &layouts_.Keep(queue_, Layouts()); }
   void Check(const Request& request);
   // The same request, with a place on the device for all that is in the host's memory.
@@ -27,7 +27,6 @@ class Device {
 
   Context& context_;
   Queue& queue_;
-  std::optional<LoadedProgram> kernels_;
   global::Device global_;
   Workspace layouts_, constants_, records_, output_, summary_, first_bad_;
   std::array<uint32_t, kMaxRecordWords> read_back_{};

@@ -4,7 +4,6 @@
 #include "core/error.hpp"
 #include "trace/field.hpp"
 #include "trace/reference.hpp"
-#include "trace/runner.hpp"
 
 namespace kiln::impl::trace {
 namespace {
@@ -16,7 +15,8 @@ struct KnownAnswer {
   uint64_t digest;
 };
 
-// From SP1's own kernels, as in test/data/trace.json. Together they use every kind of column.
+// The digests are from SP1's own kernels, as in test/data/trace.json. Together they use every kind
+// of column.
 constexpr std::array kKnownAnswers{
     KnownAnswer{KILN_CHIP_CONVERT, KILN_TRACE_PREPROCESSED, 4099, 0x82810d0d, 0xc281ff059e70dfe5},
     KnownAnswer{KILN_CHIP_BASE_ALU, KILN_TRACE_PREPROCESSED, 4099, 0x5610c46b, 0x580f44d7a04c86ca},
@@ -58,7 +58,8 @@ kiln_trace_request RequestFor(const KnownAnswer& answer) {
   return request;
 }
 
-// From records in a buffer, which the device checks too. Empty if it refuses one.
+// The records go into a buffer, so that the device checks them. The trace is empty if it refuses
+// one.
 std::vector<uint32_t> TraceOf(Context& context, const KnownAnswer& answer,
                               std::span<const uint32_t> records) {
   kiln_buffer buffer = NewBuffer(context, records.size_bytes());
@@ -70,7 +71,7 @@ std::vector<uint32_t> TraceOf(Context& context, const KnownAnswer& answer,
   request.output = words.data();
   request.output_words = words.size();
   try {
-    Generate(context, CheckedRequest(context, request));
+    Generate(context, CheckedRequest(context, request), context.control());
   } catch (const Failure& failure) {
     if (failure.status() == KILN_ERROR_INVALID_ARGUMENT) return {};
     throw;
@@ -83,7 +84,7 @@ bool GivesKnownAnswer(Context& context, const KnownAnswer& answer, const Layout&
 }
 
 bool AgreesWithHost(Context& context, KnownAnswer answer, const Layout& layout, uint32_t round) {
-  // A whole tile of the CPU shape, a part of one, and padding.
+  // The trace has a whole tile of the CPU shape, a part of one, and padding.
   constexpr uint64_t kHeight = 96;
   answer.count = 69;
   answer.seed += round;

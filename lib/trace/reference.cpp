@@ -64,12 +64,13 @@ std::optional<uint32_t> FirstBadWord(const Layout& layout, const RecordWords& re
 }  // namespace
 
 void GenerateOnHost(const Layout& layout, std::span<const std::byte> records, uint64_t height,
-                    uint32_t* output) {
+                    uint32_t* output, const Control& control) {
   const uint64_t count = records.size() / 4 / layout.record_words;
   const Row padding = PaddingRow(layout);
   // A cache line of each column at a time.
   constexpr uint64_t kRows = 16;
   ParallelFor(DivideUp(height, kRows), 256, [&](uint64_t block) {
+    if (block % 256 == 0) control.ThrowIfCancelled();
     const uint64_t first = block * kRows;
     const uint64_t size = std::min(kRows, height - first);
     std::array<Row, kRows> rows;

@@ -3,12 +3,13 @@
 
 #include <cstddef>
 
+#include "core/control.hpp"
 #include "trace/table.hpp"
 
 namespace kiln::impl::trace {
 
 void GenerateOnHost(const Layout& layout, std::span<const std::byte> records, uint64_t height,
-                    uint32_t* output);
+                    uint32_t* output, const Control& control = Control());
 
 // Whether `row` is the row of `record`, or of padding if that is empty. The row of a record that is
 // not valid is unspecified, so any will do.

@@ -16,7 +16,7 @@ class Samples {
   [[nodiscard]] uint64_t drawn_row() const { return rows_[0]; }
   [[nodiscard]] uint32_t words() const;
 
-  // Whether they are right.
+  // Returns whether the samples are right.
   bool operator()(std::span<const uint32_t> samples) const;
 
  private:

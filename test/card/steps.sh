@@ -5,7 +5,7 @@ export KILN_TEST_DATA=$bundle/tests/data KILN_TEST_PROVIDER=$provider
 tests=("$bundle/lib/test-card" --catch_system_errors=no --color_output=no --report_level=short)
 bench=$bundle/bin/kiln-bench
 python=${PYTHON:-python3}
-# The labels' known answers leave most lanes idle, and would spend their time auditing a whole card.
+# The labels' known answers leave most lanes idle, and would spend their time checking a whole card.
 export KILN_TEST_SCRATCH_MIB=256
 
 # What stands in for a card in a rehearsal is up to ten thousand times slower, so it gets less work.

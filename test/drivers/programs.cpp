@@ -12,7 +12,7 @@
 #include "core/os/file.hpp"
 #include "core/sizes.hpp"
 #include "families.hpp"
-#include "post/plan/programs.hpp"
+#include "post/plan/plan.hpp"
 #include "runtime/opencl/bindings.hpp"
 
 namespace kiln::impl {
@@ -53,7 +53,7 @@ void ListPrograms(const Provider& provider, const Path& folder) {
     for (const char* shape : {"words16", "rows16", "words8", "rows8", "rows4", "lane", "quad"}) {
       const post::Plan plan = planner.Default(*post::ShapeNamed(shape), 8192, form);
       const uint32_t groups = planner.BusyGroups(plan) / provider.compute_units;
-      add(post::SpecOf(provider, plan), shape, groups * plan.group_size);
+      add(post::SpecOf(provider, plan), shape, groups * plan.group_size());
     }
     for (const Family* family : kFamilies) {
       if (family->own_shapes != nullptr) continue;

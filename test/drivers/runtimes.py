@@ -20,7 +20,7 @@ class Runtime(Row):
         return program.is_for_gpus or not self.as_gpu
 
     def check(self, program: Program) -> None:
-        # A GPU shape on a processor would spend most of its time auditing idle lanes.
+        # A GPU shape on a processor would spend most of its time checking idle lanes.
         limit = {"KILN_TEST_SCRATCH_MIB": "32"} if program.is_for_gpus else {}
         subject = program.family.partition("_")[0]
         self.launcher.adding(**limit).run(

@@ -1,5 +1,4 @@
 // What the checks cost a GPU shape, counted in lanes and batches, and what they still catch.
-#include "post/plan/pace.hpp"
 #include "post/plan/tuner.hpp"
 #include "runtime/devices/lineup.hpp"
 #include "shims/opencl_faults.hpp"
@@ -60,26 +59,13 @@ BOOST_AUTO_TEST_CASE(the_queue_is_never_empty_between_the_chunks_of_an_init) {
       Inject({});
       Check(kiln_postdata_init(&options));
       dataset.ExpectKnownData();
-      BOOST_TEST(writing.batches >= 6U);  // Three chunks, each with an audit.
+      BOOST_TEST(writing.batches >= 6U);  // Three chunks, each with a known wave.
       BOOST_TEST(writing.dry_starts == 1U);
     }
   }
 }
 
-BOOST_AUTO_TEST_CASE(a_slow_card_gives_memory_up_and_gets_it_back_if_that_does_not_help) {
-  const auto advice = [](std::initializer_list<double> rates) {
-    post::Pace pace(100);
-    std::string given;
-    for (const double rate : rates) given += ".SR"[static_cast<int>(pace.Observe(rate))];
-    return given;
-  };
-  BOOST_TEST(advice({60, 20, 20, 90, 20, 0, 20}) == ".......");
-  BOOST_TEST(advice({20, 20, 20, 80, 80, 80}) == "..S...");
-  BOOST_TEST(advice({20, 20, 20, 20, 20, 20, 20, 20, 20, 20, 20, 20}) == "..S..S..R...");
-  BOOST_TEST(advice({10, 10, 10, 20, 20, 20, 40, 40, 40}) == "..S..S..S");
-}
-
-BOOST_FIXTURE_TEST_CASE(a_card_far_below_its_tuned_rate_says_so_and_shrinks, TemporaryDirectory) {
+BOOST_FIXTURE_TEST_CASE(a_card_far_below_its_tuned_rate_says_so, TemporaryDirectory) {
   Log log;
   kiln_context_options options = log.options();
   const std::string cache = root.string();
@@ -87,11 +73,11 @@ BOOST_FIXTURE_TEST_CASE(a_card_far_below_its_tuned_rate_says_so_and_shrinks, Tem
   const UniqueContext context = Open(VariantUnderTest(), options);
   const post::Planner planner(ContextOf(context.get()).provider(), 0);
   const post::Plan plan = planner.Default(*post::ShapeNamed("lane"), 4);
-  post::StoreTuning(ContextOf(context.get()), planner,
-                    {.best = plan, .labels_per_second = 1e12, .is_finished = true});
+  post::StoreTunedPlan(ContextOf(context.get()), planner,
+                       {.best = plan, .labels_per_second = 1e12, .is_finished = true});
   constexpr uint64_t kCount = 500'000;
   BOOST_TEST((Hashes(context.get(), 4, kCount) == HostHashes(4, kCount)));
-  BOOST_TEST(Contains(log.text(), "another program may need its memory"));
+  BOOST_TEST(Contains(log.text(), "and was tuned at 1000000000000"));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_search_that_is_cut_short_is_stored_as_such_and_goes_on_later,
@@ -102,15 +88,15 @@ BOOST_FIXTURE_TEST_CASE(a_search_that_is_cut_short_is_stored_as_such_and_goes_on
   const UniqueContext handle = Open(VariantUnderTest(), options);
   const Context& context = ContextOf(handle.get());
   const post::Planner planner(context.provider(), 0);
-  post::Starter starter(context);
+  Starter starter(context.crash_guard());
   const Control control;
   const post::TuningRun run{
       .context = context, .planner = planner, .starter = starter, .control = control, .seconds = 0};
   Inject({});
-  const post::Tuning first = Tune(run, {.best = planner.Default(*post::ShapeNamed("lane"), 64)});
+  const post::TunedPlan first = Tune(run, {.best = planner.Default(*post::ShapeNamed("lane"), 64)});
   BOOST_TEST(ContextsOpened(0) == 1U);  // All trials share one, with its scratch.
-  StoreTuning(context, planner, first);
-  const post::Tuning loaded = LoadTuning(context, planner, 64).value_or(post::Tuning{});
+  StoreTunedPlan(context, planner, first);
+  const post::TunedPlan loaded = LoadTunedPlan(context, planner, 64).value_or(post::TunedPlan{});
   BOOST_TEST((!loaded.is_finished && loaded.best == first.best && loaded.tried == first.tried));
   BOOST_TEST(Tune(run, loaded).tried.size() == first.tried.size() + 1);
 }

@@ -112,7 +112,7 @@ BOOST_AUTO_TEST_CASE(a_lane_that_is_always_wrong_delivers_nothing) {
   BOOST_TEST(labels == Bytes(labels.size(), 0xee));
 }
 
-BOOST_AUTO_TEST_CASE(a_lane_that_fails_mid_job_voids_the_labels_since_the_last_audit) {
+BOOST_AUTO_TEST_CASE(a_lane_that_fails_mid_job_voids_the_labels_since_the_last_known_wave) {
   // Batch 45 is in the second full stretch, after the early one of two waves.
   EXPECT_FAILURE(Run(WrongLane(45)), KILN_ERROR_DEVICE, "fails a known answer");
   BOOST_TEST(result.computed == 130 * plan.labels_in_flight);
@@ -215,7 +215,7 @@ BOOST_AUTO_TEST_CASE(one_launch_that_runs_out_of_resources_is_repeated_at_full_s
   BOOST_TEST(after.scratch_bytes == plan.scratch_bytes);
 }
 
-BOOST_AUTO_TEST_CASE(a_cancelled_call_keeps_no_unaudited_label) {
+BOOST_AUTO_TEST_CASE(a_cancelled_call_keeps_no_unchecked_label) {
   const UniqueControl control = MakeControl();
   request.control = control.get();
   request.user_data = control.get();
@@ -257,7 +257,7 @@ BOOST_AUTO_TEST_CASE(a_bit_that_sticks_is_found_by_a_call_of_two_waves) {
   BOOST_TEST(result.computed == 0U);
 }
 
-// Each trial of a challenger begins with a first audit, as the start does.
+// Each trial of a challenger begins with a first known wave, as the start does.
 BOOST_AUTO_TEST_CASE(a_wrong_answer_while_tuning_counts_against_the_device) {
   auto options = log.options();
   options.log = [](void* /*user_data*/, int32_t /*level*/, const char* message) {

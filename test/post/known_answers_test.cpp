@@ -7,7 +7,7 @@ using namespace kiln::test;
 
 namespace {
 
-// A slow driver that claims many lanes would spend minutes auditing them all.
+// A slow driver that claims many lanes would spend minutes checking them all.
 kiln_context_options WithMemoryAllowed() {
   auto options = Sized<kiln_context_options>();
   const char* const mebibytes = std::getenv("KILN_TEST_SCRATCH_MIB");

@@ -1,4 +1,4 @@
-# Slow shapes would spend most of their time auditing lanes that the known answers leave idle.
+# Slow shapes would spend most of their time checking lanes that the known answers leave idle.
 few_lanes = {'KILN_TEST_SCRATCH_MIB': '32'}
 # 'cpu' is one of these, 'gpu' is lane, and 'cuda-only' is cuda-lane.
 cpu_shapes = ['words16', 'rows16', 'words8', 'rows8', 'rows4']

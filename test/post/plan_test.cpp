@@ -2,7 +2,6 @@
 #include "core/os/system.hpp"
 
 #include "core/sizes.hpp"
-#include "post/plan/programs.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/support.hpp"
 
@@ -48,11 +47,11 @@ BOOST_AUTO_TEST_SUITE(post_plans)
 BOOST_AUTO_TEST_CASE(a_card_is_filled_despite_a_quarter_size_allocation_limit) {
   const Provider card = Gpu("NVIDIA Corporation", 68, 10 * kGiB, 10 * kGiB / 4);
   const Plan plan = DefaultPlan(card, 8192);
-  BOOST_TEST(plan.gap == 3U);
+  BOOST_TEST(plan.gap() == 3U);
   BOOST_TEST(plan.scratch_bytes() > 8 * kGiB);
   BOOST_TEST(plan.groups % 68 == 0U);
   BOOST_TEST(LargestBuffer(card, plan) <= card.max_allocation);
-  BOOST_TEST(DefaultPlan(card, 512).gap == 1U);
+  BOOST_TEST(DefaultPlan(card, 512).gap() == 1U);
 }
 
 BOOST_AUTO_TEST_CASE(only_free_memory_is_planned_for_and_small_changes_keep_the_budget) {
@@ -99,7 +98,8 @@ BOOST_AUTO_TEST_CASE(a_vendors_name_changes_no_build_option) {
     Provider card = Gpu(vendor, 8, 8 * kGiB, 2 * kGiB);
     card.opencl_major = 3;
     card.extensions = extensions;
-    const Plan plan{.shape = ShapeNamed("quad"), .form = form, .group_size = 128};
+    const Plan plan{
+        .shape = ShapeNamed("quad"), .form = form, .settings = GpuPlan{.group_size = 128}};
     return SpecOf(card, plan).options;
   };
   for (const char* vendor : {"NVIDIA", "AMD", "Intel", "Apple"}) {
@@ -144,7 +144,7 @@ BOOST_AUTO_TEST_CASE(blocks_are_interleaved_only_as_far_as_latency_needs) {
   cpu.type = KILN_TYPE_CPU;
   const auto blocks = [&](const char* shape, uint32_t latency) {
     cpu.vector_latency = latency;
-    return Planner(cpu, 0).Default(*CandidateShapes(cpu, shape).front(), 8192).interleave;
+    return Planner(cpu, 0).Default(*CandidateShapes(cpu, shape).front(), 8192).cpu().interleave;
   };
   BOOST_TEST(blocks("words16", 1) == 1U);
   BOOST_TEST(blocks("words16", 2) == 2U);
@@ -157,12 +157,23 @@ BOOST_AUTO_TEST_CASE(blocks_are_interleaved_only_as_far_as_latency_needs) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_plan_of_either_kind_survives_the_cache_and_other_lines_are_refused) {
+  const Plan for_cpu{ShapeNamed("rows8"), Form::kPlain, 512, 2, CpuPlan{3, 4, 2}};
+  const Plan for_gpu{ShapeNamed("cuda-quad"), Form::kHinted, 8192, 132, GpuPlan{128, 3, 512}};
+  for (const Plan& plan : {for_cpu, for_gpu}) {
+    BOOST_TEST((Plan::Parse(std::string(Trim(plan.Text()))) == plan));
+  }
+  for (const char* line : {"", "lane 8192 4 64 1", "lane 8192 4 1 1 64 1 512 1", "x 2 1 1 1 1"}) {
+    BOOST_TEST(!Plan::Parse(line), line);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(a_weak_device_gets_a_plan_at_every_n) {
   Provider weak = Gpu("Unknown", 2, 512 * kMiB, 32 * kMiB);
   weak.max_group_size = 8;
   for (uint32_t n = 2; n <= KILN_POST_MAX_N; n *= 2) {
     const Plan plan = DefaultPlan(weak, n);
-    BOOST_TEST(plan.group_size <= 8U);
+    BOOST_TEST(plan.group_size() <= 8U);
     BOOST_TEST(LargestBuffer(weak, plan) <= weak.max_allocation);
   }
 }

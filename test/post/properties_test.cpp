@@ -1,7 +1,7 @@
 #include <random>
 
 #include "post/checks/checked_engine.hpp"
-#include "post/plan/program_order.hpp"
+#include "post/plan/shapes.hpp"
 #include "post/reference.hpp"
 #include "runtime/devices/lineup.hpp"
 #include "support/support.hpp"
@@ -83,7 +83,7 @@ class RandomCalls {
   std::mt19937_64 random_{2026};
 };
 
-// Runs a plan as it is, past the planner. Its first audit throws if a lane is wrong.
+// Runs a plan as it is, past the planner. Its first known wave throws if a lane is wrong.
 void ExpectRightLabels(const Context& context, const post::Plan& plan) {
   post::Request request;
   request.n = plan.n;
@@ -135,14 +135,14 @@ BOOST_AUTO_TEST_CASE(prefetches_gaps_and_launch_lengths_do_not_change_labels) {
   plan.groups = 2;
   if (plan.shape->kind == post::ShapeKind::kCpu) {
     for (const uint32_t stages : {1U, 2U}) {
-      plan.prefetch_stages = stages;
+      plan.cpu().prefetch_stages = stages;
       ExpectRightLabels(ContextOf(context.get()), plan);
     }
     return;
   }
   for (const auto& [gap, steps] : {std::pair{1U, 8U}, {2U, 2U}, {3U, 4U}, {4U, 4U}, {7U, 8U}}) {
-    plan.gap = gap;
-    plan.steps_per_launch = steps;
+    plan.gpu().gap = gap;
+    plan.gpu().steps_per_launch = steps;
     ExpectRightLabels(ContextOf(context.get()), plan);
   }
 }
@@ -152,11 +152,12 @@ BOOST_AUTO_TEST_CASE(the_largest_group_that_the_device_allows) {
   post::Plan plan = DefaultPlan(ContextOf(context.get()), 2);
   plan.groups = 1;
   if (plan.shape->kind == post::ShapeKind::kCpu) {
-    plan.interleave = 5;
-    plan.sets = 2;
+    plan.cpu().interleave = 5;
+    plan.cpu().sets = 2;
   } else {
-    plan.group_size = 256;
-    while (!post::Planner(ContextOf(context.get()).provider(), 0).Fit(plan)) plan.group_size /= 2;
+    plan.gpu().group_size = 256;
+    while (!post::Planner(ContextOf(context.get()).provider(), 0).Fit(plan))
+      plan.gpu().group_size /= 2;
   }
   ExpectRightLabels(ContextOf(context.get()), plan);
 }

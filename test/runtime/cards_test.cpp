@@ -25,8 +25,8 @@ BOOST_AUTO_TEST_CASE(a_large_upload_goes_ahead_of_the_queue_through_reused_memor
     std::iota(words.begin(), words.end(), round);
     Inject({});
     WriteBuffer(buffer.get(), std::span(words), 4);
-    BOOST_TEST(CallsSeen().copies == 3 * 10U);  // Each block from its twin, and two echoes.
-    // Four blocks of 4 MiB, each with its twin, and the ledger are all that it ever takes.
+    BOOST_TEST(CallsSeen().copies == 3 * 10U);  // Each block from where it landed, and two echoes.
+    // Four blocks of 4 MiB, each with a place to land, and the ledger are all that it ever takes.
     BOOST_TEST(CallsSeen().allocated <= (32U << 20) + (16U << 10));
     std::vector<uint32_t> back(words.size());
     ReadBuffer(buffer.get(), std::span(back), 4);

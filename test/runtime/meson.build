@@ -1,7 +1,7 @@
 subjects += {'runtime': {
   'sources': [
-    'breakdown_test.cpp', 'cache_test.cpp', 'cards_test.cpp', 'fallback_test.cpp', 'handles_test.cpp',
-    'hangs_test.cpp', 'interop_test.cpp', 'late_work_test.cpp', 'lent_memory_test.cpp', 'lineup_test.cpp',
+    'breakdown_test.cpp', 'cache_test.cpp', 'cancelling_test.cpp', 'cards_test.cpp', 'fallback_test.cpp',
+    'handles_test.cpp', 'hangs_test.cpp', 'interop_test.cpp', 'late_work_test.cpp', 'lent_memory_test.cpp', 'lineup_test.cpp',
     'long_work_test.cpp', 'runtime_test.cpp', 'workloads.cpp',
   ],
   'runs': [
@@ -10,6 +10,7 @@ subjects += {'runtime': {
     {'suite': 'runtime_breakdowns', 'on': ['gpu'], 'tier': 'full'},
     {'suite': 'runtime_handles', 'on': ['host', 'cpu']},
     {'suite': 'fallback'},
+    {'suite': 'cancelling'},
     {'suite': 'interop'},
     {'suite': 'host_memory', 'on': ['host', 'cpu']},
     {'suite': 'cuda_stream', 'on': ['cuda'], 'env': no_opencl},

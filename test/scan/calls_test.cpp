@@ -47,8 +47,8 @@ struct Session {
   Scanner scanner{context.get(), {"ab", "c$"}};
   std::vector<uint64_t> starts{0, 2};
   std::vector<uint32_t> presence{9, 9};
-  kiln_scan_batch batch{sizeof batch,  "ababc", nullptr,         0, 5,
-                        starts.data(), 2,       presence.data(), 2, nullptr};
+  kiln_scan_batch batch{sizeof batch,    "ababc", nullptr, 0,      5, starts.data(), 2,
+                        presence.data(), 2,       nullptr, nullptr};
 };
 
 }  // namespace
@@ -199,8 +199,8 @@ BOOST_AUTO_TEST_CASE(threads_share_a_session_that_outlives_its_rules) {
   const auto work = [&](const char* text, uint32_t expected) {
     for (int i = 0; i < 30; ++i) {
       uint32_t row = 0;
-      const kiln_scan_batch own{sizeof own,    text, nullptr, 0, 2,
-                                starts.data(), 1,    &row,    1, nullptr};
+      const kiln_scan_batch own{sizeof own, text, nullptr, 0,       2,      starts.data(),
+                                1,          &row, 1,       nullptr, nullptr};
       wrong +=
           kiln_scan_run(scanner.session.get(), &own, nullptr) != KILN_OK || row != expected ? 1 : 0;
     }

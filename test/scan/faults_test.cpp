@@ -46,7 +46,7 @@ BOOST_AUTO_TEST_CASE(an_nfa_kernel_that_never_matches_is_caught) {
     }
   });
   BOOST_CHECK_EXCEPTION(std::ignore = scanner.Batch(regions), Failure, [](const Failure& failure) {
-    return Contains(failure.what(), "planted region");
+    return Contains(failure.what(), "known region");
   });
   Inject({});
 }

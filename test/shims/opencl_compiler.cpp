@@ -6,6 +6,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <mutex>
 #include <string>
 #include <thread>
 #include <utility>
@@ -20,6 +21,18 @@ std::string Variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+void StallAt(const std::filesystem::path& gate) {
+  std::ofstream(gate).put('\n');
+  while (std::filesystem::exists(gate)) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+}
+
+std::filesystem::path ExchangeNextGate(std::filesystem::path gate) {
+  static std::mutex mutex;
+  static auto& next = *new std::filesystem::path;  // Programs are also built during exit.
+  const std::scoped_lock lock(mutex);
+  return std::exchange(next, std::move(gate));
+}
+
 void CrashIfAsked(const std::string& stage, const std::string& options) {
   if (Variable("SHIM_CRASH") != stage) return;
   if (options.find(Variable("SHIM_CRASH_OPTION")) == std::string::npos) return;
@@ -31,9 +44,7 @@ void CrashIfAsked(const std::string& stage, const std::string& options) {
   if (how == "kill") std::raise(SIGKILL);
 #endif
   static bool has_waited = false;
-  if (std::exchange(has_waited, true)) return;
-  std::ofstream(how).put('\n');
-  while (std::filesystem::exists(how)) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  if (!std::exchange(has_waited, true)) StallAt(how);
 }
 
 bool Hits(Fault::Kind kind, const std::string& options) {
@@ -42,6 +53,8 @@ bool Hits(Fault::Kind kind, const std::string& options) {
 }
 
 }  // namespace
+
+void StallNextBuild(const std::filesystem::path& gate) { ExchangeNextGate(gate); }
 
 bool CompileAtLaunch(cl_kernel kernel, cl_command_queue queue) {
   cl_program program = nullptr;
@@ -74,6 +87,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   using namespace kiln::test;
   const std::string text = options != nullptr ? options : "";
   CrashIfAsked("build", text);
+  if (const std::filesystem::path gate = ExchangeNextGate({}); !gate.empty()) StallAt(gate);
   if (Hits(Fault::Kind::kRefused, text)) return CL_BUILD_PROGRAM_FAILURE;
   return NEXT(clBuildProgram)(program, count, devices, options, notify, data);
 }

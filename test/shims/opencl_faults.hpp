@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <limits>
 #include <span>
@@ -30,7 +31,7 @@ struct Fault {
   };
 
   Kind kind = Kind::kNone;
-  // Which batches are hit, counted from Inject. A device's first audit is a batch too.
+  // Which batches are hit, counted from Inject. A device's first known wave is a batch too.
   uint64_t first_batch = 0;
   uint64_t batches = std::numeric_limits<uint32_t>::max();
   uint32_t device = 0;
@@ -46,6 +47,8 @@ void Inject(const Fault& fault);
 Fault InjectedFault();
 // Every launch from now on, of any family.
 void FailLaunches(int code);
+// The next build of a program creates this file, and waits until it has been removed.
+void StallNextBuild(const std::filesystem::path& gate);
 
 // Until the next Inject, `spoil` changes the buffer that is this argument of this kernel, after
 // each launch. It is also given those of the first arguments that have 64 bits.

@@ -3,7 +3,7 @@
 
 #include "runtime/devices/lineup.hpp"
 #include "shims/opencl_faults.hpp"
-#include "trace/global/family.hpp"
+#include "trace/family.hpp"
 #include "trace/global/reference.hpp"
 #include "trace/tracing.hpp"
 

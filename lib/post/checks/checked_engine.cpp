@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "post/checks/stretch.hpp"
-#include "post/plan/programs.hpp"
-#include "runtime/programs/long_loop.hpp"
+#include "runtime/programs/choice.hpp"
 
 namespace kiln::impl::post {
 
@@ -24,25 +23,25 @@ CheckedEngine::CheckedEngine(const Context& context, const Plan& plan, const Con
     }
     engine_ = MakeDeviceEngine(
         context, plan, options.trial_scratch ? options.trial_scratch : std::make_shared<Scratch>());
-    FirstAudit(std::clamp(options.fewest_audited, plan.wave(), engine_->max_batch()), control);
+    FirstCheck(std::clamp(options.fewest_checked, plan.wave(), engine_->max_batch()), control);
   });
 }
 
-void CheckedEngine::FirstAudit(uint64_t labels, const Control& control) {
+void CheckedEngine::FirstCheck(uint64_t labels, const Control& control) {
   Inspector& inspector = *inspector_;
-  const std::vector<uint64_t> positions = inspector.DrawAudit(labels);
+  const std::vector<uint64_t> positions = inspector.DrawKnownWave(labels);
   const Stopwatch stopwatch;
-  engine_->Start(inspector.audit_key(), positions);
+  engine_->Start(inspector.known_key(), positions);
   if (tests_memory_) engine_->TestMemory();
   const std::vector<Hash> hashes = engine_->Finish(control);
   engine_->RecordSpeed(hashes.size(), stopwatch.seconds());
-  inspector.CheckAudit(positions, hashes, control);
+  inspector.CheckKnownWave(positions, hashes, control);
 }
 
 uint64_t CheckedEngine::stretch(uint64_t max_batch) const {
-  constexpr uint64_t kBatchesBetweenAudits = 4;
-  return std::max(kWavesBetweenAudits * plan().wave(),
-                  kBatchesBetweenAudits * std::min(BatchSize(), max_batch));
+  constexpr uint64_t kBatchesInStretch = 4;
+  return std::max(kWavesInStretch * plan().wave(),
+                  kBatchesInStretch * std::min(BatchSize(), max_batch));
 }
 
 double CheckedEngine::Advance(const Request& request, const Control& control, Outcome& outcome) {
@@ -60,7 +59,7 @@ bool CheckedEngine::IsComplete(const Request& request, const Outcome& outcome) {
 }
 
 uint64_t CheckedEngine::BatchSize() const {
-  // Long enough to hide launches, the idle tail of a batch and a sample; short enough for progress.
+  // A batch must hide its launches, its idle tail and a sample, and yet show progress often.
   constexpr double kBatchSeconds = 0.25;
   const uint64_t wave = plan().wave();
   const auto labels = static_cast<uint64_t>(labels_per_second() * kBatchSeconds);

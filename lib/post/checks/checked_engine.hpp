@@ -12,23 +12,24 @@
 namespace kiln::impl::post {
 
 struct EngineOptions {
-  uint64_t fewest_audited = 0;  // By the first audit.
-  // Makes it one of the tuner's trials, which share this. Nothing of a trial's is kept, so it does
-  // without memory tests.
+  uint64_t fewest_checked = 0;  // The first known wave has at least this many labels.
+  // The tuner's trials share this, and other engines leave it null. Nothing of a trial's is kept,
+  // so it does without memory tests.
   std::shared_ptr<Scratch> trial_scratch{};
 };
 
 // An engine whose results are checked: it cuts a request into batches, keeps the device fed, and
-// throws KILN_ERROR_DEVICE at the first sign of a fault. docs/trust.md describes the checks.
+// throws KILN_ERROR_DEVICE at the first sign of a fault. docs/internals/checks.md describes the
+// checks.
 class CheckedEngine {
  public:
-  // Builds, allocates, and audits every lane.
+  // Builds, allocates, and checks every lane.
   CheckedEngine(const Context& context, const Plan& plan, const Control& control,
                 const EngineOptions& options = {});
 
   [[nodiscard]] const Plan& plan() const { return engine_->plan(); }
   [[nodiscard]] double labels_per_second() const { return engine_->labels_per_second(); }
-  // The most labels between two audits.
+  // The most labels between two known waves.
   [[nodiscard]] uint64_t stretch(uint64_t max_batch = kUnlimited) const;
 
   // Takes `outcome` one stretch further, or to the end, and checks the lanes that it used. After an
@@ -41,7 +42,8 @@ class CheckedEngine {
  private:
   class Stretch;
 
-  // The next stretch's first batch, which is queued behind an audit so that the device never idles.
+  // The next stretch's first batch, which is queued behind a known wave so that the device never
+  // idles.
   struct HeadStart {
     Key key;
     bool twice;
@@ -49,7 +51,7 @@ class CheckedEngine {
     Stopwatch busy{};
   };
 
-  void FirstAudit(uint64_t labels, const Control& control);
+  void FirstCheck(uint64_t labels, const Control& control);
   [[nodiscard]] uint64_t BatchSize() const;
 
   std::unique_ptr<Engine> engine_;

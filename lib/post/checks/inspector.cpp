@@ -9,40 +9,40 @@
 namespace kiln::impl::post {
 namespace {
 
-// Of one core's time.
+// The share of one core's time that goes into samples.
 constexpr double kSamplingShare = 0.012;
 
-// Above this, one sample takes more than its share of a batch, and batches take turns.
+// Above this N, one sample takes more than its share of a batch, and batches take turns.
 constexpr uint32_t kLargestNSampledInEveryBatch = 16384;
 
-uint64_t AuditAnswerCount(uint32_t n) { return std::clamp(65536U / n, 2U, 8U); }
+uint64_t KnownAnswerCount(uint32_t n) { return std::clamp(65536U / n, 2U, 8U); }
 
 }  // namespace
 
 Inspector::Inspector(uint32_t n)
-    : n_(n), reference_(n), random_(RandomSeed()), first_audit_position_(random_() / 2) {
+    : n_(n), reference_(n), random_(RandomSeed()), first_known_position_(random_() / 2) {
   const auto random_byte = [&] { return static_cast<uint8_t>(random_()); };
-  std::ranges::generate(audit_key_.id, random_byte);
-  std::ranges::generate(audit_key_.salt, random_byte);
+  std::ranges::generate(known_key_.id, random_byte);
+  std::ranges::generate(known_key_.salt, random_byte);
 }
 
-std::vector<uint64_t> Inspector::DrawAudit(uint64_t lanes) {
+std::vector<uint64_t> Inspector::DrawKnownWave(uint64_t lanes) {
   std::vector<uint64_t> positions(lanes);
   for (uint64_t lane = 0; lane < lanes; ++lane) {
-    positions[lane] = first_audit_position_ + (lane % AuditAnswerCount(n_));
+    positions[lane] = first_known_position_ + (lane % KnownAnswerCount(n_));
   }
   std::ranges::shuffle(positions, random_);
   return positions;
 }
 
-void Inspector::CheckAudit(std::span<const uint64_t> positions, std::span<const Hash> hashes,
-                           const Control& control) {
-  while (audit_answers_.size() < AuditAnswerCount(n_)) {
+void Inspector::CheckKnownWave(std::span<const uint64_t> positions, std::span<const Hash> hashes,
+                               const Control& control) {
+  while (known_answers_.size() < KnownAnswerCount(n_)) {
     control.ThrowIfCancelled();
-    audit_answers_.push_back(reference_(audit_key_, first_audit_position_ + audit_answers_.size()));
+    known_answers_.push_back(reference_(known_key_, first_known_position_ + known_answers_.size()));
   }
   for (size_t lane = 0; lane < hashes.size(); ++lane) {
-    if (hashes[lane] != audit_answers_[positions[lane] - first_audit_position_]) {
+    if (hashes[lane] != known_answers_[positions[lane] - first_known_position_]) {
       Fail(KILN_ERROR_DEVICE, "lane {} of {} fails a known answer at N={}", lane, hashes.size(),
            n_);
     }
@@ -50,12 +50,12 @@ void Inspector::CheckAudit(std::span<const uint64_t> positions, std::span<const 
 }
 
 void Inspector::Sample(const Key& key, std::span<const uint64_t> positions,
-                       std::span<const Hash> hashes, double batch_seconds, bool lacks_audit) {
+                       std::span<const Hash> hashes, double batch_seconds, bool lacks_known_wave) {
   // Neither a batch that sat through a pause nor a run of tiny ones counts in full.
   constexpr double kLongestBatch = 2;
   constexpr double kLongestDebt = 1;
   seconds_owed_ += kSamplingShare * std::min(batch_seconds, kLongestBatch);
-  bool obliged = lacks_audit || n_ <= kLargestNSampledInEveryBatch;
+  bool obliged = lacks_known_wave || n_ <= kLargestNSampledInEveryBatch;
   for (size_t taken = 0; (obliged || seconds_owed_ > 0) && taken < hashes.size(); ++taken) {
     const Stopwatch stopwatch;
     const size_t i = random_() % hashes.size();

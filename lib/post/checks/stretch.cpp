@@ -4,12 +4,11 @@
 #include <numeric>
 
 #include "core/error.hpp"
-#include "post/packing.hpp"
 
 namespace kiln::impl::post {
 namespace {
 
-// Calls of this many waves lose little to an audit.
+// Calls of this many waves lose little to a known wave.
 constexpr uint64_t kWavesOfLongCall = 10;
 
 }  // namespace
@@ -38,25 +37,20 @@ double CheckedEngine::Stretch::Run() {
   return is_long ? fastest_ : 0;
 }
 
-bool CheckedEngine::Stretch::has_gpu_shape() const {
-  const ShapeKind kind = owner_.plan().shape->kind;
-  return kind == ShapeKind::kGpu || kind == ShapeKind::kCuda;
-}
-
-// On a GPU, an audit and its memory test take two waves' time. Computing up to one wave twice is
-// quicker, and takes no longer at all up to half a wave. With an even number of lanes, no label
+// On a GPU, a known wave and its memory test take two waves' time. Computing up to one wave twice
+// is quicker, and takes no longer at all up to half a wave. With an even number of lanes, no label
 // meets its own lane again.
 bool CheckedEngine::Stretch::SuitsTwins() const {
-  return has_gpu_shape() && !request_.all_or_nothing && !request_.twice && wave_ % 2 == 0 &&
-         request_.count <= std::min(wave_, request_.max_batch);
+  return owner_.plan().is_for_gpu() && !request_.all_or_nothing && !request_.twice &&
+         wave_ % 2 == 0 && request_.count <= std::min(wave_, request_.max_batch);
 }
 
-// A cancelled call keeps only audited labels, so a long call has an early audit.
+// A cancelled call keeps only checked labels, so a long call has an early known wave.
 uint64_t CheckedEngine::Stretch::Length() const {
   const uint64_t batch = std::min(owner_.BatchSize(), request_.max_batch);
   // A batch takes a wave's time, however few labels it has.
   const uint64_t waves = request_.count / std::min(wave_, batch);
-  const uint64_t fewest_waves = has_gpu_shape() ? 2 * kWavesOfLongCall : 0;
+  const uint64_t fewest_waves = owner_.plan().is_for_gpu() ? 2 * kWavesOfLongCall : 0;
   const bool is_long = request_.count > 2 * batch && waves >= fewest_waves;
   if (next_ != 0 || request_.all_or_nothing || !is_long) return owner_.stretch(request_.max_batch);
   return std::min(batch, RoundUp(DivideUp(batch, 2), wave_));
@@ -121,24 +115,25 @@ void CheckedEngine::Stretch::Feed() {
   while (in_flight_.size() < depth && !owner_.head_start_) {
     if (planned_.empty()) PlanNext();
     if (planned_.empty()) {
-      if (!in_flight_.empty() && in_flight_.back().role == Pass::Role::kAudit) GiveHeadStart();
+      if (!in_flight_.empty() && in_flight_.back().role == Pass::Role::kKnownWave) GiveHeadStart();
       return;
     }
     if (in_flight_.empty()) busy_ = Stopwatch();
     const Pass& pass = in_flight_.emplace_back(std::move(planned_.front()));
     planned_.pop_front();
-    const bool is_audit = pass.role == Pass::Role::kAudit;
-    owner_.engine_->Start(is_audit ? owner_.inspector_->audit_key() : request_.key, pass.positions);
-    if (is_audit && owner_.tests_memory_) owner_.engine_->TestMemory();
+    const bool is_known_wave = pass.role == Pass::Role::kKnownWave;
+    owner_.engine_->Start(is_known_wave ? owner_.inspector_->known_key() : request_.key,
+                          pass.positions);
+    if (is_known_wave && owner_.tests_memory_) owner_.engine_->TestMemory();
   }
 }
 
 void CheckedEngine::Stretch::PlanNext() {
   if (next_ < end_ && !IsComplete(request_, outcome_)) {
     PlanBatch(PositionsFrom(next_, std::min(BatchLabels(), end_ - next_)));
-  } else if (owner_.inspector_ && lanes_unaudited_ != 0) {
-    const uint64_t lanes = std::min(std::exchange(lanes_unaudited_, 0), wave_);
-    planned_.push_back({Pass::Role::kAudit, owner_.inspector_->DrawAudit(lanes)});
+  } else if (owner_.inspector_ && lanes_unchecked_ != 0) {
+    const uint64_t lanes = std::min(std::exchange(lanes_unchecked_, 0), wave_);
+    planned_.push_back({Pass::Role::kKnownWave, owner_.inspector_->DrawKnownWave(lanes)});
   }
 }
 
@@ -150,7 +145,7 @@ void CheckedEngine::Stretch::PlanBatch(std::vector<uint64_t> positions) {
     planned_.push_back({Pass::Role::kTwinned, std::move(positions)});
     return;
   }
-  lanes_unaudited_ = std::max(lanes_unaudited_, Fillers() + positions.size());
+  lanes_unchecked_ = std::max(lanes_unchecked_, Fillers() + positions.size());
   if (request_.twice) planned_.push_back({Pass::Role::kFirstOfTwo, FirstPassOf(positions)});
   planned_.push_back(
       {request_.twice ? Pass::Role::kSecondOfTwo : Pass::Role::kDeliver, std::move(positions)});
@@ -161,8 +156,8 @@ double CheckedEngine::Stretch::Collect() {
   const double seconds = std::exchange(busy_, Stopwatch()).seconds();
   Pass pass = std::move(in_flight_.front());
   in_flight_.pop_front();
-  if (pass.role == Pass::Role::kAudit) {
-    owner_.inspector_->CheckAudit(pass.positions, hashes, control_);
+  if (pass.role == Pass::Role::kKnownWave) {
+    owner_.inspector_->CheckKnownWave(pass.positions, hashes, control_);
     return seconds;
   }
   owner_.engine_->RecordSpeed(hashes.size(), seconds);

@@ -6,8 +6,8 @@
 
 namespace kiln::impl::post {
 
-// An audit takes one wave's time, and about two with a GPU's memory test.
-inline constexpr uint64_t kWavesBetweenAudits = 128;
+// A known wave takes one wave's time, and about two with a GPU's memory test.
+inline constexpr uint64_t kWavesInStretch = 128;
 
 // The state of one call of Advance.
 class CheckedEngine::Stretch {
@@ -21,13 +21,11 @@ class CheckedEngine::Stretch {
   // One batch on the device.
   struct Pass {
     // kTwinned has its labels twice, the second time in reverse order, and so in other lanes.
-    enum class Role : uint8_t { kDeliver, kTwinned, kFirstOfTwo, kSecondOfTwo, kAudit };
+    enum class Role : uint8_t { kDeliver, kTwinned, kFirstOfTwo, kSecondOfTwo, kKnownWave };
     Role role;
     std::vector<uint64_t> positions;
-    std::vector<uint64_t> twinned_lanes{};  // For as many of the last positions.
   };
 
-  [[nodiscard]] bool has_gpu_shape() const;
   [[nodiscard]] bool SuitsTwins() const;
   [[nodiscard]] uint64_t Length() const;
   [[nodiscard]] uint64_t Fillers() const;
@@ -43,7 +41,7 @@ class CheckedEngine::Stretch {
 
   // Returns how long the device took.
   double Collect();
-  // Leaves one of each pair.
+  // Fails unless both lanes of each label agree, and then drops the second.
   void CompareTwins(Pass& pass, std::vector<Hash>& hashes);
   void CompareOpinions(std::span<const uint64_t> positions, std::span<const Hash> hashes) const;
   // The index of a hash that improves on the solution so far, or hashes.size().
@@ -58,7 +56,7 @@ class CheckedEngine::Stretch {
   const bool uses_twins_;
   uint64_t next_;
   uint64_t end_;
-  uint64_t lanes_unaudited_ = 0;
+  uint64_t lanes_unchecked_ = 0;
   std::deque<Pass> planned_;
   std::deque<Pass> in_flight_;
   std::vector<Hash> first_opinion_;

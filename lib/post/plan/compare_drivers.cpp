@@ -1,10 +1,7 @@
-#include "post/plan/compare_drivers.hpp"
-
 #include <algorithm>
 
-#include "post/plan/program_order.hpp"
+#include "post/family.hpp"
 #include "post/plan/tuner.hpp"
-#include "post/runner.hpp"
 #include "runtime/devices/driver_life.hpp"
 #include "runtime/devices/ranking.hpp"
 

@@ -1,214 +1,52 @@
 #include "post/plan/plan.hpp"
 
-#include <algorithm>
 #include <sstream>
 
 #include "core/error.hpp"
-#include "core/sizes.hpp"
 #include "core/text.hpp"
-#include "runtime/devices/vendors.hpp"
 
 namespace kiln::impl::post {
-namespace {
-
-// The most scratch pointers that the shape's kernels can take.
-uint32_t MostBuffers(const Shape& shape) {
-  return shape.kind == ShapeKind::kCpu || shape.kind == ShapeKind::kGpu ? 64 : 1;
-}
-
-// Beyond this N, the reciprocal in cl/post/gap.cl is exact only for powers of two.
-bool IsLegalGap(uint32_t gap, uint32_t n) {
-  return gap >= 1 && gap <= 32 && (std::has_single_bit(gap) || n <= 1U << 26);
-}
-
-// The CUDA kernels work in whole warps.
-uint32_t SmallestGroup(const Shape& shape) {
-  return shape.kind == ShapeKind::kCuda ? 32 : shape.lanes_per_label;
-}
-
-// Leaves room for the driver, the batches' own buffers, and a screen or the rest of the system.
-uint64_t DeviceBudget(const Provider& provider) {
-  if (provider.shares_host_memory) return provider.memory / 2;
-  const uint64_t headroom = provider.may_drive_display ? std::max(kGiB, provider.memory / 8)
-                                                       : std::max(512 * kMiB, provider.memory / 32);
-  return provider.memory - std::min(headroom, provider.memory / 2);
-}
-
-// In sixteenths of the device, so that small changes in what is free keep the tuned plan.
-uint64_t FreeBudget(const Provider& provider, uint64_t free) {
-  const uint64_t usable = free - std::min(512 * kMiB, free / 4);
-  if (usable >= DeviceBudget(provider)) return kUnlimited;
-  const uint64_t step = std::max<uint64_t>(1, provider.memory / 16);
-  return usable >= step ? usable / step * step : usable;
-}
-
-}  // namespace
 
 uint32_t Plan::group_labels() const {
-  return shape->kind == ShapeKind::kCpu ? shape->vector_labels * interleave * sets
-                                        : group_size / shape->lanes_per_label;
+  return is_for_gpu() ? gpu().group_size / shape->lanes_per_label
+                      : shape->vector_labels * cpu().interleave * cpu().sets;
 }
 
 std::string Plan::Describe() const {
   std::string common = fmt::format("{} at N={}, {} labels in {}", variant().Text(), n, wave(),
                                    ByteSize(scratch_bytes()));
   if (shape->kind == ShapeKind::kHost) return common;
-  if (shape->kind == ShapeKind::kCpu) {
-    return fmt::format("{}, {} sets of {} blocks{}", common, sets, interleave,
-                       prefetch_stages == 2 ? ", prefetched through L2" : "");
+  if (is_for_gpu()) {
+    return fmt::format("{}, groups of {}, gap {}, {} steps a launch", common, gpu().group_size,
+                       gpu().gap, gpu().steps_per_launch);
   }
-  return fmt::format("{}, groups of {}, gap {}, {} steps a launch", common, group_size, gap,
-                     steps_per_launch);
+  return fmt::format("{}, {} sets of {} blocks{}", common, cpu().sets, cpu().interleave,
+                     cpu().prefetch_stages == 2 ? ", prefetched through L2" : "");
 }
 
+// Both kinds of settings are three numbers, and the shape tells which kind they are.
 std::string Plan::Text() const {
-  return fmt::format(" {} {} {} {} {} {} {} {} {}\n", variant().Text(), n, groups, interleave, sets,
-                     group_size, gap, steps_per_launch, prefetch_stages);
+  const auto line = [&](const auto& three) {
+    const auto& [a, b, c] = three;
+    return fmt::format("{} {} {} {} {} {}\n", variant().Text(), n, groups, a, b, c);
+  };
+  return std::visit(line, settings);
 }
 
-std::optional<Plan> Plan::Parse(const std::string& text) {
-  Plan plan;
+std::optional<Plan> Plan::Parse(const std::string& line) {
+  std::istringstream fields(line);
   std::string name;
-  std::istringstream fields(text);
-  fields >> name >> plan.n >> plan.groups >> plan.interleave >> plan.sets >> plan.group_size >>
-      plan.gap >> plan.steps_per_launch >> plan.prefetch_stages;
+  fields >> name;
   const Variant variant = Variant::Parse(name);
-  plan.shape = ShapeNamed(variant.shape);
-  plan.form = variant.form;
-  return fields && plan.shape != nullptr ? std::optional(plan) : std::nullopt;
-}
-
-Plan LoneHostPlan(uint32_t n) { return {.shape = &HostShape(), .n = n}; }
-
-Planner::Planner(const Provider& provider, uint64_t memory_limit, const Findings& findings)
-    : provider_(provider),
-      budget_(std::min({DeviceBudget(provider), FreeBudget(provider, findings.free_memory),
-                        memory_limit != 0 ? memory_limit : kUnlimited})),
-      group_limit_(std::min({uint64_t{256}, provider.max_group_size, findings.group_limit})) {}
-
-Plan Planner::Default(const Shape& shape, uint32_t n, Form form) const {
-  Plan plan{.shape = &shape, .form = form, .n = n, .groups = provider_.compute_units};
-  std::optional<Plan> fitted;
-  if (shape.kind == ShapeKind::kHost) {
-    fitted = Fit(plan);
-  } else {
-    fitted = shape.kind == ShapeKind::kCpu ? DefaultForCpu(plan) : DefaultForGpu(plan);
-  }
-  if (fitted) return *fitted;
-  Fail(KILN_ERROR_OUT_OF_MEMORY,
-       "N={} takes {} of scratch a label, and the {} shape cannot fit in the {} allowed on "
-       "{}; raise the memory limit or lower N",
-       n, ByteSize(n * kEntryBytes), shape.name, ByteSize(budget_), provider_.title());
-}
-
-std::optional<Plan> Planner::DefaultForCpu(Plan plan) const {
-  // Beyond this, more labels in flight are not worth their memory.
-  const uint64_t share = std::min(budget_ / plan.groups, 256 * kMiB);
-  const auto fits = [&] { return plan.group_bytes() <= share && GroupsPerBuffer(plan) != 0; };
-  // A narrower set mixes sooner, so it takes more of them to outlast a cache miss.
-  const bool is_wide = plan.shape->vector_width == 16;
-  plan.sets = is_wide ? 3 : 4;
-  if (plan.shape->is_in_words()) {
-    plan.interleave = is_wide ? provider_.vector_latency : 1;  // More blocks would only spill.
-    if (fits()) return Fit(plan);
-    plan.shape = RowShape(plan.shape->vector_width);  // With fewer sets, rows are faster.
-  }
-  // AVX-512 has registers for all the blocks that its latency needs; AVX2's hold three.
-  plan.interleave = is_wide ? 2 * provider_.vector_latency : 3;
-  while (!fits()) {
-    if (plan.sets > 1) {
-      --plan.sets;
-    } else if (plan.interleave > 1) {
-      --plan.interleave;
-    } else if (plan.shape->vector_width > 4) {
-      plan.shape = RowShape(plan.shape->vector_width / 2);
-    } else {
-      break;
-    }
-  }
-  return Fit(plan);
-}
-
-std::optional<Plan> Planner::DefaultForGpu(Plan plan) const {
-  const uint32_t smallest = SmallestGroup(*plan.shape);
-  const Vendor& vendor = VendorOf(provider_);
-  const uint64_t lockstep = std::max(vendor.lockstep_items, smallest);
-  // Short enough for a slow integrated GPU's watchdog. The tuner lengthens it.
-  plan.steps_per_launch = std::min(plan.n, 512U);
-  std::optional<Plan> best;
-  // Each step of the gap costs a quarter more arithmetic, which pays while memory limits the
-  // labels.
-  for (const uint32_t gap : {1U, 2U, 3U, 4U, 8U, 16U, 32U}) {
-    if (best && gap > vendor.largest_default_gap) break;
-    plan.gap = gap;
-    plan.group_size = static_cast<uint32_t>(
-        std::bit_floor(std::min(lockstep * plan.shape->lanes_per_label, group_limit_)));
-    // Recomputing costs less than idling half of a warp, up to a gap of 4.
-    const uint32_t narrowest = gap < 4 ? plan.group_size : smallest;
-    for (; plan.group_size >= std::max(narrowest, smallest); plan.group_size /= 2) {
-      plan.groups = BusyGroups(plan);
-      const std::optional<Plan> fitted = Fit(plan);
-      if (!fitted) continue;
-      if (fitted->groups == plan.groups) return fitted;
-      best = fitted;
-      break;
-    }
-  }
-  return best;
-}
-
-uint32_t Planner::BusyGroups(const Plan& plan) const {
-  if (plan.shape->kind == ShapeKind::kHost || plan.shape->kind == ShapeKind::kCpu) {
-    return provider_.compute_units;
-  }
-  const Vendor& vendor = VendorOf(provider_);
-  const uint64_t resident = std::min<uint64_t>(vendor.items_per_unit / plan.group_size,
-                                               vendor.local_per_unit / plan.local_bytes());
-  return provider_.compute_units * std::max(1U, static_cast<uint32_t>(resident));
-}
-
-bool Planner::IsLegal(const Plan& plan) const {
-  if (plan.shape->kind == ShapeKind::kHost) return true;
-  if (plan.shape->kind == ShapeKind::kCpu) {
-    return plan.interleave >= 1 && plan.interleave <= 8 && plan.sets >= 1 && plan.sets <= 8 &&
-           (plan.prefetch_stages == 1 || plan.prefetch_stages == 2) && plan.gap == 1;
-  }
-  const uint32_t smallest = SmallestGroup(*plan.shape);
-  return std::has_single_bit(plan.group_size) && plan.group_size >= smallest &&
-         plan.group_size <= group_limit_ && plan.local_bytes() <= provider_.local_memory &&
-         IsLegalGap(plan.gap, plan.n) && std::has_single_bit(plan.steps_per_launch) &&
-         plan.steps_per_launch >= plan.gap && plan.steps_per_launch <= plan.n;
-}
-
-std::optional<Plan> Planner::Fit(Plan plan) const {
-  if (!IsLegal(plan)) return std::nullopt;
-  const uint64_t reachable = uint64_t{GroupsPerBuffer(plan)} * MostBuffers(*plan.shape);
-  plan.groups = static_cast<uint32_t>(
-      std::min({uint64_t{plan.groups}, budget_ / plan.group_bytes(), reachable}));
-  // A launch lasts as long as its fullest compute unit, once each has groups enough to be busy.
-  if (plan.groups > 4 * provider_.compute_units)
-    plan.groups -= plan.groups % provider_.compute_units;
-  if (plan.groups == 0) return std::nullopt;
-  return plan;
-}
-
-uint32_t Planner::GroupsPerBuffer(const Plan& plan) const {
-  const uint64_t vendor_limit = VendorOf(provider_).max_buffer;
-  if (plan.group_bytes() > vendor_limit) return 0;
-  const uint64_t largest = MostBuffers(*plan.shape) == 1
-                               ? provider_.memory
-                               : std::min(provider_.max_allocation, vendor_limit);
-  return static_cast<uint32_t>(largest >= plan.scratch_bytes() ? plan.groups
-                                                               : largest / plan.group_bytes());
-}
-
-std::vector<uint64_t> Planner::BufferSizes(const Plan& plan) const {
-  const uint32_t each = std::max(1U, GroupsPerBuffer(plan));
-  std::vector<uint64_t> sizes;
-  for (uint32_t first = 0; first < plan.groups; first += each) {
-    sizes.push_back(std::min(each, plan.groups - first) * plan.group_bytes());
-  }
-  return sizes;
+  Plan plan{.shape = ShapeNamed(variant.shape), .form = variant.form};
+  if (plan.shape == nullptr) return std::nullopt;
+  if (plan.shape->is_for_gpu()) plan.settings = GpuPlan{};
+  const auto read = [&](auto& three) {
+    auto& [a, b, c] = three;
+    fields >> plan.n >> plan.groups >> a >> b >> c;
+  };
+  std::visit(read, plan.settings);
+  return !fields.fail() && fields.eof() ? std::optional(plan) : std::nullopt;
 }
 
 }  // namespace kiln::impl::post

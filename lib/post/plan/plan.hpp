@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "cl/post/shared.h"
@@ -14,45 +15,62 @@
 
 namespace kiln::impl::post {
 
-struct Plan {
-  const Shape* shape = nullptr;
-  Form form = Form::kHinted;
-  uint32_t n = 0;
-  uint32_t groups = 1;  // Work-groups, or host threads.
-
-  // CPU shapes; see cpu.cl.
+// The settings of a CPU shape. cl/post/cpu.cl and vector.cl explain them.
+struct CpuPlan {
   uint32_t interleave = 1;
   uint32_t sets = 1;
-  uint32_t prefetch_stages = 1;  // 1 or 2; see vector.cl.
+  uint32_t prefetch_stages = 1;
 
-  // GPU and CUDA shapes; see gpu.cl.
+  bool operator==(const CpuPlan&) const = default;
+};
+
+// The settings of a GPU or CUDA shape. cl/post/gpu.cl explains them.
+struct GpuPlan {
   uint32_t group_size = 1;
   uint32_t gap = 1;
   uint32_t steps_per_launch = 0;
 
+  bool operator==(const GpuPlan&) const = default;
+};
+
+struct Plan {
+  const Shape* shape = nullptr;
+  Form form = Form::kHinted;
+  uint32_t n = 0;
+  uint32_t groups = 1;                        // Work-groups, or host threads.
+  std::variant<CpuPlan, GpuPlan> settings{};  // The host has a CpuPlan's defaults.
+
   bool operator==(const Plan&) const = default;
 
+  [[nodiscard]] bool is_for_gpu() const { return std::holds_alternative<GpuPlan>(settings); }
+  [[nodiscard]] CpuPlan& cpu() { return std::get<CpuPlan>(settings); }
+  [[nodiscard]] GpuPlan& gpu() { return std::get<GpuPlan>(settings); }
+  [[nodiscard]] const CpuPlan& cpu() const { return std::get<CpuPlan>(settings); }
+  [[nodiscard]] const GpuPlan& gpu() const { return std::get<GpuPlan>(settings); }
+
+  [[nodiscard]] uint32_t group_size() const { return is_for_gpu() ? gpu().group_size : 1; }
+  [[nodiscard]] uint32_t gap() const { return is_for_gpu() ? gpu().gap : 1; }
   [[nodiscard]] uint32_t group_labels() const;
   // The labels in flight: one for each lane of scratch memory.
   [[nodiscard]] uint64_t wave() const { return uint64_t{groups} * group_labels(); }
   [[nodiscard]] uint64_t group_bytes() const {
-    return kEntryBytes * DivideUp(n, gap) * group_labels();
+    return kEntryBytes * DivideUp(n, gap()) * group_labels();
   }
   [[nodiscard]] uint64_t scratch_bytes() const { return groups * group_bytes(); }
-  // Of a GPU or CUDA shape's work-group.
+  // The local memory that a GPU shape's work-group takes.
   [[nodiscard]] uint32_t local_bytes() const {
-    return group_size * (shape->lanes_per_label == 1 ? kLaneLocalBytes : kQuadLocalBytes);
+    return group_size() * (shape->lanes_per_label == 1 ? kLaneLocalBytes : kQuadLocalBytes);
   }
   [[nodiscard]] Variant variant() const { return {shape->name, form}; }
   [[nodiscard]] std::string Describe() const;
 
-  // For the cache and for kiln-trial. Planner::Fit tells whether a parsed plan is legal.
+  // A line for the cache. Planner::Fit tells whether a parsed plan is legal.
   [[nodiscard]] std::string Text() const;
-  static std::optional<Plan> Parse(const std::string& text);
+  static std::optional<Plan> Parse(const std::string& line);
 };
 
-// One thread of the host.
-Plan LoneHostPlan(uint32_t n);
+// The program in cl/post or cuda that runs a plan, and the options to build it with.
+ProgramSpec SpecOf(const Provider& provider, const Plan& plan);
 
 // Fits plans to one provider and one budget of scratch memory.
 class Planner {
@@ -60,7 +78,7 @@ class Planner {
   // What has been found out about the device since it was listed.
   struct Findings {
     uint64_t free_memory = kUnlimited;
-    uint64_t group_limit = kUnlimited;  // The kernels' own, which may be below the device's.
+    uint64_t group_limit = kUnlimited;  // The kernels' limit, which may be below the device's.
   };
 
   // A `memory_limit` of 0 leaves only the device's own.
@@ -70,7 +88,9 @@ class Planner {
 
   [[nodiscard]] uint64_t budget() const { return budget_; }
 
-  // A sound choice without measuring. Fails with KILN_ERROR_OUT_OF_MEMORY if nothing fits.
+  // A sound plan without measuring. Suggest returns nothing if none fits, and Default then fails
+  // with KILN_ERROR_OUT_OF_MEMORY.
+  [[nodiscard]] std::optional<Plan> Suggest(const Shape& shape, uint32_t n, Form form) const;
   [[nodiscard]] Plan Default(const Shape& shape, uint32_t n, Form form = Form::kHinted) const;
 
   // The plan with as many of its groups as fit. Empty if none does, or if it is not a legal plan.
@@ -80,7 +100,7 @@ class Planner {
   [[nodiscard]] uint32_t BusyGroups(const Plan& plan) const;
 
   [[nodiscard]] uint32_t GroupsPerBuffer(const Plan& plan) const;
-  // Of the buffers that hold the plan's scratch memory.
+  // The sizes of the buffers that hold the plan's scratch memory.
   [[nodiscard]] std::vector<uint64_t> BufferSizes(const Plan& plan) const;
 
  private:

@@ -5,14 +5,14 @@
 #include "core/error.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
-#include "runtime/programs/program.hpp"
+#include "runtime/programs/choice.hpp"
 
 namespace kiln::impl::post {
 namespace {
 
-constexpr Shape kHost{"host", ShapeKind::kHost, 0, 0, 1};
-// In order of preference until one is measured. words8 beats rows8 on a core of its own, and loses
-// on one that two threads share.
+constexpr Shape kHost{"host", ShapeKind::kHost, 0, 1, 1};
+// The shapes are in order of preference until one is measured. words8 beats rows8 on a core of its
+// own, and loses on one that two threads share.
 constexpr std::array kShapes{
     Shape{"words16", ShapeKind::kCpu, 16, 16, 1},  Shape{"rows16", ShapeKind::kCpu, 16, 4, 1},
     Shape{"rows8", ShapeKind::kCpu, 8, 2, 1},      Shape{"words8", ShapeKind::kCpu, 8, 8, 1},
@@ -72,6 +72,28 @@ std::vector<const Shape*> CandidateShapes(const Provider& provider, std::string_
     std::swap(shapes[0], shapes[1]);
   }
   return shapes;
+}
+
+std::vector<Variant> ProgramOrder(const Provider& provider, const Variant& variant) {
+  std::vector<const Shape*> shapes = CandidateShapes(provider, variant.shape);
+  // Some processors' drivers, such as Mesa's llvmpipe, can only run what suits a GPU.
+  if (variant.shape.empty() && shapes.front()->kind == ShapeKind::kCpu) {
+    for (const Shape* shape : CandidateShapes(provider, "gpu")) shapes.push_back(shape);
+  }
+  std::vector<Variant> order;
+  for (const Shape* shape : shapes) {
+    if (shape->kind == ShapeKind::kCpu || shape->kind == ShapeKind::kGpu) {
+      AppendForms(order, shape->name, variant.form);
+    } else {
+      order.push_back({shape->name, Form::kHinted});  // Only OpenCL has a plain form.
+    }
+  }
+  return order;
+}
+
+const Shape& ShapeOf(const Variant& program) {
+  const Shape* const shape = ShapeNamed(program.shape);
+  return shape != nullptr ? *shape : kHost;
 }
 
 }  // namespace kiln::impl::post

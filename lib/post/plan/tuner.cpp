@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "post/checks/checked_engine.hpp"
 #include "runtime/devices/vendors.hpp"
 #include "runtime/faults/hang.hpp"
 
@@ -22,7 +23,8 @@ double TimeEngine(const Context& context, CheckedEngine& engine, const Control& 
   request.all_or_nothing = true;
   Stopwatch stopwatch;
   double seconds = 0;
-  // Up to the last batch: in so short a run, the closing audit would count against large waves.
+  // The timing ends with the last batch. In so short a run, the closing wave of known answers would
+  // count against large waves.
   request.progress = [&](uint64_t /*done*/) { seconds = stopwatch.seconds(); };
   double rate = engine.labels_per_second();
   // The first run only finds the right length, unless one wave is long enough.
@@ -43,22 +45,23 @@ double TimeEngine(const Context& context, CheckedEngine& engine, const Control& 
 
 // Two stages of prefetch pay only with enough labels in flight, so these change together.
 Plan ForFarMemory(Plan plan) {
-  plan.prefetch_stages = 2;
-  plan.sets = 4;
-  if (!plan.shape->is_in_words()) plan.interleave = std::max(plan.interleave, 3U);
+  CpuPlan& cpu = plan.cpu();
+  cpu.prefetch_stages = 2;
+  cpu.sets = 4;
+  if (!plan.shape->is_in_words()) cpu.interleave = std::max(cpu.interleave, 3U);
   return plan;
 }
 
 // Improves a plan one setting at a time.
 class Tuner {
  public:
-  Tuner(const TuningRun& run, Tuning so_far)
+  Tuner(const TuningRun& run, TunedPlan so_far)
       : run_(run), planner_(run.planner), best_(so_far.best), tried_(std::move(so_far.tried)) {
     if (tried_.empty()) tried_.push_back(best_);
     best_rate_ = Measure(best_);
   }
 
-  [[nodiscard]] Tuning result() const {
+  [[nodiscard]] TunedPlan result() const {
     return {.best = best_,
             .labels_per_second = best_rate_,
             .is_finished = !is_cut_short_,
@@ -70,36 +73,35 @@ class Tuner {
     // A block of words takes 16 registers, which is all that AVX2 has.
     const auto of_words = best_.shape->vector_width == 16 ? std::vector{1U, 2U} : std::vector{1U};
     const auto interleaves = best_.shape->is_in_words() ? of_words : std::vector{2U, 3U, 4U};
-    for (const uint32_t interleave : interleaves) Try(With(&Plan::interleave, interleave));
-    for (const uint32_t sets : {2U, 3U, 4U}) Try(With(&Plan::sets, sets));
-    for (const uint32_t stages : {1U, 2U}) Try(With(&Plan::prefetch_stages, stages));
+    for (const uint32_t interleave : interleaves) Try(With(&CpuPlan::interleave, interleave));
+    for (const uint32_t sets : {2U, 3U, 4U}) Try(With(&CpuPlan::sets, sets));
+    for (const uint32_t stages : {1U, 2U}) Try(With(&CpuPlan::prefetch_stages, stages));
   }
 
   void TuneGpu() {
-    for (const uint32_t size : {32U, 64U, 128U, 256U}) Try(Filled(With(&Plan::group_size, size)));
+    for (const uint32_t size : {32U, 64U, 128U, 256U})
+      Try(Filled(With(&GpuPlan::group_size, size)));
     const Plan full = Filled(best_);
     for (const uint32_t quarters : {2U, 3U, 6U, 8U}) {
-      Try(With(&Plan::groups, full.groups * quarters / 4));
+      Try(WithGroups(full.groups * quarters / 4));
     }
     // A compute unit's four schedulers are balanced if each has as many warps.
     const Provider& provider = run_.context.provider();
     const uint32_t even = provider.compute_units *
-                          std::max(1U, 4 * VendorOf(provider).lockstep_items / best_.group_size);
-    Try(With(&Plan::groups, best_.groups / even * even));
+                          std::max(1U, 4 * VendorOf(provider).lockstep_items / best_.group_size());
+    Try(WithGroups(best_.groups / even * even));
     if (!is_cut_short_) TuneLaunchLength();
   }
 
   // Shapes differ in the gap that suits them, so the two are tried together.
   void TryShape(const Shape& shape) {
-    Plan plan;
-    try {
-      plan = planner_.Default(shape, best_.n, best_.form);
-    } catch (const Failure&) {
-      return;  // It does not fit.
-    }
+    const std::optional<Plan> suggested = planner_.Suggest(shape, best_.n, best_.form);
+    if (!suggested) return;
+    Plan plan = *suggested;
     Try(plan);
-    if (shape.kind == ShapeKind::kCpu) return;
-    for (plan.gap = 1; plan.gap <= 8; ++plan.gap) {
+    if (!plan.is_for_gpu()) return;
+    for (uint32_t gap = 1; gap <= 8; ++gap) {
+      plan.gpu().gap = gap;
       Plan filled = Filled(plan);
       Try(filled);
       // Four lanes to a label leave memory for more work-items than a unit usually wants.
@@ -109,14 +111,21 @@ class Tuner {
       // Beyond 4, go on only while memory is the limit and the widest gap wins.
       const std::optional<Plan> fitted = planner_.Fit(filled);
       const bool is_limit = !fitted || fitted->groups < wanted;
-      if (plan.gap >= 4 && (!is_limit || best_.gap < plan.gap)) break;
+      if (gap >= 4 && (!is_limit || best_.gap() < gap)) break;
     }
   }
 
  private:
-  [[nodiscard]] Plan With(uint32_t Plan::* setting, uint32_t value) const {
+  template <typename Settings>
+  [[nodiscard]] Plan With(uint32_t Settings::* setting, uint32_t value) const {
     Plan plan = best_;
-    plan.*setting = value;
+    std::get<Settings>(plan.settings).*setting = value;
+    return plan;
+  }
+
+  [[nodiscard]] Plan WithGroups(uint32_t groups) const {
+    Plan plan = best_;
+    plan.groups = groups;
     return plan;
   }
 
@@ -129,13 +138,13 @@ class Tuner {
   void TuneLaunchLength() {
     const double longest = run_.context.provider().may_drive_display ? 0.05 : 0.25;
     // Launches beyond this length gain nothing.
-    const double most_steps = std::min(best_.n, 8192U / best_.gap);
+    const double most_steps = std::min(best_.n, 8192U / best_.gap());
     // The second loop takes the larger part of a wave's time.
     const double step_seconds = static_cast<double>(best_.wave()) / best_rate_ / best_.n;
-    const double fewest_steps = std::bit_ceil(best_.gap);
+    const double fewest_steps = std::bit_ceil(best_.gap());
     const auto steps =
         static_cast<uint32_t>(std::max(fewest_steps, std::min(longest / step_seconds, most_steps)));
-    const Plan plan = With(&Plan::steps_per_launch, std::bit_floor(steps));
+    const Plan plan = With(&GpuPlan::steps_per_launch, std::bit_floor(steps));
     if (plan != best_ && MeasureOrZero(plan) > 0) best_ = plan;
   }
 
@@ -170,8 +179,12 @@ class Tuner {
   }
 
   double Measure(const Plan& plan) {
-    run_.starter.Begin(plan, {.trial_scratch = scratch_});
-    return TimeEngine(run_.context, *run_.starter.Await(run_.control), run_.control);
+    const auto engine = std::make_shared<std::optional<CheckedEngine>>();
+    run_.starter.Run(run_.control, [&context = run_.context, engine, plan,
+                                    scratch = scratch_](const Control& control) {
+      engine->emplace(context, plan, control, EngineOptions{.trial_scratch = scratch});
+    });
+    return TimeEngine(run_.context, engine->value(), run_.control);
   }
 
   const TuningRun& run_;
@@ -192,20 +205,19 @@ double MeasurePlan(const Context& context, const Plan& plan, const Control& cont
   return TimeEngine(context, engine, control);
 }
 
-Tuning Tune(const TuningRun& run, Tuning so_far) {
+TunedPlan Tune(const TuningRun& run, TunedPlan so_far) {
   const Shape& first = *so_far.best.shape;
   if (first.kind == ShapeKind::kHost) return {.best = so_far.best, .is_finished = true};
-  const auto is_for_cpus = [](const Shape& shape) { return shape.kind == ShapeKind::kCpu; };
   Tuner tuner(run, std::move(so_far));
   for (const Shape* shape : CandidateShapes(run.context.provider(), run.context.variant().shape)) {
     // A driver may prefer half of the processor's widest vector, but not less than 256 bits.
     const bool is_too_narrow = shape->vector_width < std::min(8U, first.vector_width);
-    if (is_for_cpus(*shape) == is_for_cpus(first) && !is_too_narrow) tuner.TryShape(*shape);
+    if (shape->is_for_gpu() == first.is_for_gpu() && !is_too_narrow) tuner.TryShape(*shape);
   }
-  if (is_for_cpus(first)) {
-    tuner.TuneCpu();
-  } else {
+  if (first.is_for_gpu()) {
     tuner.TuneGpu();
+  } else {
+    tuner.TuneCpu();
   }
   return tuner.result();
 }

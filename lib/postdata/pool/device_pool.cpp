@@ -8,7 +8,7 @@
 
 #include "core/os/awake.hpp"
 #include "core/sizes.hpp"
-#include "post/runner.hpp"
+#include "post/family.hpp"
 
 namespace kiln::impl::postdata {
 

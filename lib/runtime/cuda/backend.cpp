@@ -1,10 +1,9 @@
-#include "runtime/cuda/backend.hpp"
-
 #include <mutex>
 #include <optional>
 #include <vector>
 
 #include "core/error.hpp"
+#include "runtime/cuda/connection.hpp"
 #include "runtime/cuda/cuda.hpp"
 
 namespace kiln::impl {
@@ -12,7 +11,7 @@ namespace {
 
 class Stream {
  public:
-  // Ours. It does not synchronise with the default stream.
+  // A stream of our own does not synchronise with the default stream.
   explicit Stream(const std::shared_ptr<Connection>& c)
       : c_(c),
         handle_(c, c->cuda.cuStreamDestroy, "create a stream", c->cuda.cuStreamCreate,
@@ -30,7 +29,7 @@ class Stream {
     return result == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT || status != CU_STREAM_CAPTURE_STATUS_NONE;
   }
 
-  // In the stream's order. During a capture that is not allowed, so a later free does it.
+  // Frees in the stream's order. During a capture that is not allowed, so a later free does it.
   CUresult Free(CUdeviceptr address) {
     const std::scoped_lock lock(mutex_);
     pending_frees_.push_back(address);
@@ -61,7 +60,8 @@ struct CudaMemory final : DeviceMemory {
       : address(c, c->cuda.cuMemFree, "allocate", c->cuda.cuMemAlloc, size) {
     start.byte = address.get();
   }
-  // In the stream's order, because cuMemFree would wait for every stream of the client's.
+  // This memory comes and goes in the stream's order, because cuMemFree would wait for every stream
+  // of the client's.
   CudaMemory(const std::shared_ptr<Connection>& c, uint64_t size,
              const std::shared_ptr<Stream>& stream)
       : address(
@@ -83,14 +83,14 @@ class CudaStaging final : public StagingMemory {
   [[nodiscard]] std::span<std::byte> bytes() const override {
     return {static_cast<std::byte*>(data_.get()), size_};
   }
-  // Device memory of the same size, made at first use.
-  const CudaMemory& twin() { return twin_ ? *twin_ : twin_.emplace(c_, size_); }
+  // The device memory in which WriteAhead's bytes land. It is made at first use.
+  const CudaMemory& landing() { return landing_ ? *landing_ : landing_.emplace(c_, size_); }
 
  private:
   std::shared_ptr<Connection> c_;
   Owned<void*> data_;
   uint64_t size_;
-  std::optional<CudaMemory> twin_;
+  std::optional<CudaMemory> landing_;
 };
 
 class CudaFence final : public Fence {
@@ -213,12 +213,12 @@ class CudaBackend final : public Backend {
   void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
                   std::span<const std::byte> bytes) override {
     const auto at = static_cast<uint64_t>(bytes.data() - staging.bytes().data());
-    const CudaMemory& twin = dynamic_cast<CudaStaging&>(staging).twin();
+    const CudaMemory& landing = dynamic_cast<CudaStaging&>(staging).landing();
     if (!side_) side_ = std::make_shared<Stream>(c_);
-    WriteOn(side_->get(), AddressOf(&twin) + at, bytes);
+    WriteOn(side_->get(), AddressOf(&landing) + at, bytes);
     const CudaFence landed(c_, side_->get());
     c_->Call("order two streams", cuda().cuStreamWaitEvent, stream(), landed.event(), 0U);
-    Copy(twin, at, memory, offset, bytes.size());
+    Copy(landing, at, memory, offset, bytes.size());
   }
 
   void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) override {

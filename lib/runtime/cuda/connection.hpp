@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 
+#include "runtime/backend.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/faults/hang.hpp"
 
@@ -18,7 +19,7 @@ class Connection {
   explicit Connection(CUdevice device) : device_(device), is_retained_(true) {
     cuda.Check(cuda.cuDevicePrimaryCtxRetain(&context_, device), "open a context");
   }
-  // The client's.
+  // A context of the client's.
   explicit Connection(CUcontext context) : context_(context) {
     Call("find a context's device", cuda.cuCtxGetDevice, &device_);
   }
@@ -80,7 +81,7 @@ class Owned {
     connection_->RequireNotAbandoned();
     connection_->Call(action, create, &handle_, arguments...);
   }
-  // The client's, which is not ours to destroy.
+  // A handle of the client's, which is not ours to destroy.
   explicit Owned(Handle handle) : handle_(handle) {}
   Owned(const Owned&) = delete;
   Owned& operator=(const Owned&) = delete;
@@ -95,5 +96,11 @@ class Owned {
   std::function<CUresult(Handle)> destroy_;
   Handle handle_{};
 };
+
+// A backend on the client's stream, which it neither waits for nor destroys.
+std::unique_ptr<Backend> ConnectCudaOn(const std::shared_ptr<Connection>& connection,
+                                       CUstream stream);
+// The backend must be CUDA's.
+const Connection& ConnectionOf(const Backend& backend);
 
 }  // namespace kiln::impl

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kiln/cuda.h"
-#include "runtime/client_queue.hpp"
+#include "runtime/backend.hpp"
 #include "runtime/devices/provider.hpp"
 
 namespace kiln::impl {
@@ -18,7 +18,7 @@ enum class CudaMemoryUse : uint8_t { kLasting, kChanging };
 
 std::unique_ptr<Backend> ConnectCuda(const Provider& provider, CudaMemoryUse use);
 
-// Checks a client's stream.
+// Checks a client's stream, and says how to connect to it.
 ClientQueue AdoptStream(CUstream_st* stream);
 
 // Fails unless kernels on this CUDA backend can reach the client's memory.

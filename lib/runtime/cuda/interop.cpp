@@ -1,6 +1,6 @@
 // Checks of the streams and pointers that a client hands in.
 #include "core/error.hpp"
-#include "runtime/cuda/backend.hpp"
+#include "runtime/cuda/connection.hpp"
 #include "runtime/cuda/cuda.hpp"
 #include "runtime/devices/driver_life.hpp"
 
@@ -73,7 +73,7 @@ ClientQueue AdoptStream(CUstream_st* stream) {
           .connect = [=](const Context& /*context*/) { return ConnectCudaOn(connection, stream); }};
 }
 
-// Not by allocation: PyTorch's growing segments map many of them side by side.
+// The memory need not be one allocation, since PyTorch's growing segments map many side by side.
 void RequireCudaMemory(const Backend& backend, uint64_t address, uint64_t size) {
   RequireReachable(ConnectionOf(backend), address, "first");
   RequireReachable(ConnectionOf(backend), address + size - 1, "last");

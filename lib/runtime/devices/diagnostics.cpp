@@ -1,5 +1,3 @@
-#include "runtime/devices/diagnostics.hpp"
-
 #include <algorithm>
 #include <fstream>
 
@@ -19,7 +17,8 @@ std::string FirstLine(const Path& path) {
   return std::string(Trim(line));
 }
 
-// The ICD loader skips these in silence. They are typically left over from a driver update.
+// The ICD loader skips drivers that do not load, in silence. They are typically left over from a
+// driver update.
 void ExplainBrokenDrivers(std::vector<Unavailable>& unavailable) {
   for (const Path& entry : RegisteredDrivers()) {
     const std::string name = FirstLine(entry);

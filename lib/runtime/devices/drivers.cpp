@@ -21,10 +21,10 @@ constexpr std::string_view kClover = "Clover";
 
 // pocl runs the linker as a program, and aborts if it cannot.
 constexpr uint64_t kThreadsToCompile = 3;
-// Kiln's own, beside a driver's and its compiler's.
+// The threads to leave for the compiler and for Kiln, beside the driver's own.
 constexpr uint64_t kSpareThreads = kThreadsToCompile + 4;
 
-// Those that pocl starts when it is loaded.
+// How many threads pocl starts when it is loaded.
 uint64_t PoclThreads() {
   const auto is_pocl = [](const Path& file) {
     return ToText(file.filename()).find("pocl") != std::string::npos;
@@ -60,7 +60,6 @@ std::string OtherCauseOfFailure(const Provider& provider) {
                      QuotePath(PoclCacheDirectory()));
 }
 
-// Only until the drivers have been timed.
 int ExpectedRank(const Provider& provider) {
   if (provider.type == KILN_TYPE_CPU) {
     if (!provider.has_native_vectors()) return 0;

@@ -22,16 +22,15 @@ inline bool IsEnvironmentError(const Failure& failure) {
 // The .icd files that the loader reads.
 std::vector<Path> RegisteredDrivers();
 
-// For messages.
 std::string DriverTitle(const Provider& provider);
 
 // After a crash or a failed build: removes what is plainly damaged in the driver's own cache, and
 // says so. Empty if nothing was.
 std::optional<std::string> MendDriversCache(const Provider& provider);
-// To follow a message that blames the driver's compiler. It may be empty.
+// A remark to append to a message that blames the driver's compiler. It may be empty.
 std::string OtherCauseOfFailure(const Provider& provider);
 
-// Among the drivers of one device, greater is likely to be faster.
+// Among the drivers of one device, one of a greater rank is likely to be faster.
 int ExpectedRank(const Provider& provider);
 
 // Throws an EnvironmentError if the provider's driver lacks something, and would abort in a

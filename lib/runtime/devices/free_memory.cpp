@@ -1,23 +1,22 @@
-#include "runtime/devices/free_memory.hpp"
-
 #include <array>
 #include <optional>
 
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
+#include "runtime/devices/provider.hpp"
 #include "runtime/opencl/bindings.hpp"
 
 namespace kiln::impl {
 namespace {
 
-// Without cuda.h, since a build that has only OpenCL needs the answer too. Success is 0.
+// This does without cuda.h, since a build that has only OpenCL needs the answer too.
 template <typename... Arguments>
 bool CallCuda(const SharedLibrary& driver, const char* name, Arguments... arguments) {
   const auto function = reinterpret_cast<int (*)(Arguments...)>(driver.Symbol(name));
   return function != nullptr && function(arguments...) == 0;
 }
 
-// NVIDIA's OpenCL has no such query.
+// NVIDIA's OpenCL has no query for free memory, so CUDA is asked.
 std::optional<uint64_t> AskCuda(const Provider& provider) {
   if (!provider.cuda_device && !provider.HasExtension("cl_nv_device_attribute_query")) return {};
   const SharedLibrary cuda(CudaDriverName());

@@ -32,7 +32,7 @@ class Lineup {
   // warns, and calls `work` again with the next, which later calls then begin with.
   void Run(const std::function<void(Context&)>& work);
 
-  // For a job of several devices: those that begin it, and those that may take it over.
+  // A job of several devices begins on the sharers, and the reserves may take it over.
   [[nodiscard]] Contexts sharers() const;
   [[nodiscard]] Contexts reserves() const;
 
@@ -44,7 +44,7 @@ class Lineup {
   std::atomic<size_t> current_ = 0;
 };
 
-// For the user, when `next` takes over after `failure`.
+// The warning that the user gets when `next` takes over after `failure`.
 std::string DescribeTakeover(const Failure& failure, const Context& next);
 
 }  // namespace kiln::impl

@@ -11,7 +11,7 @@ namespace kiln::impl {
 
 inline constexpr const char* kMovePoclCache = "set POCL_CACHE_DIR to another folder";
 
-// As pocl 3.1 to 7.1 choose it. Empty where Kiln does not know.
+// The folder that pocl 3.1 to 7.1 choose. It is empty where Kiln does not know.
 Path PoclCacheDirectory();
 
 // Why pocl cannot write a kernel there and load it, if it cannot.

@@ -9,7 +9,6 @@
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 #include "runtime/cuda/cuda.hpp"
-#include "runtime/devices/diagnostics.hpp"
 #include "runtime/devices/driver_life.hpp"
 #include "runtime/devices/drivers.hpp"
 #include "runtime/opencl/opencl.hpp"
@@ -29,11 +28,11 @@ Provider Host() {
 
 void AddCudaDevices(Inventory& inventory) {
   for (const Provider& card : DiscoverCuda(inventory.unavailable)) {
-    const auto twin = std::ranges::find_if(inventory.providers, [&](const Provider& known) {
+    const auto same = std::ranges::find_if(inventory.providers, [&](const Provider& known) {
       return !known.cuda_device && IsSameDevice(known, card);
     });
-    if (twin != inventory.providers.end()) {
-      twin->cuda_device = card.cuda_device;
+    if (same != inventory.providers.end()) {
+      same->cuda_device = card.cuda_device;
     } else {
       inventory.providers.push_back(card);
     }

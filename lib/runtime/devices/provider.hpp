@@ -31,7 +31,7 @@ struct Provider {
   uint32_t compute_units = 1;
   uint32_t clock_mhz = 0;
   uint32_t vector_width = 1;    // In 32-bit words, as the driver reports it.
-  uint32_t vector_latency = 1;  // A CPU's, in cycles.
+  uint32_t vector_latency = 1;  // The cycles that a CPU takes for a vector addition.
   uint64_t memory = 0;
   uint64_t max_allocation = 0;
   uint64_t local_memory = 0;
@@ -40,12 +40,11 @@ struct Provider {
   bool has_svm = false;  // OpenCL's shared virtual memory.
   bool may_drive_display = false;
   bool has_denormals = true;
-  bool rounds_correctly = true;  // In division and square root.
+  bool rounds_correctly = true;  // Whether division and square root do.
 
   void* opencl_device = nullptr;  // A cl_device_id.
   std::optional<int> cuda_device;
 
-  // For messages.
   [[nodiscard]] std::string title() const;
   [[nodiscard]] bool is_host() const { return opencl_device == nullptr && !cuda_device; }
   [[nodiscard]] bool is_cuda_only() const { return opencl_device == nullptr && cuda_device; }
@@ -63,7 +62,7 @@ struct Unavailable {
   std::string name;
   std::string reason;
   std::string remedy;
-  // Of an OpenCL GPU that was left out: its platform, and how many usable GPUs come before it.
+  // An OpenCL GPU that was left out has a platform, and a count of the usable GPUs before it.
   std::string platform{};
   std::optional<uint32_t> gpus_before{};
 };
@@ -73,17 +72,24 @@ struct Inventory {
   std::vector<Unavailable> unavailable;
 };
 
-// Looks once a process.
+// Looks for devices, once in each process.
 const Inventory& Discover();
+// Adds what no API reports: drivers that do not load, cards without a driver, and the remedies.
+void ExplainAbsences(Inventory& inventory);
 
-// Without looking for devices, and so without an id.
+// The host, without a look for devices, and so without an id.
 const Provider& TheHost();
 
-// Fails with the list of valid ids.
+// If there is no such provider, it fails with the list of valid ids.
 const Provider& FindProvider(uint32_t id);
 
-// Whether two drivers or APIs reach one device. Never by name: a machine may hold identical cards.
+// Whether two drivers or APIs reach one device. Names cannot tell, since a machine may hold
+// identical cards.
 bool IsSameDevice(const Provider& a, const Provider& b);
+
+// The bytes of a card's own memory that no program uses now, or kUnlimited where nothing tells.
+// Windows does not refuse more than that: it pages, and the card slows several times over.
+uint64_t FreeMemory(const Provider& provider);
 
 std::string PciAddress(uint32_t domain, uint32_t bus, uint32_t device, uint32_t function);
 

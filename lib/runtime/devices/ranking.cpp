@@ -13,7 +13,7 @@
 namespace kiln::impl {
 namespace {
 
-// Greater is a better default.
+// A provider of greater merit is a better default.
 auto Merit(const Provider& provider) {
   return std::tuple(
       FastestDriver(provider).id == provider.id, provider.type == KILN_TYPE_GPU,

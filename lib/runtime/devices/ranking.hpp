@@ -12,7 +12,7 @@ namespace kiln::impl {
 // The provider, and the same device under each other driver, in order of id.
 std::vector<const Provider*> DriversOf(const Provider& provider);
 
-// Of DriversOf(provider): the fastest if all have a recorded speed, and otherwise the likeliest.
+// The fastest of DriversOf(provider) if all have a recorded speed, and otherwise the likeliest.
 const Provider& FastestDriver(const Provider& provider);
 
 // Speeds are kept in the user's default cache. Only those of one device's drivers are compared.

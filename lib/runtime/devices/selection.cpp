@@ -20,7 +20,7 @@ ProviderList ProvidersWhere(const auto& is_wanted) {
   return found;
 }
 
-// Each device once, under its fastest driver, and the best first.
+// Lists each device once, under its fastest driver, with the best device first.
 ProviderList DevicesWhere(const auto& is_wanted) {
   ProviderList devices = ProvidersWhere([&](const Provider& provider) {
     return !provider.is_host() && is_wanted(provider) && &FastestDriver(provider) == &provider;
@@ -29,7 +29,7 @@ ProviderList DevicesWhere(const auto& is_wanted) {
   return devices;
 }
 
-// The others that are wanted are the reserves. The host is the last provider, and so the last one.
+// The other providers that are wanted become the reserves. The host has the last id, so it is last.
 ProviderSelection WithReserves(const ProviderList& chosen, const auto& is_wanted) {
   return {.chosen = chosen, .reserves = ProvidersWhere([&](const Provider& provider) {
                               return is_wanted(provider) &&

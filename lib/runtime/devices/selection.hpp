@@ -9,9 +9,10 @@
 namespace kiln::impl {
 
 struct ProviderSelection {
-  // They share a job of several devices. Other calls take the first, and then the next.
+  // The chosen providers share a job of several devices. Other calls take the first, and then the
+  // next.
   std::vector<const Provider*> chosen;
-  // In order, for when all of those have failed.
+  // The reserves take over in this order, when all of the chosen have failed.
   std::vector<const Provider*> reserves{};
 };
 

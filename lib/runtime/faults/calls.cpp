@@ -6,8 +6,6 @@
 namespace kiln::impl {
 namespace {
 
-constexpr unsigned kTries = 3;
-
 void FinishEarlierWork(Queue& queue) {
   try {
     if (queue.is_busy()) queue.Finish();
@@ -18,38 +16,50 @@ void FinishEarlierWork(Queue& queue) {
 
 }  // namespace
 
-void RunOnce(Context& context, const std::function<void()>& work) {
+void RunOnce(Context& context, const Family& family, const Control& control,
+             const std::function<void()>& work) {
   context.RequireUsable();
   context.health().RequireInService();
-  context.queue().WithLock(work);
+  PrepareProgram(context, family, control);
+  context.queue().WithLock(work, control);
 }
 
-void RunUntilRight(Context& context, const Family& family, const std::function<void()>& work) {
-  RunOnce(context, [&] {
-    if (context.queues_on_host()) {
-      work();
-      return;
-    }
-    // Repeating would not mend a failure of these two, and must not hide it.
-    LoadProgram(context, family);
-    Queue& queue = context.queue();
+void RunUntilRight(Context& context, const Family& family, const Control& control,
+                   const std::function<void()>& work) {
+  Queue& queue = context.queue();
+  RunOnce(context, family, control, [&] {
+    // Repeating this call would not mend a failure of earlier work, and must not hide it.
     FinishEarlierWork(queue);
-
     std::string fault;
-    for (unsigned tries = 1;; ++tries) {
-      try {
-        queue.DrainOnFailure(work);
-        break;
-      } catch (const Failure& failure) {
-        const bool may_pass = failure.status() == KILN_ERROR_DEVICE && !IsHang(failure);
-        if (!may_pass || tries == kTries || context.is_probe()) throw;
-        queue.ForgetQueuedWork();
-        fault = failure.what();
-        context.log()(KILN_LOG_WARNING, "{}; repeating the work", fault);
-      }
-    }
+    const auto recover = [&](const Failure& failure) {
+      fault = failure.what();
+      // A probe must show every fault, since it is there to judge a program.
+      return failure.status() == KILN_ERROR_DEVICE && !IsHang(failure) && !context.is_probe();
+    };
+    RepeatAfterFaults(context, [&] { queue.Attempt(work, control); }, recover);
+    // A call counts as one fault at most. Queue::WithLock counts those that fail in the end.
     if (!fault.empty()) context.health().CountFault(fault);
   });
+}
+
+void RepeatAfterFaults(const Context& context, const std::function<void()>& work,
+                       const std::function<bool(const Failure&)>& recover) {
+  constexpr unsigned kTries = 3;
+  for (unsigned tries = 1;; ++tries) {
+    try {
+      work();
+      return;
+    } catch (const Failure& failure) {
+      if (!recover(failure) || tries == kTries) throw;
+      context.log()(KILN_LOG_WARNING, "{}; repeating the work", WithProvider(context, failure));
+    }
+  }
+}
+
+std::string WithProvider(const Context& context, const Failure& failure) {
+  const std::string_view message = failure.what();
+  if (message.starts_with(context.title())) return std::string(message);
+  return fmt::format("{}: {}", context.title(), message);
 }
 
 }  // namespace kiln::impl

@@ -1,5 +1,4 @@
-// The two ways to run a family's call on a context's queue. Each takes the queue's lock, and
-// refuses a device that has been dropped.
+// How a family runs a call: once, or until the device gets it right.
 #pragma once
 
 #include <functional>
@@ -16,11 +15,23 @@ class EarlierFailure : public Failure {
   explicit EarlierFailure(const Failure& failure) : Failure(failure) {}
 };
 
-// For work that returns before it is done, or that changes its input. A fault is an error, here or
-// at the next call that waits.
-void RunOnce(Context& context, const std::function<void()>& work);
+// Refuses a device that has been dropped, has the family's program ready, and runs `work` with the
+// queue's lock. This is for work that returns before it is done, or that changes its input. A fault
+// is an error, here or at the next call that waits. `control` can cancel it only before it begins.
+void RunOnce(Context& context, const Family& family, const Control& control,
+             const std::function<void()>& work);
 
-// For work that waits for its results, and leaves its input as it is. After a fault it is repeated.
-void RunUntilRight(Context& context, const Family& family, const std::function<void()>& work);
+// The same, for work that waits for its results, and leaves its input as it is. It is repeated
+// after a fault, and `control` can interrupt it.
+void RunUntilRight(Context& context, const Family& family, const Control& control,
+                   const std::function<void()>& work);
+
+// Tries `work` up to three times. After each failure, `recover` prepares the next try, or returns
+// false if none could help.
+void RepeatAfterFaults(const Context& context, const std::function<void()>& work,
+                       const std::function<bool(const Failure&)>& recover);
+
+// The failure's message, beginning with the name of the context's provider.
+std::string WithProvider(const Context& context, const Failure& failure);
 
 }  // namespace kiln::impl

@@ -17,7 +17,7 @@ inline bool IsHang(const Failure& failure) {
 // Seconds to wait for work whose time cannot be predicted. Some drivers compile at a first launch.
 inline constexpr double kUsualPatience = 120;
 
-// KILN_DEVICE_TIMEOUT if the user has set it, or else `seconds`. Fails if it is not a number.
+// Returns KILN_DEVICE_TIMEOUT if the user has set it, or else `seconds`. Fails on a bad setting.
 double PatienceOr(double seconds);
 
 }  // namespace kiln::impl

@@ -15,7 +15,7 @@ class Health {
   explicit Health(std::string title) : title_(std::move(title)) {}
 
   void CountFault(const std::string& reason);
-  // For a stretch of labels, or a call, that had no fault. Returns how many faults it forgave.
+  // Counts a stretch of labels, or a call, that had no fault. Returns how many faults it forgave.
   unsigned CountCleanWork();
   void Drop(const std::string& reason);
 
@@ -23,13 +23,13 @@ class Health {
   void RequireInService() const;
 
   [[nodiscard]] bool is_dropped() const { return is_dropped_; }
-  // Those that are not forgiven yet.
+  // The faults that are not forgiven yet.
   [[nodiscard]] unsigned faults() const { return faults_; }
   [[nodiscard]] uint64_t faults_ever() const { return faults_ever_; }
 
  private:
   std::string title_;
-  mutable std::mutex mutex_;  // For changes, and for the reason.
+  mutable std::mutex mutex_;  // Guards every change, and the reason.
   std::atomic<unsigned> faults_ = 0;
   std::atomic<uint64_t> faults_ever_ = 0;
   std::atomic<bool> is_dropped_ = false;

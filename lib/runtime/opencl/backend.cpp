@@ -1,98 +1,129 @@
 #include "runtime/opencl/backend.hpp"
 
-#include "runtime/opencl/kernels.hpp"
 #include "runtime/opencl/opencl.hpp"
-#include "runtime/opencl/program.hpp"
 
 namespace kiln::impl {
+namespace {
 
-std::unique_ptr<Backend> OpenClBackend::WithAnotherQueue() const {
-  return Translated([&] {
-    return std::make_unique<OpenClBackend>(shared_,
-                                           cl::CommandQueue(heap().context(), heap().device()));
-  });
-}
+class OpenClBackend final : public Backend {
+ public:
+  // What the queues of one cl_context share.
+  struct Shared {
+    const Provider& provider;
+    const Cache& cache;
+    const Logger& log;
+    std::shared_ptr<OpenClHeap> heap;
+    std::map<std::pair<const char*, std::string>, cl::Program> programs{};
+  };
 
-std::unique_ptr<Program> OpenClBackend::Load(const ProgramSpec& spec) {
-  return Translated([&] {
-    cl::Program& program = shared_->programs[{spec.source.data(), spec.options}];
-    if (program() == nullptr) {
-      program = BuildProgram({.provider = shared_->provider,
-                              .context = heap().context(),
-                              .device = heap().device(),
-                              .spec = spec},
-                             shared_->cache, shared_->log);
-    }
-    return KernelsOf(program, commands_);
-  });
-}
+  OpenClBackend(std::shared_ptr<Shared> shared, cl::CommandQueue queue)
+      : shared_(std::move(shared)), commands_(shared_->provider, std::move(queue)) {}
 
-std::unique_ptr<DeviceMemory> OpenClBackend::Allocate(uint64_t size) {
-  return Translated([&] { return heap().Allocate(size); });
-}
+  [[nodiscard]] OpenClHeap& heap() const { return *shared_->heap; }
+  [[nodiscard]] void* handle() const override { return commands_.queue()(); }
 
-std::unique_ptr<DeviceMemory> OpenClBackend::AllocateZeroed(uint64_t size) {
-  std::unique_ptr<DeviceMemory> memory = AllocateInPlace(size);
-  if (memory) return memory;
-  memory = Allocate(size);
-  Fill(*memory, 0, size, 0);
-  return memory;
-}
+  [[nodiscard]] std::unique_ptr<Backend> WithAnotherQueue() const override {
+    return Translated([&] {
+      return std::make_unique<OpenClBackend>(shared_,
+                                             cl::CommandQueue(heap().context(), heap().device()));
+    });
+  }
 
-std::unique_ptr<DeviceMemory> OpenClBackend::AllocateInPlace(uint64_t size) {
-  return Translated([&] { return heap().AllocateInPlace(size); });
-}
+  std::unique_ptr<Program> Load(const ProgramSpec& spec) override {
+    return Translated([&] {
+      cl::Program& program = shared_->programs[{spec.source.data(), spec.options}];
+      if (program() == nullptr) {
+        program = BuildProgram({.provider = shared_->provider,
+                                .context = heap().context(),
+                                .device = heap().device(),
+                                .spec = spec},
+                               shared_->cache, shared_->log);
+      }
+      return KernelsOf(program, commands_);
+    });
+  }
 
-std::unique_ptr<StagingMemory> OpenClBackend::AllocateStaging(uint64_t size) {
-  return Translated([&] { return heap().AllocateStaging(size); });
-}
+  std::unique_ptr<DeviceMemory> Allocate(uint64_t size) override {
+    return Translated([&] { return heap().Allocate(size); });
+  }
 
-std::unique_ptr<DeviceMemory> OpenClBackend::View(std::span<const std::byte> bytes) {
-  return Translated([&] { return heap().View(bytes); });
-}
+  std::unique_ptr<DeviceMemory> AllocateZeroed(uint64_t size) override {
+    std::unique_ptr<DeviceMemory> memory = AllocateInPlace(size);
+    if (memory) return memory;
+    memory = Allocate(size);
+    Fill(*memory, 0, size, 0);
+    return memory;
+  }
 
-std::unique_ptr<DeviceMemory> OpenClBackend::Borrow(std::span<std::byte> bytes) {
-  return Translated([&] { return heap().Borrow(bytes); });
-}
+  std::unique_ptr<DeviceMemory> AllocateInPlace(uint64_t size) override {
+    return Translated([&] { return heap().AllocateInPlace(size); });
+  }
 
-void OpenClBackend::Fill(DeviceMemory& memory, uint64_t offset, uint64_t size, uint8_t value) {
-  Translated([&] { commands_.Fill(BufferOf(memory), offset, size, value); });
-}
+  std::unique_ptr<StagingMemory> AllocateStaging(uint64_t size) override {
+    return Translated([&] { return heap().AllocateStaging(size); });
+  }
 
-void OpenClBackend::Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) {
-  Translated([&] {
-    commands_.Other().enqueueWriteBuffer(BufferOf(memory), CL_FALSE, offset, bytes.size(),
-                                         bytes.data());
-  });
-}
+  std::unique_ptr<DeviceMemory> View(std::span<const std::byte> bytes) override {
+    return Translated([&] { return heap().View(bytes); });
+  }
 
-void OpenClBackend::WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
-                               std::span<const std::byte> bytes) {
-  Translated([&] {
-    const cl::Buffer& twin = dynamic_cast<PinnedStaging&>(staging).twin();
-    const auto at = static_cast<size_t>(bytes.data() - staging.bytes().data());
-    const cl::CommandQueue& side = heap().side().Other();
-    std::vector<cl::Event> landed(1);
-    side.enqueueWriteBuffer(twin, CL_FALSE, at, bytes.size(), bytes.data(), nullptr, landed.data());
-    side.flush();  // Or the other queue might wait for a command that was never submitted.
-    commands_.Other().enqueueCopyBuffer(twin, BufferOf(memory), at, offset, bytes.size(), &landed);
-  });
-}
+  std::unique_ptr<DeviceMemory> Borrow(std::span<std::byte> bytes) override {
+    return Translated([&] { return heap().Borrow(bytes); });
+  }
 
-void OpenClBackend::Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) {
-  Translated([&] { commands_.Read(BufferOf(memory), offset, bytes); });
-}
+  void Fill(DeviceMemory& memory, uint64_t offset, uint64_t size, uint8_t value) override {
+    Translated([&] { commands_.Fill(BufferOf(memory), offset, size, value); });
+  }
 
-void OpenClBackend::Copy(const DeviceMemory& from, uint64_t from_offset, DeviceMemory& to,
-                         uint64_t to_offset, uint64_t size) {
-  Translated([&] {
-    commands_.Other().enqueueCopyBuffer(BufferOf(from), BufferOf(to), from_offset, to_offset, size);
-  });
-}
+  void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) override {
+    Translated([&] {
+      commands_.Other().enqueueWriteBuffer(BufferOf(memory), CL_FALSE, offset, bytes.size(),
+                                           bytes.data());
+    });
+  }
 
-std::unique_ptr<Fence> OpenClBackend::Mark() {
-  return Translated([&] { return commands_.Mark(); });
-}
+  void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
+                  std::span<const std::byte> bytes) override {
+    Translated([&] {
+      const cl::Buffer& landing = dynamic_cast<PinnedStaging&>(staging).landing();
+      const auto at = static_cast<size_t>(bytes.data() - staging.bytes().data());
+      const cl::CommandQueue& side = heap().side().Other();
+      std::vector<cl::Event> landed(1);
+      side.enqueueWriteBuffer(landing, CL_FALSE, at, bytes.size(), bytes.data(), nullptr,
+                              landed.data());
+      side.flush();  // Or the other queue might wait for a command that was never submitted.
+      commands_.Other().enqueueCopyBuffer(landing, BufferOf(memory), at, offset, bytes.size(),
+                                          &landed);
+    });
+  }
+
+  void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) override {
+    Translated([&] { commands_.Read(BufferOf(memory), offset, bytes); });
+  }
+
+  void Copy(const DeviceMemory& from, uint64_t from_offset, DeviceMemory& to, uint64_t to_offset,
+            uint64_t size) override {
+    Translated([&] {
+      commands_.Other().enqueueCopyBuffer(BufferOf(from), BufferOf(to), from_offset, to_offset,
+                                          size);
+    });
+  }
+
+  std::unique_ptr<Fence> Mark() override {
+    return Translated([&] { return commands_.Mark(); });
+  }
+
+  void Drain() noexcept override { clFinish(commands_.queue()()); }
+  void Abandon() noexcept override { heap().Abandon(); }
+
+ private:
+  std::shared_ptr<Shared> shared_;
+  Commands commands_;
+};
+
+}  // namespace
+
+OpenClHeap& HeapOf(Backend& backend) { return dynamic_cast<OpenClBackend&>(backend).heap(); }
 
 std::unique_ptr<Backend> ConnectOpenCl(const Provider& provider, const Cache& cache,
                                        const Logger& log, _cl_command_queue* client_queue) {

@@ -42,7 +42,7 @@ auto Translated(const auto& call) {
   }
 }
 
-// For calls of the C API.
+// Makes a call of the C API fail as the bindings do.
 inline void RequireSuccess(cl_int result, const char* function) {
   if (result != CL_SUCCESS) throw cl::Error(result, function);
 }

@@ -118,8 +118,9 @@ void Commands::Launch(const cl::Kernel& kernel, Grid grid) {
   if (provider_.may_drive_display) queue_.flush();
 }
 
-// In pieces: NVIDIA's driver hangs on a fill of 2 GiB or more (inducer/pyopencl#395, 2020). Apple's
-// drops a fill whose event nobody asked for, and reads the pattern after the call has returned.
+// A fill goes in pieces, since NVIDIA's driver hangs on a fill of 2 GiB or more
+// (inducer/pyopencl#395, 2020). Apple's drops a fill whose event nobody asked for, and reads the
+// pattern after the call has returned.
 void Commands::Fill(const cl::Buffer& buffer, uint64_t offset, uint64_t size, uint8_t value) {
   static constexpr auto kPatterns = [] {
     std::array<cl_uint, 256> patterns{};

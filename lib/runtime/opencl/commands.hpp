@@ -15,7 +15,7 @@ class Commands {
       : provider_(provider), queue_(std::move(queue)) {}
 
   [[nodiscard]] const cl::CommandQueue& queue() const { return queue_; }
-  // For queueing any command that has no method here.
+  // Returns the queue, for a command that has no method here.
   const cl::CommandQueue& Other();
 
   void Launch(const cl::Kernel& kernel, Grid grid);
@@ -28,7 +28,7 @@ class Commands {
   const Provider& provider_;
   cl::CommandQueue queue_;
   std::vector<cl::Event> unfenced_launches_;
-  // Of the latest command, or null. A fence can use it, and spare the driver a marker.
+  // The latest command's event, or null. A fence can use it, and spare the driver a marker.
   cl::Event last_;
 };
 

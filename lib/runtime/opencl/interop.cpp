@@ -77,7 +77,7 @@ kiln_status kiln_buffer_wrap(kiln_context* context, cl_mem memory, kiln_buffer**
     owner.LendQueue(Api::kOpenCl);
     Buffer adopted;
     owner.queue().WithLock([&] {
-      OpenClHeap& heap = static_cast<OpenClBackend&>(owner.queue().backend()).heap();
+      OpenClHeap& heap = HeapOf(owner.queue().backend());
       adopted = AsArgument("memory", memory, [&] { return AdoptMemory(heap, memory); });
     });
     adopted.context = owner.shared_from_this();

@@ -1,7 +1,5 @@
-#include "runtime/opencl/kernels.hpp"
-
 #include "core/os/system.hpp"
-#include "runtime/opencl/memory.hpp"
+#include "runtime/opencl/backend.hpp"
 
 namespace kiln::impl {
 namespace {

@@ -96,9 +96,10 @@ PinnedStaging::~PinnedStaging() {
   }
 }
 
-const cl::Buffer& PinnedStaging::twin() {
-  if (twin_() == nullptr) twin_ = cl::Buffer(heap_->context(), CL_MEM_READ_WRITE, bytes_.size());
-  return twin_;
+const cl::Buffer& PinnedStaging::landing() {
+  if (landing_() == nullptr)
+    landing_ = cl::Buffer(heap_->context(), CL_MEM_READ_WRITE, bytes_.size());
+  return landing_;
 }
 
 Commands& OpenClHeap::side() {
@@ -127,7 +128,8 @@ std::unique_ptr<OpenClMemory> OpenClHeap::View(std::span<const std::byte> bytes)
                            const_cast<std::byte*>(bytes.data())));
 }
 
-// The bytes in front are in the same page, and nothing touches them.
+// The buffer starts at an aligned address before `bytes`, in the same page. Nothing touches the
+// bytes in between.
 std::unique_ptr<OpenClMemory> OpenClHeap::Borrow(std::span<std::byte> bytes) {
   if (InPlaceAlignment() == 0) return nullptr;
   const size_t alignment = std::max(kBufferAlignment, InPlaceAlignment());

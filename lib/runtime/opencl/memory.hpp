@@ -29,14 +29,14 @@ class PinnedStaging final : public StagingMemory {
   ~PinnedStaging() override;
 
   [[nodiscard]] std::span<std::byte> bytes() const override { return bytes_; }
-  // Device memory of the same size, made at first use.
-  const cl::Buffer& twin();
+  // The device memory in which WriteAhead's bytes land. It is made at first use.
+  const cl::Buffer& landing();
 
  private:
   std::shared_ptr<OpenClHeap> heap_;
   cl::Buffer buffer_;
   std::span<std::byte> bytes_;
-  cl::Buffer twin_;
+  cl::Buffer landing_;
 };
 
 // Makes memory for one device in one cl_context. All its queues there share it.
@@ -57,10 +57,10 @@ class OpenClHeap : public std::enable_shared_from_this<OpenClHeap> {
   // Zeros in memory of our own, whose address we know. Null where the device would copy it.
   std::unique_ptr<OpenClMemory> AllocateInPlace(uint64_t size);
   std::unique_ptr<StagingMemory> AllocateStaging(uint64_t size);
-  // As in Backend.
+  // Backend describes these two.
   std::unique_ptr<OpenClMemory> View(std::span<const std::byte> bytes);
   std::unique_ptr<OpenClMemory> Borrow(std::span<std::byte> bytes);
-  // Finds out where any buffer lies.
+  // Takes any buffer, and finds out where its bytes lie.
   std::unique_ptr<OpenClMemory> Adopt(cl::Buffer buffer);
 
   void Abandon() { is_abandoned_ = true; }

@@ -6,7 +6,6 @@
 
 #include "kiln/opencl.h"
 #include "runtime/backend.hpp"
-#include "runtime/client_queue.hpp"
 #include "runtime/devices/provider.hpp"
 #include "runtime/programs/cache.hpp"
 
@@ -15,7 +14,7 @@ namespace kiln::impl {
 // A failing platform or device goes to `unavailable`, and hides no other.
 std::vector<Provider> DiscoverOpenCl(std::vector<Unavailable>& unavailable);
 
-// With no `client_queue`, in a cl_context of its own.
+// With no `client_queue`, the backend gets a cl_context of its own.
 std::unique_ptr<Backend> ConnectOpenCl(const Provider& provider, const Cache& cache,
                                        const Logger& log,
                                        _cl_command_queue* client_queue = nullptr);

@@ -1,8 +1,7 @@
-#include "runtime/opencl/program.hpp"
-
 #include "core/clock.hpp"
 #include "core/text.hpp"
 #include "runtime/devices/drivers.hpp"
+#include "runtime/opencl/backend.hpp"
 
 namespace kiln::impl {
 namespace {
@@ -16,7 +15,7 @@ std::string BuildLog(const cl::Program& program, const cl::Device& device) {
   }
 }
 
-// Null if the driver refuses it.
+// The program is null if the driver refuses the binary.
 cl::Program FromBinary(const BuildRequest& request, const std::string& binary, const Logger& log) {
   RequireRoomToCompile(Compiles::kFromBinary);
   try {
@@ -42,7 +41,7 @@ cl::Program FromSource(const BuildRequest& request) {
   return program;
 }
 
-// Empty if the driver gives none.
+// The binary is empty if the driver gives none.
 std::string BinaryOf(const cl::Program& program, const Logger& log) {
   try {
     // In a client's context, the other devices have empty ones.

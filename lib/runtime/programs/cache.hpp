@@ -11,7 +11,7 @@
 
 namespace kiln::impl {
 
-// KILN_CACHE_DIR, or else the user's. Empty if there is neither.
+// KILN_CACHE_DIR, or else a folder in the user's cache. It is empty if there is neither.
 Path DefaultCacheDirectory();
 
 // Compiled programs, compiled rules and tuning results, on disk. It is only ever an
@@ -25,20 +25,20 @@ class Cache {
 
   // An empty directory turns the cache off.
   Cache(Path directory, const Logger& log) : directory_(std::move(directory)), log_(log) {}
-  // For what holds only for one device and driver.
+  // This cache's entries hold only for one device and driver.
   Cache(Path directory, const Provider& provider, const Logger& log);
 
   [[nodiscard]] std::optional<std::string> Load(std::string_view kind, Key key) const;
   void Store(std::string_view kind, Key key, std::string_view value) const;
-  // Removes the other entries of this kind.
+  // Removes all but the newest entries of this kind.
   void KeepNewest(std::string_view kind, size_t count) const;
 
   // The folder that holds this user's entries. Empty if there is none that can be trusted.
   [[nodiscard]] std::optional<Place> Open() const;
-  // Also creates it.
+  // The same folder, which is created if it is missing.
   [[nodiscard]] std::optional<Place> OpenForWriting() const;
 
-  // As the user named it.
+  // The cache's directory, as the user named it.
   [[nodiscard]] const Path& directory() const { return directory_; }
   // A file name that depends only on the device, the driver, the kind and the key.
   [[nodiscard]] std::string EntryName(std::string_view kind, Key key) const;

@@ -56,7 +56,7 @@ Deaths FindDeaths(const Place& folder, const std::string& prefix) {
 
 }  // namespace
 
-// Where it cannot be written, there is simply no marker.
+// Where the file cannot be written, the check goes ahead without a marker.
 class CrashGuard::Marker {
  public:
   Marker(CrashGuard& guard, const Place& place, uint64_t deaths_in_a_row) : guard_(guard) {
@@ -86,6 +86,7 @@ class CrashGuard::Marker {
 
 void CrashGuard::Run(const ProgramSpec& program, const std::function<void()>& first_check) {
   RequireEnvironment(provider_);
+  const std::string title = ProgramTitle(program.family, program.variant);
   const std::string prefix = cache_.EntryName(kMarkerKind, {program.source, program.options});
   const std::optional<Place> folder = cache_.OpenForWriting();
   Deaths deaths = folder ? FindDeaths(*folder, prefix) : Deaths();
@@ -97,12 +98,12 @@ void CrashGuard::Run(const ProgramSpec& program, const std::function<void()>& fi
     Fail(KILN_ERROR_DRIVER_CRASH,
          "{} crashes while compiling {}, or was killed twice while it did; Kiln avoids that "
          "program for a day, or until its cache {} is deleted{}",
-         DriverTitle(provider_), program.title(), QuotePath(cache_.directory()),
+         DriverTitle(provider_), title, QuotePath(cache_.directory()),
          OtherCauseOfFailure(provider_));
   }
   if (deaths.in_a_row != 0) {
     log_(KILN_LOG_WARNING, "an earlier run crashed or was killed while {} was compiling {}",
-         DriverTitle(provider_), program.title());
+         DriverTitle(provider_), title);
   }
 
   std::optional<Marker> marker;

@@ -3,30 +3,20 @@
 #include <algorithm>
 #include <bit>
 #include <map>
+#include <mutex>
 
-#include "runtime/context.hpp"
-#include "runtime/programs/fallback.hpp"
-#include "runtime/programs/long_loop.hpp"
+#include "runtime/programs/choice.hpp"
+#include "runtime/programs/starter.hpp"
 
 namespace kiln::impl {
 namespace {
 
-struct Choice {
-  Variant variant;
-  uint64_t group_limit = UINT64_MAX;
-};
-
-struct Choices {
-  explicit Choices(const Context& /*context*/) {}
-  std::map<const Family*, Choice> of;
-};
-
-uint32_t GroupSize(const Provider& provider, const Choice& choice) {
+uint32_t GroupSize(const Provider& provider, const Variant& variant, uint64_t group_limit) {
   constexpr uint64_t kUsual = 256;  // cl/common/dialect.cuh has the same.
-  if (choice.variant.shape == "cpu") return 1;
-  if (choice.variant.shape == "cuda") return kUsual;
+  if (variant.shape == "cpu") return 1;
+  if (variant.shape == "cuda") return kUsual;
   return static_cast<uint32_t>(
-      std::bit_floor(std::min({kUsual, provider.max_group_size, choice.group_limit})));
+      std::bit_floor(std::min({kUsual, provider.max_group_size, group_limit})));
 }
 
 // OpenCL C 1.2 leaves open what a number means as a pointer, so the plain form does without.
@@ -57,74 +47,83 @@ void RunBothRounds(Context& context, const Family& family, TestRound::Depth dept
   }
 }
 
-// A kernel that needs many registers may allow a smaller work-group than its device does.
-Choice FitGroups(Context& context, const Family& family, const Variant& variant) {
-  Choice choice{.variant = variant};
-  while (GroupSize(context.provider(), choice) > 1) {
-    const ProgramSpec spec = SpecOf(family, context.provider(), variant, choice.group_limit);
-    const uint32_t tried = GroupSize(context.provider(), choice);
-    for (const auto& [kernel, limit] : context.queue().Load(spec).GroupLimits()) {
-      choice.group_limit = std::clamp<uint64_t>(limit, 1, choice.group_limit);
-    }
-    if (choice.group_limit >= tried) break;
+// A context's program for each family that it has used.
+class Programs {
+ public:
+  explicit Programs(Context& context) : context_(context), starter_(context.crash_guard()) {}
+
+  // Returns null if the family has not been prepared.
+  const LoadedProgram* Find(const Family& family) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = loaded_.find(&family);
+    return found != loaded_.end() ? &found->second : nullptr;
   }
-  return choice;
-}
 
-// On a queue of its own, so that it does not wait for the client's work.
-Choice CheckVariant(Context& context, const Family& family, const Variant& variant) {
-  Choice choice;
-  context.crash_guard().Run(SpecOf(family, context.provider(), variant), [&] {
-    const auto probe = std::make_shared<Context>(Context::Probe{context});
-    if (context.api() == Api::kOpenCl) RequireWholeLoops(probe->queue());
-    choice = FitGroups(context, family, variant);
-    probe->State<Choices>().of[&family] = choice;
-    RunBothRounds(*probe, family, TestRound::Depth::kBrief);
-  });
-  return choice;
-}
+  void Prepare(const Family& family, const Control& control) {
+    if (Find(family) != nullptr) return;
+    starter_.Run(control, [this, &family](const Control& of_job) {
+      const std::unique_lock lock = context_.queue().Lock(of_job);
+      if (Find(family) == nullptr) Choose(family);
+    });
+  }
 
-std::string WhyPassedOver(const std::string& program, const Failure& failure) {
-  // A self-test's own message would blame the device.
-  if (failure.status() == KILN_ERROR_DEVICE) return program + " fails its first check";
-  if (failure.status() == KILN_ERROR_BUILD) return program + " does not build: " + failure.what();
-  return failure.what();
-}
-
-Choice Choose(Context& context, const Family& family) {
-  Fallback fallback(OrderOfShapes(context));
-  while (true) {
-    const std::string title = SpecOf(family, context.provider(), fallback.current()).title();
+ private:
+  void Choose(const Family& family) {
+    const auto check = [&](const Choice& choice) { Check(family, choice); };
     try {
-      Choice choice = CheckVariant(context, family, fallback.current());
-      if (fallback.BlamesDevice()) {
-        const std::string reason = fmt::format("it failed a check of {} and then passed it", title);
-        context.health().CountFault(reason);
-        context.log()(KILN_LOG_WARNING, "{}: {}; it may be faulty", context.title(), reason);
-      }
-      return choice;
+      Load(family, ChooseProgram(context_, family.name, OrderOfShapes(context_), check));
     } catch (const Failure& failure) {
-      if (!MayBeTheProgram(failure)) throw;
-      if (fallback.GrantsSecondTry(failure)) continue;
-      if (!fallback.Advance(failure)) throw fallback.Summary();
-      context.log()(KILN_LOG_WARNING, "{}: {}; trying another kernel", context.title(),
-                    WhyPassedOver(title, failure));
+      if (IsHang(failure)) context_.health().Drop(failure.what());
+      if (failure.status() == KILN_ERROR_DEVICE) context_.health().CountFault(failure.what());
+      throw;
     }
   }
-}
+
+  // The check runs on a probe, whose own queue does not wait for the client's work.
+  void Check(const Family& family, const Choice& choice) {
+    const ProgramSpec spec =
+        SpecOf(family, context_.provider(), choice.variant, choice.group_limit);
+    context_.crash_guard().Run(spec, [&] {
+      const auto probe = std::make_shared<Context>(Context::Probe{context_});
+      if (context_.api() == Api::kOpenCl) RequireWholeLoops(probe->queue());
+      const LoadedProgram& loaded = probe->State<Programs>().Load(family, choice);
+      if (loaded.group_size > 1) {
+        for (const auto& [kernel, limit] : loaded.program.GroupLimits()) {
+          if (limit < loaded.group_size) throw GroupTooLarge(limit);
+        }
+      }
+      RunBothRounds(*probe, family, TestRound::Depth::kBrief);
+    });
+  }
+
+  const LoadedProgram& Load(const Family& family, const Choice& choice) {
+    const Provider& provider = context_.provider();
+    const auto& [variant, rank, group_limit] = choice;
+    const LoadedProgram loaded{
+        .program = context_.queue().Load(SpecOf(family, provider, variant, group_limit)),
+        .is_gpu = variant.shape != "cpu",
+        .group_size = GroupSize(provider, variant, group_limit),
+        .takes_addresses = TakesAddresses(provider, variant)};
+    const std::scoped_lock lock(mutex_);
+    return loaded_.emplace(&family, loaded).first->second;
+  }
+
+  Context& context_;
+  std::mutex mutex_;
+  std::map<const Family*, LoadedProgram> loaded_;
+  Starter starter_;  // It comes last, so that its job ends before the rest is destroyed.
+};
 
 }  // namespace
 
-LoadedProgram LoadProgram(Context& context, const Family& family) {
-  auto& chosen = context.State<Choices>().of;
-  if (!chosen.contains(&family)) chosen.emplace(&family, Choose(context, family));
-  const Choice& choice = chosen.at(&family);
-  const Provider& provider = context.provider();
-  const ProgramSpec spec = SpecOf(family, provider, choice.variant, choice.group_limit);
-  return {.program = context.queue().Load(spec),
-          .is_gpu = choice.variant.shape != "cpu",
-          .group_size = GroupSize(provider, choice),
-          .takes_addresses = TakesAddresses(provider, choice.variant)};
+void PrepareProgram(Context& context, const Family& family, const Control& control) {
+  if (!context.queues_on_host()) context.State<Programs>().Prepare(family, control);
+}
+
+const LoadedProgram& ProgramOf(Context& context, const Family& family) {
+  const LoadedProgram* const loaded = context.State<Programs>().Find(family);
+  if (loaded == nullptr) Fail(KILN_ERROR_INTERNAL, "{} has not been prepared", family.name);
+  return *loaded;
 }
 
 void TestThoroughly(Context& context, const Family& family) {
@@ -137,7 +136,7 @@ ProgramSpec SpecOf(const Family& family, const Provider& provider, const Variant
     return {.family = family.name, .variant = variant, .source = *family.cuda_image, .options = ""};
   }
   const std::string defines =
-      fmt::format("-DGROUP={}{}{} {}", GroupSize(provider, {variant, group_limit}),
+      fmt::format("-DGROUP={}{}{} {}", GroupSize(provider, variant, group_limit),
                   TakesAddresses(provider, variant) ? " -DADDRESSES" : "",
                   provider.type == KILN_TYPE_CPU ? " -DGATED" : "",
                   family.options != nullptr ? family.options(provider) : "");

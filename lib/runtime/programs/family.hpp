@@ -19,26 +19,27 @@ struct TestRound {
   enum class Depth : uint8_t { kBrief, kThorough };
 
   Depth depth;
-  // 0, and then 1. Some drivers are right only the first time, so the second round must use other
-  // data and fresh buffers.
+  // The number is 0, and then 1. Some drivers are right only the first time, so the second round
+  // must use other data and fresh buffers.
   uint32_t number;
 };
 
 struct Family {
   const char* name;
-  // Throws KILN_ERROR_DEVICE at a wrong answer.
+  // Runs known answers through every kernel, and throws KILN_ERROR_DEVICE at a wrong one.
   void (*self_test)(Context& context, TestRound round);
 
-  // Its two shapes, from cl/embedded.hpp, the second also as CUDA, and any options for OpenCL.
+  // The sources of the family's two shapes, and the GPU shape compiled for CUDA. The build puts
+  // them in cl/embedded.hpp. `options` may add options for the OpenCL compiler.
   const std::string_view* cpu_source = nullptr;
   const std::string_view* gpu_source = nullptr;
   const std::string_view* cuda_image = nullptr;
   std::string (*options)(const Provider& provider) = nullptr;
 
-  // In place of those four, a family may plan shapes of its own.
+  // A family with other shapes than those two names them here, and calls ChooseProgram itself.
   std::vector<std::string_view> (*own_shapes)() = nullptr;
 
-  bool starts_often = false;  // It runs in many short processes; see ProgramSpec.
+  bool starts_often = false;  // Whether it runs in many short processes; see ProgramSpec.
 };
 
 // One of a family's two shapes, built for a context.
@@ -49,11 +50,13 @@ struct LoadedProgram {
   bool takes_addresses;  // Whether they can reach memory by an absolute address.
 };
 
-// The first of the family's programs that builds and passes a brief self-test. Call it with the
-// queue's lock.
-LoadedProgram LoadProgram(Context& context, const Family& family);
+// At a family's first use on a context, finds the first of its programs that builds and passes a
+// brief self-test. RunOnce and RunUntilRight call this, before they take the queue's lock.
+void PrepareProgram(Context& context, const Family& family, const Control& control);
+// The program that PrepareProgram has found.
+const LoadedProgram& ProgramOf(Context& context, const Family& family);
 
-// Both rounds of the thorough self-test. It also fails if a second try has hidden a fault.
+// Runs both rounds of the thorough self-test. It also fails if a second try has hidden a fault.
 void TestThoroughly(Context& context, const Family& family);
 
 // The variant's shape is "cpu", "gpu" or "cuda". Work-groups are no larger than `group_limit`.

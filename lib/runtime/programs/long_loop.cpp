@@ -1,8 +1,6 @@
-#include "runtime/programs/long_loop.hpp"
-
 #include "cl/embedded.hpp"
-#include "runtime/context.hpp"
 #include "runtime/devices/drivers.hpp"
+#include "runtime/programs/choice.hpp"
 
 namespace kiln::impl {
 namespace {
@@ -19,7 +17,7 @@ uint32_t RunLongLoop(Queue& queue) {
   return state;
 }
 
-// After how many turns the kernel has this state; 0 if it never has.
+// Returns the number of turns after which the kernel has this state, or 0 if it never has.
 uint32_t TurnsUpTo(uint32_t last_state) {
   uint32_t state = 1;
   for (uint32_t turn = 1; turn <= kLoopTurns; ++turn) {
@@ -35,7 +33,7 @@ void RequireWholeLoops(Queue& queue) {
   const Context& context = queue.context();
   if (context.cache().Load("whole-loops", {embedded::long_loop})) return;
   uint32_t turns = 0;
-  queue.DrainOnFailure([&] { turns = TurnsUpTo(RunLongLoop(queue)); });
+  queue.Attempt([&] { turns = TurnsUpTo(RunLongLoop(queue)); }, Control());
   if (turns == 0) Fail(KILN_ERROR_DEVICE, "{} gets a simple loop wrong", context.title());
   if (turns < kLoopTurns) {
     throw EnvironmentError(

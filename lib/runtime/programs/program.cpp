@@ -33,7 +33,7 @@ std::string Variant::Text() const {
   return shape.empty() ? "plain" : shape + std::string(kPlainSuffix);
 }
 
-std::string ProgramSpec::title() const {
+std::string ProgramTitle(std::string_view family, const Variant& variant) {
   return fmt::format("the {} program {}", family, variant.Text());
 }
 

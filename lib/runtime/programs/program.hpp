@@ -18,7 +18,7 @@ struct Variant {
   static Variant Parse(std::string_view text);
   [[nodiscard]] std::string Text() const;
 
-  std::string shape;  // Empty lets Kiln choose.
+  std::string shape;  // If it is empty, Kiln chooses.
   Form form = Form::kHinted;
 };
 
@@ -33,10 +33,9 @@ struct ProgramSpec {
   std::string options;
   // Whether to take the quickest start even if the first compile then takes longer.
   bool starts_often = false;
-
-  // For messages.
-  [[nodiscard]] std::string title() const;
 };
+
+std::string ProgramTitle(std::string_view family, const Variant& variant);
 
 enum class Needs : uint8_t { kNothing, kShuffles };
 

@@ -13,7 +13,7 @@ struct Buffer {
   void Write(uint64_t offset, const void* source, uint64_t bytes) const;
   void Read(uint64_t offset, void* destination, uint64_t bytes) const;
 
-  // For memory that was lent with no callback: waits until no queued work can touch it.
+  // If the memory was lent with no callback, this waits until no queued work can touch it.
   void EndUnannouncedLoan() const noexcept;
 
   [[nodiscard]] Address start() const {
@@ -23,13 +23,13 @@ struct Buffer {
   std::shared_ptr<Context> context{};
   std::shared_ptr<Loan> loan{};  // Null unless the client lent the memory.
   uint64_t size = 0;
-  bool read_only = false;  // For kernels.
+  bool read_only = false;  // Whether kernels may only read it.
   bool host_may_read = true;
   bool host_may_write = true;
   std::shared_ptr<DeviceMemory> on_device{};  // Null on the host provider.
-  uint64_t device_offset = 0;                 // Of the first byte, within `on_device`.
+  uint64_t device_offset = 0;                 // Where the buffer starts within `on_device`.
   std::byte* in_place = nullptr;              // The bytes, where the host reaches them directly.
-  std::unique_ptr<Pages> pages{};             // Those of the host provider's own buffers.
+  std::unique_ptr<Pages> pages{};             // Owns the bytes of a buffer on the host provider.
 };
 
 }  // namespace kiln::impl
@@ -43,7 +43,7 @@ struct kiln_buffer {
 
 namespace kiln::impl {
 
-// Zero-filled.
+// The buffer is filled with zeros.
 kiln_buffer NewBuffer(Context& context, uint64_t size);
 
 // The arguments of kiln_buffer_wrap_host and kiln_buffer_wrap_cuda.

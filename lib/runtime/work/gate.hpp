@@ -16,7 +16,7 @@ class Gate {
  public:
   explicit Gate(Backend& backend);
 
-  // Null where kernels do not work on host memory in place.
+  // The counters. They are null where kernels do not work on host memory in place.
   [[nodiscard]] const DeviceMemory* memory() const { return memory_.get(); }
 
   // Call it when no work is queued. It fails if the counts are wrong, as a miscompiled kernel

@@ -6,7 +6,7 @@
 namespace kiln::impl {
 namespace {
 
-// The list keeps them reachable, so that leak checkers have nothing to report.
+// The list keeps the objects reachable, so that leak checkers have nothing to report.
 void KeepForEver(std::shared_ptr<const void> object) {
   struct Kept {
     std::shared_ptr<const void> object;
@@ -19,18 +19,28 @@ void KeepForEver(std::shared_ptr<const void> object) {
 
 }  // namespace
 
+Backend& InFlight::backend() {
+  if (!backend_) {
+    backend_ = connect_();
+    is_connected_ = true;
+  }
+  return *backend_;
+}
+
 std::shared_ptr<Fence> InFlight::MarkClientsWork() {
   if (hang_) return nullptr;
   RetireFinishedQuietly();
   if (submitted_.empty()) Submit();
-  // Not a later piece's start, which would never come if Kiln's own work before it hung.
+  // A later piece's start would never come if Kiln's own work before it hung.
   return submitted_.front().start;
 }
 
-Backend& InFlight::Begin() {
-  if (!has_begun_) piece_.start = is_shared_ ? backend_->Mark() : next_start_();
+Backend& InFlight::Begin(const DeviceMemory* memory) {
+  Backend& device = backend();
+  if (!has_begun_) piece_.start = is_shared_ ? device.Mark() : next_start_();
   has_begun_ = true;
-  return *backend_;
+  Hold(memory);
+  return device;
 }
 
 void InFlight::Hold(const DeviceMemory* memory) {
@@ -48,7 +58,7 @@ const DeviceMemory* InFlight::gate() {
 }
 
 uint64_t InFlight::Submit() {
-  piece_.end = backend_->Mark();
+  piece_.end = backend().Mark();
   if (is_shared_ && !has_begun_) piece_.start = piece_.end;
   submitted_.push_back(std::exchange(piece_, {}));
   has_begun_ = false;

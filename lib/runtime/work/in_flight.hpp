@@ -21,38 +21,43 @@ namespace kiln::impl {
 // - Only the time of Kiln's own work counts towards a hang.
 //
 // Work is submitted in pieces, which are numbered from 1, and each has the time limit to itself.
-// One thread at a time.
+// Only one thread may use this at a time, except for is_connected and is_shared.
 class InFlight {
  public:
-  InFlight() = default;
+  using Connect = std::function<std::shared_ptr<Backend>()>;
+
+  explicit InFlight(Connect connect) : connect_(std::move(connect)) {}
   InFlight(const InFlight&) = delete;
   InFlight& operator=(const InFlight&) = delete;
   ~InFlight() { Drain(); }
 
-  // Once, before any work.
-  void Connect(std::shared_ptr<Backend> backend) { backend_ = std::move(backend); }
-  // Null until then.
-  [[nodiscard]] Backend* backend() const { return backend_.get(); }
+  // Connects to the device at its first call.
+  Backend& backend();
+  [[nodiscard]] bool is_connected() const { return is_connected_; }
 
   // From now on, the client may queue work of its own.
   void Share() { is_shared_ = true; }
   [[nodiscard]] bool is_shared() const { return is_shared_; }
-  // Reached once the client's work that stands before all of Kiln's is done. Null if there is none.
+  // A fence behind the client's work that stands before all of Kiln's. Null after a hang.
   std::shared_ptr<Fence> MarkClientsWork();
   // For a device that the client keeps busy through another queue. `start` gives a fence for each
   // piece, or null, and the piece's time counts only from there.
   void CountFrom(std::function<std::shared_ptr<Fence>()> start) { next_start_ = std::move(start); }
-  // In seconds, unless KILN_DEVICE_TIMEOUT replaces it.
+  // The time limit of each piece, unless KILN_DEVICE_TIMEOUT replaces it.
   void set_patience(double seconds) { patience_ = seconds; }
 
-  // Call it before queueing anything on the backend that it returns.
-  Backend& Begin();
-  // Until the piece that is being queued is done.
+  // Returns the backend, for queueing a command that uses `memory`.
+  Backend& Begin(const DeviceMemory* memory = nullptr);
+  // Hold keeps an object alive until the piece that is being queued is done.
   void Hold(std::shared_ptr<const void> object) { piece_.objects.push_back(std::move(object)); }
   void Hold(const DeviceMemory* memory);
-  // For as long as this lives.
-  void Keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
-  // What a kernel of this piece must pass through. Null if it need not.
+  // Keep does so for as long as this lives, and for ever after a hang.
+  template <typename T>
+  T& Keep(std::shared_ptr<T> object) {
+    kept_.push_back(object);
+    return *object;
+  }
+  // The gate that a kernel of this piece must pass through. Null if it needs none.
   const DeviceMemory* gate();
   // `check` runs once this piece is done. What it throws is a failure of the work.
   void WhenDone(std::function<void()> check) { piece_.checks.push_back(std::move(check)); }
@@ -70,11 +75,11 @@ class InFlight {
   void ThrowKeptFailure() const;
   void ForgetKeptFailure();
 
-  // Walks away from the work. The waits do so by themselves.
+  // Walks away from hung work. The waits above call this by themselves.
   void GiveUp(const Hang& hang) noexcept;
   [[nodiscard]] const std::optional<Hang>& hang() const { return hang_; }
 
-  // Those that finished work has let go of. Releasing one may call the client.
+  // The loans that finished work has let go of. Destroying one may call the client.
   std::vector<std::shared_ptr<Loan>> TakeFinishedLoans();
 
   [[nodiscard]] bool has_unsubmitted() const { return has_begun_; }
@@ -97,10 +102,12 @@ class InFlight {
   void LetGoOfOldest();
   void KeepFailure();
 
+  Connect connect_;
   std::shared_ptr<Backend> backend_;
+  std::atomic<bool> is_connected_ = false;
   std::vector<std::shared_ptr<const void>> kept_;
   std::shared_ptr<Gate> gate_;
-  std::atomic<bool> is_shared_ = false;  // Any thread may read it.
+  std::atomic<bool> is_shared_ = false;
   std::function<std::shared_ptr<Fence>()> next_start_ = [] { return nullptr; };
   double patience_ = kUsualPatience;
 

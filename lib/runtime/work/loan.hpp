@@ -19,7 +19,8 @@ class Loan {
     release_ = release;
     user_data_ = user_data;
   }
-  // Without one, the client takes the memory back as soon as its call or its handle has ended.
+  // Without a callback, the client takes the memory back as soon as its call or its handle has
+  // ended.
   [[nodiscard]] bool has_callback() const { return release_ != nullptr; }
 
  private:

@@ -11,8 +11,8 @@
 namespace kiln::impl {
 namespace {
 
-// In the units of Grid::core_seconds. A card needs much more work than a processor to stay full,
-// and a processor is slow at a GPU's shape.
+// The limit is in the units of Grid::core_seconds. A card needs much more work than a processor to
+// stay full, and a processor is slow at a GPU's shape.
 double MostWorkOfALaunch(const Provider& provider, const Grid& grid) {
   if (provider.type != KILN_TYPE_CPU) return provider.compute_units;
   return provider.compute_units * (grid.group_size == 1 ? 0.2 : 0.02);
@@ -20,7 +20,7 @@ double MostWorkOfALaunch(const Provider& provider, const Grid& grid) {
 
 }  // namespace
 
-// It looks into the client's queue only when a wait has taken a second, which few do.
+// This fence looks into the client's queue only when a wait has taken a second, which few do.
 class Queue::ClientsFence final : public Fence {
  public:
   ClientsFence(Queue& queue, bool is_locked) : queue_(queue), is_locked_(is_locked) {}
@@ -41,21 +41,22 @@ class Queue::ClientsFence final : public Fence {
 
  private:
   Queue& queue_;
-  bool is_locked_;  // By the thread that waits.
+  bool is_locked_;  // Whether the thread that waits holds the queue's lock already.
   std::optional<Stopwatch> waiting_;
   std::shared_ptr<Fence> mark_;
 };
 
-Queue::Queue(const Context& context, Connect connect)
-    : context_(context), connect_(std::move(connect)), staging_(std::make_shared<StagingPool>()) {
-  in_flight_.Keep(staging_);
-}
+Queue::Queue(const Context& context, InFlight::Connect connect)
+    : context_(context),
+      in_flight_(std::move(connect)),
+      staging_(std::make_shared<Staging>()),
+      ledger_(context.provider(), in_flight_, in_flight_.Keep(staging_)) {}
 
 Queue::Queue(const Context& context, Queue& other)
     : context_(context),
-      connect_([&beside = other.backend()] { return beside.WithAnotherQueue(); }),
-      staging_(other.staging_) {
-  in_flight_.Keep(staging_);
+      in_flight_([&beside = other.backend()] { return beside.WithAnotherQueue(); }),
+      staging_(other.staging_),
+      ledger_(context.provider(), in_flight_, in_flight_.Keep(staging_)) {
   if (other.is_shared())
     CountFrom([&other] { return std::make_shared<ClientsFence>(other, true); });
 }
@@ -64,14 +65,20 @@ std::shared_ptr<Fence> Queue::ClientsWork() {
   return is_shared() ? std::make_shared<ClientsFence>(*this, false) : nullptr;
 }
 
-void Queue::WithLock(const std::function<void()>& work) {
-  // A caller that never waits must not pile up work without bound.
-  constexpr size_t kMaxInFlight = 256;
+std::unique_lock<std::mutex> Queue::Lock(const Control& control) {
   context_.RequireUsable();
-  std::vector<std::shared_ptr<Loan>> loans;  // Outlives the lock, since the client may call Kiln.
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock = control.Lock(mutex_);
   if (in_flight_.hang()) context_.health().RequireInService();
   if (is_shared()) backend().RequireRunning();
+  return lock;
+}
+
+void Queue::WithLock(const std::function<void()>& work, const Control& control) {
+  // A caller that never waits must not pile up work without bound.
+  constexpr size_t kMaxInFlight = 256;
+  // The loans outlive the lock, since the client's callbacks may call Kiln.
+  std::vector<std::shared_ptr<Loan>> loans;
+  const std::unique_lock lock = Lock(control);
   has_waited_ = false;
   try {
     DrainOnFailure([&] {
@@ -94,7 +101,7 @@ void Queue::WithLock(const std::function<void()>& work) {
 void Queue::ReturnLoans() noexcept {
   std::vector<std::shared_ptr<Loan>> loans;  // Outlives the lock.
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || !may_poll()) return;
+  if (!lock || !MayPoll()) return;
   in_flight_.RetireFinishedQuietly();
   loans = in_flight_.TakeFinishedLoans();
 }
@@ -103,20 +110,32 @@ void Queue::WaitForUsersOf(const std::shared_ptr<DeviceMemory>& memory) noexcept
   if (memory.use_count() == 1) return;
   std::vector<std::shared_ptr<Loan>> loans;  // Outlives the lock.
   const std::scoped_lock lock(mutex_);
-  if (!may_poll()) return;
+  if (!MayPoll()) return;
   in_flight_.Drain([&] { return memory.use_count() == 1; });
   DropIfHung();
   loans = in_flight_.TakeFinishedLoans();
 }
 
 // Even a question about an event would spoil a graph that the client is capturing.
-bool Queue::may_poll() const {
+bool Queue::MayPoll() {
   try {
-    if (!in_flight_.is_idle()) in_flight_.backend()->RequireRunning();
+    if (!in_flight_.is_idle()) backend().RequireRunning();
     return true;
   } catch (const Failure&) {
     return false;
   }
+}
+
+void Queue::Attempt(const std::function<void()>& work, const Control& control) {
+  interrupter_ = control.is_steered() ? &control : nullptr;
+  try {
+    DrainOnFailure(work);
+  } catch (...) {
+    interrupter_ = nullptr;
+    ForgetQueuedWork();
+    throw;
+  }
+  interrupter_ = nullptr;
 }
 
 void Queue::DrainOnFailure(const std::function<void()>& work) {
@@ -139,35 +158,13 @@ void Queue::DropIfHung() {
   if (const std::optional<Hang>& hang = in_flight_.hang()) context_.health().Drop(hang->what());
 }
 
-Backend& Queue::backend() {
-  if (in_flight_.backend() == nullptr) in_flight_.Connect(connect_());
-  is_connected_ = true;
-  return *in_flight_.backend();
-}
-
-Backend& Queue::BeginWith(const DeviceMemory* memory) {
-  backend();
-  Backend& ready = in_flight_.Begin();
-  in_flight_.Hold(memory);
-  return ready;
-}
-
 std::shared_ptr<DeviceMemory> Queue::AllocateZeroed(uint64_t size) {
   Await([&] { in_flight_.RetireFinished(); });
-  std::shared_ptr<DeviceMemory> memory = BeginWith(nullptr).AllocateZeroed(size);
+  std::shared_ptr<DeviceMemory> memory = in_flight_.Begin().AllocateZeroed(size);
   in_flight_.Hold(memory.get());
   // Memory that has an address exists. Any other may turn out to be missing when it is zeroed.
   if (!memory->start.is_absolute()) Await([&] { in_flight_.WaitFor(in_flight_.Submit()); });
   return memory;
-}
-
-Program& Queue::Load(const ProgramSpec& spec) {
-  std::shared_ptr<Program>& program = programs_[{spec.source.data(), spec.options}];
-  if (!program) {
-    program = backend().Load(spec);
-    in_flight_.Keep(program);
-  }
-  return *program;
 }
 
 uint32_t Queue::Launch(Program& program, const std::string& kernel, Grid grid,
@@ -180,7 +177,8 @@ uint32_t Queue::Launch(Program& program, const std::string& kernel, Grid grid,
   uint32_t launches = 0;
   for (uint64_t first = 0; first < grid.groups; first += most_groups) {
     if (unsubmitted_core_seconds_ > most_work / 2) Submit();
-    BeginWith(nullptr);
+    if (interrupter_ != nullptr) interrupter_->ThrowIfCancelled();
+    in_flight_.Begin();
     for (const Argument& argument : arguments) {
       if (const auto* memory = std::get_if<const DeviceMemory*>(&argument))
         in_flight_.Hold(*memory);
@@ -201,80 +199,47 @@ uint32_t Queue::Launch(Program& program, const std::string& kernel, Grid grid,
 void Queue::LaunchSigned(Program& program, const std::string& kernel, Grid grid,
                          std::initializer_list<Argument> arguments, uint32_t signatures,
                          std::span<const DeviceMemory* const> addressed) {
-  const uint32_t ticket = receipts_.NewTicket();
+  const uint32_t ticket = ledger_.NewTicket();
   std::vector all(arguments);
-  all.insert(all.end(), {&OpenLedger(), ticket});
+  all.insert(all.end(), {&ledger_.memory(), ticket});
   const uint32_t launches = Launch(program, kernel, grid, all, addressed);
-  receipts_.Expect(ticket, signatures + launches);
-}
-
-uint32_t Queue::PlaceSample(uint32_t words) {
-  OpenLedger();
-  if (receipts_.used_words() + words > Receipts::kLedgerWords) CollectLedger();
-  return receipts_.used_words();
-}
-
-void Queue::ExpectSample(uint32_t words, Receipts::SampleCheck is_right) {
-  receipts_.ExpectSample(words, std::move(is_right));
+  ledger_.ExpectSignatures(ticket, signatures + launches);
 }
 
 void Queue::Submit() {
-  backend();
-  in_flight_.Submit();
+  const uint64_t piece = in_flight_.Submit();
   unsubmitted_core_seconds_ = 0;
+  if (interrupter_ == nullptr) return;
+  // No API can cancel queued work, so an interruptible call stays only one piece ahead.
+  Await([&] { in_flight_.WaitFor(piece - 1); });
+  interrupter_->ThrowIfCancelled();
 }
 
 void Queue::Finish() {
-  if (receipts_.is_pending()) {
+  if (ledger_.is_pending()) {
     FinishWithLedger();
-  } else if (is_connected_) {
+  } else if (is_connected()) {
     WaitForAll();
   }
 }
 
 void Queue::ForgetQueuedWork() {
   in_flight_.ForgetKeptFailure();
-  receipts_.Restart();
-  is_ledger_open_ = false;
+  ledger_.Forget();
 }
 
 bool Queue::is_busy() const {
-  return receipts_.is_pending() || !in_flight_.is_idle() || in_flight_.has_kept_failure();
-}
-
-const DeviceMemory& Queue::OpenLedger() {
-  if (!ledger_) ledger_ = backend().Allocate(sizeof(uint32_t) * Receipts::kLedgerWords);
-  if (!is_ledger_open_) {
-    const uint32_t sum = receipts_.Restart();
-    Upload(*ledger_, std::as_bytes(std::span(&sum, 1)), Echo::kNo);
-    is_ledger_open_ = true;
-  }
-  return *ledger_;
-}
-
-void Queue::CollectLedger() {
-  const DeviceMemory& ledger = OpenLedger();
-  const size_t words = receipts_.used_words();
-  const Arrival copy = StartRead(ledger, 0, sizeof(uint32_t) * words, std::byte{0});
-  const std::span contents(reinterpret_cast<const uint32_t*>(copy.slice.bytes.data()), words);
-  in_flight_.WhenDone([&context = context_, contents, is_right = receipts_.Settle()] {
-    if (is_right(contents)) return;
-    Fail(KILN_ERROR_DEVICE,
-         "{} skipped queued work, or got it wrong. Distrust whatever it has written since the last "
-         "call that waited",
-         context.title());
-  });
+  return ledger_.is_pending() || !in_flight_.is_idle() || in_flight_.has_kept_failure();
 }
 
 void Queue::FinishWithLedger() {
-  CollectLedger();
+  ledger_.Collect();
   WaitForAll();
   context_.health().CountCleanWork();
 }
 
-// It submits even nothing, since the client may have queued work of its own.
+// Even an empty piece is submitted, since the client may have queued work of its own.
 void Queue::WaitForAll() {
-  backend();
   const uint64_t last = in_flight_.Submit();
   unsubmitted_core_seconds_ = 0;
   Await([&] {

@@ -1,6 +1,7 @@
 #include "runtime/work/staging.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 namespace kiln::impl {
 namespace {
@@ -9,7 +10,8 @@ bool IsInUse(const std::shared_ptr<StagingMemory>& block) { return block.use_cou
 
 }  // namespace
 
-StagingPool::Slice StagingPool::Take(Backend& backend, uint64_t size) {
+Staging::Slice Staging::Take(InFlight& work, uint64_t size) {
+  Backend& backend = work.Begin();
   if (blocks_.empty() || !IsInUse(blocks_[current_]) || taken_ + size > kBlockBytes) {
     const auto idle =
         static_cast<size_t>(std::ranges::find_if_not(blocks_, IsInUse) - blocks_.begin());
@@ -20,10 +22,33 @@ StagingPool::Slice StagingPool::Take(Backend& backend, uint64_t size) {
   constexpr uint64_t kCacheLine = 64;
   const std::span bytes = blocks_[current_]->bytes().subspan(taken_, size);
   taken_ += RoundUp(size, kCacheLine);
-  return {.block = blocks_[current_], .bytes = bytes, .may_have_twin = current_ < kBusyBlocks};
+  work.Hold(blocks_[current_]);
+  return {.block = blocks_[current_], .bytes = bytes, .may_write_ahead = current_ < kBusyBlocks};
 }
 
-size_t StagingPool::blocks_in_use() const {
+Staging::Slice Staging::CopyOf(InFlight& work, std::span<const std::byte> bytes) {
+  Slice slice = Take(work, bytes.size());
+  std::memcpy(slice.bytes.data(), bytes.data(), bytes.size());
+  return slice;
+}
+
+void Staging::Write(InFlight& work, DeviceMemory& memory, std::span<const std::byte> bytes) {
+  for (uint64_t done = 0; done < bytes.size(); done += kBlockBytes) {
+    const Slice slice =
+        CopyOf(work, bytes.subspan(done, std::min(kBlockBytes, bytes.size() - done)));
+    work.Begin(&memory).Write(memory, done, slice.bytes);
+  }
+}
+
+Staging::Slice Staging::StartRead(InFlight& work, const DeviceMemory& memory, uint64_t offset,
+                                  uint64_t size, std::byte mark) {
+  Slice slice = Take(work, size);
+  std::ranges::fill(slice.head(), mark);
+  work.Begin(&memory).Read(memory, offset, slice.bytes);
+  return slice;
+}
+
+size_t Staging::blocks_in_use() const {
   return static_cast<size_t>(std::ranges::count_if(blocks_, IsInUse));
 }
 

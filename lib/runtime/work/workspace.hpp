@@ -11,7 +11,7 @@ class Workspace {
   enum class Placement : uint8_t { kOnDevice, kInPlace };
 
   DeviceMemory& Reserve(Queue& queue, uint64_t size, Placement placement = Placement::kOnDevice);
-  // With headroom, for sizes that change from call to call.
+  // Reserves with headroom, for sizes that change from call to call.
   DeviceMemory& Grow(Queue& queue, uint64_t size, Placement placement = Placement::kOnDevice);
 
   template <typename T>
@@ -22,8 +22,8 @@ class Workspace {
     return memory;
   }
 
-  // For tables that stay on the device: uploads them the first time, and again after any call has
-  // failed, since the failure may have cost them.
+  // Keeps a table on the device. It is uploaded the first time, and again after any call has
+  // failed, since the failure may have lost it.
   template <typename T>
   DeviceMemory& Keep(Queue& queue, std::span<const T> values) {
     if (!memory_ || failures_seen_ != queue.failures()) Upload(queue, values);

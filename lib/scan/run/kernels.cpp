@@ -7,18 +7,18 @@
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 #include "scan/family.hpp"
-#include "scan/run/plant.hpp"
+#include "scan/run/known_regions.hpp"
 
 namespace kiln::impl::scan {
 namespace {
 
-// Short enough for a display's watchdog.
+// A launch of this many bytes is short enough for a display's watchdog.
 constexpr uint64_t kLaunchBytes = 64 * kMiB;
 // While a haystack crosses the bus, launches are smaller, and each works beside the next upload.
 constexpr uint64_t kLaunchBytesInTransit = 8 * kMiB;
-// Further than any walk from a hit goes: see BUDGET in search.cl.
+// No walk from a hit reads this far beyond its launch: see BUDGET in search.cl.
 constexpr uint64_t kBytesAhead = 4 * kMiB;
-// Of scratch for NFAs' walks. On a CPU that is one for every work-item of a launch.
+// The scratch for NFAs' walks has this many shares. On a CPU, every work-item of a launch gets one.
 constexpr uint64_t kMostShares = 4096;
 // The time of a scan depends on its text, so a launch counts its steps, and takes on only this many
 // for each compute unit. They take a core about a tenth of a second.
@@ -41,14 +41,14 @@ uint64_t WorkLeft(std::span<const Job> jobs) {
 
 Kernels::Kernels(Context& context)
     : queue_(context.queue()),
-      kernels_(LoadProgram(context, kFamily)),
+      kernels_(ProgramOf(context, kFamily)),
       reads_host_memory_(!kernels_.is_gpu && context.provider().type == KILN_TYPE_CPU),
       launch_steps_(kStepsOfAUnit * context.provider().compute_units),
-      planted_(MakePlant()) {}
+      known_(MakeKnownRegions()) {}
 
 void Kernels::Keep(Resident& rules) {
   rules.Keep(queue_, reads_host_memory_);
-  plant_.Keep<Plant>(queue_, {planted_.get(), 1});
+  known_on_device_.Keep<KnownRegions>(queue_, {known_.get(), 1});
 }
 
 std::shared_ptr<DeviceMemory> Kernels::SetHaystack(const MemoryView& haystack) {
@@ -120,7 +120,7 @@ void Kernels::Find(Resident& rules, std::span<const uint32_t> bounds, Edges edge
 
 // The results are the LaunchResults, a flag for giving up, the presence bitmap, a bitmap of the
 // pairs found or given up on, and the tiles' rounds. The first three come back in one read, and the
-// planted answers show that it worked.
+// known regions' answers show that the read worked.
 void Kernels::RunPass(Pass pass, size_t bitmap_words, std::span<const uint32_t> rounds) {
   read_back_.resize((kLaunchResultWords * pass.launches) + 1 + bitmap_words);
   pass.rounds_index = static_cast<uint32_t>(read_back_.size() + bitmap_words);
@@ -153,8 +153,8 @@ std::vector<uint32_t> Kernels::RunRound(const Pass& pass, std::span<const uint32
   for (const uint32_t launch : launches) {
     LaunchResults answer;
     std::memcpy(&answer, &read_back_[kLaunchResultWords * launch], sizeof answer);
-    if (!IsPlantedAnswer(answer, PlantedText(turns_ + launch))) {
-      Fail(KILN_ERROR_DEVICE, "{} gets a planted region wrong", queue_.context().title());
+    if (!IsKnownAnswer(answer, KnownText(turns_ + launch))) {
+      Fail(KILN_ERROR_DEVICE, "{} gets a known region wrong", queue_.context().title());
     }
     if (answer.work_done >= launch_steps_ / kStepsOfWork) unfinished.push_back(launch);
   }
@@ -190,8 +190,8 @@ void Kernels::LaunchFind(const Pass& pass, uint32_t launch) {
                                shares,
                                results_.get(),
                                static_cast<uint32_t>(RowWords(rules.tables.headers.size())),
-                               plant_.get(),
-                               PlantedText(turns_ + launch),
+                               known_on_device_.get(),
+                               KnownText(turns_ + launch),
                                launch,
                                pass.launches,
                                pass.rounds_index,
@@ -201,9 +201,10 @@ void Kernels::LaunchFind(const Pass& pass, uint32_t launch) {
   queue_.Launch(kernels_.program, "find", {tiles + 1, kernels_.group_size}, arguments);
 }
 
-// In words of state and jumps, for each job. A GPU's single lanes are slow, so they get less.
+// How many words of state and jumps each job may work through in one launch. A GPU's single lanes
+// are slow, so they get less.
 uint32_t Kernels::FuelFor(std::span<const Job> jobs) const {
-  constexpr uint64_t kLeast = 512;  // Enough for a planted job.
+  constexpr uint64_t kLeast = 512;  // This is enough for a job on a known region.
   const uint64_t most = kernels_.is_gpu ? 1U << 11 : 1U << 22;
   const auto running = static_cast<uint64_t>(std::ranges::count(jobs, kRunning, &Job::status));
   return static_cast<uint32_t>(std::clamp(launch_steps_ / running, kLeast, most));
@@ -211,7 +212,7 @@ uint32_t Kernels::FuelFor(std::span<const Job> jobs) const {
 
 void Kernels::Simulate(const Resident& rules, std::vector<Job>& jobs, std::vector<uint64_t>& sets) {
   const size_t count = jobs.size();
-  AppendPlantedJobs(jobs, sets);
+  AppendKnownJobs(jobs, sets);
   const std::span all_jobs = std::as_writable_bytes(std::span(jobs));
   const std::span all_sets = std::as_writable_bytes(std::span(sets));
   const std::span real_jobs = std::span(jobs).first(count);
@@ -224,15 +225,15 @@ void Kernels::Simulate(const Resident& rules, std::vector<Job>& jobs, std::vecto
     const auto arguments = std::to_array<Argument>(
         {haystack_.device, haystack_.offset, rules.headers.get(), rules.nfa_words.get(),
          &device_jobs, static_cast<uint32_t>(jobs.size()), &device_sets,
-         rules.tables.filter.header.first_checked, FuelFor(real_jobs), plant_.get(),
-         PlantedText(turns_)});
+         rules.tables.filter.header.first_checked, FuelFor(real_jobs), known_on_device_.get(),
+         KnownText(turns_)});
     queue_.Launch(kernels_.program, "simulate",
                   {DivideUp(jobs.size(), kernels_.group_size), kernels_.group_size}, arguments);
     queue_.DownloadUnchecked(device_jobs, 0, all_jobs);
     const uint64_t before = std::exchange(left, WorkLeft(real_jobs));
-    const std::span planted = std::span(jobs).last<kPlantedRegions>();
-    if (left >= before || !IsPlantedAnswer(planted, PlantedText(turns_))) {
-      Fail(KILN_ERROR_DEVICE, "{} gets a planted region wrong, or makes no progress in the scan",
+    const std::span known = std::span(jobs).last<kKnownRegions>();
+    if (left >= before || !IsKnownAnswer(known, KnownText(turns_))) {
+      Fail(KILN_ERROR_DEVICE, "{} gets a known region wrong, or makes no progress in the scan",
            queue_.context().title());
     }
   }

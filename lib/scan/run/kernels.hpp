@@ -14,7 +14,7 @@ class Kernels {
   // Sends the rules to the device, if they are not there. Find does so too.
   void Keep(Resident& rules);
 
-  // What the calls below read. Host memory must outlive the returned object.
+  // Sets the text that the calls below read. Host memory must outlive the returned object.
   [[nodiscard]] std::shared_ptr<DeviceMemory> SetHaystack(const MemoryView& haystack);
 
   // Which of the first region's start and the last one's end are real, in a piece of a stream.
@@ -56,7 +56,7 @@ class Kernels {
   [[nodiscard]] Workspace::Placement placement() const;
   // Makes sure that the haystack is on its way to the device, as far as this byte.
   void SendUpTo(uint64_t end);
-  // Into `read_back_`.
+  // Runs every round of a search, and leaves the results in `read_back_`.
   void RunPass(Pass pass, size_t bitmap_words, std::span<const uint32_t> rounds);
   // Returns those of the launches that may have left tiles for another round.
   std::vector<uint32_t> RunRound(const Pass& pass, std::span<const uint32_t> launches);
@@ -67,11 +67,11 @@ class Kernels {
   LoadedProgram kernels_;
   bool reads_host_memory_;
   uint64_t launch_steps_;  // The most work that a launch takes on.
-  std::unique_ptr<const Plant> planted_;
-  Workspace plant_, text_, bounds_, results_, walks_, jobs_, sets_;
+  std::unique_ptr<const KnownRegions> known_;
+  Workspace known_on_device_, text_, bounds_, results_, walks_, jobs_, sets_;
   MemoryView haystack_;
-  std::span<const std::byte> unsent_;  // Its tail, in the host's memory.
-  uint64_t turns_ = 0;                 // Chooses the planted text.
+  std::span<const std::byte> unsent_;  // The haystack's tail that is still to be uploaded.
+  uint64_t turns_ = 0;                 // Chooses the known text of each launch.
   std::vector<uint32_t> read_back_;
 };
 

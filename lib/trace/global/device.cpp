@@ -6,14 +6,13 @@
 #include "core/sizes.hpp"
 #include "runtime/context.hpp"
 #include "trace/field.hpp"
-#include "trace/global/family.hpp"
 #include "trace/global/reference.hpp"
 #include "trace/poseidon2.hpp"
 
 namespace kiln::impl::trace::global {
 namespace {
 
-// For Grid::core_seconds, of one row or point.
+// One core's time for each row or point. See Grid::core_seconds.
 constexpr double kSecondsToFind = 2e-6;
 constexpr double kSecondsToSweep = 1e-7;
 constexpr double kSecondsToWrite = 5e-7;
@@ -70,7 +69,7 @@ struct WorkPlan {
   uint64_t words = kBins;
 
  private:
-  // With room for one more element.
+  // Returns the offset of a new array, which has room for one more element.
   uint64_t Place(uint64_t elements, uint64_t element_words) {
     return std::exchange(words, words + (RoundUp(elements + 1, kTilePoints) * element_words));
   }
@@ -87,11 +86,6 @@ uint32_t RowsToSearch(const LoadedProgram& kernels, const Provider& provider, ui
 }
 
 }  // namespace
-
-const LoadedProgram& Device::kernels() {
-  if (!kernels_) kernels_.emplace(LoadProgram(context_, kFamily));
-  return *kernels_;
-}
 
 void Device::Run(const char* kernel, uint64_t groups, double core_seconds,
                  std::initializer_list<Argument> arguments, uint32_t other_signatures) {
@@ -135,7 +129,7 @@ void Device::Launch(const Request& request, const DeviceMemory& layouts, const S
       {work, points, plan.found, request.summary.device, request.summary.offset / 4, tables,
        records.device, records.offset / 4, request.count, &layouts, request.layout_index,
        output.device, output.offset / 4, request.height, rows_to_write, samples.drawn_row(),
-       queue_.PlaceSample(samples.words())},
+       queue_.ledger().PlaceSample(samples.words())},
       kSampledRows);
 }
 

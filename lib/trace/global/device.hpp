@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/programs/family.hpp"
 #include "runtime/work/workspace.hpp"
+#include "trace/family.hpp"
 #include "trace/samples.hpp"
 
 namespace kiln::impl::trace::global {
@@ -11,19 +11,18 @@ class Device {
  public:
   explicit Device(Context& context) : context_(context), queue_(context.queue()) {}
 
-  const LoadedProgram& kernels();
+  const LoadedProgram& kernels() { return ProgramOf(context_, kFamily); }
 
   // All views of `request` name device memory, and its height is not 0.
   void Launch(const Request& request, const DeviceMemory& layouts, const Samples& samples);
 
  private:
-  // For a kernel in which every work-group signs once. Grid explains `core_seconds`.
+  // Launches a kernel in which every work-group signs once. Grid explains `core_seconds`.
   void Run(const char* kernel, uint64_t groups, double core_seconds,
            std::initializer_list<Argument> arguments, uint32_t other_signatures = 0);
 
   Context& context_;
   Queue& queue_;
-  std::optional<LoadedProgram> kernels_;
   Workspace tables_, work_;
 };
 

@@ -1,20 +1,19 @@
-#include "trace/global/family.hpp"
 
 #include <cstring>
 #include <random>
 
 #include "cl/embedded.hpp"
 #include "core/error.hpp"
+#include "trace/family.hpp"
 #include "trace/global/reference.hpp"
-#include "trace/runner.hpp"
 
 namespace kiln::impl::trace::global {
 namespace {
 
 using Event = kiln_trace_global_event;
 
-// It begins with a doubling, and two points that cancel. The first square of those events has a
-// root that is out of range.
+// The events begin with a doubling, and two points that cancel. The first square of those events
+// has a root that is out of range.
 std::vector<Event> Events(uint64_t count, uint32_t seed) {
   constexpr Event kRejectedOnce{.message = {0x0003614d, 0x197124d7, 0x21a52f0d, 0x0cdd68cf,
                                             0x1a5fdd8c, 0x3f27d3ba, 0x6f4ed352, 0x0000f1c0},
@@ -34,7 +33,7 @@ std::vector<Event> Events(uint64_t count, uint32_t seed) {
 }
 
 void SelfTest(Context& context, TestRound round) {
-  // The long one is enough for work-items to take a second event, and for additions to share an
+  // The long test is enough for work-items to take a second event, and for additions to share an
   // inversion.
   const bool is_long = round.depth == TestRound::Depth::kThorough && round.number == 0;
   const std::vector<Event> events = Events(is_long ? 1101 : 69, round.number);
@@ -54,7 +53,7 @@ void SelfTest(Context& context, TestRound round) {
   request.output = words.data();
   request.output_words = words.size();
   request.summary = &summary;
-  Generate(context, CheckedRequest(context, request));
+  Generate(context, CheckedRequest(context, request), context.control());
   if (words != expected || std::memcmp(&summary, &expected_summary, sizeof summary) != 0) {
     Fail(KILN_ERROR_DEVICE, "{} fails the known answers for the Global chip; do not use it",
          context.title());

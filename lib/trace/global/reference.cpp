@@ -145,15 +145,20 @@ const Row& PaddingRow() {
 }
 
 kiln_trace_global_summary GenerateOnHost(std::span<const std::byte> events, uint64_t height,
-                                         uint32_t* output) {
+                                         uint32_t* output, const Control& control) {
   const uint64_t count = events.size() / sizeof(Event);
   const Trace trace{.words = output, .height = height};
   const uint64_t blocks = DivideUp(height, kBlockRows);
   std::vector<Point> sums(blocks + 1, StartingPoint());  // In the end, those before each block.
-  ParallelFor(blocks, 1,
-              [&](uint64_t block) { sums[block + 1] = HashBlock(events, block, trace); });
+  ParallelFor(blocks, 1, [&](uint64_t block) {
+    control.ThrowIfCancelled();
+    sums[block + 1] = HashBlock(events, block, trace);
+  });
   std::partial_sum(sums.begin(), sums.end(), sums.begin());
-  ParallelFor(blocks, 1, [&](uint64_t block) { SumBlock(count, block, sums[block], trace); });
+  ParallelFor(blocks, 1, [&](uint64_t block) {
+    control.ThrowIfCancelled();
+    SumBlock(count, block, sums[block], trace);
+  });
 
   kiln_trace_global_summary summary{};
   std::ranges::copy(sums.back().canonical_words(), std::begin(summary.digest));

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "core/control.hpp"
 #include "kiln/trace.h"
 #include "trace/global/curve.hpp"
 
@@ -13,7 +14,7 @@ using Row = std::array<uint32_t, kWidth>;
 const Row& PaddingRow();
 
 kiln_trace_global_summary GenerateOnHost(std::span<const std::byte> events, uint64_t height,
-                                         uint32_t* output);
+                                         uint32_t* output, const Control& control = Control());
 
 // Whether this can be row `index`, with that event, or a row of padding if `event` is empty. Other
 // rows decide the sum before it, so any point on the curve will do for that.

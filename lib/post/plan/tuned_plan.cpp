@@ -1,8 +1,8 @@
-#include "post/plan/tuning.hpp"
-
 #include <fmt/core.h>
 
 #include <sstream>
+
+#include "post/plan/tuner.hpp"
 
 namespace kiln::impl::post {
 namespace {
@@ -16,9 +16,9 @@ std::string CacheKey(const Context& context, const Planner& planner, uint32_t n)
 
 }  // namespace
 
-// A line with the rate and whether it is finished, a line for the best plan, and one for each
-// tried.
-std::optional<Tuning> LoadTuning(const Context& context, const Planner& planner, uint32_t n) {
+// An entry has a line with the rate and whether the search is finished, a line for the best plan,
+// and one for each plan that was tried.
+std::optional<TunedPlan> LoadTunedPlan(const Context& context, const Planner& planner, uint32_t n) {
   std::istringstream lines(
       context.cache().Load("post-plan", {CacheKey(context, planner, n)}).value_or(""));
   uint64_t millilabels_per_second = 0;
@@ -32,17 +32,17 @@ std::optional<Tuning> LoadTuning(const Context& context, const Planner& planner,
   }
   const std::optional<Plan> best = plans.empty() ? std::nullopt : planner.Fit(plans.front());
   if (!best) return std::nullopt;
-  return Tuning{.best = *best,
-                .labels_per_second = static_cast<double>(millilabels_per_second) / 1000,
-                .is_finished = is_finished,
-                .tried = {plans.begin() + 1, plans.end()}};
+  return TunedPlan{.best = *best,
+                   .labels_per_second = static_cast<double>(millilabels_per_second) / 1000,
+                   .is_finished = is_finished,
+                   .tried = {plans.begin() + 1, plans.end()}};
 }
 
-void StoreTuning(const Context& context, const Planner& planner, const Tuning& tuning) {
-  std::string text = fmt::format("{:.0f} {:d}\n{}", 1000 * tuning.labels_per_second,
-                                 tuning.is_finished, tuning.best.Text());
-  for (const Plan& plan : tuning.tried) text += plan.Text();
-  context.cache().Store("post-plan", {CacheKey(context, planner, tuning.best.n)}, text);
+void StoreTunedPlan(const Context& context, const Planner& planner, const TunedPlan& tuned) {
+  std::string text = fmt::format("{:.0f} {:d}\n{}", 1000 * tuned.labels_per_second,
+                                 tuned.is_finished, tuned.best.Text());
+  for (const Plan& plan : tuned.tried) text += plan.Text();
+  context.cache().Store("post-plan", {CacheKey(context, planner, tuned.best.n)}, text);
 }
 
 }  // namespace kiln::impl::post

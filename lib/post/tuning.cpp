@@ -1,0 +1,74 @@
+#include "post/tuning.hpp"
+
+#include <algorithm>
+
+#include "runtime/devices/driver_life.hpp"
+
+namespace kiln::impl::post {
+
+std::optional<Plan> Tuning::PlanFor(const Planner& planner, uint32_t n) {
+  if (n != n_) {
+    n_ = n;
+    found_.reset();
+    labels_ = 0;
+    seconds_ = 0;
+  }
+  if (!found_ && trusts_cache_) {
+    found_ = LoadTunedPlan(context_, planner, n);
+    if (found_)
+      context_.log()(KILN_LOG_INFO, "{}: cached plan: {}", context_.title(),
+                     found_->best.Describe());
+  }
+  return found_ ? planner.Fit(found_->best) : std::nullopt;
+}
+
+void Tuning::Distrust() {
+  found_.reset();
+  trusts_cache_ = false;
+}
+
+void Tuning::Record(uint64_t labels, double seconds, double fastest) {
+  constexpr unsigned kStretchesToBeSure = 3;
+  labels_ += static_cast<double>(labels);
+  seconds_ += seconds;
+  // A slow processor is merely busy with other programs.
+  if (!found_ || fastest == 0 || context_.provider().type == KILN_TYPE_CPU) return;
+  slow_stretches_ = 2 * fastest < found_->labels_per_second ? slow_stretches_ + 1 : 0;
+  if (slow_stretches_ != kStretchesToBeSure) return;
+  context_.log()(KILN_LOG_WARNING,
+                 "{}: it makes {:.0f} labels/s, and was tuned at {:.0f}; check its cooling, and "
+                 "whether another program uses it or its memory",
+                 context_.title(), fastest, found_->labels_per_second);
+}
+
+double Tuning::SecondsDue(const Plan& running, double rate) const {
+  // Waiting this long keeps starts quick and spares short jobs.
+  constexpr double kSecondsBeforeSearch = 300;
+  // A processor has few candidates, so its first search is this short, and waits only as long.
+  constexpr double kSecondsOfShortSearch = 10;
+  const bool is_finished = found_ && found_->is_finished;
+  if (is_finished || running.shape->kind == ShapeKind::kHost || AreCompilersGone() || rate == 0) {
+    return 0;
+  }
+  // The clock alone would count pauses, and the labels alone would trust one slow batch's rate.
+  const double worked = std::min(seconds_, labels_ / rate);
+  const bool is_short = !found_ && !running.is_for_gpu() && context_.variant().Text().empty();
+  if (is_short && worked > kSecondsOfShortSearch) return kSecondsOfShortSearch;
+  return worked > kSecondsBeforeSearch ? kSecondsOfSearch : 0;
+}
+
+void Tuning::Search(const TuningRun& run, const Plan& running, bool stores) {
+  const Planner& planner = run.planner;
+  const bool resumes = found_ && !found_->is_finished && planner.Fit(found_->best) == found_->best;
+  const TunedPlan tuned =
+      Tune(run, resumes ? *found_
+                        : TunedPlan{.best = planner.Default(*running.shape, n_, running.form)});
+  if (stores) StoreTunedPlan(context_, planner, tuned);
+  found_ = tuned;
+  labels_ = 0;
+  seconds_ = 0;
+  context_.log()(KILN_LOG_INFO, "{}: tuned to {}{}", context_.title(), tuned.best.Describe(),
+                 tuned.is_finished ? "" : "; more is left to try");
+}
+
+}  // namespace kiln::impl::post
