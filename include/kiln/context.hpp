@@ -15,14 +15,14 @@
 
 namespace kiln {
 
-// What could have been providers, and why they are not.
+// Lists the devices and drivers that could have been providers, and why they are not.
 inline std::vector<kiln_unavailable_info> UnavailableProviders() {
   std::vector entries(kiln_unavailable_count(), Sized<kiln_unavailable_info>());
   for (uint32_t i = 0; i < entries.size(); ++i) Check(kiln_unavailable_get(i, &entries[i]));
   return entries;
 }
 
-// The ids of the providers that "gpu", "cpu", "all", "host" or a list such as "0,2" stands for.
+// Returns the ids that "gpu", "cpu", "all", "host" or a list such as "0,2" stands for.
 inline std::vector<uint32_t> SelectProviders(const std::string& names) {
   std::vector<uint32_t> ids(kiln_provider_count());
   uint32_t count = 0;
@@ -41,20 +41,21 @@ struct ContextOptions {
 
 class Context {
  public:
-  // The best GPU, or else the CPU. If that fails, it goes on with any other provider.
+  // Takes the best GPU, or else the CPU. If that fails, the work goes on with any other provider.
   Context() : Context(std::string()) {}
 
-  // On "gpu", "cpu" or "all", as kiln_context_create_by_name explains.
+  // `names` is such as "gpu", "cpu" or "all", as kiln_context_create_by_name explains.
   explicit Context(const std::string& names, ContextOptions options = {})
       : Context(std::move(options),
                 [&](const auto& given) { return MakeContextByName(names.c_str(), given); }) {}
 
-  // On this provider alone.
+  // Works on this provider alone.
   explicit Context(uint32_t provider, ContextOptions options = {})
       : Context(std::move(options),
                 [&](const auto& given) { return MakeContext(provider, given); }) {}
 
-  // It loads no driver. AdamW and clipping run on your `threads`, if you lend them.
+  // Works on the host, and loads no driver. AdamW and clipping run on your `threads`, if you give
+  // any.
   static Context OnHost(ContextOptions options = {}, kiln_threads_callback threads = nullptr,
                         void* user_data = nullptr) {
     return {std::move(options), [&](const kiln_context_options& given) {
@@ -64,19 +65,19 @@ class Context {
             }};
   }
 
-  // Its work goes into your own in-order OpenCL queue.
+  // Puts its work into your own in-order OpenCL queue.
   static Context OnQueue(_cl_command_queue* queue, ContextOptions options = {}) {
     return {std::move(options),
             [&](const auto& given) { return MakeContextOnQueue(queue, given); }};
   }
 
-  // Its work goes into your own CUDA stream, which must outlive it.
+  // Puts its work into your own CUDA stream, which must outlive the context.
   static Context OnStream(CUstream_st* stream, ContextOptions options = {}) {
     return {std::move(options),
             [&](const auto& given) { return MakeContextOnStream(stream, given); }};
   }
 
-  // The one that calls begin with now.
+  // Returns the provider that the next call will try first.
   [[nodiscard]] uint32_t provider() const {
     uint32_t id = 0;
     Check(kiln_context_get_provider(get(), &id));
@@ -103,7 +104,7 @@ class Context {
 
  private:
   struct Shared {
-    ContextOptions options;  // Outlives the handle, which calls its log.
+    ContextOptions options;  // The options outlive the handle, which calls their log.
     UniqueContext handle;
   };
 
@@ -134,20 +135,20 @@ class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  // Zeros.
+  // The new elements are zeros.
   Buffer(const Context& context, uint64_t count)
       : Buffer(MakeBuffer(context.get(), Bytes(count)), count) {}
   Buffer(const Context& context, std::span<const T> values) : Buffer(context, values.size()) {
     Write(values);
   }
 
-  // The first `count` elements of your own OpenCL buffer.
+  // Wraps the first `count` elements of your own OpenCL buffer.
   static Buffer Wrap(const Context& context, _cl_mem* memory, uint64_t count) {
     return {WrapBuffer(context.get(), memory), count};
   }
 
-  // Your own memory, in place. Kiln shares `owner` until it has finished with the memory. With
-  // no owner, destroying the buffer waits for the work on it.
+  // Wraps your own memory without a copy. Kiln shares `owner` until it has finished with the
+  // memory. With no owner, destroying the buffer waits for the work on it.
   static Buffer WrapHost(const Context& context, std::span<T> memory,
                          std::shared_ptr<const void> owner = nullptr) {
     return {kiln::WrapHost(context.get(), memory, std::move(owner)), memory.size()};
@@ -189,7 +190,7 @@ class Buffer {
  private:
   Buffer(UniqueBuffer handle, uint64_t count) : handle_(std::move(handle)), size_(count) {}
 
-  // It saturates, so that the library refuses what would overflow.
+  // The result saturates, so that the library refuses a count that would overflow.
   static uint64_t Bytes(uint64_t count) {
     return count > UINT64_MAX / sizeof(T) ? UINT64_MAX : count * sizeof(T);
   }

@@ -33,7 +33,7 @@ Struct Sized() {
 
 namespace detail {
 
-// Carries a callback's first exception around the C API, which none may cross.
+// Keeps a callback's first exception until the C call has returned, since none may cross the C API.
 class Relay {
  public:
   // A callback that throws cancels `control`, which may be null.
@@ -49,7 +49,7 @@ class Relay {
     }
   }
 
-  // For the status of the call that ran the callbacks.
+  // Rethrows a callback's exception, or else checks the status of the call that ran the callbacks.
   void Check(kiln_status status) const {
     if (thrown_) std::rethrow_exception(thrown_);
     kiln::Check(status);

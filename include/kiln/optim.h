@@ -15,7 +15,8 @@ extern "C" {
 
 enum { KILN_FLOAT32 = 0, KILN_FLOAT16 = 1, KILN_BFLOAT16 = 2 };
 
-/* Consecutive elements of a buffer. All zeros is "absent", or an empty array. It never grows. */
+/* Consecutive elements of a buffer. All zeros means an absent or empty array. This struct will
+ * never gain fields, so it has no struct_size. */
 typedef struct kiln_optim_array {
   kiln_buffer* buffer;
   uint64_t offset; /* in elements */
@@ -85,7 +86,8 @@ KILN_API kiln_status kiln_optim_adamw(kiln_context* context, const kiln_optim_te
 KILN_API kiln_status kiln_optim_scale(kiln_context* context, const kiln_optim_array* gradients,
                                       uint64_t count, float factor);
 
-/* The norm (KILN_NORM_*) of all the gradients together. A double, since it may exceed a float. */
+/* The norm (KILN_NORM_*) of all the gradients together. It is a double, since it may exceed
+ * the range of a float. */
 KILN_API kiln_status kiln_optim_norm(kiln_context* context, const kiln_optim_array* gradients,
                                      uint64_t count, uint32_t kind, double* norm);
 
@@ -101,7 +103,8 @@ typedef struct kiln_optimizer kiln_optimizer;
 
 KILN_API kiln_status kiln_optim_create(kiln_context* context, const kiln_optim_tensor* tensors,
                                        uint64_t count, kiln_optimizer** optimizer);
-/* The same, but every `g` is ignored: the tensors rest until kiln_optim_set_gradients. */
+/* Like kiln_optim_create, but every `g` is ignored. Steps skip the tensors until
+ * kiln_optim_set_gradients gives them gradients. */
 KILN_API kiln_status kiln_optim_create_resting(kiln_context* context,
                                                const kiln_optim_tensor* tensors, uint64_t count,
                                                kiln_optimizer** optimizer);
@@ -131,11 +134,11 @@ typedef struct kiln_optim_state {
 } kiln_optim_state;
 
 KILN_API kiln_status kiln_optim_get_state(kiln_optimizer* optimizer, kiln_optim_state* state);
-/* Takes the two counts, and clears the rest. Every tensor's own count becomes `steps`. */
+/* Restores the two counts, and clears the rest. Every tensor's own count becomes `steps`. */
 KILN_API kiln_status kiln_optim_set_state(kiln_optimizer* optimizer, const kiln_optim_state* state);
 
 /* The updates that each tensor has had, which decide its bias corrections; each is below 2^63. They
- * differ from the optimizer's once a tensor has rested. An empty tensor never does. These calls
+ * differ from the optimizer's once a tensor has rested. An empty tensor never rests. These calls
  * wait only if a step with KILN_NONFINITE_SKIP has been queued since the counts were last read. */
 KILN_API kiln_status kiln_optim_get_tensor_steps(kiln_optimizer* optimizer, uint64_t* steps,
                                                  uint64_t count);

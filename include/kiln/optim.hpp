@@ -46,7 +46,7 @@ struct Tensor {
   uint64_t group = 0;
 };
 
-// With new moments of zeros.
+// Makes a tensor with new moments, which are zeros.
 inline Tensor NewTensor(const Context& context, const Array& parameters, const Array& gradients) {
   const uint64_t count = parameters.get().count;
   return {.p = parameters,
@@ -135,7 +135,7 @@ class Optimizer {
       : Optimizer(context, MakeOptimizer(context.get(), detail::AllToC<Tensor>(tensors)),
                   tensors.size()) {}
 
-  // Every `g` is ignored: the tensors rest until SetGradients.
+  // Ignores every `g`. Steps leave the tensors alone until SetGradients gives them gradients.
   static Optimizer Resting(const Context& context, const std::vector<Tensor>& tensors) {
     kiln_optimizer* made = nullptr;
     Check(kiln_optim_create_resting(context.get(), detail::AllToC<Tensor>(tensors).data(),
@@ -143,7 +143,7 @@ class Optimizer {
     return {context, UniqueOptimizer(made), tensors.size()};
   }
 
-  // One for each tensor. A tensor whose array is absent rests.
+  // Takes one array for each tensor. Steps skip a tensor whose array is absent.
   void SetGradients(const std::vector<Array>& gradients) const {
     Check(
         kiln_optim_set_gradients(get(), detail::AllToC<Array>(gradients).data(), gradients.size()));
@@ -161,7 +161,7 @@ class Optimizer {
     StepGroups({&group, 1}, clipping);
   }
 
-  // It waits. With the tensors' contents and steps, this is all that a checkpoint needs.
+  // Waits for queued steps. A checkpoint needs this state, TensorSteps and the tensors' contents.
   [[nodiscard]] kiln_optim_state State() const {
     auto state = Sized<kiln_optim_state>();
     Check(kiln_optim_get_state(get(), &state));
@@ -169,7 +169,7 @@ class Optimizer {
   }
   void Restore(const kiln_optim_state& state) const { Check(kiln_optim_set_state(get(), &state)); }
 
-  // The updates that each tensor has had. Set them after Restore.
+  // Returns how many updates each tensor has had. Call SetTensorSteps after Restore, not before.
   [[nodiscard]] std::vector<uint64_t> TensorSteps() const {
     std::vector<uint64_t> steps(tensor_count_);
     Check(kiln_optim_get_tensor_steps(get(), steps.data(), steps.size()));
@@ -185,12 +185,12 @@ class Optimizer {
   Optimizer(Context context, UniqueOptimizer handle, size_t tensor_count)
       : context_(std::move(context)), handle_(std::move(handle)), tensor_count_(tensor_count) {}
 
-  Context context_;  // Keeps its log connected.
+  Context context_;  // Holding the context keeps its log callback alive.
   std::shared_ptr<kiln_optimizer> handle_;
   size_t tensor_count_;
 };
 
-// Single operations on some gradients, together.
+// Operations that treat several arrays of gradients as one vector.
 class Gradients {
  public:
   Gradients(Context context, std::vector<Array> arrays)
@@ -205,7 +205,7 @@ class Gradients {
     return norm;
   }
 
-  // Returns the norm from before.
+  // Returns the norm from before clipping.
   double Clip(const Clipping& clipping = {}) const {
     const kiln_optim_clipping given = detail::ToC(clipping);
     double norm = 0;
@@ -223,7 +223,7 @@ class Gradients {
   std::vector<kiln_optim_array> given_;
 };
 
-// Update number `step`, from 1, without an optimizer.
+// Makes update number `step`, counted from 1, without an optimizer.
 inline void AdamW(const Context& context, const Tensor& tensor, const Group& group, uint64_t step) {
   const kiln_optim_tensor given_tensor = detail::ToC(tensor);
   const kiln_optim_group given_group = detail::ToC(group);

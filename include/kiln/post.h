@@ -62,7 +62,7 @@ typedef struct kiln_post_result {
 KILN_API kiln_status kiln_post_range(kiln_context* context, const kiln_post_request* request,
                                      uint64_t first, uint64_t last, kiln_post_result* result);
 
-/* Any positions, in any order, with repeats. */
+/* The positions may come in any order, and may repeat. */
 KILN_API kiln_status kiln_post_list(kiln_context* context, const kiln_post_request* request,
                                     const uint64_t* positions, uint64_t count,
                                     kiln_post_result* result);

@@ -21,7 +21,7 @@ struct Settings {
   uint32_t label_bits = 128;
   bool twice = false;  // Computes every label again in another lane.
   Control control{};
-  // If it throws, the control is cancelled, and the call throws that.
+  // If this callback throws, the control is cancelled, and the call rethrows the exception.
   std::function<void(uint64_t done, uint64_t total)> progress{};
 };
 
@@ -62,7 +62,7 @@ class Generator {
     return labels;
   }
 
-  // A position whose hash is below the difficulty.
+  // Looks for a position whose hash is below the difficulty.
   [[nodiscard]] std::optional<Solution> Search(uint64_t first, uint64_t last,
                                                const Bytes32& difficulty,
                                                Wanted wanted = Wanted::kFirst) const {
@@ -91,7 +91,7 @@ class Generator {
   }
 
  private:
-  // For a count or a width that cannot be right it is one byte, and the library says what is wrong.
+  // An impossible count or width gets one byte, so that the library can say what is wrong.
   [[nodiscard]] std::vector<uint8_t> Room(uint64_t count) const {
     const bool plausible = count - 1 < (uint64_t{1} << 48) && settings_.label_bits - 1 < 256;
     return std::vector<uint8_t>(plausible ? ((count * settings_.label_bits) + 7) / 8 : 1);

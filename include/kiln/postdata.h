@@ -74,7 +74,8 @@ typedef struct kiln_postdata_options {
   uint64_t first_file;
   uint64_t file_count; /* 0: all from first_file on */
 
-  /* The devices that share the work. With none, it is a context made by the name "". */
+  /* The devices that share the work. With none, the default provider does it, as with
+   * kiln_context_create_by_name(""). */
   kiln_context* const* contexts;
   uint64_t context_count;
   uint64_t
@@ -118,7 +119,7 @@ typedef struct kiln_postdata_state {
   uint64_t free_bytes;
   uint64_t nonce;
   uint8_t nonce_value[16]; /* zero when it is not recorded */
-  uint32_t has_job;        /* one is running in the directory now */
+  uint32_t has_job;        /* a job is running in the directory now */
   uint32_t is_part;        /* it was made with a range of files, which the next two give */
   uint64_t part_first_file;
   uint64_t part_file_count;
@@ -140,7 +141,7 @@ KILN_API kiln_status kiln_postdata_list_broken_links(const char* directory,
                                                      kiln_postdata_link_callback each_link,
                                                      void* user_data);
 
-/* The files that a new directory with these units, labels_per_unit and max_file_size has. */
+/* Counts the files that a new directory with these units, labels_per_unit and max_file_size has. */
 KILN_API kiln_status kiln_postdata_count_files(const kiln_postdata_options* options,
                                                uint64_t* count);
 

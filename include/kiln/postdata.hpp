@@ -13,7 +13,7 @@ namespace kiln::postdata {
 
 using Id = std::array<uint8_t, 32>;
 
-// From hex or base64.
+// Reads an id from hex or base64.
 inline Id ParseId(const std::string& text) {
   Id id{};
   Check(kiln_postdata_parse_id(text.c_str(), id.data()));
@@ -29,23 +29,23 @@ struct Options {
   uint64_t max_file_size = 0;
   uint64_t scrypt_n = 0;
   uint64_t first_file = 0;
-  uint64_t file_count = 0;  // 0 is all from first_file on.
+  uint64_t file_count = 0;  // Zero means all files from first_file on.
 
   std::vector<Context> contexts{};  // With none, the default provider works.
   uint64_t max_chunk = 0;
   bool twice = false;
-  bool shrink = false;               // For Init.
-  bool move = false;                 // For Merge.
-  bool repair = false;               // For Verify.
-  bool create_link_targets = false;  // For those three.
+  bool shrink = false;               // Only Init reads this.
+  bool move = false;                 // Only Merge reads this.
+  bool repair = false;               // Only Verify reads this.
+  bool create_link_targets = false;  // Init, Merge and Verify read this.
   Control control{};
 
-  // If a callback throws, the control is cancelled, and the call throws that.
+  // If a callback throws, the control is cancelled, and the call rethrows the exception.
   std::function<void(const kiln_postdata_outline&)> starting{};
   std::function<void(const kiln_postdata_progress&)> progress{};
   std::function<void(uint64_t file, std::string_view name)> file_finished{};
   std::function<void(std::string_view message)> notice{};
-  std::function<void(const kiln_postdata_finding&)> finding{};  // For Verify.
+  std::function<void(const kiln_postdata_finding&)> finding{};  // Only Verify calls this.
 };
 
 struct Verification {
@@ -53,7 +53,7 @@ struct Verification {
   [[nodiscard]] bool passed() const { return !failure.has_value(); }
 
   uint64_t labels_checked = 0;
-  // KILN_ERROR_DAMAGED with a summary, or whatever stopped the check part of the way.
+  // This is KILN_ERROR_DAMAGED with a summary, or else the error that stopped the check.
   std::optional<Failure> failure{};
 };
 
@@ -144,10 +144,10 @@ class Call {
 
 class Directory {
  public:
-  // In UTF-8. Nothing is opened yet.
+  // The path is in UTF-8. Nothing is opened yet.
   explicit Directory(std::string path) : path_(std::move(path)) {}
 
-  // Creates, continues or grows it.
+  // Creates, continues or grows the directory.
   void Init(Options options = {}) const { Run(std::move(options), kiln_postdata_init); }
   void FindNonce(Options options = {}) const {
     Run(std::move(options), kiln_postdata_recover_nonce);
@@ -165,7 +165,7 @@ class Directory {
     });
   }
 
-  // Damage that it finds is part of the result. It throws only if it could check nothing.
+  // Damage is reported in the result. The call throws only if it could check nothing.
   [[nodiscard]] Verification Verify(double percent, uint64_t seed, Options options = {}) const {
     struct Listener {
       detail::Call call;
@@ -189,7 +189,7 @@ class Directory {
     return result;
   }
 
-  // Quick, without a device, and allowed while a job runs.
+  // Inspecting is quick, needs no device, and is allowed while a job runs.
   [[nodiscard]] Inspection Inspect() const {
     Inspection found;
     const auto add_file = [](void* to, uint64_t /*file*/, const char* name, uint64_t bytes,
@@ -228,7 +228,7 @@ class TeamJob {
     call_->relay.Check(status);
   }
 
-  // True for the first member in each directory, which prepares it.
+  // Returns true for the first member in each directory, which prepares that directory.
   [[nodiscard]] bool leads() const { return leads_ != 0; }
 
   void CheckSpace() { call_->relay.Check(kiln_postdata_job_check_space(get())); }

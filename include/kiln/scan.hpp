@@ -11,7 +11,7 @@
 
 namespace kiln::scan {
 
-// Both are indexes.
+// A pattern that occurs in a region. Both fields are indexes.
 struct Match {
   uint64_t region;
   uint64_t pattern;
@@ -21,11 +21,11 @@ struct Match {
 
 struct BadPattern {
   uint64_t pattern;
-  uint64_t column;  // In bytes, from 1.
+  uint64_t column;  // The column counts bytes from 1.
   std::string reason;
 };
 
-// What Rules throws for patterns that it does not accept.
+// Rules throws this for patterns that it does not accept.
 class RefusedPatterns : public Failure {
  public:
   RefusedPatterns(const Failure& failure, std::vector<BadPattern> all)
@@ -36,7 +36,7 @@ class RefusedPatterns : public Failure {
 
 struct RuleOptions {
   bool utf8 = false;          // Patterns and text are characters, as in Go, and not bytes.
-  bool skip_refused = false;  // Such patterns never match, and nothing is thrown for them.
+  bool skip_refused = false;  // A refused pattern then never matches, and nothing is thrown.
   const char* cache_dir = nullptr;
 };
 
@@ -64,7 +64,7 @@ class Rules {
       : Rules(std::vector<std::string_view>(patterns.begin(), patterns.end()), options) {}
 
   [[nodiscard]] const std::vector<BadPattern>& skipped() const { return skipped_; }
-  // The words in a region's row of the C API's bitmap.
+  // Returns the number of words in a region's row of the C API's bitmap.
   [[nodiscard]] uint64_t row_words() const { return kiln_scan_row_words(get()); }
   [[nodiscard]] kiln_scan_rules* get() const { return handle_.get(); }
 
@@ -103,7 +103,7 @@ class Session {
                              rules_.row_words());
   }
 
-  // Text that is on the device already.
+  // Scans text that is on the device already.
   template <typename Byte>
     requires(sizeof(Byte) == 1)
   [[nodiscard]] std::vector<Match> Scan(const Buffer<Byte>& haystack,
@@ -136,7 +136,7 @@ class Session {
   [[nodiscard]] kiln_scan_session* get() const { return handle_.get(); }
 
  private:
-  Context context_;  // Keeps its log connected.
+  Context context_;  // Holding the context keeps its log callback alive.
   Rules rules_;
   std::shared_ptr<kiln_scan_session> handle_;
 };
@@ -151,7 +151,7 @@ class Stream {
     Check(kiln_scan_stream_write(get(), piece.data(), piece.size()));
   }
 
-  // The matches, all in region 0. The stream is then ready for another region.
+  // Returns the matches, all in region 0. The stream is then ready for another region.
   std::vector<Match> Finish() {
     std::vector<uint32_t> row(session_.rules().row_words());
     Check(kiln_scan_stream_finish(get(), row.data(), row.size()));

@@ -23,7 +23,7 @@ enum class Chip : uint32_t {
   kGlobal = KILN_CHIP_GLOBAL,
 };
 
-// The first is made from instructions, and the second from events.
+// A preprocessed trace is made from instructions, and a main trace from events.
 enum class Part : uint32_t { kPreprocessed = KILN_TRACE_PREPROCESSED, kMain = KILN_TRACE_MAIN };
 
 struct Settings {
@@ -45,8 +45,8 @@ struct Matrix {
   std::vector<kiln_felt> words;
 };
 
-// One trace of one chip. Records are the structs of trace.h, or their words, in a contiguous range
-// or a Buffer.
+// Makes one trace of one chip. Records are the structs of trace.h, or their words, in a contiguous
+// range or a Buffer.
 class Generator {
  public:
   Generator(Context context, Chip chip, Part part, const Settings& settings = {})

@@ -60,7 +60,7 @@ SPACEMESHAPI int spacemesh_api_stop_inprogress(void);
 /* Returns the entries written, or with a null pointer the number that there are. */
 SPACEMESHAPI int spacemesh_api_get_providers(PostComputeProvider* providers, int capacity);
 
-/* To standard error; off by default. */
+/* The log goes to standard error, and is off by default. */
 SPACEMESHAPI void spacemesh_api_logging(int enable);
 
 /* Frees the devices. A later call starts afresh. */

@@ -25,7 +25,7 @@ class GpuNumbers {
   explicit GpuNumbers(const std::function<void(const std::string&)>& complain);
 
   [[nodiscard]] const std::vector<NumberedGpu>& usable() const { return usable_; }
-  // Kiln's id for it. It fails with the reason if there is none.
+  // Returns Kiln's id for the GPU with this number, or fails with the reason why it has none.
   [[nodiscard]] uint32_t ProviderOf(uint32_t number) const;
 
  private:

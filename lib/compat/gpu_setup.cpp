@@ -71,7 +71,7 @@ class Library {
     return devices_;
   }
 
-  // Null for an unknown id.
+  // Returns nothing for an unknown id.
   std::shared_ptr<kiln_context> Find(uint32_t id) {
     const std::vector<Listed> all = devices();
     return id >= 1 && id <= all.size() ? all[id - 1].device : nullptr;
@@ -116,7 +116,7 @@ class Library {
   std::atomic<bool> stopping_ = false;
 };
 
-// Never destroyed: at exit, the drivers may be gone already.
+// The library is never destroyed, because at exit the drivers may be gone already.
 Library* library = nullptr;
 
 void StartAfresh() { library = new (std::nothrow) Library; }

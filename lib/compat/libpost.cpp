@@ -65,7 +65,7 @@ Result OrElse(Result failed, const auto& body) noexcept {
   }
 }
 
-// Whether `check` throws nothing. What it throws is explained.
+// Returns whether `check` passes. If it throws, the reason goes to the log.
 bool Passes(const auto& check) noexcept {
   return OrElse(false, [&] {
     check();
@@ -116,7 +116,7 @@ struct FirstBadFile {
       result = {is_wrong ? VerifyPosResult_Invalid : VerifyPosResult_Failed,
                 {static_cast<uintptr_t>(finding.file), finding.offset}};
     }
-    // Lengths have all been looked at by now, and labels come in order.
+    // All lengths have been checked by now, and labels come in order, so no earlier file can fail.
     if (is_wrong) kiln_control_cancel(control.get());
   }
 

@@ -36,7 +36,7 @@ typedef struct {
   DeviceClass class_;
 } Provider;
 
-/* GPUs from 0, and last the CPU. A short array takes the first ones. */
+/* The list has the GPUs, numbered from 0, and last the CPU. A short array gets the first ones. */
 KILN_LIBPOST_API uintptr_t get_providers_count(void);
 KILN_LIBPOST_API InitializeResult get_providers(Provider* out, uintptr_t out_len);
 

@@ -5,7 +5,7 @@
 
 namespace kiln::impl {
 
-// Exists while a thread works inside the library.
+// A thread holds one of these while it works inside the library.
 class AtWork {
  public:
   AtWork() noexcept;
@@ -20,7 +20,7 @@ class ForkWatch {
   ForkWatch() noexcept;
 
   [[nodiscard]] bool has_forked() const;
-  // Counts only forks during which a thread was at work.
+  // This counts only the forks during which a thread held an AtWork.
   [[nodiscard]] bool has_forked_in_mid_call() const;
 
  private:

@@ -10,7 +10,7 @@
 
 namespace kiln::impl {
 
-// Logged as information before a driver compiles. The tools show it, since it explains a pause.
+// The library logs this before a driver compiles. The tools show it, since it explains a pause.
 inline constexpr const char* kCompilingNotice =
     "compiling kernels; this takes a few seconds, and later runs reuse them";
 
@@ -24,7 +24,7 @@ class Logger {
     if (level <= level_) Write(level, fmt::format(format, std::forward<Args>(args)...));
   }
 
-  // From its return on, neither this logger nor a copy of it calls the callback.
+  // Once this returns, neither this logger nor a copy of it calls the callback.
   void Disconnect() const;
 
  private:

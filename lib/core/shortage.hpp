@@ -13,14 +13,14 @@ inline constexpr const char* kRaiseAddressLimit = "raise the limit on address sp
 inline constexpr const char* kRaiseThreadLimit =
     "raise the limit on threads and processes (ulimit -u, or the container's)";
 
-// For std::bad_alloc. It allocates nothing.
+// Returns the message for a std::bad_alloc, without allocating.
 inline const char* ExplainBadAlloc() {
   return HasAddressLimit()
              ? "the host is out of memory or of address space; raise the limit on that (ulimit -v)"
              : "the host is out of memory; close other programs or set a memory limit";
 }
 
-// How std::thread and std::async fail.
+// std::thread and std::async throw this error when they cannot start a thread.
 inline bool IsThreadShortage(const std::system_error& error) {
   return error.code() == std::errc::resource_unavailable_try_again;
 }

@@ -17,7 +17,7 @@ constexpr uint64_t DivideUp(uint64_t value, uint64_t divisor) {
 
 constexpr uint64_t RoundUp(uint64_t value, uint64_t step) { return DivideUp(value, step) * step; }
 
-// Empty on overflow.
+// Returns nothing if the product overflows.
 constexpr std::optional<uint64_t> Product(uint64_t a, uint64_t b) {
   if (b != 0 && a > kUnlimited / b) return std::nullopt;
   return a * b;

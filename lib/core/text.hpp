@@ -17,7 +17,7 @@ inline std::string Hex(std::span<const uint8_t> bytes) {
   return text;
 }
 
-// Length of the UTF-8 character that starts `text`, or 0 if it is not one.
+// Returns the length of the UTF-8 character that starts `text`, or 0 if the bytes are not one.
 inline size_t Utf8Length(std::string_view text) {
   const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };
   if (byte(0) < 0x80) return 1;
@@ -33,7 +33,7 @@ inline size_t Utf8Length(std::string_view text) {
   return length;
 }
 
-// As Utf8Length, but also 0 for a control character.
+// Works like Utf8Length, but also returns 0 for a control character.
 inline size_t PrintableLength(std::string_view text) {
   const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };
   const bool control = byte(0) < 0x20 || byte(0) == 0x7f || (byte(0) == 0xc2 && byte(1) < 0xa0);
@@ -52,7 +52,7 @@ inline std::string Printable(std::string_view text, std::string_view keep = {}) 
   return printable;
 }
 
-// Someone else's text, fit to stand in a message.
+// Quotes, escapes and shortens a text from outside, so that it can stand in a message.
 inline std::string Quote(std::string_view text) {
   constexpr size_t kLongest = 400;
   return fmt::format("'{}{}'", Printable(text.substr(0, kLongest)),

@@ -11,7 +11,7 @@ class Batcher {
  public:
   Batcher(Source& source, size_t most_texts) : source_(source), most_texts_(most_texts) {}
 
-  // False when there is nothing more.
+  // Returns false when the source has nothing more.
   bool Fill(Batch& batch) {
     batch.kind = Batch::Kind::kWholeTexts;
     batch.size = 0;
@@ -30,7 +30,7 @@ class Batcher {
   }
 
  private:
-  // Both return false if the batch can take no further text.
+  // ReadInto and GiveUp return false if the batch can take no further text.
   bool ReadInto(Batch& batch) {
     const std::span room = std::span(batch.bytes.get(), batch.capacity).subspan(batch.size);
     size_t got = std::exchange(held_, {}).copy(room.data(), room.size());

@@ -27,7 +27,8 @@ struct Batch {
   std::vector<Origin> errors;
 };
 
-// Reads each batch while `visit` has the one before. A batch has as many texts as suit `rules`.
+// Reads the next batch while `visit` works on the current one. The more rules there are, the fewer
+// texts a batch holds.
 void ForEachBatch(Source& source, size_t batch_bytes, const scan::Rules& rules,
                   const std::function<void(const Batch&)>& visit);
 

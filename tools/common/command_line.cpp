@@ -9,8 +9,8 @@
 namespace kiln::impl::tools {
 namespace {
 
-// As an unset shell variable gives. Taken for an absent flag, it could widen what is deleted. CLI11
-// would even take the word after "--flag=" for the value.
+// An unset shell variable gives an empty word. Taken for an absent flag, it could widen what is
+// deleted. CLI11 would even take the word after "--flag=" for the value.
 void RefuseEmptyWords(std::span<char*> words) {
   for (size_t i = 1; i < words.size(); ++i) {
     const std::string_view word = words[i];

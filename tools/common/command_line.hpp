@@ -55,10 +55,10 @@ class CommandLine {
   }
 
   void SetFooter(const char* text);
-  // Lets words through that no option takes, for Paths.
+  // Accepts words that no option takes. Paths returns them.
   void AllowPaths();
 
-  // False when the user asked for help or the version, which has been printed.
+  // Returns false when the user asked for help or the version, which has been printed.
   [[nodiscard]] bool Parse(int argc, char** argv);
 
   [[nodiscard]] std::vector<std::string> command_names() const;

@@ -13,7 +13,7 @@
 namespace kiln::impl::tools {
 namespace {
 
-std::atomic<int> guarded_status = 0;  // 0 while any exit is allowed.
+std::atomic<int> guarded_status = 0;  // It is 0 while any exit is allowed.
 const char* guarded_tool = "";
 
 void EndIfGuarded() {
@@ -47,7 +47,7 @@ void AllowExit() { guarded_status = 0; }
 }  // namespace kiln::impl::tools
 
 #ifdef __ELF__
-// These two run no handlers, but the libraries' calls of them come here.
+// _exit and _Exit skip atexit's handlers, so these definitions replace them for every library.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 [[gnu::visibility("default")]] void _exit(int status) {
   if (getpid() == kiln::impl::tools::guarded_process) kiln::impl::tools::EndIfGuarded();

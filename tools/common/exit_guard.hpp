@@ -7,7 +7,7 @@ namespace kiln::impl::tools {
 // Until AllowExit, any call of exit says what happened, and ends the process with `status` instead.
 // So does _exit, on systems that let a program replace it.
 void GuardExit(const char* tool_name, int status);
-// Safe in a signal handler.
+// This is safe in a signal handler.
 void AllowExit();
 
 }  // namespace kiln::impl::tools

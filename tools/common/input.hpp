@@ -20,7 +20,7 @@ class InputFile {
 
   // Fills less than all of `to` only at the end.
   size_t Read(std::span<char> to);
-  // Up to `most` bytes.
+  // Stops after `most` bytes.
   std::string ReadAll(size_t most);
 
  private:
@@ -33,10 +33,10 @@ class Walker {
  public:
   struct Entry {
     std::string path;
-    std::string error{};  // Why a folder cannot be listed.
+    std::string error{};  // This says why a folder cannot be listed.
   };
 
-  // It is asked before a file or folder is touched.
+  // The walker asks this before it touches a file or folder.
   using Skip = std::function<bool(const std::string& path)>;
 
   explicit Walker(const std::vector<std::string>& paths, Skip skip = {})
@@ -47,7 +47,7 @@ class Walker {
  private:
   std::error_code Enter(const std::filesystem::path& folder);
 
-  std::vector<std::string> pending_;  // The next is last.
+  std::vector<std::string> pending_;  // The next path is at the back.
   Skip skip_;
 };
 

@@ -14,7 +14,7 @@ class Scanner {
   // Starts to open the provider, which takes about as long as loading the rules does.
   explicit Scanner(const std::string& providers);
 
-  // Once, before any scan.
+  // Call this once, before any scan.
   void SetRules(const scan::Rules& rules);
 
   // A region is an index into the batch's origins. A text in pieces has its matches with the last.
@@ -22,7 +22,7 @@ class Scanner {
   std::vector<scan::Match> Scan(const Batch& batch);
 
   [[nodiscard]] const Context& context() const { return context_.get(); }
-  // Whether the provider that is in use now is the host.
+  // The answer changes if a device fails and the work falls to the host.
   [[nodiscard]] bool is_on_host() const {
     return context().provider() + 1 == kiln_provider_count();
   }

@@ -16,7 +16,7 @@ struct Commit {
 // Where a text comes from: a file, or some lines that a change adds to one.
 struct Origin {
   std::string path;
-  std::string error{};  // Why it cannot be read.
+  std::string error{};  // This says why the text cannot be read.
   uint64_t first_line = 1;
   std::shared_ptr<const Commit> commit{};
   // A file that holds the text, if there is one, and where the text starts in it.

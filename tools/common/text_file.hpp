@@ -11,14 +11,14 @@ namespace kiln::impl::tools {
 
 inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
 
-// As UTF-8, without a byte order mark. "-" is standard input.
+// Returns the file as UTF-8, without a byte order mark. "-" is standard input.
 std::string ReadTextFile(const std::string& path, size_t most_bytes = 32 * kMiB);
 
 // Line 0 stands for the whole file.
 [[noreturn]] void Reject(const std::string& path, uint64_t line, std::string_view reason);
 void Warn(const std::string& path, uint64_t line, std::string_view reason);
 
-// Until `visit(line, number)` returns true. Lines end with LF, CRLF or CR.
+// Calls `visit(line, number)` until it returns true. Lines end with LF, CRLF or CR.
 bool AnyLine(std::string_view text, const auto& visit) {
   for (uint64_t number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));

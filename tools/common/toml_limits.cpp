@@ -7,14 +7,14 @@
 namespace kiln::impl::tools {
 namespace {
 
-// Together they allow 4,096 levels.
+// Together these two limits allow 4,096 levels.
 constexpr uint64_t kMaxKeyParts = 64;
 constexpr uint64_t kMaxOpenBrackets = 64;
 constexpr uint64_t kMaxEntries = 1'000'000;
-// toml++ looks through all earlier ones at each.
+// At each dotted key, toml++ looks through all earlier ones.
 constexpr uint64_t kMaxDottedKeys = 50'000;
 
-// The index after the string that starts at `at`.
+// Returns the index after the string that starts at `at`.
 size_t EndOfString(std::string_view text, size_t at) {
   const char quote = text[at];
   const std::string triple(3, quote);

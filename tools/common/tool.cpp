@@ -17,7 +17,7 @@ const char* tool_name = "kiln";
 std::mutex standard_error_mutex;  // The library logs from its own threads.
 bool has_progress_line = false;
 
-// What takes it off the screen, after which there is none.
+// Returns the escape sequence that erases the progress line, and notes that the line is gone.
 const char* TakeEraser() { return std::exchange(has_progress_line, false) ? "\r\x1b[K" : ""; }
 
 }  // namespace
@@ -74,7 +74,7 @@ void Say(std::string_view message, std::string_view before_name) {
 
 void ShowProgressLine(std::string_view line) {
   const std::scoped_lock lock(standard_error_mutex);
-  // The library's own log would not erase it, so then it is left as a whole line.
+  // The library's own log would not erase the progress line, so with KILN_LOG the line is ended.
   has_progress_line = !LibraryLogs();
   std::fputs(fmt::format("\r{}\x1b[K{}", line, has_progress_line ? "" : "\n").c_str(), stderr);
 }

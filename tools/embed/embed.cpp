@@ -43,7 +43,7 @@ std::string WithIncludes(const path& file, const path& made_folder, std::set<pat
   return source;
 }
 
-// Returns the files that it included.
+// Writes the output, and returns the files that the input included.
 std::set<path> Embed(const path& input, const path& output) {
   std::set<path> seen;
   const std::string bytes = input.extension() == ".cl"

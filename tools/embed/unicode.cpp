@@ -10,7 +10,7 @@
 
 namespace {
 
-// Runs of characters that have one value of a property.
+// Prints the runs of characters that have one value of a property.
 void PrintRuns(UProperty property, UPropertyNameChoice form, int32_t unassigned) {
   for (UChar32 first = 0, end = 0; first <= UCHAR_MAX_VALUE; first = end) {
     const int32_t value = u_getIntPropertyValue(first, property);
@@ -21,7 +21,7 @@ void PrintRuns(UProperty property, UPropertyNameChoice form, int32_t unassigned)
   }
 }
 
-// For each character, the others that simple case folding makes equal to it.
+// Prints, for each character, the others that simple case folding makes equal to it.
 void PrintOtherCases() {
   std::map<UChar32, std::vector<UChar32>> by_folded;
   for (UChar32 c = 0; c <= UCHAR_MAX_VALUE; ++c) {

@@ -3,7 +3,7 @@
 #include "core/sizes.hpp"
 #include "kiln/opencl.h"
 
-// Made by tools/embed.
+// tools/embed generates the definition.
 namespace kiln::impl::embedded {
 extern const std::string_view baselines;
 }

@@ -14,7 +14,7 @@ class Baselines {
 
   Baselines(const Context& context, const kiln_provider_info& provider);
 
-  // For the kernels that stream through `words`, which is also their first argument.
+  // Runs a kernel that streams through `words` words. That count is also its first argument.
   void Stream(const char* kernel, uint64_t words, std::vector<Argument> arguments);
   void Launch(const char* kernel, uint64_t items, uint32_t group_size,
               const std::vector<Argument>& arguments);

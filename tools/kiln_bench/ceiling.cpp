@@ -90,7 +90,7 @@ double MeasureCeiling(uint64_t n, unsigned threads, double seconds) {
       });
     }
   }
-  // 2 N mixes, of two cores, of eight rounds, of four quarters.
+  // A label takes 2 N mixes, each of two cores with eight rounds of four quarter rounds.
   return static_cast<double>(quarter_rounds) / static_cast<double>(2 * n * 2 * 8 * 4) /
          stopwatch.seconds();
 }

@@ -72,7 +72,7 @@ Contender BenchDevice::Row(std::string kind, std::string detail, uint64_t n,
 
 Contender BenchDevice::CopyRow(std::string detail, uint64_t n,
                                uint64_t bytes_read_and_written) const {
-  // In several turns where it is large, so that it needs little memory beyond the caches' size.
+  // A large copy is made in several turns, so that it needs little memory beyond the caches' size.
   const uint64_t turns = DivideUp(bytes_read_and_written, kGiB);
   const uint64_t size = DivideUp(bytes_read_and_written, 2 * turns);
   std::function<void()> copy;

@@ -15,13 +15,13 @@ class BenchDevice {
   // Repeats `enqueue`, which handles `n` units, and waits for each.
   [[nodiscard]] Contender Row(std::string kind, std::string detail, uint64_t n,
                               const std::function<void()>& enqueue) const;
-  // The driver's own copy between two buffers, with as much traffic as `n` units make.
+  // Times the driver's own copy between two buffers, with as much traffic as `n` units make.
   [[nodiscard]] Contender CopyRow(std::string detail, uint64_t n,
                                   uint64_t bytes_read_and_written) const;
 
   kiln_provider_info provider;
   Context context;
-  uint32_t api;  // KILN_API_*: that of the context's buffers.
+  uint32_t api;  // The context's buffers use this KILN_API_*.
 };
 
 }  // namespace kiln::impl::tools

@@ -11,7 +11,7 @@
 namespace kiln::impl::tools {
 namespace {
 
-// The little of hs.h that this needs.
+// These declarations stand in for hs.h, so that the build does not need Hyperscan.
 constexpr unsigned kSingleMatch = 8;
 constexpr unsigned kAllowEmpty = 16;
 constexpr unsigned kBlockMode = 1;

@@ -12,7 +12,7 @@ double Contender::median() const {
 
 Contender Repeating(std::string kind, const kiln_provider_info& provider, std::string detail,
                     uint64_t n, std::function<void()> call) {
-  call();  // Compiles, and touches the memory.
+  call();  // The first call compiles, and touches the memory.
   const auto run = [=](double seconds) {
     const Stopwatch stopwatch;
     uint64_t calls = 0;

@@ -11,7 +11,7 @@ namespace kiln::impl::tools {
 
 struct Schedule {
   uint64_t rounds = 5;
-  double seconds = 1;  // Of each turn.
+  double seconds = 1;  // Each turn lasts this long.
 };
 
 struct Contender {
@@ -22,9 +22,9 @@ struct Contender {
   int64_t provider = -1;
   // Works for about this many seconds, and returns labels, or other units, a second.
   std::function<double(double seconds)> run;
-  std::vector<double> rates{};  // In ascending order.
-  std::string api{};            // Empty for labels, whose shape tells.
-  uint64_t contest = 0;         // The same for those that took turns with each other.
+  std::vector<double> rates{};  // The rates are in ascending order.
+  std::string api{};            // This is empty for labels, whose shape names the API.
+  uint64_t contest = 0;         // Contenders that took turns with each other share this number.
 
   [[nodiscard]] double median() const;
 };
@@ -37,8 +37,8 @@ void Append(std::vector<Contender>& to, const std::vector<Contender>& more);
 
 void Measure(std::vector<Contender>& contenders, const Schedule& schedule);
 
-// Labels a second of `work(count)`, in one call that lasts about `seconds`. Shorter calls find the
-// count, and warm up; `count` keeps it for the next turn.
+// Returns the labels a second of `work(count)`, in one call that lasts about `seconds`. Shorter
+// calls first warm up and find the count, which `count` keeps for the next turn.
 double TimeCalls(const std::function<void(uint64_t count)>& work, double seconds, uint64_t& count);
 
 }  // namespace kiln::impl::tools

@@ -8,7 +8,8 @@
 namespace kiln::impl::tools {
 namespace {
 
-// GPT-2's 148 tensors. The small model has a width of 768, and 124,439,808 parameters.
+// Returns the sizes of GPT-2's 148 tensors. The small model has a width of 768, and 124,439,808
+// parameters.
 std::vector<uint64_t> Gpt2(uint64_t w) {
   std::vector<uint64_t> sizes{50257 * w, 1024 * w};
   for (int block = 0; block < 12; ++block) {
@@ -31,7 +32,8 @@ Buffer<float> NormalFloats(const Context& context, uint64_t count, float deviati
   return buffer;
 }
 
-// An allocation for each array, as PyTorch has. Where the device can, it works on the host's own.
+// Gives each array its own allocation, as PyTorch does. A device that can work on host memory does
+// so.
 optim::Optimizer Separated(const BenchDevice& device, const std::vector<uint64_t>& sizes,
                            const Buffer<float>& p, const Buffer<float>& g) {
   const auto allocate = [&](std::vector<float> values) {

@@ -14,7 +14,7 @@
 namespace kiln::impl::tools {
 namespace {
 
-// Peers print, so a child answers in a file.
+// A peer library may print to standard output, so the child process answers in a file.
 std::string AskChild(std::vector<std::string> words) {
   const std::string library = words.front();
   const ScratchDirectory scratch;

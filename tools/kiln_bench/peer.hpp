@@ -10,8 +10,8 @@
 
 namespace kiln::impl::tools {
 
-// One for each of the library's providers. A CPU provider gets one process for each core, since
-// gpu-post's has a single thread.
+// Returns a contender for each of the library's providers. A CPU provider gets one process for each
+// core, since gpu-post's has a single thread.
 std::vector<Contender> PeerContenders(const std::string& library, uint64_t n, unsigned cores);
 
 // The child's side: `kiln-bench peer ANSWER_FILE LIBRARY [PROVIDER N SECONDS]`.

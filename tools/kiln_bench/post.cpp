@@ -14,7 +14,7 @@ void ComputeInto(std::vector<uint8_t>& labels, const post::Generator& generator,
   generator.WriteLabels(0, count - 1, labels);
 }
 
-// Calls of `count` labels each.
+// Times calls of `count` labels each.
 Contender CallContender(uint32_t id, uint64_t n, uint64_t memory_limit, uint64_t count) {
   const post::Generator generator(OpenContext(id, memory_limit), {.n = n});
   Contender calls = Repeating(
@@ -26,7 +26,7 @@ Contender CallContender(uint32_t id, uint64_t n, uint64_t memory_limit, uint64_t
 
 Contender LabelContender(uint32_t id, uint64_t n, uint64_t memory_limit,
                          const char* variant = nullptr) {
-  // A context lives for one turn, because a GPU has room for only one's scratch.
+  // A context lives for one turn, because a GPU has room for only one context's scratch memory.
   const auto open = [=] {
     return post::Generator(OpenContext(id, memory_limit, variant), {.n = n});
   };
@@ -42,7 +42,7 @@ Contender LabelContender(uint32_t id, uint64_t n, uint64_t memory_limit,
   return {"labels", Providers().at(id).name, Describe(plan), n, id, run};
 }
 
-// The same calls, timed up to their last batch: the rate that a long job gets.
+// Times the same calls up to their last batch, which gives the rate of a long job.
 Contender BatchContender(const Contender& whole, uint64_t memory_limit) {
   Contender batches = whole;
   batches.kind = "batches";
@@ -63,7 +63,7 @@ Contender BatchContender(const Contender& whole, uint64_t memory_limit) {
   return batches;
 }
 
-// Includes starting the device, as a user's job does.
+// The time includes starting the device, as a user's job does.
 double TimeJob(const ScratchDirectory& directory, uint32_t provider, uint64_t memory_limit,
                uint64_t n, uint64_t labels,
                void (*job)(const postdata::Directory&, const postdata::Options&)) {

@@ -16,7 +16,8 @@ std::vector<const char*> GpuShapes(const kiln_provider_info& provider) {
   return shapes;
 }
 
-// Every GPU through each API that reaches it, or else the first provider. Each has its variant.
+// Returns a provider and a variant for every GPU under each API that reaches it. Without a GPU, it
+// returns the first provider.
 std::vector<std::pair<uint32_t, const char*>> Routes(const std::vector<uint32_t>& providers) {
   std::vector<std::pair<uint32_t, const char*>> routes;
   for (const uint32_t id : providers) {
@@ -29,7 +30,7 @@ std::vector<std::pair<uint32_t, const char*>> Routes(const std::vector<uint32_t>
   return routes;
 }
 
-// For the title of a step.
+// Names a provider and its API in the title of a step.
 std::string RouteName(uint32_t provider, const char* variant, uint32_t first_provider) {
   if (variant != nullptr) return fmt::format(" on provider {} through CUDA", provider);
   return provider == first_provider ? "" : fmt::format(" on provider {}", provider);

@@ -24,7 +24,7 @@ Corpus ReadCorpus(const std::vector<std::string>& paths, uint64_t size) {
   return corpus;
 }
 
-// Kiln on each provider, and the peer, over a corpus cut at `starts`.
+// Times Kiln on each provider, and the peer, over a corpus that is cut at `starts`.
 std::vector<Contender> Compare(const BenchSettings& settings, const scan::Rules& compiled,
                                const PeerScan& hyperscan, const Corpus& corpus,
                                const std::vector<uint64_t>& starts) {

@@ -9,7 +9,7 @@
 namespace kiln::impl::tools {
 namespace {
 
-// Something that Kiln's work is compared with.
+// A yardstick is a row that Kiln's work is compared with.
 bool IsYardstick(const Contender& c) {
   constexpr std::array kKinds{"ceiling", "copy",      "fill+rows", "memcpy",
                               "peer",    "reference", "stream"};
@@ -27,7 +27,7 @@ std::string TitleOf(const Contender& yardstick) {
   return yardstick.kind == "peer" ? Printable(yardstick.name) : yardstick.kind;
 }
 
-// Such as "0.96x copy, 3.80x SP1's design".
+// Returns a text such as "0.96x copy, 3.80x SP1's design".
 std::string Ratios(const Contender& work, const std::vector<Contender>& contenders) {
   std::string text;
   for (const Contender& other : contenders) {
@@ -38,7 +38,7 @@ std::string Ratios(const Contender& work, const std::vector<Contender>& contende
   return text;
 }
 
-// Labels are slow enough to count. Of anything else, a call's time says more.
+// Labels are shown as a rate. For the other families, a call's time says more.
 std::string Figure(const Contender& c, bool is_counted) {
   if (is_counted) return fmt::format("{:.0f}", c.median());
   return fmt::format("{:.3f}", 1e3 * static_cast<double>(c.n) / c.median());

@@ -41,7 +41,7 @@ class Writer {
     return text;
   }
 
-  // Like machine code and its tables: short values between zeros, and some names.
+  // The bytes resemble machine code and its tables: short values between zeros, and some names.
   std::string Binary() {
     std::string text = Below(8) == 0 ? Filled("@_@") : "";
     for (uint32_t count = Below(12); count > 0; --count) text += static_cast<char>(Below(256));

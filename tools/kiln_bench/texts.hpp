@@ -8,16 +8,17 @@ namespace kiln::impl::tools {
 struct Corpus {
   std::string kind;
   std::string text;
-  std::vector<uint64_t> starts;  // Of its files.
+  std::vector<uint64_t> starts;  // Each file of the corpus starts at one of these offsets.
 };
 
-// Like a secret scanner's: prefixed tokens, keywords near a value, and shapes with no literal.
+// The rules resemble a secret scanner's: prefixed tokens, keywords near a value, and shapes with no
+// literal.
 RuleFile GeneratedRules();
 
-// Like source code.
+// The text resembles source code.
 Corpus GeneratedCode(uint64_t size);
 
-// Other kinds that scanners meet, from logs to long runs of one letter.
+// Returns other kinds of text that scanners meet, from logs to long runs of one letter.
 std::vector<Corpus> GeneratedKinds(uint64_t size);
 
 }  // namespace kiln::impl::tools

@@ -9,8 +9,9 @@ namespace {
 
 struct Chip {
   const char* name;
-  uint64_t height;  // In SP1's default compress shape, where it has one.
-  // Of each trace's record, those in cache lines that must be read; 0 for no trace.
+  uint64_t height;  // This is the chip's height in SP1's default compress shape, if it has one.
+  // For each of the chip's traces, this counts a record's bytes in the cache lines that must be
+  // read. It is 0 if the chip lacks that trace.
   std::array<uint64_t, 2> read_bytes;
 };
 
@@ -45,7 +46,8 @@ struct Workload {
   trace::Generator generator;
   kiln_trace_shape shape;
   Buffer<kiln_felt> records;
-  Buffer<kiln_felt> source;  // For the plain copy, which may be longer than the records.
+  // The plain copy reads this buffer, since it may be longer than the records.
+  Buffer<kiln_felt> source;
   Buffer<kiln_felt> output;
 };
 

@@ -82,7 +82,8 @@ void AddComputing(CommandLine& line, Arguments& a) {
 
 uint64_t UnitsOfSize(uint64_t size, const Arguments& a) {
   auto stored = Sized<kiln_postdata_state>();
-  kiln_postdata_inspect(a.datadir.c_str(), &stored, nullptr, nullptr);  // It may be new.
+  // A failure means that the directory is new.
+  kiln_postdata_inspect(a.datadir.c_str(), &stored, nullptr, nullptr);
   uint64_t labels = a.labels_per_unit != 0 ? a.labels_per_unit : stored.labels_per_unit;
   if (labels == 0) labels = KILN_POSTDATA_MAINNET_LABELS_PER_UNIT;
   const uint64_t unit = Product(labels, KILN_POSTDATA_LABEL_BYTES).value_or(kUnlimited);
@@ -93,7 +94,7 @@ uint64_t UnitsOfSize(uint64_t size, const Arguments& a) {
        size, ByteSize(unit), fewer, (size / unit) + 1);
 }
 
-// Levenshtein's: the fewest characters to insert, delete or replace.
+// Returns Levenshtein's distance: the fewest characters to insert, delete or replace.
 size_t EditDistance(std::string_view from, std::string_view to) {
   std::vector<size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
@@ -111,7 +112,7 @@ void RequireKnownCommand(const std::vector<std::string>& names, const std::strin
   if (word.starts_with('-') || std::ranges::count(names, word) != 0) return;
   const std::string typed = Lower(word.substr(0, 64));
   const std::string nearest = std::ranges::min(names, {}, [&](const std::string& name) {
-    // As with "nonce" or "initialize".
+    // This catches words such as "nonce" and "initialize", which overlap a command's name.
     const bool overlaps = name.find(typed) != std::string::npos || typed.starts_with(name);
     return overlaps ? 0 : EditDistance(typed, name);
   });

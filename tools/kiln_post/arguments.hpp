@@ -35,7 +35,7 @@ struct Arguments {
 
   bool shrink = false;
   bool create_link_targets = false;
-  bool asks_first = false;  // Before a reset.
+  bool asks_first = false;  // A reset then asks for confirmation.
   double percent = 0.2;
   std::optional<uint64_t> seed;
   bool repair = false;

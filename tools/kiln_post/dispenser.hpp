@@ -25,8 +25,7 @@ class Dispenser {
 
   [[nodiscard]] uint64_t bytes_needed() const { return total_bytes_ - done_bytes_; }
 
-  // Asking means that the rank has finished its previous file. It gets none that it has no room
-  // for.
+  // A rank asks once it has finished its previous file. It gets no file that it lacks the room for.
   uint64_t Next(int rank, uint64_t free_bytes);
 
  private:

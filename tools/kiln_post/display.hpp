@@ -10,7 +10,7 @@
 
 namespace kiln::impl::tools {
 
-// The share done, the rates and the time left.
+// Formats the share done, the rates and the time left.
 std::string Figures(const kiln_postdata_progress& progress);
 
 // All that a job shows. Progress is a bar or a log on standard error, or JSON lines on standard
@@ -24,7 +24,7 @@ class Display {
   ~Display() { Flush(); }
 
   [[nodiscard]] bool is_json() const { return style_ == ProgressStyle::kJson; }
-  // Whether a person is meant to follow the job.
+  // Returns whether a person is meant to follow the job.
   [[nodiscard]] bool is_talkative() const { return !is_json() && style_ != ProgressStyle::kNone; }
 
   void Show(const kiln_postdata_progress& progress);
@@ -45,7 +45,7 @@ class Display {
 
   [[nodiscard]] std::string WithRank(std::string_view text) const;
   void PrintText(std::string_view line);
-  // Wipes the bar, and prints the run that is held back.
+  // Erases the bar, and prints the findings that are held back.
   void Flush();
 
   ProgressStyle style_;

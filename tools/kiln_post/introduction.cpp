@@ -44,8 +44,8 @@ void DescribeJob(const Arguments& arguments, const kiln_postdata_outline& outlin
   display.Notice("commitment ATX id: " + hex(outline.commitment_atx_id));
 }
 
-// A line for each reason why a device is absent, with its remedy. It leaves out the vendors that
-// show no sign of being there.
+// Returns a line for each reason why a device is absent, with its remedy. It leaves out the vendors
+// that show no sign of being there.
 std::string ExplainAbsences() {
   std::string lines;
   for (const kiln_unavailable_info& absent : UnavailableProviders()) {

@@ -7,7 +7,7 @@
 
 namespace kiln::impl::tools {
 
-// A line on standard error, behind the time in UTC and the tool's name.
+// Prints a line on standard error, behind the time in UTC and the tool's name.
 void SayWithTime(std::string_view message);
 
 // Progress for a log file. It says the latest state after a few seconds, when the first one with a

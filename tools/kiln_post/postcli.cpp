@@ -73,7 +73,8 @@ class GoFlags {
       } else {
         Fail(KILN_ERROR_INVALID_ARGUMENT, "-{} needs a value", name);
       }
-      // As an unset shell variable gives. Taken for an absent flag, it could widen a -reset.
+      // An unset shell variable gives an empty value. Taken for an absent flag, it could widen a
+      // -reset.
       if (values_[name].empty()) Fail(KILN_ERROR_INVALID_ARGUMENT, "-{} is empty", name);
     }
   }
@@ -133,7 +134,7 @@ compat::GpuNumbers PostcliGpus() {
   return compat::GpuNumbers([](const std::string& complaint) { Say("warning: " + complaint); });
 }
 
-// A number is postcli's: that of a GPU, or of the CPU. postcli needs the GPU only to initialise.
+// A number means what it does to postcli: a GPU, or the CPU. Only initialising needs the GPU.
 std::string KilnsNameFor(const std::string& provider, Command command) {
   if (provider.empty() || provider[0] < '0' || provider[0] > '9') return provider;
   const auto number = static_cast<uint32_t>(ParseNumber("-provider", provider, 0, UINT32_MAX));
@@ -146,7 +147,7 @@ std::string KilnsNameFor(const std::string& provider, Command command) {
   }
 }
 
-// In the layout of Go's spew, which scripts parse.
+// Prints in the layout of Go's spew, which scripts parse.
 void PrintProviders() {
   std::vector<std::string> entries;
   const auto add = [&](uint32_t id, const char* type, const char* name) {

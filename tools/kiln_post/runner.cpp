@@ -56,7 +56,7 @@ Runner::Runner(const Arguments& arguments, Display& display) : display_(display)
   options_.notice = [&](auto message) { display.Notice(message); };
   options_.finding = [&](const auto& finding) { display.Finding(finding); };
 
-  // After discovery, since drivers built on LLVM install handlers of their own.
+  // This comes after discovery, since drivers built on LLVM install handlers of their own.
   postcli_statuses = a.postcli;
   signalled_control = options_.control.get();
   CatchInterrupts(OnInterrupt);

@@ -6,8 +6,8 @@
 
 namespace kiln::impl::tools {
 
-// Everything that a library call needs: devices, callbacks, and a control that SIGINT and SIGTERM
-// cancel. One at a time. It refers to the arguments and the display.
+// Holds what a library call needs: devices, callbacks, and a control that SIGINT and SIGTERM
+// cancel. Only one may exist at a time, and the arguments and the display must outlive it.
 class Runner {
  public:
   Runner(const Arguments& arguments, Display& display);
@@ -18,7 +18,7 @@ class Runner {
   [[nodiscard]] const postdata::Options& options() const { return options_; }
   [[nodiscard]] Display& display() { return display_; }
 
-  // The exit status for the signal that arrived, or 0.
+  // Returns the exit status for the signal that arrived, or 0.
   static int InterruptedStatus();
 
  private:

@@ -11,13 +11,13 @@ struct Status : postdata::Inspection {
   explicit Status(const std::string& directory)
       : Inspection(postdata::Directory(directory).Inspect()) {}
 
-  // One line: how much is there, and the nonce.
+  // Returns one line that says how much data is there, and the nonce.
   [[nodiscard]] std::string Summary() const;
   void Print() const;
   void PrintJson() const;
 
  private:
-  // Of the part's files if it is one, and else of all.
+  // A directory that holds a part counts only that part's files.
   [[nodiscard]] double PercentDone() const;
   void PrintBrokenLinks() const;
 };

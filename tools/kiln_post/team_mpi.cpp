@@ -21,7 +21,7 @@ void Await(MPI_Request& request) {
   for (int done = 0; MPI_Test(&request, &done, MPI_STATUS_IGNORE), done == 0;) Idle();
 }
 
-// Every rank's values, in order of rank.
+// Gathers every rank's values, in order of rank.
 template <typename T>
 std::vector<T> FromEveryRank(const std::vector<T>& own) {
   int ranks = 0;
@@ -57,7 +57,7 @@ std::string OwnProviders(const std::string& wished) {
     return wished;
   }
 
-  // The best is the first, in case there are fewer ranks than GPUs.
+  // The best GPU comes first, so it is used even if there are fewer ranks than GPUs.
   const auto first = static_cast<size_t>(rank);
   const auto stride = static_cast<size_t>(ranks);
   std::string own = std::to_string(gpus[first % gpus.size()]);
@@ -216,7 +216,7 @@ class Member {
     if (own_work.valid()) own_work.get();
   }
 
-  // Afterwards every directory records the best of them all.
+  // Afterwards every directory records the best nonce that any rank has found.
   void ShareNonces() {
     for (const auto& state :
          FromEveryRank<kiln_postdata_state>({Status(arguments_.datadir).state})) {

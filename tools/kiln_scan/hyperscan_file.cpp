@@ -24,11 +24,11 @@ std::optional<HyperscanLine> SplitHyperscanLine(std::string_view line) {
   return matches ? std::optional(parts) : std::nullopt;
 }
 
-// Hyperscan's flags as Kiln's, such as "(?is)".
+// Translates Hyperscan's flags to inline ones, such as "(?is)".
 std::string InlineFlags(const HyperscanLine& parts, uint64_t number, const std::string& path) {
   std::string flags;
   for (const char flag : parts.flags) {
-    // The last five do not change whether a pattern occurs.
+    // The flags H, L, O, P and V do not change whether a pattern occurs.
     if (std::string_view("ism8QWCHLOPV").find(flag) == std::string_view::npos) {
       Reject(path, number, fmt::format("{} is no flag of Hyperscan's", Quote({&flag, 1})));
     }
@@ -38,7 +38,7 @@ std::string InlineFlags(const HyperscanLine& parts, uint64_t number, const std::
   return flags.empty() ? "" : "(?" + flags + ")";
 }
 
-// Why Kiln cannot do as the flags and parameters ask; empty if it can.
+// Returns why Kiln cannot do as the flags and parameters ask, or "" if it can.
 std::string LackOf(const HyperscanLine& parts) {
   if (!parts.parameters.empty()) return "Kiln lacks the extended parameters, such as min_offset";
   if (parts.Has('W')) return R"(Kiln lacks the flag W: \w and \d know only ASCII)";
@@ -46,7 +46,7 @@ std::string LackOf(const HyperscanLine& parts) {
   return "";
 }
 
-// What an escape of PCRE's stands for between brackets, if it means something else in RE2.
+// Returns what a PCRE escape stands for between brackets, or "" if RE2 reads it alike.
 std::string MembersOf(std::string_view escape, bool is_utf8) {
   if (escape == R"(\s)") return "[:space:]";
   if (escape == R"(\S)") return "[:^space:]";
@@ -56,7 +56,7 @@ std::string MembersOf(std::string_view escape, bool is_utf8) {
   return "";
 }
 
-// One escape or byte of PCRE's, in Kiln's syntax.
+// Translates one escape or byte of PCRE's to Kiln's syntax.
 std::string Rewritten(std::string_view token, bool is_in_class, bool is_utf8) {
   if (const std::string members = MembersOf(token, is_utf8); !members.empty()) {
     return is_in_class ? members : fmt::format("[{}]", members);
@@ -65,7 +65,7 @@ std::string Rewritten(std::string_view token, bool is_in_class, bool is_utf8) {
   if (is_utf8 && !is_in_class && (token == R"(\w)" || token == R"(\W)")) {
     return fmt::format("(?-i:{})", token);
   }
-  // These two also match before a last newline.
+  // In PCRE, $ and \Z also match before a last newline.
   if (token == "$" && !is_in_class) return R"((?:$|\n\z))";
   if (token == R"(\Z)") return R"((?:\n?\z))";
   // Kiln would take a typed character's bytes as one unit.
@@ -74,7 +74,7 @@ std::string Rewritten(std::string_view token, bool is_in_class, bool is_utf8) {
   return std::string(token);
 }
 
-// The length of the piece of syntax at the start of `rest`.
+// Returns the length of the piece of syntax at the start of `rest`.
 size_t TokenLength(std::string_view rest, bool is_in_class) {
   static const RE2 kOutside(R"((?s)(\\Q.*?(?:\\E|$)|\(\?#[^)]*\)|\\.|\[\^?\]?|.))", RE2::Latin1);
   static const RE2 kInside(R"((?s)(\[:\^?\w+:\]|\\.|.))", RE2::Latin1);

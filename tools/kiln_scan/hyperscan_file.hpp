@@ -5,11 +5,11 @@
 
 namespace kiln::impl::tools {
 
-// By its first line that is neither blank nor a comment.
+// Judges by the first line that is neither blank nor a comment.
 bool IsHyperscanFile(std::string_view text);
 
-// Empty for a line that has no rule, or whose matches Hyperscan would not report. The regex is
-// rewritten where PCRE's syntax means something else than RE2's.
+// Returns nothing for a line that has no rule, or whose matches Hyperscan would not report. The
+// regex is rewritten where PCRE's syntax differs from RE2's.
 std::optional<Rule> ReadHyperscanLine(std::string_view line, uint64_t number,
                                       const std::string& path);
 

@@ -13,7 +13,7 @@ using namespace kiln::impl::tools;
 
 namespace {
 
-// As grep's.
+// The exit statuses are grep's.
 constexpr int kExitNoMatch = 1;
 constexpr int kExitTrouble = 2;
 

@@ -40,7 +40,8 @@ RuleFile FromLines(std::string_view text, const std::string& path) {
 }
 
 RuleFile FromHyperscan(std::string_view text, const std::string& path) {
-  RuleFile file{.path = path, .rules = {}, .is_utf8 = false};  // Each rule has the flag 8 for that.
+  // A rule asks for UTF-8 with its flag 8.
+  RuleFile file{.path = path, .rules = {}, .is_utf8 = false};
   AnyLine(text, [&](std::string_view line, uint64_t number) {
     if (auto rule = ReadHyperscanLine(line, number, path)) Add(file.rules, std::move(*rule), path);
     return false;

@@ -13,16 +13,18 @@ struct Rule {
   std::string id;
   std::string regex;
   uint64_t line;
-  std::vector<uint32_t> columns{};  // For a rewritten regex: where each byte was in the user's.
-  // What the rule needs and Kiln lacks. `regex` is then one that the library refuses.
+  // If the regex was rewritten, this has each byte's original column.
+  std::vector<uint32_t> columns{};
+  // This names a feature that the rule needs and Kiln lacks. `regex` is then invalid on purpose, so
+  // that the library refuses it.
   std::string lack{};
 
-  // The reason to give the user for the library's refusal.
+  // Returns the reason to give the user for the library's refusal.
   [[nodiscard]] std::string ReasonFor(const std::string& refusal) const {
     return lack.empty() ? refusal : lack;
   }
 
-  // The user's column, for one of `regex`.
+  // Converts a column of `regex` to the column that the user wrote.
   [[nodiscard]] uint64_t ColumnOf(uint64_t column) const {
     return columns.empty() ? column : columns[std::min<size_t>(column, columns.size()) - 1];
   }
@@ -31,12 +33,12 @@ struct Rule {
 struct RuleFile {
   std::string path;
   std::vector<Rule> rules;
-  // Whether its regexes take characters, as gitleaks' do. Empty if the user is to say.
+  // This says whether the regexes take characters, as gitleaks' do. If it is empty, --utf8 decides.
   std::optional<bool> is_utf8{};
 };
 
-// Lines of `id<TAB>regex` or bare regexes, whose id is their line number; a file of Hyperscan's; or
-// a gitleaks config.
+// Reads a gitleaks config, a file of Hyperscan's, or lines of `id<TAB>regex`. The id of a bare
+// regex is its line number.
 RuleFile ReadRules(const std::string& path);
 
 // Says each refusal, with its file, line, id and column. Then it fails, unless they are to be

@@ -9,15 +9,15 @@ namespace kiln::impl::tools {
 namespace {
 
 enum class Subject : uint8_t {
-  kLine,      // All of a line.
-  kRegex,     // A regex from a line.
-  kSyntax,    // A regex from a line, from any point outside escapes and brackets.
-  kAnySyntax  // Likewise, and from a config too.
+  kLine,      // The sign is looked for in a whole line.
+  kRegex,     // It is looked for in a line's regex.
+  kSyntax,    // It may start anywhere in that regex outside escapes and brackets.
+  kAnySyntax  // This is like kSyntax, and also covers a config's regexes.
 };
 
 struct Slip {
   Subject subject;
-  const char* sign;  // It must match from the start.
+  const char* sign;  // This regex must match from the subject's start.
   const char* cause;
 };
 
@@ -55,7 +55,7 @@ constexpr auto kSlips = std::to_array<Slip>({
      "classes cannot be intersected or subtracted, so those signs are members; list the ranges"},
 });
 
-// Escapes, classes in brackets, and other single bytes.
+// This skips escapes, classes in brackets, and other single bytes.
 constexpr std::string_view kTokens = R"((?:\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[^\\\[])*?)";
 
 void WarnOf(const RuleFile& file, std::span<const std::string_view> lines, const Slip& slip) {
@@ -74,7 +74,7 @@ void WarnOf(const RuleFile& file, std::span<const std::string_view> lines, const
   Warn(file.path, 0, fmt::format("and likewise on {} more", count - kMostNamed));
 }
 
-// Positive if the id has more of a regex's signs than the regex has.
+// Returns how many more metacharacters the id has than the regex.
 ptrdiff_t SurplusOfSigns(const Rule& rule) {
   const auto is_sign = [](char c) {
     return std::string_view(R"(\[{^$*+?|)").find(c) != std::string_view::npos;
@@ -83,7 +83,8 @@ ptrdiff_t SurplusOfSigns(const Rule& rule) {
 }
 
 bool IsPlainlySwapped(const Rule& rule) {
-  // An escape, a range, a count, a repeat after a class or a dot, a group with flags, or an anchor.
+  // This finds an escape, a range, a count, a repeated class or dot, a group with flags, or an
+  // anchor.
   static const RE2 kRegexSyntax(
       R"(\\[bdswDSW](?:[^a-z]|$)|\\\.|\\x[[:xdigit:]]{2}|\[[^\]]*\w-\w|\{\d+,?\d*\}|[.\]][*+]|\(\?|^\^)",
       RE2::Latin1);

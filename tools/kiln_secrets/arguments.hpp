@@ -11,9 +11,9 @@ struct Arguments {
   enum class Mode : uint8_t { kFiles, kStaged, kHistory };
 
   Mode mode = Mode::kFiles;
-  // At least one. For git, it is a folder of the repository.
+  // There is at least one path. For git, it is a folder of the repository.
   std::vector<std::string> paths;
-  std::string range;  // Empty for all commits.
+  std::string range;  // An empty range means all commits.
 
   std::string config;
   std::string default_config;
@@ -26,7 +26,7 @@ struct Arguments {
   std::string provider;
 };
 
-// Nothing when the user asked for help or the version, which has been printed.
+// Returns nothing when the user asked for help or the version, which has been printed.
 std::optional<Arguments> ParseArguments(int argc, char** argv);
 
 }  // namespace kiln::impl::tools::secrets

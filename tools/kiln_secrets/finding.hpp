@@ -11,18 +11,19 @@ namespace kiln::impl::tools::secrets {
 struct Finding {
   const Rule* rule = nullptr;
   std::shared_ptr<const Origin> origin{};
-  std::string match{};  // Without newlines at its ends.
+  std::string match{};  // Newlines at its ends are trimmed.
   std::string secret{};
   float entropy = 0;
   Position start{};
-  Position end{};  // Just past the match.
+  Position end{};  // The end is just past the match.
 
   // These are offsets in the text that was scanned.
-  Span span{};                         // Of the match.
-  Span sensitive{};                    // The secret, and any words of the match that follow it.
-  std::vector<Span> secrets_within{};  // What is sensitive in this finding and all that overlap it.
+  Span span{};       // This covers the match.
+  Span sensitive{};  // This covers the secret, and any words of the match after it.
+  // These are the sensitive spans of this finding and of all that overlap it.
+  std::vector<Span> secrets_within{};
 
-  // Such a rule finds a file, on line 1 and with no secret.
+  // A rule without a regex finds a file, on line 1 and with no secret.
   [[nodiscard]] bool is_of_path() const { return !rule->regex; }
   [[nodiscard]] std::string commit() const { return origin->commit ? origin->commit->hash : ""; }
 };
@@ -32,7 +33,7 @@ struct Fragment {
   std::shared_ptr<const Origin> origin;
   Text text;
   std::vector<const Rule*> rules;
-  const KeywordFilter* keywords;  // Null if the device has looked for them.
+  const KeywordFilter* keywords;  // This is null if the device has looked for the keywords.
   Locator::Occurs may_occur;
 };
 

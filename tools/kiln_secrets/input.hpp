@@ -12,14 +12,14 @@ class Input {
  public:
   explicit Input(const Arguments& arguments);
 
-  // Where .gitleaksignore may be, and where .gitleaks.toml may be.
+  // Folders may hold a .gitleaksignore, and ConfigFolders a .gitleaks.toml.
   [[nodiscard]] std::vector<std::string> Folders() const;
   [[nodiscard]] std::vector<std::string> ConfigFolders() const;
 
-  // Without what the config allows by path or commit, the config itself and the baseline.
+  // The source leaves out the config, the baseline, and what the config allows by path or commit.
   Screen& Open(const Config& config);
 
-  // Once all is read.
+  // The count is complete once everything has been read.
   [[nodiscard]] uint64_t allowed_paths() const { return allowed_paths_; }
 
  private:

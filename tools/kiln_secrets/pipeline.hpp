@@ -41,9 +41,9 @@ class Pipeline {
   void SayError(const Origin& origin);
 
   Stages stages_;
-  std::optional<KeywordFilter> keywords_;  // Once there is no device.
+  std::optional<KeywordFilter> keywords_;  // This is made once the work has fallen to the host.
   std::optional<LargeText> large_text_;
-  std::vector<Finding> path_findings_;  // Of the last file that had one.
+  std::vector<Finding> path_findings_;  // These are from the last file that had such a finding.
   Workers workers_;
 };
 

@@ -18,7 +18,7 @@ struct Workers::Job {
     part = std::async(std::launch::async, [this] { return NextPart(); });
   }
 
-  // Only while no part is running.
+  // Ask this only while no part is running.
   [[nodiscard]] bool is_done() const { return current == fragments.size(); }
 
   Results NextPart() {
@@ -56,13 +56,13 @@ struct Workers::Job {
 Workers::Workers(const Policy& policy, std::function<void(const Results&)> deliver)
     : policy_(policy),
       deliver_(std::move(deliver)),
-      // With some to spare, one slow job does not leave the other cores idle.
+      // With spare jobs, one slow job does not leave the other cores idle.
       most_jobs_(size_t{2} * ProcessorCount()) {}
 
 Workers::~Workers() = default;
 
 void Workers::Add(Fragment fragment) {
-  // Enough work to be worth a thread.
+  // A smaller job would not be worth handing to another thread.
   constexpr uint64_t kJobBytes = 128 << 10;
   waiting_bytes_ += sizeof(Fragment) + fragment.text.size();
   waiting_.push_back(std::move(fragment));

@@ -7,8 +7,8 @@
 
 namespace kiln::impl::tools::secrets {
 
-// The second stage, on all cores. Results come back in order, on the calling thread, and only a
-// bounded number of them wait at a time.
+// Locates and filters matches on all cores. Results come back in order, on the calling thread, and
+// only a bounded number of them wait at a time.
 class Workers {
  public:
   struct Results {

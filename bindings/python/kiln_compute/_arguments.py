@@ -19,7 +19,7 @@ def whole_number(name: str, value: int, lowest: int = 0, bits: int = 64) -> int:
 
 
 def as_bytes(buffer: Buffer) -> NDArray[np.uint8]:
-    """Returns the bytes of any buffer, in C order. They are copied only if they lie in another."""
+    """Returns the bytes of any buffer in C order, and copies them only to reorder them."""
     if isinstance(buffer, np.ndarray):
         return np.ascontiguousarray(buffer).reshape(-1).view(np.uint8)
     view = memoryview(buffer)

@@ -13,7 +13,7 @@ from kiln_compute.context import Context, working_on
 from kiln_compute.errors import InvalidArgumentError
 
 Progress = Callable[[int, int], object]
-"""It is given the labels that are done and their total, on the calling thread."""
+"""A callback that gets the labels done and their total, on the calling thread."""
 
 
 class Solution(NamedTuple):

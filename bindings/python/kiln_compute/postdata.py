@@ -45,7 +45,7 @@ class Finding(NamedTuple):
 
 @dataclass(frozen=True)
 class Verification:
-    """It is true if nothing was found wrong, or all of that was repaired."""
+    """A result that is true if nothing was found wrong, or all damage was repaired."""
 
     labels_checked: int
     findings: list[Finding]

@@ -12,7 +12,7 @@ from kiln_compute.context import Context, working_on
 from kiln_compute.errors import InvalidArgumentError
 
 PRIME = 0x7F000001
-"""KoalaBear's. An element is a word below it, in Montgomery form."""
+"""The KoalaBear prime. An element is a word below it, in Montgomery form."""
 
 
 class Chip(IntEnum):
@@ -30,7 +30,7 @@ class Chip(IntEnum):
 
 
 class Part(IntEnum):
-    """The first is made from instructions, and the second from events."""
+    """A preprocessed trace is made from instructions, and a main trace from events."""
 
     PREPROCESSED = 0
     MAIN = 1

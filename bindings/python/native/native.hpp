@@ -36,8 +36,8 @@ inline nb::str ToStr(std::string_view text) {
 
 inline std::string ToString(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-// Items from any thread, for Python's to collect. Calling Python from the library's threads could
-// deadlock on the GIL.
+// Holds items from any thread until Python's thread collects them. Calling Python from the
+// library's threads could deadlock on the GIL.
 template <typename Item>
 class Mailbox {
  public:
@@ -58,7 +58,7 @@ class Mailbox {
 
 struct Device {
   Context context;
-  bool is_cuda;  // Addresses are then the card's.
+  bool is_cuda;  // With CUDA, tensors' addresses are the card's.
   std::shared_ptr<Mailbox<std::string>> warnings;
 };
 

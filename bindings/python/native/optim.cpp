@@ -4,9 +4,9 @@
 namespace kiln::python {
 namespace {
 
-// lr, beta1, beta2, eps, weight_decay and maximize.
+// A group is lr, beta1, beta2, eps, weight_decay and maximize.
 using GroupValues = std::tuple<double, double, double, double, double, bool>;
-// max_norm, grad_scale and a KILN_NORM_*.
+// A clipping is max_norm, grad_scale and a KILN_NORM_*.
 using ClippingValues = std::tuple<double, double, uint32_t>;
 
 template <typename Element>
@@ -76,7 +76,7 @@ class BoundOptimizer {
     for (size_t i = 0; i < tensors.size(); ++i) reader.ReadLayout(tensors[i][0], layouts_[i]);
   }
 
-  // The indexes of the gradients that are not laid out as their parameters are.
+  // Returns the indexes of the gradients that are not laid out as their parameters are.
   [[nodiscard]] std::vector<size_t> Misfits(const nb::list& gradients) const {
     std::vector<size_t> misfits;
     Layout layout;
@@ -88,7 +88,7 @@ class BoundOptimizer {
     return misfits;
   }
 
-  // On a card it is queued in the caller's stream. Otherwise it has ended on return.
+  // On a card the step is queued in the caller's stream. Elsewhere it has ended on return.
   void Step(const nb::list& gradients, const Flat<const uint64_t>& steps_so_far,
             const std::vector<GroupValues>& values,
             const std::optional<ClippingValues>& clipping) const {

@@ -82,7 +82,7 @@ class LongCall {
   Mailbox<std::string> notices_;
 };
 
-// id, salt, n and the bits of a label.
+// The values are the id, the salt, N and the bits of a label.
 using LabelValues = std::tuple<nb::bytes, nb::bytes, uint64_t, uint32_t>;
 
 post::Generator GeneratorFor(const Device& device, const LabelValues& values, LongCall& call) {
@@ -134,7 +134,7 @@ void InitDirectory(const nb::bytes& path, const std::vector<Device>& devices,
   call.Run([&] { directory.Init(options); });
 }
 
-// The labels that were checked, and what is wrong.
+// Returns how many labels were checked, and the findings.
 nb::tuple VerifyDirectory(const nb::bytes& path, const std::vector<Device>& devices, double percent,
                           uint64_t seed, bool repair, LongCall& call) {
   postdata::Options options = call.DirectoryOptions(devices);

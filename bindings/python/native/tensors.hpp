@@ -5,7 +5,7 @@
 
 namespace kiln::python {
 
-// Consecutive real elements. With none, it is absent.
+// Consecutive real elements. A count of 0 stands for an absent tensor.
 struct Memory {
   uintptr_t address = 0;
   uint64_t count = 0;
@@ -22,11 +22,11 @@ class TensorReader {
   // times as long.
   TensorReader(nb::type_object tensor_class, nb::object to_capsule);
 
-  // Of a dense tensor, or of None.
+  // `tensor` is a dense tensor, or None.
   [[nodiscard]] Memory MemoryOf(const nb::handle& tensor) const;
-  // False if the tensor cannot be read, or has no memory or a type that Kiln lacks.
+  // Returns false if the tensor cannot be read, has no memory, or has a type that Kiln lacks.
   bool ReadLayout(const nb::handle& tensor, Layout& layout) const;
-  // It changes whenever the address, type or layout of one of them does.
+  // The result changes whenever the address, type or layout of one of the tensors does.
   [[nodiscard]] nb::bytes Fingerprint(const nb::list& tensors) const;
 
  private:

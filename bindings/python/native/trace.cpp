@@ -3,7 +3,8 @@
 namespace kiln::python {
 namespace {
 
-// The chip, the trace, the count of records, whether the height is fixed, and that height.
+// The values are the chip, the trace, the count of records, whether the height is fixed, and that
+// height.
 using TraceValues = std::tuple<uint32_t, uint32_t, uint64_t, bool, uint64_t>;
 
 kiln_trace_request TraceRequest(const TraceValues& values) {

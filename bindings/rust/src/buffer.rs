@@ -30,7 +30,7 @@ pub struct Buffer<T: Plain> {
 }
 
 impl<T: Plain> Buffer<T> {
-    /// It saturates, so that the library refuses what would overflow.
+    /// The result saturates, so that the library refuses a count that would overflow.
     fn bytes(count: usize) -> u64 {
         (count as u64).saturating_mul(size_of::<T>() as u64)
     }
@@ -43,7 +43,7 @@ impl<T: Plain> Buffer<T> {
         })
     }
 
-    /// `len` zeros. It must not be 0.
+    /// Makes a buffer of `len` zeros. `len` must not be 0.
     pub fn zeros(context: &Context, len: usize) -> Result<Self> {
         // SAFETY: the context is alive.
         Self::create(len, |made| unsafe {
@@ -51,7 +51,7 @@ impl<T: Plain> Buffer<T> {
         })
     }
 
-    /// A copy of the values.
+    /// Makes a buffer with a copy of the values.
     pub fn from_slice(context: &Context, values: &[T]) -> Result<Self> {
         let buffer = Self::zeros(context, values.len())?;
         buffer.write(0, values)?;
@@ -79,7 +79,7 @@ impl<T: Plain> Buffer<T> {
         })
     }
 
-    /// Its count of elements, which is never 0.
+    /// Returns the count of elements, which is never 0.
     #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> usize {
         self.len
@@ -113,14 +113,14 @@ impl<T: Plain> Buffer<T> {
         })
     }
 
-    /// Reads all of it.
+    /// Reads the whole buffer.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = zeros(self.len as u128)?;
         self.read(0, &mut values)?;
         Ok(values)
     }
 
-    /// For calls of the C API. It is lent for as long as this lives.
+    /// Returns the handle, for calls of the C API. It is valid while this buffer lives.
     pub fn as_raw(&self) -> *mut sys::kiln_buffer {
         self.handle.get()
     }

@@ -12,7 +12,7 @@ use crate::sys;
 pub enum Api {
     /// The library's own reference, which needs no driver.
     Host,
-    /// Also for a card that both APIs reach.
+    /// OpenCL, which also serves a card that both APIs reach.
     OpenCl,
     /// A card that only CUDA reaches.
     Cuda,
@@ -22,21 +22,21 @@ pub enum Api {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Provider {
-    /// For [`Context::on_provider`].
+    /// The id that [`Context::on_provider`] takes.
     pub id: u32,
-    /// As its driver gives it.
+    /// The device's name, as its driver gives it.
     pub name: String,
-    /// How it is reached.
+    /// The API that reaches the device.
     pub api: Api,
-    /// Otherwise it is a CPU, or another kind of device.
+    /// Whether the device is a GPU, and not a CPU or another kind.
     pub is_gpu: bool,
     /// Whether [`Context::new`] takes it.
     pub is_default: bool,
-    /// All that it has.
+    /// The size of the device's whole memory.
     pub memory_bytes: u64,
 }
 
-/// The GPUs, the other OpenCL devices, and last the host, which is always there.
+/// Lists the GPUs, the other OpenCL devices, and last the host, which is always there.
 pub fn providers() -> Result<Vec<Provider>> {
     // SAFETY: it takes no pointer.
     (0..unsafe { sys::kiln_provider_count() })
@@ -75,8 +75,8 @@ impl Context {
         )?)))
     }
 
-    /// On the best GPU, else an OpenCL CPU, else the host. If that fails, it goes on with any other,
-    /// as [`Self::by_name`] explains.
+    /// Takes the best GPU, else an OpenCL CPU, else the host. If that fails, the work goes on with
+    /// any other provider, as [`Self::by_name`] explains.
     pub fn new() -> Result<Self> {
         Self::by_name("")
     }
@@ -92,13 +92,13 @@ impl Context {
         })
     }
 
-    /// On one of [`providers`], and on no other.
+    /// Works on one of [`providers`], and on no other.
     pub fn on_provider(id: u32) -> Result<Self> {
         // SAFETY: the options may be null.
         Self::create(|made| unsafe { sys::kiln_context_create(id, null(), made) })
     }
 
-    /// It loads no driver.
+    /// Works on the host, and loads no driver.
     pub fn on_host() -> Result<Self> {
         // SAFETY: the threads and the options may be null.
         Self::create(|made| unsafe {
@@ -115,7 +115,7 @@ impl Context {
         Self::create(|made| sys::kiln_context_create_on_stream(stream.cast(), null(), made))
     }
 
-    /// The id of the provider that calls begin with now; `u32::MAX` after [`Self::on_host`].
+    /// Returns the provider that the next call will try first; `u32::MAX` after [`Self::on_host`].
     pub fn provider_id(&self) -> Result<u32> {
         let mut id = 0;
         // SAFETY: the handle is alive.
@@ -135,7 +135,7 @@ impl Context {
         check(unsafe { sys::kiln_self_test(self.as_raw()) })
     }
 
-    /// For calls of the C API. It is lent for as long as this lives.
+    /// Returns the handle, for calls of the C API. It is valid while this context lives.
     pub fn as_raw(&self) -> *mut sys::kiln_context {
         self.0.get()
     }
@@ -146,7 +146,7 @@ impl Context {
 pub struct Control(Arc<Handle<sys::kiln_control>>);
 
 impl Control {
-    /// One that is neither cancelled nor paused.
+    /// Makes a control that is neither cancelled nor paused.
     pub fn new() -> Result<Self> {
         // SAFETY: it only stores the handle.
         let handle = Handle::new(sys::kiln_control_destroy, |made| unsafe {

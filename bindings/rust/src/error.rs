@@ -4,7 +4,7 @@ use std::os::raw::c_char;
 
 use crate::sys;
 
-/// What a call gives.
+/// The result of a call into Kiln.
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Why a call failed.
@@ -35,7 +35,7 @@ pub enum ErrorKind {
     Other,
 }
 
-/// Its message names the cause and, where there is one, the remedy.
+/// A failed call. Its message names the cause and, where there is one, the remedy.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
@@ -94,7 +94,7 @@ pub(crate) unsafe fn string_of(text: *const c_char) -> String {
     CStr::from_ptr(text).to_string_lossy().into_owned()
 }
 
-/// Zeros, or an error where `vec!` would end the process.
+/// Returns `count` zeros, or an error where `vec!` would end the process.
 pub(crate) fn zeros<T: Default + Clone>(count: u128) -> Result<Vec<T>> {
     let mut items = Vec::new();
     let count = usize::try_from(count).unwrap_or(usize::MAX);

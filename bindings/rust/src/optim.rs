@@ -24,7 +24,7 @@ unsafe impl Plain for Bfloat16 {}
 
 /// A type of gradients.
 pub trait Element: Plain {
-    /// As the C API numbers it.
+    /// The C API's number for this type.
     const TYPE: u32;
 }
 
@@ -45,7 +45,7 @@ impl Element for Bfloat16 {
 pub struct Array<'a>(sys::kiln_optim_array, PhantomData<&'a ()>);
 
 impl<'a> Array<'a> {
-    /// The call that takes it checks the range.
+    /// Takes a range of the buffer. The call that is given the array checks that range.
     pub fn part<T: Element>(buffer: &'a Buffer<T>, range: Range<usize>) -> Self {
         let raw = sys::kiln_optim_array {
             buffer: buffer.as_raw(),
@@ -80,16 +80,16 @@ pub struct Tensor<'a> {
     pub m: Array<'a>,
     /// The second moment, in `f32`.
     pub v: Array<'a>,
-    /// In `f32`. It turns amsgrad on.
+    /// The largest second moment so far, in `f32`. Giving it turns amsgrad on.
     pub max_v: Option<Array<'a>>,
-    /// It receives the new parameters in 16 bits.
+    /// An array that receives the new parameters in 16 bits.
     pub p_copy: Option<Array<'a>>,
     /// The index of its hyperparameters in [`Optimizer::step`].
     pub group: usize,
 }
 
 impl<'a> Tensor<'a> {
-    /// In the first group, with neither amsgrad nor a copy.
+    /// Makes a tensor in the first group, with neither amsgrad nor a copy.
     pub fn new(p: impl Into<Array<'a>>, m: impl Into<Array<'a>>, v: impl Into<Array<'a>>) -> Self {
         Self {
             p: p.into(),
@@ -182,14 +182,14 @@ pub struct Clipping {
     pub max_norm: f64,
     /// The loss scale.
     pub grad_scale: f64,
-    /// Which norm it is.
+    /// The norm that is measured.
     pub norm: Norm,
-    /// For gradients that have no finite norm.
+    /// What happens if the gradients have no finite norm.
     pub on_nonfinite: OnNonfinite,
 }
 
 impl Clipping {
-    /// By the L2 norm, with no loss scale.
+    /// Clips by the L2 norm, with no loss scale.
     pub fn to(max_norm: f64) -> Self {
         Self {
             max_norm,
@@ -248,7 +248,7 @@ impl Optimizer {
         })
     }
 
-    /// Clips and updates. There is a gradient for each tensor, or `None` where it is to rest.
+    /// Clips and updates. `gradients` has an entry for each tensor; `None` skips that tensor.
     pub fn step(
         &mut self,
         gradients: &[Option<Array>],
@@ -283,7 +283,7 @@ impl Optimizer {
         Ok(state.norm)
     }
 
-    /// The updates that each tensor has had. With the tensors' contents, they are a checkpoint.
+    /// Returns how many updates each tensor has had. A checkpoint needs these and the tensors.
     pub fn steps(&self) -> Result<Vec<u64>> {
         let mut steps = vec![0; self.tensor_count];
         // SAFETY: the list has the size that is passed.

@@ -7,7 +7,7 @@ use crate::{sys, Context, Control};
 /// A position whose hash is below the difficulty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Solution {
-    /// Where it is.
+    /// The position that was found.
     pub position: u64,
     /// All 32 bytes of its hash.
     pub hash: [u8; 32],
@@ -27,20 +27,20 @@ pub enum Wanted {
 pub struct Generator {
     /// Where the work is done.
     pub context: Context,
-    /// Whose labels they are.
+    /// The id that the labels belong to.
     pub id: [u8; 32],
-    /// Zeros, for Spacemesh.
+    /// The salt, which is zeros for Spacemesh.
     pub salt: [u8; 32],
     /// scrypt's N, a power of two.
     pub n: u64,
     /// From 1 to 256. Labels are packed without gaps, the lowest bit first.
     pub label_bits: u32,
-    /// It can cancel or pause the calls.
+    /// A control that can cancel or pause the calls.
     pub control: Option<Control>,
 }
 
 impl Generator {
-    /// With Spacemesh's salt, N and width.
+    /// Makes a generator with Spacemesh's salt, N and width.
     pub fn new(context: &Context, id: [u8; 32]) -> Self {
         Self {
             context: context.clone(),
@@ -52,7 +52,7 @@ impl Generator {
         }
     }
 
-    /// The bytes of a range's labels.
+    /// Returns the bytes of a range's labels.
     pub fn labels(&self, positions: RangeInclusive<u64>) -> Result<Vec<u8>> {
         let count =
             (u128::from(*positions.end()) + 1).saturating_sub(u128::from(*positions.start()));
@@ -61,7 +61,7 @@ impl Generator {
         Ok(labels)
     }
 
-    /// The same, into memory of your own.
+    /// Writes a range's labels into memory of your own.
     pub fn write_labels(&self, positions: RangeInclusive<u64>, labels: &mut [u8]) -> Result<()> {
         if positions.is_empty() {
             return Ok(());
@@ -69,7 +69,7 @@ impl Generator {
         self.run(&self.request_for(labels), positions).map(drop)
     }
 
-    /// The bytes of the labels at any positions, in their order.
+    /// Returns the bytes of the labels at any positions, in their order.
     pub fn labels_at(&self, positions: &[u64]) -> Result<Vec<u8>> {
         let mut labels = self.room_for(positions.len() as u128)?;
         let request = self.request_for(&mut labels);

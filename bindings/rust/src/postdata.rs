@@ -12,23 +12,23 @@ use crate::{sys, Context, Control};
 /// Whatever is left out, or 0, comes from the directory, and failing that is mainnet's.
 #[derive(Default)]
 pub struct Options<'a> {
-    /// Without one, the directory's key is used, or a new one is made.
+    /// The node's id. Without one, the directory's key is used, or a new one is made.
     pub node_id: Option<[u8; 32]>,
-    /// A new directory needs it.
+    /// The commitment ATX id, which a new directory needs.
     pub commitment_atx_id: Option<[u8; 32]>,
-    /// A new directory needs them, and an old one may grow.
+    /// The number of units. A new directory needs it, and an old one may grow.
     pub units: u64,
     /// The size of a unit.
     pub labels_per_unit: u64,
-    /// In bytes.
+    /// The size of a full file, in bytes.
     pub max_file_size: u64,
     /// scrypt's N.
     pub n: u64,
     /// The devices that share the work. With none, the default provider does it.
     pub contexts: &'a [Context],
-    /// It can cancel or pause the call.
+    /// A control that can cancel or pause the call.
     pub control: Option<&'a Control>,
-    /// If it panics, the call and its `control` are cancelled, and the panic goes on.
+    /// If this callback panics, the call and its `control` are cancelled, and the panic goes on.
     pub progress: Option<Progress<'a>>,
 }
 
@@ -36,15 +36,15 @@ pub struct Options<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct State {
-    /// Whose labels they are.
+    /// The id of the node that the labels belong to.
     pub node_id: [u8; 32],
     /// The labels that are on disk.
     pub stored_labels: u64,
-    /// Those that belong there.
+    /// The labels that the complete directory has.
     pub total_labels: u64,
-    /// As it is recorded.
+    /// The nonce that the metadata records.
     pub nonce: Option<u64>,
-    /// It has every file, and a nonce.
+    /// Whether the directory has every file, and a nonce.
     pub is_complete: bool,
 }
 
@@ -53,7 +53,7 @@ pub struct State {
 pub struct Finding {
     /// The file's name.
     pub file: String,
-    /// Of the first bad byte that was seen, rounded down to its label.
+    /// The offset of the first bad byte that was seen, rounded down to its label.
     pub offset: u64,
     /// What is wrong.
     pub message: String,
@@ -67,7 +67,7 @@ pub fn init(directory: impl AsRef<Path>, options: Options) -> Result<()> {
     })
 }
 
-/// It is quick, needs no device, and is allowed while a job runs.
+/// Reads a directory's state. This is quick, needs no device, and is allowed while a job runs.
 pub fn inspect(directory: impl AsRef<Path>) -> Result<State> {
     let path = c_path(directory.as_ref())?;
     let mut state = sys::kiln_postdata_state::default();

@@ -5,8 +5,8 @@ use std::panic::{catch_unwind, resume_unwind, AssertUnwindSafe};
 use crate::error::{check, Result};
 use crate::Control;
 
-/// It is given the labels that are done and their total, on the calling thread. A call on
-/// the same context from within it may wait for ever.
+/// A callback that gets the labels done and their total, on the calling thread. A call on the same
+/// context from within it may wait for ever.
 pub type Progress<'a> = &'a mut dyn FnMut(u64, u64);
 
 /// Carries a callback's panic around the C API, which none may cross.
@@ -43,7 +43,7 @@ impl<'a> Relay<'a> {
         }
     }
 
-    /// For the status of the call that ran the callbacks.
+    /// Resumes a callback's panic, or else checks the status of the call that ran the callbacks.
     pub(crate) fn finish(self, status: i32) -> Result<()> {
         match self.panic {
             Some(panic) => resume_unwind(panic),

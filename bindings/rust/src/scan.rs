@@ -18,9 +18,9 @@ pub struct Options {
 /// Why a pattern cannot be used.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Refusal {
-    /// Its index.
+    /// The pattern's index.
     pub pattern: usize,
-    /// In bytes, from 1.
+    /// The column, which counts bytes from 1.
     pub column: usize,
     /// What is wrong there.
     pub reason: String,
@@ -39,7 +39,7 @@ impl Rules {
         Self::with_options(patterns, Options::default())
     }
 
-    /// As [`Self::new`].
+    /// Works like [`Self::new`], with options.
     pub fn with_options(patterns: &[impl AsRef<[u8]>], options: Options) -> Result<Self> {
         unsafe extern "C" fn add(
             list: *mut c_void,
@@ -103,7 +103,7 @@ impl Presence {
         self.words.chunks(self.row_words)
     }
 
-    /// In order of region, and then of pattern.
+    /// Lists the matches in order of region, and then of pattern.
     pub fn matches(&self) -> impl Iterator<Item = Match> + '_ {
         let set_words = self
             .words
@@ -153,7 +153,7 @@ impl Session {
         self.run(batch, region_starts)
     }
 
-    /// The same for the first `len` bytes of a buffer, which are on the device already.
+    /// Scans the first `len` bytes of a buffer, which are on the device already.
     pub fn scan_buffer(
         &self,
         haystack: &Buffer<u8>,
@@ -168,7 +168,7 @@ impl Session {
         self.run(batch, region_starts)
     }
 
-    /// For one region of any length, which comes in pieces.
+    /// Makes a stream, which scans one region of any length in pieces.
     pub fn stream(&self) -> Result<Stream> {
         // SAFETY: the handle is alive.
         let handle = Handle::new(sys::kiln_scan_stream_destroy, |made| unsafe {

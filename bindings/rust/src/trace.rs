@@ -16,10 +16,10 @@ pub enum Chip {
     Select = sys::KILN_CHIP_SELECT,
     LinearLayer = sys::KILN_CHIP_LINEAR_LAYER,
     Sbox = sys::KILN_CHIP_SBOX,
-    /// It has only a main trace.
+    /// This chip has only a main trace.
     PrefixSumChecks = sys::KILN_CHIP_PREFIX_SUM_CHECKS,
     Poseidon2Wide = sys::KILN_CHIP_POSEIDON2_WIDE,
-    /// It has only a main trace, which comes with a [`Summary`].
+    /// This chip has only a main trace, which comes with a [`Summary`].
     Global = sys::KILN_CHIP_GLOBAL,
 }
 
@@ -27,18 +27,18 @@ pub enum Chip {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Part {
-    /// It is made from instructions.
+    /// The trace that is made from instructions.
     Preprocessed = sys::KILN_TRACE_PREPROCESSED,
-    /// It is made from events.
+    /// The trace that is made from events.
     Main = sys::KILN_TRACE_MAIN,
 }
 
 /// Row `r` of column `c` is word `c * height + r`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shape {
-    /// Its columns.
+    /// The number of columns.
     pub width: usize,
-    /// Its rows, with the padding.
+    /// The number of rows, with the padding.
     pub height: usize,
 }
 
@@ -47,12 +47,12 @@ pub struct Shape {
 pub struct Matrix {
     /// How the words are laid out.
     pub shape: Shape,
-    /// Column after column.
+    /// The words, column after column.
     pub words: Vec<u32>,
 }
 
 impl Matrix {
-    /// It panics if there is no such column.
+    /// Returns a column, and panics if there is none with this index.
     pub fn column(&self, index: usize) -> &[u32] {
         &self.words[index * self.shape.height..][..self.shape.height]
     }
@@ -67,18 +67,18 @@ pub type Summary = sys::kiln_trace_global_summary;
 pub struct Generator {
     /// Where the work is done.
     pub context: Context,
-    /// Whose trace it is.
+    /// The chip whose trace is made.
     pub chip: Chip,
-    /// Which of that chip's.
+    /// Which of the chip's traces is made.
     pub part: Part,
-    /// Without one, it is the count of records rounded up to a multiple of 32.
+    /// Without a fixed height, the count of records is rounded up to a multiple of 32.
     pub fixed_height: Option<usize>,
-    /// It refuses a record with a word that is no field element, or a bad opcode or flag.
+    /// Whether to refuse a record with a word that is no field element, or a bad opcode or flag.
     pub check: bool,
 }
 
 impl Generator {
-    /// With no fixed height, and no check.
+    /// Makes a generator with no fixed height and no check.
     pub fn new(context: &Context, chip: Chip, part: Part) -> Self {
         Self {
             context: context.clone(),
@@ -98,7 +98,7 @@ impl Generator {
         })
     }
 
-    /// It waits for the trace.
+    /// Makes the trace, and waits for it.
     pub fn generate<R: Plain>(&self, records: &[R]) -> Result<Matrix> {
         self.generate_matrix(self.request_for(records)?)
     }

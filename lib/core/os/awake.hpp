@@ -2,8 +2,8 @@
 
 namespace kiln::impl {
 
-// While it lives, the machine does not go to sleep for lack of a user. Only Windows offers this
-// without a further library. Destroy it on the thread that made it.
+// Keeps the machine from going to sleep while it lives. Only Windows offers this without a further
+// library. Destroy it on the thread that made it.
 class StayAwake {
  public:
   StayAwake() { Set(true); }

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kDraftPrefix = ".kiln-";
 
-// The name never holds the target's, which other programs might take for a file of theirs.
+// A draft's name leaves out the target's, because other programs might take it for their file.
 std::string DraftName(uint64_t number) {
   const uint64_t checksum = (number ^ 0x6b696c6e64726166) * 0x9e3779b97f4a7c15;
   return fmt::format("{}{:016x}-{:016x}.tmp", kDraftPrefix, number, checksum);
@@ -22,7 +22,7 @@ bool IsDraftName(const std::string& name) {
          name == DraftName(std::strtoull(name.c_str() + kDraftPrefix.size(), nullptr, 16));
 }
 
-// One that we cannot open is root's, from a crash before it changed hands.
+// A draft that cannot be opened was left by root, which crashed before it changed the owner.
 bool IsBeingWritten(const Place& draft) {
   try {
     return !File(draft, File::Mode::kRead).TryLock(0, File::Lock::kShared);

@@ -18,9 +18,10 @@ class Draft {
 
   [[nodiscard]] File& file() { return *file_; }
 
-  // Makes the new name durable, so sync the contents first. A link at the target is replaced.
+  // Renames the file to its target and makes that name durable, so sync the contents first. A link
+  // at the target is replaced.
   void Publish();
-  // As Publish, but false if the target exists.
+  // Publishes only if the target does not exist, and returns whether it did.
   [[nodiscard]] bool PublishAsNew();
 
  private:
@@ -29,20 +30,20 @@ class Draft {
   std::unique_ptr<File> file_;
 };
 
-// A rewritten file keeps its owner and mode. This gives those of the file at `place`, if there is
-// one.
+// Returns the owner and mode of the file at `place`, so that a rewritten file can keep them.
+// Returns `otherwise` if there is no file.
 Ownership OwnershipOr(const Place& place, const Ownership& otherwise);
 
-// Those that crashed processes left behind. A draft's name has a checksum, so no user's file passes
-// for one, and its writer holds a lock.
+// Removes the drafts that crashed processes left behind. A draft's name has a checksum, so no
+// user's file passes for one, and a draft in use is locked.
 void RemoveAbandonedDrafts(const Place& directory);
 
-// For reading and writing. A new file has its owner from the start, so that a crash cannot leave
-// one of root's in a user's directory.
+// Opens a file for reading and writing. A new file has its owner from the start, so that a crash
+// cannot leave a file of root's in a user's directory.
 std::unique_ptr<File> OpenOrCreate(const Place& place, const Ownership& ownership);
 
-// After a crash the file has its old contents or the new ones. It is ours and private,
-// whatever was there: a link is replaced, and not followed.
+// After a crash the file has either its old contents or the new ones. The new file is private to
+// this user, and a link at `place` is replaced, not followed.
 void ReplaceSmallFile(const Place& place, std::string_view contents);
 
 // Fails rather than overwrite anything.

@@ -15,7 +15,8 @@
 
 namespace kiln::impl {
 
-// POSIX's. On Windows a file inherits its directory's access list instead, unless it is kPrivate.
+// A file's POSIX owner and mode. On Windows a file inherits its directory's access list instead,
+// unless the mode is kPrivate.
 struct Ownership {
   static constexpr uint32_t kPrivate = 0600;
 
@@ -24,7 +25,7 @@ struct Ownership {
   uint32_t mode;
 };
 
-// For a file that is private to the user who runs this process.
+// Returns the ownership of a file that is private to the user who runs this process.
 Ownership OwnPrivateFiles();
 
 // An open regular file. On POSIX, all new files are private to their owner.
@@ -36,7 +37,7 @@ class File {
     kUpdate,         // Reads and writes.
     kWrite,          // Also creates the file, if need be.
     kCreate,         // The file must be new.
-    kCreatePrivate,  // And on Windows too, only its owner has access.
+    kCreatePrivate,  // Like kCreate, but the file is private on Windows too.
   };
   enum class Lock : uint8_t { kNone, kShared, kExclusive };
 
@@ -50,22 +51,23 @@ class File {
   void Write(uint64_t offset, std::span<const uint8_t> bytes);
   void Truncate(uint64_t size);
   void Sync();
-  // As far as our rights and the file system allow.
+  // Sets as much of the ownership as this user's rights and the file system allow.
   void SetOwnership(const Ownership& ownership);
 
-  // Advisory locks on numbered slots. They hold across machines, and end with the process.
-  // A shared lock must be released before it can be had exclusively.
+  // Takes or releases an advisory lock on a numbered slot. Locks hold across machines, and end with
+  // the process. A shared lock must be released before it can be had exclusively.
   bool TryLock(unsigned slot, Lock lock);
-  // Whether anyone holds the slot. False where the system cannot tell without disturbing them.
+  // Returns whether anyone holds the slot, or false if the system cannot tell without ending a
+  // lock.
   static bool IsLocked(const Place& place, unsigned slot);
-  // False once the path has been removed or replaced.
+  // Returns false once the path has been removed or replaced.
   [[nodiscard]] bool IsStillAtPath() const;
 
  private:
   struct Native;
   static constexpr size_t kLongestTransfer = size_t{1} << 30;  // macOS refuses 2 GiB.
 
-  // One system call each, which may move fewer bytes than asked.
+  // Each of these makes one system call, which may move fewer bytes than asked.
   [[nodiscard]] size_t ReadSome(uint64_t offset, std::span<uint8_t> bytes) const;
   size_t WriteSome(uint64_t offset, std::span<const uint8_t> bytes);
 
@@ -75,54 +77,56 @@ class File {
 
 struct FileFacts {
   uint64_t size;
-  std::pair<uint64_t, uint64_t> identity;  // Equal for two names of one file.
-  uint64_t names;                          // Its hard links.
+  std::pair<uint64_t, uint64_t> identity;  // Two names of one file have the same identity.
+  uint64_t names;                          // This counts its hard links.
   Ownership ownership;
 };
 
-// Follows links. Empty when nothing is there.
+// These follow links, and return nothing if there is no file.
 std::optional<FileFacts> Examine(const Place& place);
 std::optional<uint64_t> FileSize(const Place& place);
 
-// For a new file: private, and the directory's owner's, so that root does not lock that user out.
-// A directory for everyone, such as /tmp, leaves it ours.
+// Returns the ownership for a new file in `directory`. The file is private and goes to the
+// directory's owner, so that root does not lock that user out. In a directory for everyone, such as
+// /tmp, it stays this user's.
 Ownership OwnershipWithin(const Place& directory);
 
-// What a symbolic link holds. Empty for anything else.
+// Returns the target of a symbolic link, and nothing for any other kind of file.
 std::optional<Path> ReadLink(const Place& place);
 inline bool IsLink(const Place& place) { return ReadLink(place).has_value(); }
 
-// Where a chain of links ends, whether or not anything is there. Any other path is its own target.
+// Follows a chain of links to its end, whether or not a file is there.
 Place LinkTarget(Place place);
 
-// Empty when nothing is there. Refuses more than `limit` bytes without reading them.
+// Returns nothing if there is no file. A file of more than `limit` bytes is refused unread.
 std::optional<std::string> ReadSmallFile(const Place& place, uint64_t limit,
                                          File::Mode mode = File::Mode::kRead);
 
 // Replaces any file at `to`. Follow it with SyncDirectory.
 [[nodiscard]] std::error_code RenameOver(const Place& from, const Place& to);
 
-// Of a link, it removes the link. A file that is not there is no failure.
+// These remove a link, not its target. A missing file is no failure.
 void Remove(const Place& place);
 void RemoveIfPossible(const Place& place) noexcept;
 
 // A new directory belongs to its parent's owner, as in OwnershipWithin. The innermost is private.
 void CreateDirectories(const Path& path);
 
-// Private, and ours whoever owns its parent. One that is there already is no failure.
+// Creates a directory that is private to this user, whoever owns its parent. An existing directory
+// is no failure.
 void CreateOwnDirectory(const Place& place);
 
-// Who can add names to a directory, root aside. On Windows the answer is always kUs, and it is
-// File::Mode::kReadOwn that tells other users' files from ours.
+// Tells who, besides root, can add names to a directory. On Windows the answer is always kUs, and
+// File::Mode::kReadOwn refuses other users' files instead.
 enum class Writers : uint8_t { kUs, kAnotherUser, kMany };
 Writers WritersOf(const Place& directory);
-// Whether it is a link that is neither ours nor root's. On Windows the answer is always no.
+// Returns whether `place` is a link that neither this user nor root owns. Windows always says no.
 bool IsAnotherUsersLink(const Place& place);
 
-// In any order.
+// The names come in no particular order.
 std::vector<Path> ListNames(const Place& directory);
 
-// Whole paths. Empty when the directory cannot be read.
+// Returns whole paths, or none if the directory cannot be read.
 std::vector<Path> SortedEntries(const Path& directory);
 
 // Creates the directory if need be, and tries writing in it.
@@ -131,16 +135,16 @@ bool IsWritableDirectory(const Path& path);
 // Makes the directory's entries durable.
 void SyncDirectory(const Place& directory);
 
-// On the file system that holds `path`, or would hold it.
+// Returns the free bytes of the file system that holds `path`, or would hold it.
 uint64_t FreeSpace(const Path& path);
 
-// Equal for paths on one file system.
+// Paths on one file system have the same id.
 uint64_t FileSystemId(const Path& path);
 
 // A new directory, removed with its contents at the end.
 class ScratchDirectory {
  public:
-  // By default, in the system's place for temporary files.
+  // The default parent is the system's folder for temporary files.
   explicit ScratchDirectory(const Path& parent = {});
   ScratchDirectory(const ScratchDirectory&) = delete;
   ScratchDirectory& operator=(const ScratchDirectory&) = delete;

@@ -9,19 +9,19 @@
 namespace kiln::impl {
 
 bool HasAddressLimit();
-// Bytes of addresses that it may still map. kUnlimited without a limit.
+// Returns how many more bytes the process may map, or kUnlimited.
 uint64_t AddressSpaceLeft();
 
-// Tries it, since threads may run short in many ways: ulimit -u, a control group, or memory.
+// Really starts the threads, since ulimit -u, a control group or memory may each be the limit.
 bool CanStartThreads(uint64_t count);
 
-// The largest file that it may write. kUnlimited without a limit.
+// Returns the size of the largest file that the process may write, or kUnlimited.
 uint64_t FileSizeLimit();
 
-// False on a file system that is mounted without the right to run programs.
+// Returns false if the directory's file system is mounted noexec.
 bool MayRunProgramsFrom(const Path& directory);
 
-// Whether a compiler that calls the system's linker would find one.
+// Returns whether a compiler that calls the system's linker would find one.
 bool HasSystemLinker();
 
 }  // namespace kiln::impl

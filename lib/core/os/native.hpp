@@ -15,16 +15,16 @@ enum class Existing : uint8_t { kReplace, kKeep };
 std::error_code Rename(const Place& from, const Place& to, Existing existing);
 std::error_code Unlink(const Place& place);
 
-// Whether a file that we create would be root's, and not this owner's.
+// Returns whether this process is root and is making a file for another user.
 bool IsRootActingFor(const Ownership& ownership);
 
-// A file system without modes or owners is no failure.
+// These do nothing on a file system without modes or owners.
 void MakePrivate(const Path& directory);
 void GiveToParentsOwner(const Path& directory);
 
 Path Absolute(const Path& path);
 
-// The path is absolute, and exists.
+// These need an absolute path that exists.
 uint64_t FreeSpace(const Path& path);
 uint64_t FileSystemId(const Path& path);
 

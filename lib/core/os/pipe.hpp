@@ -19,9 +19,9 @@ class ProgramOutput {
   // Stops the program, unless it has been waited for.
   ~ProgramOutput();
 
-  // Whatever has arrived; 0 only at the end.
+  // Reads whatever has arrived, and returns 0 only at the end of the output.
   size_t ReadSome(std::span<char> to);
-  // Once, at the end. True if it exited with 0.
+  // Waits for the program, and returns whether it exited with 0. Call it only once.
   bool Wait();
 
  private:

@@ -11,8 +11,8 @@ namespace kiln::impl {
 
 using Path = std::filesystem::path;
 
-// Text is UTF-8. On Windows, Path's own conversions of char would take it for something else.
-// Elsewhere these two keep any bytes as they are.
+// These convert between paths and UTF-8. On Windows, Path's own conversions would assume another
+// code page. Elsewhere the bytes stay as they are.
 Path ToPath(std::string_view text);
 std::string ToText(const Path& path);
 
@@ -24,11 +24,11 @@ class Place {
 
   Place(Path path) : path_(path), rest_(std::move(path)) {}
 
-  // Whether the last name of the path may be a link.
+  // This says whether the last name of the path may be a link.
   enum class Links : uint8_t { kFollow, kRefuse };
-  // Empty when nothing is there.
+  // Returns nothing if the directory does not exist.
   [[nodiscard]] std::optional<Place> OpenAsDirectory(Links links = Links::kFollow) const;
-  // For the result of that: false once the directory has been removed, moved or replaced.
+  // Returns false once a directory from OpenAsDirectory has been removed, moved or replaced.
   [[nodiscard]] bool IsStillAtPath() const;
 
   [[nodiscard]] Place operator/(const Path& name) const {
@@ -36,9 +36,9 @@ class Place {
   }
   [[nodiscard]] Place parent() const { return {anchor_, path_.parent_path(), rest_.parent_path()}; }
 
-  // As the user knows it.
+  // Returns the whole path, as the user gave it.
   [[nodiscard]] const Path& path() const { return path_; }
-  // Null for the working directory.
+  // Returns null if the path starts at the working directory.
   [[nodiscard]] const Anchor* anchor() const { return anchor_.get(); }
   [[nodiscard]] Path from_anchor() const { return rest_.empty() ? "." : rest_; }
 

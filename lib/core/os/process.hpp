@@ -11,23 +11,23 @@
 
 namespace kiln::impl {
 
-// The running program's file.
+// Returns the path of the running program.
 Path OwnPath();
 
-// In the environment.
+// Sets an environment variable, unless it has a value already.
 void SetUnlessSet(const char* variable, const char* value);
 
 // sudo may leave root with a user's HOME. Drivers would then fill that user's cache folder with
 // files that the user cannot open, so this points XDG_CACHE_HOME at root's own.
 void KeepOutOfUsersCache();
 
-// The standard streams carry bytes unchanged, and a terminal takes them as UTF-8.
+// Makes the standard streams carry bytes unchanged, and a terminal read them as UTF-8.
 void PrepareStreams();
 
-// Of a standard stream. For output, only a terminal that takes escape sequences counts.
+// `stream` is a standard stream. For output, only a terminal that takes escape sequences counts.
 bool IsTerminal(std::FILE* stream);
 
-// The width of the terminal on standard error: empty if there is none, 0 if it does not tell.
+// Returns the width of the terminal on standard error: nothing if there is none, 0 if unknown.
 std::optional<unsigned> TerminalColumns();
 
 // From now on SIGINT and SIGTERM call `interrupted`, which must be safe in a signal handler and

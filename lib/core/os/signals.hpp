@@ -5,8 +5,7 @@
 namespace kiln::impl {
 
 // Drivers built on LLVM install signal handlers when they load or compile, and some of those
-// swallow the signal. At its end, this puts back the program's handlers that another library has
-// replaced.
+// swallow the signal. The destructor puts back the program's handlers that were replaced.
 class KeptSignalHandlers {
  public:
   KeptSignalHandlers();

@@ -14,10 +14,10 @@ unsigned ProcessorVectorWidth() {
 
 unsigned ProcessorVectorLatency() {
 #ifdef __x86_64__
-  // Zen 5 takes two. Zen 4 is counted with it, as a virtual machine may hide which one it has.
+  // Zen 5 takes two cycles. Zen 4 is counted with it, because a virtual machine may hide the model.
   return __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f") ? 2 : 1;
 #else
-  return 2;  // As on Arm's and Apple's cores.
+  return 2;  // Arm's and Apple's cores take two cycles.
 #endif
 }
 

@@ -9,32 +9,32 @@
 
 namespace kiln::impl {
 
-// Empty when unset.
+// Returns "" if the variable is not set.
 std::string Environment(const char* name);
 
-// Empty when the user has none.
+// Returns an empty path if the user has no cache folder.
 std::filesystem::path UserCacheDirectory();
 
-// Those that this process may run on.
+// Counts the processors that this process may run on.
 unsigned ProcessorCount();
 
-// 32-bit lanes in the widest vector that this processor has.
+// Counts the 32-bit lanes in the widest vector that this processor has.
 unsigned ProcessorVectorWidth();
-// Cycles before the result of a vector's addition can be used.
+// Counts the cycles before the result of a vector addition can be used.
 unsigned ProcessorVectorLatency();
 
 uint64_t PhysicalMemory();
 
 uint64_t RandomSeed();
 
-// Sleeps, and is not much late even for a fraction of a millisecond.
+// Sleeps accurately even for a fraction of a millisecond.
 void Nap(double seconds);
 
 // From now on, closing the library that calls this does not unload it. Drivers' threads outlive
 // every handle, and call back into it.
 void StayLoaded();
 
-// A string of the calling thread's own. It is there during exit too.
+// Returns a string that belongs to the calling thread, and is still there during exit.
 std::string& ThreadText() noexcept;
 
 // If standard input, output or error is closed, the next file to be opened takes its number, and a
@@ -44,8 +44,7 @@ void ReserveStandardStreams();
 // Has `before` called ahead of each fork, and `in_child` in the new process.
 void OnFork(void (*before)(), void (*in_child)());
 
-// Whether the process has loaded a library with this in its file's name. False on macOS and
-// Windows.
+// Returns whether a loaded library has this text in its file's name. macOS and Windows say no.
 bool HasLoadedLibrary(std::string_view part_of_name);
 
 // Zeroed memory, on huge pages where the system grants them.
@@ -79,10 +78,10 @@ class SharedLibrary {
   std::string error_;
 };
 
-// The function of this name that the calling library's own one hides. Null if there is none.
+// Returns the function of this name that the calling library's own one hides, or null.
 void* HiddenSymbol(const char* name);
 
-// Without it, no OpenCL function may be called.
+// No OpenCL function may be called if this returns false.
 bool HasOpenClLoader();
 
 const char* OpenClLoaderName();

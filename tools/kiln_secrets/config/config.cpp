@@ -23,7 +23,7 @@ std::string DefaultConfigPath(const ConfigPlaces& places, std::string_view why) 
        why);
 }
 
-// Empty if none of the folders has one.
+// Returns "" if none of the folders has a config.
 std::string ConfigInFolders(const std::vector<std::string>& folders) {
   std::string found;
   for (const std::string& folder : folders) {

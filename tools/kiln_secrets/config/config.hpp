@@ -11,13 +11,13 @@ namespace kiln::impl::tools::secrets {
 struct Allowlist {
   enum class Target : uint8_t { kSecret, kMatch, kLine };
 
-  bool needs_all = false;         // Of the lists that it has. Otherwise one will do.
-  std::set<std::string> commits;  // In lower case.
-  // Each is a whole list.
+  bool needs_all = false;         // If true, all of its lists must match, and not just one.
+  std::set<std::string> commits;  // The hashes are in lower case.
+  // Each of these regexes joins all entries of one list.
   std::optional<Regex> paths;
   std::optional<Regex> regexes;
   std::optional<Regex> stopwords;
-  Target target = Target::kSecret;  // Of the regexes.
+  Target target = Target::kSecret;  // The regexes look at this part of a finding.
 };
 
 // Another rule, which must have a finding nearby.
@@ -29,7 +29,7 @@ struct Requirement {
 
 struct Rule {
   std::string id;
-  bool is_generic = false;  // By its id. Its findings yield to those of other rules.
+  bool is_generic = false;  // A rule with "generic" in its id yields its findings to other rules.
   std::string description;
   std::optional<Regex> regex;
   std::optional<Regex> path;
@@ -41,21 +41,21 @@ struct Rule {
   std::vector<Allowlist> allowlists;
   std::vector<Requirement> required;
 
-  // Where it was last written, for messages.
+  // Messages name the last place that defined the rule.
   std::string file;
   uint64_t line = 0;
 };
 
 struct Config {
-  std::map<std::string, Rule> rules;  // By id.
+  std::map<std::string, Rule> rules;  // The keys are the rules' ids.
   std::vector<Allowlist> allowlists;
-  std::vector<std::string> files;  // Those that it was read from.
+  std::vector<std::string> files;  // The config was read from these files.
 };
 
 struct ConfigPlaces {
-  std::string chosen;  // These two may be empty.
+  std::string chosen;  // `chosen` and `default_config` may be empty.
   std::string default_config;
-  std::vector<std::string> folders;  // Those that are scanned.
+  std::vector<std::string> folders;  // These folders are being scanned.
 };
 
 // Finds the config where gitleaks does, extends it and checks it.

@@ -15,7 +15,7 @@ struct ConfigFile {
     [[nodiscard]] bool has_base() const { return use_default || !path.empty(); }
   };
 
-  // An allowlist with targetRules, once for each of them.
+  // An allowlist with targetRules gives one of these for each rule that it names.
   struct Targeted {
     Allowlist allowlist;
     std::string rule_id;
@@ -28,7 +28,7 @@ struct ConfigFile {
   std::vector<Targeted> targeted;
 };
 
-// It warns of whatever it does not apply.
+// Warns of every setting that it does not apply.
 ConfigFile ParseConfigFile(std::string_view text, const std::string& name);
 
 }  // namespace kiln::impl::tools::secrets

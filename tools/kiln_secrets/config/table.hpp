@@ -13,7 +13,7 @@ class Table {
   Table(const toml::table& table, const std::string& file) : table_(&table), file_(&file) {}
 
   [[nodiscard]] const std::string& file() const { return *file_; }
-  // Of the key's value, or else of the table.
+  // Returns the line of the key's value, or else that of the table.
   [[nodiscard]] uint64_t LineOf(std::string_view key = {}) const;
 
   [[nodiscard]] bool Has(std::string_view key) const { return Find(key) != nullptr; }

@@ -15,7 +15,7 @@ bool IsInTarget(const Regex& regex, Allowlist::Target target, const Subjects& fo
 }
 
 bool Allows(const Allowlist& list, const Origin& origin, const Subjects* found) {
-  // For each of the four lists that is there, whether it holds.
+  // Each list that the allowlist has adds whether it matches.
   std::vector<bool> verdicts;
   if (!list.commits.empty())
     verdicts.push_back(origin.commit && list.commits.contains(origin.commit->hash));

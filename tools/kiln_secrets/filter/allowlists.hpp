@@ -14,11 +14,11 @@ struct Subjects {
   std::function<bool(const Regex&)> is_in_line;
 };
 
-// Without `found`, whether the path and the commit are enough to satisfy one of them.
+// Without `found`, only the path and the commit can satisfy a list.
 bool AnyAllows(std::span<const Allowlist> lists, const Origin& origin,
                const Subjects* found = nullptr);
 
-// By the rule's path and its own allowlists.
+// Judges by the rule's path and its own allowlists.
 bool AppliesTo(const Rule& rule, const Origin& origin);
 
 }  // namespace kiln::impl::tools::secrets

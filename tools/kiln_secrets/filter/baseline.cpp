@@ -43,7 +43,7 @@ Baseline::Baseline(const std::string& path) {
           std::move(entry));
     }
   } catch (const nlohmann::json::parse_error& error) {
-    // The library's own message quotes the text, which may be a secret.
+    // The JSON parser's own message would quote the text, which may be a secret.
     Reject(path, 0, fmt::format("it is not valid JSON at byte {}; {}", error.byte, kRemedy));
   } catch (const nlohmann::json::exception& error) {
     Reject(path, 0, fmt::format("{}; {}", Quote(error.what()), kRemedy));

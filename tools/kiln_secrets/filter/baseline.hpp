@@ -9,7 +9,7 @@ namespace kiln::impl::tools::secrets {
 // The findings of an earlier JSON report, Kiln's or gitleaks', redacted or not.
 class Baseline {
  public:
-  // With an empty path it has none.
+  // An empty path gives an empty baseline.
   explicit Baseline(const std::string& path);
 
   [[nodiscard]] bool Has(const Finding& finding) const;

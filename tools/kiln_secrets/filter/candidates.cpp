@@ -11,7 +11,7 @@
 namespace kiln::impl::tools::secrets {
 namespace {
 
-// As gitleaks has it: each distinct character's count is divided by the length in bytes.
+// Like gitleaks, this divides each distinct character's count by the length in bytes.
 double EntropyOf(std::string_view secret) {
   std::array<uint64_t, 128> ascii{};
   std::map<std::string_view, uint64_t> others;

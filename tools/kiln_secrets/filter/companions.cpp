@@ -7,7 +7,7 @@
 namespace kiln::impl::tools::secrets {
 namespace {
 
-// It can be added to any line or column.
+// Adding this to a line or a column cannot overflow.
 constexpr uint64_t kNoBound = INT64_MAX;
 
 }  // namespace
@@ -29,7 +29,8 @@ void Companions::Pull() {
 
 void Companions::Remember(Position position) {
   const auto added = lines_by_column_.insert_or_assign(position.column, position.line).first;
-  // Of three on a line, the middle one is of no use if the outer two reach all that it does.
+  // Of three findings on a line, the middle one is dropped if the outer two are near all that it
+  // is.
   if (added == lines_by_column_.begin() || std::prev(added) == lines_by_column_.begin()) return;
   const auto [column, line] = *std::prev(added, 2);
   if (line == position.line && (position.column - column) / 2 <= within_columns_) {

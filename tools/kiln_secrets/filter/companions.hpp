@@ -20,7 +20,7 @@ class Companions {
   uint64_t within_columns_;
   std::optional<Candidates> candidates_;
   std::optional<Position> next_;
-  // For each column, the last line so far on which a finding starts there.
+  // This maps each column to the last line so far on which a finding starts there.
   std::map<uint64_t, uint64_t> lines_by_column_;
 };
 

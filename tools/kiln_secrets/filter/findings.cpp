@@ -5,7 +5,8 @@
 namespace kiln::impl::tools::secrets {
 namespace {
 
-// On each side. It bounds the time and memory that a line with very many findings takes.
+// A finding is compared with this many on each side. That bounds the time and memory for a line
+// with very many findings.
 constexpr size_t kMostNeighbours = 1000;
 
 bool AreNeighbours(const Finding& earlier, const Finding& later) {
@@ -69,7 +70,7 @@ bool Findings::YieldsToSpecificRule(const Finding& finding) const {
            other.start.line == finding.start.line &&
            other.secret.find(finding.secret) != std::string::npos;
   };
-  // It is nearly always one of the very next.
+  // The covering finding is nearly always close by, so the search starts at the current one.
   const auto here = neighbours_.begin() + static_cast<ptrdiff_t>(current_);
   return std::any_of(here - (current_ > 0 ? 1 : 0), neighbours_.end(), covers) ||
          std::any_of(neighbours_.begin(), here, covers);
@@ -81,7 +82,7 @@ std::vector<Span> Findings::SecretsWithin(const Finding& finding) const {
     if (other.span.start >= finding.span.end) return spans;
     if (other.sensitive.end > finding.span.start) spans.push_back(other.sensitive);
   }
-  // More may lie in the match than there was room for.
+  // The match may hold more findings than the list of neighbours had room for.
   if (!rules_.empty())
     spans.push_back({.start = neighbours_.back().span.start, .end = finding.span.end});
   return spans;

@@ -15,10 +15,10 @@ class Findings {
   std::optional<Finding> Next();
 
  private:
-  // One rule's candidates that have their companions.
+  // One rule's candidates that have the findings which the rule requires nearby.
   struct OfRule {
     OfRule(const Rule& rule, const Fragment& fragment, const Policy& policy);
-    // False if there is no next one.
+    // Returns false if the rule has no further candidate.
     bool Advance();
 
     Candidates candidates;
@@ -26,7 +26,7 @@ class Findings {
     Finding next;
   };
 
-  // False if no rule has any more.
+  // Returns false if no rule has a further finding.
   bool AddNeighbour();
   void GatherNeighbours();
   [[nodiscard]] bool YieldsToSpecificRule(const Finding& finding) const;

@@ -63,7 +63,7 @@ bool IgnoreList::Has(const Finding& finding, const std::string& commit) const {
   const std::string start = WithSlashes(BeforeLineNumber(finding, commit));
   if (!finding.is_of_path())
     return fingerprints_.contains(start + std::to_string(finding.start.line));
-  // Releases of gitleaks differ in the line that they give such a finding.
+  // Releases of gitleaks differ in the line that they give the finding of a path.
   const auto entry = fingerprints_.lower_bound(start);
   return entry != fingerprints_.end() && entry->starts_with(start);
 }

@@ -4,7 +4,7 @@
 
 namespace kiln::impl::tools::secrets {
 
-// [commit:]path:rule:line
+// A fingerprint has the form [commit:]path:rule:line.
 std::string FingerprintOf(const Finding& finding);
 
 // The fingerprints in .gitleaksignore files.

@@ -13,15 +13,15 @@ class Admission {
 
   [[nodiscard]] const scan::Rules& compiled() const { return compiled_; }
 
-  // The rules that could report something in a text that has these matches.
+  // Returns the rules that could report something in a text that has these matches.
   [[nodiscard]] std::vector<const Rule*> Admit(const Origin& origin,
                                                std::span<const scan::Match> matches) const;
 
-  // Those that could, whatever the text.
+  // Returns the rules that apply to the path, whatever the text holds.
   [[nodiscard]] std::vector<const Rule*> AdmitByPath(const Origin& origin) const;
 
  private:
-  // Indexes of patterns.
+  // The indexes of the patterns that a rule needs to occur.
   struct Needs {
     const Rule* rule;
     std::optional<uint64_t> regex{};
@@ -35,7 +35,7 @@ class Admission {
   scan::Rules compiled_;
 };
 
-// False only if the regex matches nowhere in the text. It stops soon after a match.
+// Returns false only if the regex matches nowhere in the text. It stops soon after a match.
 bool MayOccur(const Regex& regex, const Text& text, const Context& context);
 
 }  // namespace kiln::impl::tools::secrets

@@ -24,7 +24,7 @@ KeywordFilter::KeywordFilter(const Config& config) : compiled_(std::make_unique<
     if (rule.keywords.empty()) continue;
     compiled_->set.Add(Regex::AnyWord(rule.keywords).pattern(), nullptr);
     owners_.push_back(&rule);
-    // In another case, a letter may take three times the bytes.
+    // The capital or small form of a letter may take three times as many bytes.
     for (const std::string& word : rule.keywords) {
       most_keyword_bytes_ = std::max(most_keyword_bytes_, 3 * word.size());
     }

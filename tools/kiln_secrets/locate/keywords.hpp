@@ -20,7 +20,7 @@ class KeywordFilter {
   struct Compiled;
 
   std::unique_ptr<Compiled> compiled_;
-  std::vector<const Rule*> owners_;  // Of each pattern.
+  std::vector<const Rule*> owners_;  // This has the rule of each pattern.
   size_t most_keyword_bytes_ = 0;
 };
 

@@ -4,11 +4,11 @@
 
 namespace kiln::impl::tools::secrets {
 
-// All count from 1.
+// A place in a text. Every field counts from 1.
 struct Position {
   uint64_t line = 1;
-  uint64_t column = 1;     // In bytes.
-  uint64_t character = 1;  // The same, in characters.
+  uint64_t column = 1;     // This column counts bytes.
+  uint64_t character = 1;  // This column counts characters.
 };
 
 // Walks through a text's lines once, however many questions are about one line.
@@ -18,21 +18,21 @@ class Lines {
   Lines(const Lines&) = delete;
   Lines& operator=(const Lines&) = delete;
 
-  // Never backwards.
+  // The offset must not be below the last one.
   Position MoveTo(uint64_t offset);
 
-  // Of the line that was moved to, without its newline.
+  // These describe the line of the last MoveTo, without its newline.
   [[nodiscard]] uint64_t line_start() const { return offset_ + 1 - position_.column; }
   uint64_t LineEnd();
 
  private:
-  // Some bytes, unless the text ends there.
+  // Returns at least one byte, unless the text ends at `offset`.
   std::string_view BytesFrom(uint64_t offset);
 
   Text text_;
   uint64_t offset_ = 0;
   Position position_;
-  uint64_t line_end_ = 0;  // Known while it lies ahead.
+  uint64_t line_end_ = 0;  // This is valid only while it is beyond the current offset.
 
   std::vector<char> buffer_;
   std::string_view piece_;

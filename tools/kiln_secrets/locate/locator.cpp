@@ -7,7 +7,7 @@
 namespace kiln::impl::tools::secrets {
 namespace {
 
-// Without a last character that may be incomplete.
+// Drops the last character, which may be incomplete.
 std::string_view WholeCharacters(std::string_view bytes) {
   for (size_t back = 1; back <= 3 && back <= bytes.size(); ++back) {
     const std::string_view last = bytes.substr(bytes.size() - back);

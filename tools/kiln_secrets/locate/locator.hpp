@@ -11,7 +11,8 @@ namespace kiln::impl::tools::secrets {
 // of the text, which grows only while an attempt at a match runs past its end.
 class Locator {
  public:
-  // Whether the regex matches anywhere in a text, found without holding it. Yes is always safe.
+  // Tells whether the regex matches anywhere in a text, without holding the text in memory. A wrong
+  // yes costs only time.
   using Occurs = std::function<bool(const Regex&, const Text&)>;
 
   static constexpr size_t kWindowBytes = 256 << 10;
@@ -20,7 +21,7 @@ class Locator {
 
   struct Match {
     uint64_t start;
-    std::string_view bytes;  // Valid until the next call.
+    std::string_view bytes;  // The bytes stay valid until the next call.
   };
 
   Locator(Regex regex, Text text, Occurs occurs = {}, size_t window_bytes = kWindowBytes);
@@ -43,8 +44,8 @@ class Locator {
 
   std::vector<char> buffer_;
   Repaired window_;
-  Span window_span_;  // In the text.
-  size_t next_ = 0;   // In window_.text().
+  Span window_span_;  // These are offsets in the whole text.
+  size_t next_ = 0;   // This is an offset in window_.text().
   bool is_done_ = false;
   std::optional<uint64_t> last_end_;
 };

@@ -18,7 +18,7 @@ namespace {
 RE2::Options Re2Options() {
   RE2::Options options;
   options.set_log_errors(false);
-  // It is a bound on the automata's caches. With less, gitleaks' generic rule keeps emptying them.
+  // This bounds RE2's caches. With less, gitleaks' generic rule keeps emptying them.
   options.set_max_mem(64 * kMiB);
   return options;
 }
@@ -51,7 +51,7 @@ std::optional<Span> FirstMatch(const RE2& regex, re2::StringPiece text, size_t s
   return SpanOf(match, text);
 }
 
-// Made once, by the first thread that needs it.
+// A value that is made once, by the first thread that needs it.
 template <typename Value>
 class Lazy {
  public:
@@ -68,7 +68,7 @@ class Lazy {
 
 // A quicker regex that tells how far to skip.
 struct Scout {
-  std::unique_ptr<RE2> core{};  // Null if there is none.
+  std::unique_ptr<RE2> core{};  // This is null if the regex has no quicker form.
   size_t most_lead_bytes = 0;
 };
 
@@ -76,7 +76,7 @@ struct Scout {
 
 struct Regex::Forms {
   std::string pattern;
-  // One for each Ending.
+  // Each Ending has its own compiled regex.
   std::array<Lazy<std::unique_ptr<RE2>>, 2> compiled;
   std::array<Lazy<Scout>, 2> scouts;
 

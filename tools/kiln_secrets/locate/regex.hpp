@@ -13,23 +13,23 @@ class Regex {
  public:
   enum class Ending : uint8_t { kWhole, kCutShort };
 
-  // Fails with KILN_ERROR_INVALID_ARGUMENT, and the reason alone.
+  // Fails with KILN_ERROR_INVALID_ARGUMENT. The message has only the reason, without a place.
   static Regex Parse(const std::string& pattern);
-  // Each keeps its own flags.
+  // Each of the choices keeps its own flags.
   static Regex AnyOf(std::span<const Regex> choices);
-  // Plain words, in any case. With none, it matches nothing.
+  // Matches any of the plain words, ignoring case. With no words it matches nothing.
   static Regex AnyWord(std::span<const std::string> words);
 
   [[nodiscard]] const std::string& pattern() const;
   [[nodiscard]] size_t GroupCount() const;
 
   [[nodiscard]] bool IsFoundIn(std::string_view bytes) const;
-  // The groups of the first match, with empty spans for those that take no part. None without a
-  // match.
+  // Returns the groups of the first match, or none if there is no match. A group that takes no part
+  // has an empty span.
   [[nodiscard]] std::vector<Span> GroupsIn(std::string_view bytes) const;
 
-  // The leftmost-first match from `start` on, in valid UTF-8. A text that is cut short always has
-  // one; see OpenEnded.
+  // Returns the leftmost-first match from `start` on. The text must be valid UTF-8. A text that is
+  // cut short always has a match; see OpenEnded.
   [[nodiscard]] std::optional<Span> Find(std::string_view text, size_t start, Ending ending) const;
 
  private:

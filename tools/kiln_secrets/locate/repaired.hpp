@@ -16,18 +16,18 @@ class Repaired {
   [[nodiscard]] std::string_view text() const { return copy_.empty() ? original_ : copy_; }
   [[nodiscard]] std::string_view original() const { return original_; }
 
-  // The offset in the original of one in text(). It is quick while the offsets rise.
+  // Converts an offset in text() to one in the original. It is quick while the offsets rise.
   size_t ToOriginal(size_t offset);
 
  private:
   std::string_view original_;
   std::string copy_;
-  // The same place in both.
+  // These two offsets mark the same place in the original and in the copy.
   size_t in_original_ = 0;
   size_t in_copy_ = 0;
 };
 
-// All that lies beyond ASCII counts as a letter.
+// Every byte beyond ASCII counts as a letter.
 inline bool IsLetterOrDigit(char byte) {
   const auto code = static_cast<unsigned char>(byte);
   return code >= 0x80 || std::isalnum(code) != 0;

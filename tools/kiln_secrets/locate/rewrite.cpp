@@ -11,7 +11,7 @@ namespace {
 
 struct Token {
   std::string text;
-  bool is_atom;  // A character, a class or an assertion, and not a bracket, bar, flag or repeat.
+  bool is_atom;  // An atom is a character, class or assertion, not a bracket, bar, flag or repeat.
 };
 
 std::vector<Token> TokensOf(const std::string& pattern) {
@@ -76,7 +76,7 @@ bool HasEmptyLoop(const std::string& pattern) {
   static const RE2 kAssertion(R"([$^]|\\[AbBz])");
   static const RE2 kOptional(R"([*?]|\{0\D.*)");
   static const RE2 kEndless(R"([*+]|\{\d+,\})");
-  // What can match the empty text, in a group that is still open.
+  // Tracks which parts of a group that is still open can match the empty text.
   struct Group {
     bool earlier_choice = false;
     bool earlier_items = true;

@@ -4,14 +4,14 @@
 
 namespace kiln::impl::tools::secrets {
 
-// How much of a file's start the two tests look at, at most.
+// The two tests below look at no more than this much of a file's start.
 inline constexpr size_t kTellingBytes = 36 << 10;
 
-// Archives, programs, fonts, databases and documents, by their magic numbers. gitleaks skips
-// these in a folder, and scans other binary files.
+// Recognises archives, programs, fonts, databases and documents by their magic numbers. gitleaks
+// skips these in a folder, and scans other binary files.
 bool IsApplicationFile(std::string_view start);
 
-// The test that git itself applies. Text in UTF-16 with a byte order mark is let through.
+// Applies git's own test, but lets through a text whose encoding the tools can decode.
 bool IsBinaryToGit(std::string_view start);
 
 }  // namespace kiln::impl::tools::secrets

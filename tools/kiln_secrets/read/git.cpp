@@ -12,7 +12,7 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// Nothing if git fails.
+// Returns git's output, or nothing if git fails.
 std::optional<std::string> AskGit(const Words& arguments) {
   ProgramOutput git("git", arguments);
   std::string answer;

@@ -7,10 +7,10 @@ namespace kiln::impl::tools::secrets {
 // A repository, as git sees it from a folder. The user's settings change none of the results.
 class Repository {
  public:
-  // Fails if the folder is in none.
+  // Fails if the folder is not in a repository.
   explicit Repository(std::string folder);
 
-  // Where its paths start.
+  // Returns the repository's top folder, to which git's paths are relative.
   [[nodiscard]] const std::string& top() const { return top_; }
 
   // Each text is a run of added lines.
@@ -23,7 +23,7 @@ class Repository {
   std::string top_;
 };
 
-// In the repository of the working directory, if there is one.
+// Asks the repository of the working directory, if there is one.
 bool IsRefName(const std::string& word);
 
 }  // namespace kiln::impl::tools::secrets

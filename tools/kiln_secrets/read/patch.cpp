@@ -9,7 +9,7 @@
 namespace kiln::impl::tools::secrets {
 namespace {
 
-// The digits that the text starts with.
+// Returns the number that the text starts with.
 uint64_t LeadingNumber(std::string_view text, int base = 10) {
   uint64_t number = 0;
   std::from_chars(std::to_address(text.begin()), std::to_address(text.end()), number, base);
@@ -92,7 +92,7 @@ void PatchSource::ReadHeader(std::string_view line) {
 }
 
 std::optional<Origin> PatchSource::Next() {
-  // What was not read of the last text.
+  // Skips what the caller left unread of the last text.
   while (is_in_added_line_) {
     std::array<char, 4096> unwanted{};
     Read(unwanted);

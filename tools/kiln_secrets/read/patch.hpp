@@ -18,9 +18,9 @@ class PatchSource : public Source {
   size_t Read(std::span<char> to) override;
 
  private:
-  // Empty only at the end of git's output.
+  // Returns an empty view only at the end of git's output.
   std::string_view Unread();
-  // Passes the next `end`. What came before it is added to `kept`, unless that is null.
+  // Skips past the next `end`. The text before it is added to `kept`, unless that is null.
   void Pass(char end, std::string* kept = nullptr);
   std::string Take(char end);
 
@@ -34,9 +34,9 @@ class PatchSource : public Source {
 
   std::shared_ptr<const Commit> commit_;
   std::string path_;
-  uint64_t line_ = 0;  // In the new file.
+  uint64_t line_ = 0;  // This counts the lines of the new file.
   bool is_in_hunk_ = false;
-  bool is_in_added_line_ = false;  // Past its plus sign.
+  bool is_in_added_line_ = false;  // The line's plus sign has been read.
 };
 
 }  // namespace kiln::impl::tools::secrets

@@ -4,8 +4,8 @@
 
 namespace kiln::impl::tools::secrets {
 
-// As gitleaks writes it: without ./ or a last slash, and with / between its parts. Standard input
-// has the empty path.
+// Returns the path as gitleaks writes it: without ./ or a last slash, and with / between its parts.
+// Standard input has the empty path.
 std::string CleanPath(const std::string& path);
 
 // Passes on another source's texts, with clean paths, and without UTF-8's byte order mark, binary
@@ -31,8 +31,8 @@ class Screen : public Source {
   std::unique_ptr<Source> source_;
   Tests tests_;
   std::vector<char> start_;
-  std::string_view unread_;  // Of `start_`.
-  bool has_more_ = false;    // Than its start.
+  std::string_view unread_;  // This is the part of `start_` that Read has yet to return.
+  bool has_more_ = false;    // The text may go on beyond `start_`.
   std::optional<Origin> last_binary_;
   uint64_t binary_files_ = 0;
 };

@@ -27,7 +27,7 @@ class Text {
   Text(std::shared_ptr<const File> file, Span part) : file_(std::move(file)), part_(part) {}
 
   [[nodiscard]] uint64_t size() const { return part_.size(); }
-  // Both stop at the text's end.
+  // Slice and Read both stop at the text's end.
   [[nodiscard]] Text Slice(Span part) const;
   // The result may lie in `buffer`.
   std::string_view Read(Span part, std::vector<char>& buffer) const;

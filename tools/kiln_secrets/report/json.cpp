@@ -5,7 +5,7 @@
 namespace kiln::impl::tools::secrets {
 namespace {
 
-// The double that prints with no more digits than the float has.
+// Returns a double that prints with no more digits than the float has.
 double AsShortDouble(float number) { return std::stod(fmt::format("{}", number)); }
 
 class JsonPrinter : public Report {

@@ -12,14 +12,14 @@ class Progress {
  public:
   struct Tally {
     uint64_t findings = 0;
-    uint64_t known_findings = 0;  // In an ignore file or the baseline.
+    uint64_t known_findings = 0;  // These are in an ignore file or the baseline.
     uint64_t bytes = 0;
     uint64_t allowed_paths = 0;
     uint64_t binary_files = 0;
     uint64_t errors = 0;
   };
 
-  // If it is quiet, there is only the summary.
+  // A quiet one prints only the summary.
   explicit Progress(bool is_quiet) : is_quiet_(is_quiet) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;

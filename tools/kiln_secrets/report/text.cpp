@@ -13,7 +13,7 @@ constexpr int kRed = 31;
 constexpr int kYellow = 33;
 constexpr int kCyan = 36;
 
-// The last `most` bytes at most, from the start of a character.
+// Returns at most the last `most` bytes, beginning at the start of a character.
 std::string Tail(std::string_view text, size_t most) {
   if (text.size() <= most) return Printable(text);
   text.remove_prefix(text.size() - most);
@@ -45,7 +45,8 @@ class TextPrinter : public Report {
     return has_colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : text;
   }
 
-  // The secret, and some of the match around it. The rest of the line may hold anything.
+  // Returns the secret and some of the match around it. The rest of the line is left out, since it
+  // may hold other secrets.
   [[nodiscard]] std::string Excerpt(const Finding& finding) const {
     constexpr size_t kMostAround = 60;
     constexpr size_t kMostOfSecret = 200;

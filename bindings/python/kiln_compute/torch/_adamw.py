@@ -72,7 +72,7 @@ class AdamW(torch.optim.AdamW):
         self._norm: Engine | torch.Tensor | None = None
 
     def add_param_group(self, param_group: dict[str, Any]) -> None:
-        """As PyTorch's, but it refuses what would be ignored."""
+        """Works like PyTorch's, but refuses options that would be ignored."""
         if isinstance(param_group, dict):
             settings = {**self.defaults, **param_group}
             if settings["capturable"] or settings["differentiable"]:
@@ -133,7 +133,7 @@ class AdamW(torch.optim.AdamW):
                 self._norm = engine
 
     def _clipping(self, work: dict[Engine, Gradients]) -> Clipping | None:
-        """What Kiln is to do to the gradients. If it cannot, clipped copies replace them."""
+        """Returns the clipping for Kiln to do, or else swaps in clipped copies of gradients."""
         grad_scale = getattr(self, "grad_scale", None)
         scale = 1.0 if grad_scale is None else float(grad_scale)
         if self.max_grad_norm is None:
@@ -159,7 +159,7 @@ class AdamW(torch.optim.AdamW):
         return None
 
     def state_dict(self) -> dict[str, Any]:
-        """As PyTorch's. It raises DeviceError rather than save the work of a faulty device."""
+        """Works like PyTorch's, but raises DeviceError rather than save a faulty device's work."""
         for engine in self._binding.engines.values() if self._binding else ():
             engine.device.finish()
         state_dict: dict[str, Any] = super().state_dict()

@@ -10,7 +10,7 @@ from kiln_compute.torch._slot import Slot, require_supported
 
 
 class Binding:
-    """It covers those that have a gradient, and those of the `earlier` binding that are intact."""
+    """Binds the parameters that have a gradient, and those of `earlier` that are intact."""
 
     def __init__(
         self, optimizer: torch.optim.Optimizer, provider: int | None, earlier: "Binding | None"
@@ -30,7 +30,8 @@ class Binding:
                 if parameter.grad is None and not is_kept:
                     self._left_out.append(parameter)
                     continue
-                device_for(parameter.device, provider)  # It refuses others before they get state.
+                # This refuses an unusable device before any state is made.
+                device_for(parameter.device, provider)
                 require_supported(parameter)
                 slot = Slot(parameter, optimizer.state[parameter], index, bool(group["amsgrad"]))
                 slots[parameter.device].append(slot)
@@ -53,7 +54,7 @@ class Binding:
 
 
 def _outline_of(optimizer: torch.optim.Optimizer) -> list[object]:
-    """Which objects the groups and the state are made of."""
+    """Returns the identities of the objects that make up the groups and the state."""
     outline: list[object] = [
         list(map(id, optimizer.state)),
         list(map(id, optimizer.state.values())),

@@ -46,7 +46,7 @@ def clip_grad_norm_(
     gradients = [gradient for owner in owners if (gradient := owner.grad) is not None]
     max_norm, norm_type = float(max_norm), float(norm_type)
     if _kiln_can_clip(gradients, max_norm, norm_type):
-        # It refuses gradients that overlap, and has then changed nothing.
+        # Kiln refuses gradients that overlap, and has then changed nothing.
         with contextlib.suppress(InvalidArgumentError):
             return _clip(gradients, max_norm, norm_type, bool(error_if_nonfinite))
     return torch.nn.utils.clip_grad_norm_(owners, max_norm, norm_type, error_if_nonfinite, foreach)

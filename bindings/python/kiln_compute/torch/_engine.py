@@ -61,9 +61,9 @@ class Engine:
         return dict(zip(map(id, self._parameters), self._steps.tolist(), strict=True))
 
     def gradients(self) -> Gradients:
-        """Returns each slot's as Kiln needs it, or None where it rests."""
+        """Returns each slot's gradient in Kiln's layout, or None if it has none."""
         gradients = [parameter.grad for parameter in self._parameters]
-        # DLPack does not tell of these two.
+        # DLPack does not show that a tensor is lazily negated or conjugated.
         marked = [
             index
             for index, each in enumerate(gradients)

@@ -31,7 +31,7 @@ def _holds_its_values(tensor: torch.Tensor) -> bool:
 
 
 def is_dense(tensor: torch.Tensor) -> bool:
-    """Whether its values fill a stretch of memory, in any order."""
+    """Returns whether the tensor's values fill a stretch of memory, in any order."""
     if not _holds_its_values(tensor):
         return False
     if tensor.is_contiguous():

@@ -84,7 +84,7 @@ class Slot:
         ]
 
     def adopt_gradient(self, gradient: torch.Tensor) -> torch.Tensor:
-        """Returns it in the parameter's order, and in a type that Kiln reads."""
+        """Returns the gradient in the parameter's order, and in a type that Kiln reads."""
         if gradient.layout is not torch.strided:
             raise RuntimeError(
                 "Adam does not support sparse gradients, please consider SparseAdam instead"

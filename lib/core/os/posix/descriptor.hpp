@@ -1,4 +1,4 @@
-// Descriptors, for this folder alone.
+// File descriptors. Only this folder includes this header.
 #pragma once
 
 #include <fcntl.h>
@@ -24,12 +24,12 @@ inline Writers WritersOf(const struct stat& status) {
   return status.st_uid == geteuid() || status.st_uid == 0 ? Writers::kUs : Writers::kAnotherUser;
 }
 
-// What the calls that end in "at" take.
+// Returns the directory descriptor that calls such as openat take.
 int AnchorOf(const Place& place);
 
 class Descriptor {
  public:
-  // On failure it is not open, and errno says why.
+  // After a failure the descriptor is not open, and errno says why.
   Descriptor(const Place& place, int flags) {
     ReserveStandardStreams();
     number_ = openat(AnchorOf(place), place.from_anchor().c_str(), flags | O_CLOEXEC,
@@ -45,7 +45,7 @@ class Descriptor {
   [[nodiscard]] int number() const { return number_; }
   void Release() { number_ = -1; }
 
-  // Whether the place leads to what is open here.
+  // Returns whether `place` leads to the file that is open here.
   [[nodiscard]] bool IsAt(const Place& place) const {
     struct stat opened{};
     struct stat named{};
@@ -54,7 +54,7 @@ class Descriptor {
            opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
   }
 
-  // On macOS, fsync leaves the data in the drive's cache. Network file systems refuse the remedy.
+  // On macOS, fsync leaves the data in the drive's cache. Network file systems refuse F_FULLFSYNC.
   [[nodiscard]] bool Sync() const {
 #ifdef F_FULLFSYNC
     if (fcntl(number_, F_FULLFSYNC) == 0) return true;

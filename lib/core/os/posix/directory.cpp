@@ -127,7 +127,7 @@ bool IsAnotherUsersLink(const Place& place) {
 void SyncDirectory(const Place& directory) {
   const Descriptor descriptor(directory, O_RDONLY | O_DIRECTORY);
   if (!descriptor.is_open()) FailTo("open", directory);
-  // EINVAL: this file system cannot sync a directory.
+  // EINVAL means that this file system cannot sync a directory.
   if (!descriptor.Sync() && errno != EINVAL) FailTo("sync", directory);
 }
 

@@ -94,7 +94,7 @@ void File::SetOwnership(const Ownership& ownership) {
 
 bool File::TryLock(unsigned slot, Lock lock) {
 #ifdef F_OFD_SETLK
-  constexpr int kSetLock = F_OFD_SETLK;  // Also excludes other jobs in this process.
+  constexpr int kSetLock = F_OFD_SETLK;  // This kind also excludes other jobs in this process.
 #else
   constexpr int kSetLock = F_SETLK;
 #endif

@@ -29,12 +29,12 @@ bool HasAddressLimit() { return SoftLimit(RLIMIT_AS) != kUnlimited; }
 uint64_t AddressSpaceLeft() {
   const uint64_t limit = SoftLimit(RLIMIT_AS);
   if (limit == kUnlimited) return kUnlimited;
-  uint64_t pages = 0;  // Stays 0 without Linux's /proc.
+  uint64_t pages = 0;  // It stays 0 without Linux's /proc.
   std::ifstream("/proc/self/statm") >> pages;
   return limit - std::min(limit, pages * static_cast<uint64_t>(sysconf(_SC_PAGESIZE)));
 }
 
-// With std::thread, each would reserve a heap of 64 MiB that stays.
+// This uses pthreads, because each std::thread would reserve a heap of 64 MiB that stays.
 bool CanStartThreads(uint64_t count) {
   const auto wait_at_gate = [](void* gate) -> void* {
     const std::scoped_lock pass(*static_cast<std::mutex*>(gate));

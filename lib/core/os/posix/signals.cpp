@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kStandardSignals = 32;
 
-// Null for the default action, and for ignoring the signal.
+// Returns the module that holds the handler, or null for SIG_DFL and SIG_IGN.
 const void* ModuleOf(const struct sigaction& action) {
   Dl_info module{};
   return dladdr(reinterpret_cast<void*>(action.sa_handler), &module) != 0 ? module.dli_fbase
@@ -35,7 +35,8 @@ KeptSignalHandlers::~KeptSignalHandlers() {
     struct sigaction now{};
     sigaction(signal, nullptr, &now);
     if (now.sa_handler == before.sa_handler) continue;
-    // Any other change may be the program's own, on another thread.
+    // Only a handler from another module is undone. The program itself may have changed the others,
+    // on another thread.
     const void* const owner = ModuleOf(before);
     const void* const intruder = ModuleOf(now);
     if (owner != nullptr && intruder != nullptr && intruder != owner)

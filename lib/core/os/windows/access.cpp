@@ -14,7 +14,7 @@ void RequireAccessCall(BOOL result) {
     Fail(KILN_ERROR_IO, "cannot find this user's rights: {}", LastError().message());
 }
 
-// Such as S-1-5-21-...
+// Returns the user's SID as text, such as S-1-5-21-...
 std::wstring NameOf(PSID user) {
   wchar_t* text = nullptr;
   RequireAccessCall(ConvertSidToStringSidW(user, &text));

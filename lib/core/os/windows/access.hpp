@@ -5,7 +5,7 @@
 
 namespace kiln::impl::win32 {
 
-// For a new file to which only that user has access, whatever its folder would pass on.
+// Security attributes that give only this user access to a new file, whatever its folder allows.
 class PrivateAccess {
  public:
   PrivateAccess();
@@ -19,7 +19,7 @@ class PrivateAccess {
   SECURITY_ATTRIBUTES attributes_{};
 };
 
-// Whether that user owns the file.
+// Returns whether the user who runs this process owns the file.
 bool IsOurs(const Handle& file);
 
 }  // namespace kiln::impl::win32

@@ -33,7 +33,7 @@ bool Patiently(const auto& attempt) {
   }
 }
 
-// Null on failure. As on POSIX, others may meanwhile read, write, rename and delete it.
+// Returns null on failure. As on POSIX, others may read, write, rename and delete the open file.
 Handle Open(const Path& path, DWORD access, DWORD disposition = OPEN_EXISTING, DWORD flags = 0,
             SECURITY_ATTRIBUTES* security = nullptr) {
   HANDLE handle =
@@ -201,7 +201,7 @@ bool File::TryLock(unsigned slot, Lock lock) {
   return true;
 }
 
-// Windows only tells by trying. Closing the file lets go again.
+// Windows reveals a lock only to someone who tries to take it. Closing the file releases it again.
 bool File::IsLocked(const Place& place, unsigned slot) {
   return Examine(place) && !File(place, Mode::kRead).TryLock(slot, Lock::kExclusive);
 }
@@ -236,13 +236,13 @@ std::optional<Path> ReadLink(const Place& place) {
   }
   ReparseHeader header{};
   std::memcpy(&header, data.data(), sizeof header);
-  const bool is_symbolic = header.tag == IO_REPARSE_TAG_SYMLINK;  // Has a word of flags too.
+  const bool is_symbolic = header.tag == IO_REPARSE_TAG_SYMLINK;
   const size_t start = sizeof header + (is_symbolic ? 4 : 0) + header.name_offset;
   if (!is_symbolic && header.tag != IO_REPARSE_TAG_MOUNT_POINT) return std::nullopt;
   if (start + header.name_bytes > size) return std::nullopt;
   std::wstring name(header.name_bytes / 2, L'\0');
   std::memcpy(name.data(), data.data() + start, 2 * name.size());
-  // From the kernel's spelling of absolute paths.
+  // The kernel spells an absolute path with \??\ in front, which programs cannot open.
   if (name.starts_with(LR"(\??\UNC\)")) return name.replace(0, 7, LR"(\)");
   if (name.starts_with(LR"(\??\)") && name.find(L':') == 5) return name.substr(4);
   if (name.starts_with(LR"(\??\)")) name[1] = L'\\';
@@ -281,7 +281,7 @@ bool native::IsRootActingFor(const Ownership& /*ownership*/) { return false; }
 
 void native::GiveToParentsOwner(const Path& /*directory*/) {}
 
-// It inherits its parent's access list, which under a user's profile is private.
+// A directory inherits its parent's access list, which under a user's profile is private.
 void native::MakePrivate(const Path& /*directory*/) {}
 
 // MinGW's std::filesystem takes a network path for a local one.

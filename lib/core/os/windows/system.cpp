@@ -36,11 +36,11 @@ void StayAwake::Set(bool is_needed) {
 
 // Sleep() would round up to the scheduler's tick of 15.6 ms.
 void Nap(double seconds) {
-  constexpr DWORD kHighResolution = 2;  // Since Windows 10, version 1803.
+  constexpr DWORD kHighResolution = 2;  // Windows 10 has this flag since version 1803.
   const std::unique_ptr<void, decltype(&CloseHandle)> timer(
       CreateWaitableTimerExW(nullptr, nullptr, kHighResolution, TIMER_ALL_ACCESS), CloseHandle);
   LARGE_INTEGER due{};
-  due.QuadPart = -static_cast<LONGLONG>(seconds * 1e7);  // Negative means from now.
+  due.QuadPart = -static_cast<LONGLONG>(seconds * 1e7);  // A negative time counts from now.
   if (timer && SetWaitableTimer(timer.get(), &due, 0, nullptr, nullptr, FALSE) != 0) {
     WaitForSingleObject(timer.get(), INFINITE);
   } else {
@@ -70,7 +70,7 @@ std::string& ThreadText() noexcept {
   return text != nullptr ? *text : last_resort;
 }
 
-// Handles are no small numbers here, and nothing forks.
+// Windows does not reuse the standard streams' handles for files, and it has no fork.
 void ReserveStandardStreams() {}
 
 void OnFork(void (* /*before*/)(), void (* /*in_child*/)()) {}
@@ -92,7 +92,7 @@ Pages::~Pages() { VirtualFree(mapping_.data(), 0, MEM_RELEASE); }
 // Large pages need a privilege that accounts lack by default.
 bool Pages::MayBeHuge() { return false; }
 
-// Never from the current directory.
+// The search leaves out the current directory, where anyone could have put a DLL.
 SharedLibrary::SharedLibrary(const std::string& name) {
   const std::filesystem::path path = std::filesystem::path(win32::Wide(name)).make_preferred();
   const DWORD beside = path.is_absolute() ? LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR : 0;
@@ -106,7 +106,7 @@ void* SharedLibrary::Symbol(const char* name) const {
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(handle_), name));
 }
 
-// It comes with a GPU's driver, so Kiln imports it with a delay.
+// The loader comes with a GPU's driver and may be missing, so Kiln delay-loads it.
 bool HasOpenClLoader() { return SharedLibrary(OpenClLoaderName()).loaded(); }
 
 const char* OpenClLoaderName() { return "OpenCL.dll"; }

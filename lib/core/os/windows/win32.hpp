@@ -1,4 +1,4 @@
-// windows.h, for this folder alone.
+// windows.h and a few helpers. Only the Windows ports include this header.
 #pragma once
 
 #ifndef NOMINMAX
@@ -24,7 +24,7 @@ struct Closer {
 };
 using Handle = std::unique_ptr<void, Closer>;
 
-// In both, whatever is not Unicode becomes U+FFFD.
+// Wide and Utf8 both turn whatever is not Unicode into U+FFFD.
 inline std::wstring Wide(std::string_view utf8) {
   const auto size = static_cast<int>(utf8.size());
   std::wstring wide(utf8.size(), L'\0');
