@@ -66,7 +66,7 @@ secrets_sources = []
 foreach name : [
   'arguments', 'input', 'main', 'pipeline', 'workers',
   'config/config', 'config/config_file', 'config/table',
-  'read/binary', 'read/git', 'read/large_text', 'read/patch', 'read/screen',
+  'read/binary', 'read/file_filter', 'read/git', 'read/large_text', 'read/patch',
   'locate/admission', 'locate/keywords', 'locate/lines',
   'filter/allowlists', 'filter/baseline', 'filter/candidates', 'filter/companions', 'filter/findings',
   'filter/ignore_list',

@@ -220,7 +220,7 @@ BOOST_AUTO_TEST_CASE(refused_rules_can_be_skipped) {
   BOOST_TEST(Scan({"--skip-refused", "in/b"}).status == 2);
 }
 
-BOOST_AUTO_TEST_CASE(likely_slips_are_named_with_their_lines) {
+BOOST_AUTO_TEST_CASE(likely_mistakes_are_named_with_their_lines) {
   for (const auto& [line, cause] :
        std::vector<std::pair<std::string, std::string>>{{"a\t\"key=\"\"\\w+\"\"\"", "spreadsheet"},
                                                         {"a,key_[0-9]{4}", "CSV"},

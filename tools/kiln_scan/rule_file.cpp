@@ -35,7 +35,7 @@ RuleFile FromLines(std::string_view text, const std::string& path) {
     return false;
   });
   CheckOrderOfColumns(file);
-  WarnOfLikelySlips(file, lines);
+  WarnOfLikelyMistakes(file, lines);
   return file;
 }
 
@@ -82,7 +82,7 @@ RuleFile FromGitleaks(std::string_view text, const std::string& path) {
       fmt::format("{}: only its regexes apply ({} of its {} rules have one), not keywords, "
                   "entropy, paths, allowlists or [extend]",
                   Printable(path), file.rules.size(), entries->size()));
-  WarnOfLikelySlips(file, {});
+  WarnOfLikelyMistakes(file, {});
   return file;
 }
 

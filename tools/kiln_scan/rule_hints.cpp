@@ -15,13 +15,13 @@ enum class Subject : uint8_t {
   kAnySyntax  // This is like kSyntax, and also covers a config's regexes.
 };
 
-struct Slip {
+struct RuleWarning {
   Subject subject;
   const char* sign;  // This regex must match from the subject's start.
   const char* cause;
 };
 
-constexpr auto kSlips = std::to_array<Slip>({
+constexpr auto kRuleWarnings = std::to_array<RuleWarning>({
     {Subject::kLine, R"("[^\t]*\t|[^\t]*\t.*\t)",
      "all after the first tab is the regex, with any quotes and further tabs"},
     {Subject::kLine, R"([^\t]*\t"[^"]*(?:,|"")(?:[^"]|"")*"\s*$|"[^"\t]*""(?:[^"\t]|"")*"\s*$)",
@@ -58,17 +58,20 @@ constexpr auto kSlips = std::to_array<Slip>({
 // This skips escapes, classes in brackets, and other single bytes.
 constexpr std::string_view kTokens = R"((?:\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[^\\\[])*?)";
 
-void WarnOf(const RuleFile& file, std::span<const std::string_view> lines, const Slip& slip) {
-  const bool is_syntax = slip.subject == Subject::kSyntax || slip.subject == Subject::kAnySyntax;
-  const RE2 sign(fmt::format("^{}(?:{})", is_syntax ? kTokens : "", slip.sign), RE2::Latin1);
+void WarnOf(const RuleFile& file, std::span<const std::string_view> lines,
+            const RuleWarning& warning) {
+  const bool is_syntax =
+      warning.subject == Subject::kSyntax || warning.subject == Subject::kAnySyntax;
+  const RE2 sign(fmt::format("^{}(?:{})", is_syntax ? kTokens : "", warning.sign), RE2::Latin1);
   constexpr size_t kMostNamed = 3;
   size_t count = 0;
   for (size_t i = 0; i < file.rules.size(); ++i) {
-    const std::string_view text = slip.subject == Subject::kLine ? lines[i] : file.rules[i].regex;
+    const std::string_view text =
+        warning.subject == Subject::kLine ? lines[i] : file.rules[i].regex;
     if (!RE2::PartialMatch(std::string(text), sign)) continue;
     ++count;
     if (count > kMostNamed) continue;
-    Warn(file.path, file.rules[i].line, slip.cause);
+    Warn(file.path, file.rules[i].line, warning.cause);
   }
   if (count <= kMostNamed) return;
   Warn(file.path, 0, fmt::format("and likewise on {} more", count - kMostNamed));
@@ -111,9 +114,9 @@ void CheckOrderOfColumns(const RuleFile& file) {
   }
 }
 
-void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> lines) {
-  for (const Slip& slip : kSlips) {
-    if (!lines.empty() || slip.subject == Subject::kAnySyntax) WarnOf(file, lines, slip);
+void WarnOfLikelyMistakes(const RuleFile& file, std::span<const std::string_view> lines) {
+  for (const RuleWarning& warning : kRuleWarnings) {
+    if (!lines.empty() || warning.subject == Subject::kAnySyntax) WarnOf(file, lines, warning);
   }
 }
 

@@ -9,6 +9,6 @@ namespace kiln::impl::tools {
 void CheckOrderOfColumns(const RuleFile& file);
 
 // `lines` is the text of each rule's line, or empty for a config.
-void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> lines);
+void WarnOfLikelyMistakes(const RuleFile& file, std::span<const std::string_view> lines);
 
 }  // namespace kiln::impl::tools

@@ -44,7 +44,7 @@ bool Input::IsOwnFile(const Origin& origin, const Config& config) const {
   return is_it(arguments_.baseline) || std::ranges::any_of(config.files, is_it);
 }
 
-Screen& Input::Open(const Config& config) {
+FileFilter& Input::Open(const Config& config) {
   const auto is_allowed = [this, &config](const Origin& origin) {
     if (last_allowed_ && last_allowed_->IsInSameFileAs(origin)) return true;
     if (!AnyAllows(config.allowlists, origin)) return false;
@@ -57,17 +57,18 @@ Screen& Input::Open(const Config& config) {
   };
   if (repository_) {
     const bool is_staged = arguments_.mode == Arguments::Mode::kStaged;
-    return screen_.emplace(
+    return filter_.emplace(
         is_staged ? repository_->Staged() : repository_->History(arguments_.range),
-        Screen::Tests{.is_skipped = is_skipped, .is_binary = IsBinaryToGit});
+        FileFilter::Tests{.is_skipped = is_skipped, .is_binary = IsBinaryToGit});
   }
   Walker walker(arguments_.paths, [is_allowed](const std::string& path) {
     // A list that allows hidden files, such as ^\. does, is not meant to allow the whole scan.
     const std::string clean = CleanPath(path);
     return clean != "." && is_allowed({.path = clean});
   });
-  return screen_.emplace(std::make_unique<FileSource>(std::move(walker)),
-                         Screen::Tests{.is_skipped = is_skipped, .is_binary = IsApplicationFile});
+  return filter_.emplace(
+      std::make_unique<FileSource>(std::move(walker)),
+      FileFilter::Tests{.is_skipped = is_skipped, .is_binary = IsApplicationFile});
 }
 
 }  // namespace kiln::impl::tools::secrets

@@ -2,8 +2,8 @@
 
 #include "kiln_secrets/arguments.hpp"
 #include "kiln_secrets/config/config.hpp"
+#include "kiln_secrets/read/file_filter.hpp"
 #include "kiln_secrets/read/git.hpp"
-#include "kiln_secrets/read/screen.hpp"
 
 namespace kiln::impl::tools::secrets {
 
@@ -17,7 +17,7 @@ class Input {
   [[nodiscard]] std::vector<std::string> ConfigFolders() const;
 
   // The source leaves out the config, the baseline, and what the config allows by path or commit.
-  Screen& Open(const Config& config);
+  FileFilter& Open(const Config& config);
 
   // The count is complete once everything has been read.
   [[nodiscard]] uint64_t allowed_paths() const { return allowed_paths_; }
@@ -27,7 +27,7 @@ class Input {
 
   const Arguments& arguments_;
   std::optional<Repository> repository_;
-  std::optional<Screen> screen_;
+  std::optional<FileFilter> filter_;
   std::optional<Origin> last_allowed_;
   uint64_t allowed_paths_ = 0;
 };

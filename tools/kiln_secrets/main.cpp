@@ -26,7 +26,7 @@ int FindSecrets(const Arguments& arguments) {
                                     .folders = input.ConfigFolders()});
   const IgnoreList ignore_list(arguments.ignore_file, input.Folders());
   const Baseline baseline(arguments.baseline);
-  Screen& source = input.Open(config);
+  FileFilter& source = input.Open(config);
   const Admission admission(config);
   scanner.SetRules(admission.compiled());
 

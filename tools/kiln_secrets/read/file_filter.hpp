@@ -10,14 +10,14 @@ std::string CleanPath(const std::string& path);
 
 // Passes on another source's texts, with clean paths, and without UTF-8's byte order mark, binary
 // files, empty files or the texts that are to be skipped. Standard input is never called binary.
-class Screen : public Source {
+class FileFilter : public Source {
  public:
   struct Tests {
     std::function<bool(const Origin&)> is_skipped;
     bool (*is_binary)(std::string_view start);
   };
 
-  Screen(std::unique_ptr<Source> source, Tests tests);
+  FileFilter(std::unique_ptr<Source> source, Tests tests);
 
   std::optional<Origin> Next() override;
   size_t Read(std::span<char> to) override;

@@ -1,4 +1,4 @@
-#include "kiln_secrets/read/screen.hpp"
+#include "kiln_secrets/read/file_filter.hpp"
 
 #include <algorithm>
 
@@ -17,10 +17,10 @@ std::string CleanPath(const std::string& path) {
   return clean;
 }
 
-Screen::Screen(std::unique_ptr<Source> source, Tests tests)
+FileFilter::FileFilter(std::unique_ptr<Source> source, Tests tests)
     : source_(std::move(source)), tests_(std::move(tests)), start_(kTellingBytes) {}
 
-std::optional<Origin> Screen::Next() {
+std::optional<Origin> FileFilter::Next() {
   while (std::optional<Origin> origin = source_->Next()) {
     try {
       if (!origin->error.empty() || Accepts(*origin)) return origin;
@@ -32,7 +32,7 @@ std::optional<Origin> Screen::Next() {
   return std::nullopt;
 }
 
-bool Screen::Accepts(Origin& origin) {
+bool FileFilter::Accepts(Origin& origin) {
   origin.path = CleanPath(origin.path);
   if (last_binary_ && last_binary_->IsInSameFileAs(origin)) return false;
   if (tests_.is_skipped(origin)) return false;
@@ -52,7 +52,7 @@ bool Screen::Accepts(Origin& origin) {
   return !unread_.empty();
 }
 
-size_t Screen::Read(std::span<char> to) {
+size_t FileFilter::Read(std::span<char> to) {
   const size_t got = unread_.copy(to.data(), to.size());
   unread_.remove_prefix(got);
   return has_more_ ? got + source_->Read(to.subspan(got)) : got;
