@@ -5,7 +5,18 @@ mpi = dependency('ompi-c', required: get_option('mpi'), include_type: 'system')
 
 # lib/ is on the path for its header-only text and size helpers; calls go through the public API.
 tool_headers = [include_directories('.'), private_headers, public_headers]
-tool_dependencies = [cli11, fmt, json, os, threads]
+
+# The calls to the operating system that only a program makes.
+tool_os = declare_dependency(
+  link_with: static_library(
+    'tool-os', 'common/os' / port / 'pipe.cpp', 'common/os' / port / 'process.cpp',
+    dependencies: os,
+    include_directories: tool_headers,
+  ),
+  dependencies: os,
+)
+
+tool_dependencies = [cli11, fmt, json, tool_os, threads]
 tool_options = {
   'include_directories': tool_headers,
   'link_with': libkiln,

@@ -1,9 +1,9 @@
 // What the rest of Kiln assumes of every operating system.
 #include <future>
 
+#include "common/os/process.hpp"
 #include "core/abi.hpp"
 #include "core/os/draft.hpp"
-#include "core/os/process.hpp"
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
 #include "support/support.hpp"
@@ -89,7 +89,7 @@ BOOST_AUTO_TEST_CASE(each_thread_has_its_own_text) {
 }
 
 BOOST_AUTO_TEST_CASE(the_system_describes_itself) {
-  BOOST_TEST(OwnPath().stem().string() == "test-core");
+  BOOST_TEST(tools::OwnPath().stem().string() == "test-core");
   BOOST_TEST(Environment("KILN_NEVER_SET").empty());
   BOOST_TEST(Contains(Environment("KILN_CACHE_DIR"), "cache"));
   BOOST_TEST(PhysicalMemory() > 256 * kMiB);

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "common/exit_guard.hpp"
-#include "core/os/process.hpp"
+#include "common/os/process.hpp"
 #include "core/os/system.hpp"
 #include "core/shortage.hpp"
 

@@ -83,7 +83,8 @@ tidy() {
 
   ln -s /usr/include/fmt build/lint/include
   clang-tidy-19 --quiet build/lint/*-windows.cpp -- --target=x86_64-w64-mingw32 -std=c++20 -Wall \
-    -Wextra -I include -I lib -nostdinc++ -isystem{build/lint/include,"$mingw"{,/x86_64-w64-mingw32}}
+    -Wextra -I include -I lib -I tools -nostdinc++ \
+    -isystem{build/lint/include,"$mingw"{,/x86_64-w64-mingw32}}
   mapfile -t flags < <(build_flags)
   c_sources | xargs -I {} clang-tidy-19 --quiet {} -- -std=c99 -Wall -Wextra -I include "${flags[@]}"
 }

@@ -4,10 +4,11 @@
 #include <future>
 #include <sstream>
 
+#include "common/os/pipe.hpp"
+#include "common/os/process.hpp"
 #include "common/tool.hpp"
 #include "compat/api.h"
 #include "core/os/draft.hpp"
-#include "core/os/process.hpp"
 #include "core/os/system.hpp"
 #include "kiln/post.h"
 
@@ -20,7 +21,7 @@ std::string AskChild(std::vector<std::string> words) {
   const ScratchDirectory scratch;
   const Path answer = scratch.path() / "answer";
   words.insert(words.begin(), {"peer", ToText(answer)});
-  const auto text = RunQuietly(OwnPath(), words) ? ReadSmallFile(answer, kMiB) : std::nullopt;
+  const auto text = OutputOf(ToText(OwnPath()), words) ? ReadSmallFile(answer, kMiB) : std::nullopt;
   if (!text) Fail(KILN_ERROR_INVALID_ARGUMENT, "{} cannot be timed", Quote(library));
   return *text;
 }

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "common/json.hpp"
+#include "common/os/process.hpp"
 #include "common/tool.hpp"
-#include "core/os/process.hpp"
 
 namespace kiln::impl::tools {
 namespace {

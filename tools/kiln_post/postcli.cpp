@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
+#include "common/os/process.hpp"
 #include "common/tool.hpp"
 #include "compat/gpu_numbers.hpp"
-#include "core/os/process.hpp"
 #include "core/os/system.hpp"
 #include "kiln/postdata.h"
 #include "kiln_post/arguments.hpp"

@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "common/exit_guard.hpp"
+#include "common/os/process.hpp"
 #include "common/tool.hpp"
-#include "core/os/process.hpp"
 #include "kiln_post/introduction.hpp"
 
 namespace kiln::impl::tools {

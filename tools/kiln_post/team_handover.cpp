@@ -1,7 +1,7 @@
 #include <cstdlib>
 
+#include "common/os/process.hpp"
 #include "common/tool.hpp"
-#include "core/os/process.hpp"
 #include "kiln_post/team.hpp"
 
 namespace kiln::impl::tools {

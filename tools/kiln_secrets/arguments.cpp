@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "common/command_line.hpp"
+#include "common/os/process.hpp"
 #include "common/tool.hpp"
-#include "core/os/process.hpp"
 #include "kiln_secrets/read/git.hpp"
 
 namespace kiln::impl::tools::secrets {

@@ -1,5 +1,5 @@
 // kiln-secrets: the findings of a gitleaks config. docs/secrets.md describes the stages.
-#include "core/os/process.hpp"
+#include "common/os/process.hpp"
 #include "kiln_secrets/input.hpp"
 #include "kiln_secrets/pipeline.hpp"
 

@@ -1,9 +1,7 @@
 #include "kiln_secrets/read/git.hpp"
 
-#include <array>
-
+#include "common/os/pipe.hpp"
 #include "common/tool.hpp"
-#include "core/os/pipe.hpp"
 #include "core/os/place.hpp"
 #include "kiln_secrets/read/patch.hpp"
 
@@ -14,12 +12,9 @@ using Words = std::vector<std::string>;
 
 // Returns git's output, or nothing if git fails.
 std::optional<std::string> AskGit(const Words& arguments) {
-  ProgramOutput git("git", arguments);
-  std::string answer;
-  std::array<char, 256> piece{};
-  while (const size_t got = git.ReadSome(piece)) answer.append(piece.data(), got);
-  if (!git.Wait()) return std::nullopt;
-  return std::string(Trim(answer));
+  const std::optional<std::string> answer = OutputOf("git", arguments);
+  if (!answer) return std::nullopt;
+  return std::string(Trim(*answer));
 }
 
 // Each option stands for a setting or an attribute that would hide added lines, choose other ones,

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/os/pipe.hpp"
 #include "common/source.hpp"
-#include "core/os/pipe.hpp"
 
 namespace kiln::impl::tools::secrets {
 

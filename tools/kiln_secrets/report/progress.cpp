@@ -1,7 +1,7 @@
 #include "kiln_secrets/report/progress.hpp"
 
+#include "common/os/process.hpp"
 #include "common/tool.hpp"
-#include "core/os/process.hpp"
 
 namespace kiln::impl::tools::secrets {
 namespace {

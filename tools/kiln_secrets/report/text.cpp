@@ -1,5 +1,5 @@
 #include "core/text.hpp"
-#include "core/os/process.hpp"
+#include "common/os/process.hpp"
 #include "core/os/system.hpp"
 #include "kiln_secrets/locate/repaired.hpp"
 #include "kiln_secrets/report/report.hpp"

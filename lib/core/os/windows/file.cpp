@@ -286,10 +286,9 @@ void native::MakePrivate(const Path& /*directory*/) {}
 
 // MinGW's std::filesystem takes a network path for a local one.
 Path native::Absolute(const Path& path) {
-  constexpr DWORD kLongest = 32768;
-  std::wstring full(kLongest, L'\0');
-  const DWORD length = GetFullPathNameW(path.c_str(), kLongest, full.data(), nullptr);
-  if (length == 0 || length >= kLongest) kiln::impl::FailTo("examine", path);
+  std::wstring full(win32::kLongestText, L'\0');
+  const DWORD length = GetFullPathNameW(path.c_str(), win32::kLongestText, full.data(), nullptr);
+  if (length == 0 || length >= win32::kLongestText) kiln::impl::FailTo("examine", path);
   return full.substr(0, length);
 }
 

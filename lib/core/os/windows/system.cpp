@@ -1,7 +1,6 @@
 #include "core/os/system.hpp"
 
 #include <algorithm>
-#include <memory>
 #include <new>
 #include <thread>
 
@@ -13,9 +12,9 @@
 namespace kiln::impl {
 
 std::string Environment(const char* name) {
-  constexpr DWORD kLongest = 32768;
-  std::wstring value(kLongest, L'\0');
-  value.resize(GetEnvironmentVariableW(win32::Wide(name).c_str(), value.data(), kLongest));
+  std::wstring value(win32::kLongestText, L'\0');
+  value.resize(
+      GetEnvironmentVariableW(win32::Wide(name).c_str(), value.data(), win32::kLongestText));
   return win32::Utf8(value);
 }
 
@@ -37,8 +36,8 @@ void StayAwake::Set(bool is_needed) {
 // Sleep() would round up to the scheduler's tick of 15.6 ms.
 void Nap(double seconds) {
   constexpr DWORD kHighResolution = 2;  // Windows 10 has this flag since version 1803.
-  const std::unique_ptr<void, decltype(&CloseHandle)> timer(
-      CreateWaitableTimerExW(nullptr, nullptr, kHighResolution, TIMER_ALL_ACCESS), CloseHandle);
+  const win32::Handle timer(
+      CreateWaitableTimerExW(nullptr, nullptr, kHighResolution, TIMER_ALL_ACCESS));
   LARGE_INTEGER due{};
   due.QuadPart = -static_cast<LONGLONG>(seconds * 1e7);  // A negative time counts from now.
   if (timer && SetWaitableTimer(timer.get(), &due, 0, nullptr, nullptr, FALSE) != 0) {

@@ -7,13 +7,15 @@
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 
-#include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <system_error>
-#include <vector>
 
 namespace kiln::impl::win32 {
+
+// No path or environment variable has more characters.
+inline constexpr DWORD kLongestText = 32768;
 
 inline std::error_code LastError() {
   return {static_cast<int>(GetLastError()), std::system_category()};
@@ -39,36 +41,6 @@ inline std::string Utf8(const std::wstring& wide) {
   utf8.resize(
       WideCharToMultiByte(CP_UTF8, 0, wide.data(), size, utf8.data(), 3 * size, nullptr, nullptr));
   return utf8;
-}
-
-// Quoted so that the child's C runtime splits it back into the same words.
-std::wstring CommandLine(const std::filesystem::path& program,
-                         const std::vector<std::string>& arguments);
-
-// The child shares our standard error. Its input is closed, and so is a null `output`. Null if it
-// did not start.
-inline Handle StartWithOutput(const std::filesystem::path& program,
-                              const std::vector<std::string>& arguments, HANDLE output) {
-  std::wstring line = CommandLine(program, arguments);
-  STARTUPINFOW startup{};
-  startup.cb = sizeof startup;
-  startup.dwFlags = STARTF_USESTDHANDLES;
-  startup.hStdOutput = output;
-  startup.hStdError = GetStdHandle(STD_ERROR_HANDLE);
-  PROCESS_INFORMATION child{};
-  if (CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, 0, nullptr, nullptr,
-                     &startup, &child) == FALSE) {
-    return nullptr;
-  }
-  CloseHandle(child.hThread);
-  return Handle(child.hProcess);
-}
-
-// Waits for the process. True if it exits with 0.
-inline bool Succeeds(const Handle& process) {
-  WaitForSingleObject(process.get(), INFINITE);
-  DWORD status = 0;
-  return GetExitCodeProcess(process.get(), &status) != FALSE && status == 0;
 }
 
 }  // namespace kiln::impl::win32

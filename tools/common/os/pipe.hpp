@@ -1,18 +1,20 @@
-// Reading what another program prints. For the tools.
+// Reading what another program prints.
 #pragma once
 
+#include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-namespace kiln::impl {
+namespace kiln::impl::tools {
 
 // The program shares our standard error, and has no standard input. No shell sees the arguments.
 // Failures are KILN_ERROR_IO.
 class ProgramOutput {
  public:
-  // `name` is looked for on the PATH.
+  // A name without a folder is looked for on the PATH.
   ProgramOutput(const std::string& name, const std::vector<std::string>& arguments);
   ProgramOutput(const ProgramOutput&) = delete;
   ProgramOutput& operator=(const ProgramOutput&) = delete;
@@ -29,4 +31,15 @@ class ProgramOutput {
   std::unique_ptr<Native> native_;
 };
 
-}  // namespace kiln::impl
+// Runs a program to its end. Returns its output, or nothing if its exit status is not 0.
+inline std::optional<std::string> OutputOf(const std::string& name,
+                                           const std::vector<std::string>& arguments) {
+  ProgramOutput program(name, arguments);
+  std::string output;
+  std::array<char, 4096> piece{};
+  while (const size_t got = program.ReadSome(piece)) output.append(piece.data(), got);
+  if (!program.Wait()) return std::nullopt;
+  return output;
+}
+
+}  // namespace kiln::impl::tools

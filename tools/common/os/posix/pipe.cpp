@@ -1,16 +1,41 @@
-#include "core/os/pipe.hpp"
+#include "common/os/pipe.hpp"
 
+#include <fcntl.h>
+#include <spawn.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstring>
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/os/posix/spawn.hpp"
 
-namespace kiln::impl {
+#ifndef __linux__
+extern char** environ;
+#endif
+
+namespace kiln::impl::tools {
+namespace {
+
+// Returns 0, or the error number if the program did not start.
+int Spawn(const std::string& name, const std::vector<std::string>& arguments, int output,
+          pid_t& child) {
+  std::vector<char*> argv{const_cast<char*>(name.c_str())};
+  for (const std::string& word : arguments) argv.push_back(const_cast<char*>(word.c_str()));
+  argv.push_back(nullptr);
+  posix_spawn_file_actions_t actions{};
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+}  // namespace
 
 struct ProgramOutput::Native {
   int pipe = -1;
@@ -25,13 +50,10 @@ ProgramOutput::ProgramOutput(const std::string& name, const std::vector<std::str
   // An ignored SIGCHLD is inherited, and would discard the program's exit status.
   std::signal(SIGCHLD, SIG_DFL);
 
-  posix::Spawner spawner;
-  spawner.Discard(STDIN_FILENO);
-  spawner.Redirect(STDOUT_FILENO, ends[1]);
-  *native_ = {.pipe = ends[0], .child = spawner.Start(name, arguments)};
-  const int error = errno;
+  native_->pipe = ends[0];
+  const int error = Spawn(name, arguments, ends[1], native_->child);
   close(ends[1]);
-  if (native_->child != 0) return;
+  if (error == 0) return;
   close(ends[0]);
   Fail(KILN_ERROR_IO, "cannot run {}: {}", name, std::strerror(error));
 }
@@ -61,4 +83,4 @@ bool ProgramOutput::Wait() {
   return status == 0;
 }
 
-}  // namespace kiln::impl
+}  // namespace kiln::impl::tools

@@ -1,8 +1,7 @@
-#include "core/os/process.hpp"
+#include "common/os/process.hpp"
 
 #include <pwd.h>
 #include <sys/ioctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #if defined(__APPLE__)
 #include <mach-o/dyld.h>
@@ -18,18 +17,18 @@
 #include <cstdlib>
 
 #include "core/error.hpp"
-#include "core/os/posix/spawn.hpp"
+#include "core/os/file.hpp"
 #include "core/os/system.hpp"
 
-namespace kiln::impl {
+namespace kiln::impl::tools {
 namespace {
 
 std::atomic<int (*)(int)> on_interrupt = nullptr;
-std::atomic<int> interrupted_status = 0;
+std::atomic<int> status_after_signal = 0;
 
 void OnSignal(int number) {
-  if (interrupted_status != 0) _exit(interrupted_status);
-  interrupted_status = on_interrupt.load()(number);
+  if (status_after_signal != 0) _exit(status_after_signal);
+  status_after_signal = on_interrupt.load()(number);
   alarm(1);
 }
 
@@ -88,17 +87,9 @@ void CatchInterrupts(int (*interrupted)(int signal)) {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-bool RunQuietly(const Path& program, const std::vector<std::string>& arguments) {
-  posix::Spawner spawner;
-  spawner.Discard(STDOUT_FILENO);
-  const pid_t child = spawner.Start(program, arguments);
-  int status = 0;
-  return child != 0 && waitpid(child, &status, 0) == child && status == 0;
-}
-
 std::error_code BecomeProgram(const Path& program, char** argv) {
   execv(program.c_str(), argv);
   return {errno, std::generic_category()};
 }
 
-}  // namespace kiln::impl
+}  // namespace kiln::impl::tools

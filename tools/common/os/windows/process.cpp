@@ -1,4 +1,4 @@
-#include "core/os/process.hpp"
+#include "common/os/process.hpp"
 
 #include <fcntl.h>
 #include <io.h>
@@ -10,7 +10,7 @@
 
 #include "core/os/windows/win32.hpp"
 
-namespace kiln::impl {
+namespace kiln::impl::tools {
 namespace {
 
 std::atomic<int (*)(int)> on_interrupt = nullptr;
@@ -28,9 +28,8 @@ BOOL WINAPI OnConsoleEvent(DWORD event) {
 }  // namespace
 
 Path OwnPath() {
-  constexpr DWORD kLongest = 32768;
-  std::wstring path(kLongest, L'\0');
-  path.resize(GetModuleFileNameW(nullptr, path.data(), kLongest));
+  std::wstring path(win32::kLongestText, L'\0');
+  path.resize(GetModuleFileNameW(nullptr, path.data(), win32::kLongestText));
   return path;
 }
 
@@ -72,13 +71,8 @@ void CatchInterrupts(int (*interrupted)(int signal)) {
   SetConsoleCtrlHandler(OnConsoleEvent, TRUE);
 }
 
-bool RunQuietly(const Path& program, const std::vector<std::string>& arguments) {
-  const win32::Handle process = win32::StartWithOutput(program, arguments, nullptr);
-  return process && win32::Succeeds(process);
-}
-
 std::error_code BecomeProgram(const Path& /*program*/, char** /*argv*/) {
   return make_error_code(std::errc::not_supported);
 }
 
-}  // namespace kiln::impl
+}  // namespace kiln::impl::tools

@@ -1,15 +1,13 @@
-// The process and its terminal. For the tools: a library must leave these alone.
+// The process and its terminal. Only a program may change these, and never a library.
 #pragma once
 
 #include <cstdio>
 #include <optional>
-#include <string>
 #include <system_error>
-#include <vector>
 
-#include "core/os/file.hpp"
+#include "core/os/place.hpp"
 
-namespace kiln::impl {
+namespace kiln::impl::tools {
 
 // Returns the path of the running program.
 Path OwnPath();
@@ -35,10 +33,7 @@ std::optional<unsigned> TerminalColumns();
 // A closed pipe or a limit on file sizes becomes a failed write.
 void CatchInterrupts(int (*interrupted)(int signal));
 
-// Runs a program with its standard output discarded. True if it exits with 0.
-bool RunQuietly(const Path& program, const std::vector<std::string>& arguments);
-
 // Replaces this process. Returns only to say why it could not.
 std::error_code BecomeProgram(const Path& program, char** argv);
 
-}  // namespace kiln::impl
+}  // namespace kiln::impl::tools

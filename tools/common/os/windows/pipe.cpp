@@ -1,4 +1,4 @@
-#include "core/os/pipe.hpp"
+#include "common/os/pipe.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 #include "core/os/system.hpp"
 #include "core/os/windows/win32.hpp"
 
-namespace kiln::impl {
+namespace kiln::impl::tools {
 namespace {
 
 [[noreturn]] void FailToRun(const std::string& name) {
@@ -15,15 +15,26 @@ namespace {
 
 // CreateProcess would look in the working directory first, which may be someone else's repository.
 std::wstring FindOnPath(const std::string& name) {
-  constexpr DWORD kLongest = 32768;
-  std::wstring path(kLongest, L'\0');
+  std::wstring path(win32::kLongestText, L'\0');
   const std::wstring folders = win32::Wide(Environment("PATH"));
   const std::wstring wide_name = win32::Wide(name);
-  const DWORD size =
-      SearchPathW(folders.c_str(), wide_name.c_str(), L".exe", kLongest, path.data(), nullptr);
+  const DWORD size = SearchPathW(folders.c_str(), wide_name.c_str(), L".exe", win32::kLongestText,
+                                 path.data(), nullptr);
   if (size == 0) FailToRun(name);
   path.resize(size);
   return path;
+}
+
+// Quotes a word so that the child's C runtime reads it back unchanged.
+std::wstring QuoteArgument(const std::wstring& word) {
+  std::wstring quoted = L"\"";
+  size_t backslashes = 0;
+  for (const wchar_t c : word) {
+    if (c == L'"') quoted.append(backslashes + 1, L'\\');
+    backslashes = c == L'\\' ? backslashes + 1 : 0;
+    quoted += c;
+  }
+  return quoted.append(backslashes, L'\\') + L'"';
 }
 
 }  // namespace
@@ -43,8 +54,20 @@ ProgramOutput::ProgramOutput(const std::string& name, const std::vector<std::str
   const win32::Handle childs_end(write_end);
   SetHandleInformation(write_end, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
 
-  native_->process = win32::StartWithOutput(program, arguments, write_end);
-  if (!native_->process) FailToRun(name);
+  std::wstring line = QuoteArgument(program);
+  for (const std::string& word : arguments) line += L' ' + QuoteArgument(win32::Wide(word));
+  STARTUPINFOW startup{};
+  startup.cb = sizeof startup;
+  startup.dwFlags = STARTF_USESTDHANDLES;
+  startup.hStdOutput = write_end;
+  startup.hStdError = GetStdHandle(STD_ERROR_HANDLE);
+  PROCESS_INFORMATION child{};
+  if (CreateProcessW(program.c_str(), line.data(), nullptr, nullptr, TRUE, 0, nullptr, nullptr,
+                     &startup, &child) == FALSE) {
+    FailToRun(name);
+  }
+  CloseHandle(child.hThread);
+  native_->process.reset(child.hProcess);
 }
 
 // Terminating a process that has ended does nothing.
@@ -61,6 +84,10 @@ size_t ProgramOutput::ReadSome(std::span<char> to) {
   return got;
 }
 
-bool ProgramOutput::Wait() { return win32::Succeeds(native_->process); }
+bool ProgramOutput::Wait() {
+  WaitForSingleObject(native_->process.get(), INFINITE);
+  DWORD status = 0;
+  return GetExitCodeProcess(native_->process.get(), &status) != FALSE && status == 0;
+}
 
-}  // namespace kiln::impl
+}  // namespace kiln::impl::tools
