@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <utility>
+#include <optional>
 
 #include "core/os/native.hpp"
 #include "core/os/system.hpp"
@@ -26,6 +26,14 @@ inline Writers WritersOf(const struct stat& status) {
 
 // Returns the directory descriptor that calls such as openat take.
 int AnchorOf(const Place& place);
+
+// Returns nothing on failure, and errno then says why.
+inline std::optional<struct stat> StatusOf(const Place& place, int flags = 0) {
+  const Path path = place.from_anchor();
+  struct stat status{};
+  if (fstatat(AnchorOf(place), path.c_str(), &status, flags) != 0) return std::nullopt;
+  return status;
+}
 
 class Descriptor {
  public:
@@ -48,10 +56,9 @@ class Descriptor {
   // Returns whether `place` leads to the file that is open here.
   [[nodiscard]] bool IsAt(const Place& place) const {
     struct stat opened{};
-    struct stat named{};
-    return fstat(number_, &opened) == 0 &&
-           fstatat(AnchorOf(place), place.from_anchor().c_str(), &named, 0) == 0 &&
-           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+    const std::optional<struct stat> named = StatusOf(place);
+    return named && fstat(number_, &opened) == 0 && opened.st_dev == named->st_dev &&
+           opened.st_ino == named->st_ino;
   }
 
   // On macOS, fsync leaves the data in the drive's cache. Network file systems refuse F_FULLFSYNC.

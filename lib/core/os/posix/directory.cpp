@@ -13,6 +13,7 @@ using posix::AnchorOf;
 using posix::Descriptor;
 using posix::FailTo;
 using posix::LastError;
+using posix::StatusOf;
 
 struct Place::Anchor {
   Anchor(const Place& place, Links links)
@@ -41,10 +42,7 @@ int RenameWithoutReplacing(const Place& from, const Place& to) {
   }
   if (errno != EPERM && errno != ENOTSUP) return -1;
   // FAT and exFAT have no hard links.
-  struct stat existing{};
-  if (fstatat(AnchorOf(to), new_name.c_str(), &existing, AT_SYMLINK_NOFOLLOW) != 0) {
-    return RenameAt(from, to);
-  }
+  if (!StatusOf(to, AT_SYMLINK_NOFOLLOW)) return RenameAt(from, to);
   errno = EEXIST;
   return -1;
 }
@@ -96,12 +94,10 @@ std::optional<Path> ReadLink(const Place& place) {
 }
 
 Ownership OwnershipWithin(const Place& directory) {
-  struct stat status{};
-  if (fstatat(AnchorOf(directory), directory.from_anchor().c_str(), &status, 0) != 0 ||
-      ((status.st_mode & S_ISVTX) != 0 && status.st_uid == 0)) {
+  const std::optional<struct stat> status = StatusOf(directory);
+  if (!status || ((status->st_mode & S_ISVTX) != 0 && status->st_uid == 0))
     return OwnPrivateFiles();
-  }
-  return {status.st_uid, status.st_gid, Ownership::kPrivate};
+  return {status->st_uid, status->st_gid, Ownership::kPrivate};
 }
 
 void CreateOwnDirectory(const Place& place) {
@@ -111,17 +107,14 @@ void CreateOwnDirectory(const Place& place) {
 }
 
 Writers WritersOf(const Place& directory) {
-  struct stat status{};
-  if (fstatat(AnchorOf(directory), directory.from_anchor().c_str(), &status, 0) != 0) {
-    FailTo("examine", directory);
-  }
-  return posix::WritersOf(status);
+  const std::optional<struct stat> status = StatusOf(directory);
+  if (!status) FailTo("examine", directory);
+  return posix::WritersOf(*status);
 }
 
 bool IsAnotherUsersLink(const Place& place) {
-  struct stat status{};
-  return fstatat(AnchorOf(place), place.from_anchor().c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-         S_ISLNK(status.st_mode) && status.st_uid != geteuid() && status.st_uid != 0;
+  const std::optional<struct stat> status = StatusOf(place, AT_SYMLINK_NOFOLLOW);
+  return status && S_ISLNK(status->st_mode) && status->st_uid != geteuid() && status->st_uid != 0;
 }
 
 void SyncDirectory(const Place& directory) {
@@ -159,9 +152,9 @@ Path native::Absolute(const Path& path) { return std::filesystem::absolute(path)
 uint64_t native::FreeSpace(const Path& path) { return std::filesystem::space(path).available; }
 
 uint64_t native::FileSystemId(const Path& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) != 0) posix::FailTo("examine", path);
-  return static_cast<uint64_t>(status.st_dev);
+  const std::optional<struct stat> status = StatusOf(path);
+  if (!status) posix::FailTo("examine", path);
+  return static_cast<uint64_t>(status->st_dev);
 }
 
 }  // namespace kiln::impl

@@ -1,3 +1,7 @@
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
 #include "core/os/posix/descriptor.hpp"
 
 namespace kiln::impl {
@@ -117,16 +121,14 @@ bool File::IsLocked([[maybe_unused]] const Place& place, [[maybe_unused]] unsign
 bool File::IsStillAtPath() const { return native_->IsAt(place_); }
 
 std::optional<FileFacts> Examine(const Place& place) {
-  struct stat status{};
-  if (fstatat(posix::AnchorOf(place), place.from_anchor().c_str(), &status, 0) != 0) {
-    if (errno == ENOENT) return std::nullopt;
-    FailTo("examine", place);
-  }
-  if (!S_ISREG(status.st_mode)) native::FailIrregular(place);
-  return FileFacts{.size = static_cast<uint64_t>(status.st_size),
-                   .identity = {status.st_dev, status.st_ino},
-                   .names = status.st_nlink,
-                   .ownership = {status.st_uid, status.st_gid, status.st_mode & 0777U}};
+  const std::optional<struct stat> status = posix::StatusOf(place);
+  if (!status && errno == ENOENT) return std::nullopt;
+  if (!status) FailTo("examine", place);
+  if (!S_ISREG(status->st_mode)) native::FailIrregular(place);
+  return FileFacts{.size = static_cast<uint64_t>(status->st_size),
+                   .identity = {status->st_dev, status->st_ino},
+                   .names = status->st_nlink,
+                   .ownership = {status->st_uid, status->st_gid, status->st_mode & 0777U}};
 }
 
 }  // namespace kiln::impl
