@@ -2,18 +2,30 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
+#include "kiln/cuda.h"
 #include "kiln/handles.hpp"
+#include "kiln/opencl.h"
 
 namespace kiln {
+
+// Lists the providers in order of id.
+inline std::vector<kiln_provider_info> Providers() {
+  std::vector providers(kiln_provider_count(), Sized<kiln_provider_info>());
+  for (uint32_t id = 0; id < providers.size(); ++id) Check(kiln_provider_get(id, &providers[id]));
+  return providers;
+}
 
 // Lists the devices and drivers that could have been providers, and why they are not.
 inline std::vector<kiln_unavailable_info> UnavailableProviders() {
@@ -46,35 +58,38 @@ class Context {
 
   // `names` is such as "gpu", "cpu" or "all", as kiln_context_create_by_name explains.
   explicit Context(const std::string& names, ContextOptions options = {})
-      : Context(std::move(options),
-                [&](const auto& given) { return MakeContextByName(names.c_str(), given); }) {}
+      : Context(std::move(options), [&](const auto& given) {
+          return detail::Create<UniqueContext>(kiln_context_create_by_name, names.c_str(), &given);
+        }) {}
 
   // Works on this provider alone.
   explicit Context(uint32_t provider, ContextOptions options = {})
-      : Context(std::move(options),
-                [&](const auto& given) { return MakeContext(provider, given); }) {}
+      : Context(std::move(options), [&](const auto& given) {
+          return detail::Create<UniqueContext>(kiln_context_create, provider, &given);
+        }) {}
 
   // Works on the host, and loads no driver. AdamW and clipping run on your `threads`, if you give
   // any.
   static Context OnHost(ContextOptions options = {}, kiln_threads_callback threads = nullptr,
                         void* user_data = nullptr) {
     return {std::move(options), [&](const kiln_context_options& given) {
-              kiln_context* context = nullptr;
-              Check(kiln_context_create_on_host(threads, user_data, &given, &context));
-              return UniqueContext(context);
+              return detail::Create<UniqueContext>(kiln_context_create_on_host, threads, user_data,
+                                                   &given);
             }};
   }
 
   // Puts its work into your own in-order OpenCL queue.
   static Context OnQueue(_cl_command_queue* queue, ContextOptions options = {}) {
-    return {std::move(options),
-            [&](const auto& given) { return MakeContextOnQueue(queue, given); }};
+    return {std::move(options), [&](const auto& given) {
+              return detail::Create<UniqueContext>(kiln_context_create_on_queue, queue, &given);
+            }};
   }
 
   // Puts its work into your own CUDA stream, which must outlive the context.
   static Context OnStream(CUstream_st* stream, ContextOptions options = {}) {
-    return {std::move(options),
-            [&](const auto& given) { return MakeContextOnStream(stream, given); }};
+    return {std::move(options), [&](const auto& given) {
+              return detail::Create<UniqueContext>(kiln_context_create_on_stream, stream, &given);
+            }};
   }
 
   // Returns the provider that the next call will try first.
@@ -88,7 +103,7 @@ class Context {
   void Finish() const { Check(kiln_context_finish(get())); }
   void SelfTest() const { Check(kiln_self_test(get())); }
 
-  // Lent, for your own kernels.
+  // These lend the queue or stream to your own kernels.
   [[nodiscard]] _cl_command_queue* opencl_queue() const {
     _cl_command_queue* queue = nullptr;
     Check(kiln_context_get_queue(get(), &queue));
@@ -137,33 +152,34 @@ class Buffer {
  public:
   // The new elements are zeros.
   Buffer(const Context& context, uint64_t count)
-      : Buffer(MakeBuffer(context.get(), Bytes(count)), count) {}
+      : Buffer(detail::Create<UniqueBuffer>(kiln_buffer_create, context.get(), Bytes(count)),
+               count) {}
   Buffer(const Context& context, std::span<const T> values) : Buffer(context, values.size()) {
     Write(values);
   }
 
   // Wraps the first `count` elements of your own OpenCL buffer.
   static Buffer Wrap(const Context& context, _cl_mem* memory, uint64_t count) {
-    return {WrapBuffer(context.get(), memory), count};
+    return {detail::Create<UniqueBuffer>(kiln_buffer_wrap, context.get(), memory), count};
   }
 
   // Wraps your own memory without a copy. Kiln shares `owner` until it has finished with the
   // memory. With no owner, destroying the buffer waits for the work on it.
   static Buffer WrapHost(const Context& context, std::span<T> memory,
                          std::shared_ptr<const void> owner = nullptr) {
-    return {kiln::WrapHost(context.get(), memory, std::move(owner)), memory.size()};
+    return Borrow(kiln_buffer_wrap_host, context, memory, std::move(owner));
   }
   static Buffer WrapCuda(const Context& context, T* device_pointer, uint64_t count,
                          std::shared_ptr<const void> owner = nullptr) {
-    const std::span memory(device_pointer, count);
-    return {kiln::WrapCuda(context.get(), memory, std::move(owner)), count};
+    return Borrow(kiln_buffer_wrap_cuda, context, std::span(device_pointer, count),
+                  std::move(owner));
   }
 
   void Write(std::span<const T> values, uint64_t offset = 0) const {
-    WriteBuffer(get(), values, Bytes(offset));
+    Check(kiln_buffer_write(get(), Bytes(offset), values.data(), values.size_bytes()));
   }
   void ReadInto(std::span<T> values, uint64_t offset = 0) const {
-    ReadBuffer(get(), values, Bytes(offset));
+    Check(kiln_buffer_read(get(), Bytes(offset), values.data(), values.size_bytes()));
   }
   [[nodiscard]] std::vector<T> Read() const {
     std::vector<T> values(size_);
@@ -171,7 +187,7 @@ class Buffer {
     return values;
   }
 
-  // Lent, for your own kernels.
+  // These lend the memory to your own kernels.
   [[nodiscard]] _cl_mem* opencl_memory() const {
     _cl_mem* memory = nullptr;
     Check(kiln_buffer_get_mem(get(), &memory));
@@ -189,6 +205,20 @@ class Buffer {
 
  private:
   Buffer(UniqueBuffer handle, uint64_t count) : handle_(std::move(handle)), size_(count) {}
+
+  // Memory of const elements is wrapped as read-only.
+  static Buffer Borrow(decltype(kiln_buffer_wrap_host) wrap, const Context& context,
+                       std::span<T> memory, std::shared_ptr<const void> owner) {
+    using Owner = std::shared_ptr<const void>;
+    auto kept = owner.use_count() != 0 ? std::make_unique<Owner>(std::move(owner)) : nullptr;
+    kiln_release_callback release = nullptr;
+    if (kept) release = [](void* given) { delete static_cast<Owner*>(given); };
+    auto* const start = const_cast<std::remove_const_t<T>*>(memory.data());
+    auto handle = detail::Create<UniqueBuffer>(wrap, context.get(), start, memory.size_bytes(),
+                                               std::is_const_v<T>, release, kept.get());
+    std::ignore = kept.release();  // The callback owns it now.
+    return {std::move(handle), memory.size()};
+  }
 
   // The result saturates, so that the library refuses a count that would overflow.
   static uint64_t Bytes(uint64_t count) {
@@ -213,7 +243,7 @@ class Control {
   [[nodiscard]] kiln_control* get() const noexcept { return handle_.get(); }
 
  private:
-  std::shared_ptr<kiln_control> handle_ = MakeControl();
+  std::shared_ptr<kiln_control> handle_ = detail::Create<UniqueControl>(kiln_control_create);
 };
 
 }  // namespace kiln

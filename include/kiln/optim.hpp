@@ -1,7 +1,8 @@
 // AdamW and gradient clipping: the classes for optim.h.
 //
-//   kiln::optim::Optimizer optimizer(context, {kiln::optim::NewTensor(context, weights,
-//   gradients)}); optimizer.Step({.lr = 3e-4}, kiln::optim::Clipping{.max_norm = 1});
+//   const kiln::optim::Tensor tensor = kiln::optim::NewTensor(context, weights, gradients);
+//   kiln::optim::Optimizer optimizer(context, {tensor});
+//   optimizer.Step({.lr = 3e-4}, kiln::optim::Clipping{.max_norm = 1});
 #pragma once
 
 #include "kiln/context.hpp"
@@ -132,15 +133,11 @@ auto AllToC(std::span<const T> all) {
 class Optimizer {
  public:
   Optimizer(const Context& context, const std::vector<Tensor>& tensors)
-      : Optimizer(context, MakeOptimizer(context.get(), detail::AllToC<Tensor>(tensors)),
-                  tensors.size()) {}
+      : Optimizer(kiln_optim_create, context, tensors) {}
 
   // Ignores every `g`. Steps leave the tensors alone until SetGradients gives them gradients.
   static Optimizer Resting(const Context& context, const std::vector<Tensor>& tensors) {
-    kiln_optimizer* made = nullptr;
-    Check(kiln_optim_create_resting(context.get(), detail::AllToC<Tensor>(tensors).data(),
-                                    tensors.size(), &made));
-    return {context, UniqueOptimizer(made), tensors.size()};
+    return {kiln_optim_create_resting, context, tensors};
   }
 
   // Takes one array for each tensor. Steps skip a tensor whose array is absent.
@@ -182,8 +179,11 @@ class Optimizer {
   [[nodiscard]] kiln_optimizer* get() const { return handle_.get(); }
 
  private:
-  Optimizer(Context context, UniqueOptimizer handle, size_t tensor_count)
-      : context_(std::move(context)), handle_(std::move(handle)), tensor_count_(tensor_count) {}
+  Optimizer(decltype(kiln_optim_create) create, Context context, const std::vector<Tensor>& tensors)
+      : context_(std::move(context)),
+        handle_(kiln::detail::Create<UniqueOptimizer>(
+            create, context_.get(), detail::AllToC<Tensor>(tensors).data(), tensors.size())),
+        tensor_count_(tensors.size()) {}
 
   Context context_;  // Holding the context keeps its log callback alive.
   std::shared_ptr<kiln_optimizer> handle_;

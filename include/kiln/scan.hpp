@@ -44,15 +44,26 @@ struct RuleOptions {
 class Rules {
  public:
   explicit Rules(std::span<const std::string_view> patterns, const RuleOptions& options = {}) {
-    const auto add = [](void* list, uint64_t pattern, uint64_t column,
-                        const char* reason) noexcept {
+    std::vector<const char*> texts;
+    std::vector<uint64_t> sizes;
+    for (const std::string_view pattern : patterns) {
+      texts.push_back(pattern.empty() ? "" : pattern.data());
+      sizes.push_back(pattern.size());
+    }
+    auto given = Sized<kiln_scan_patterns>();
+    given.texts = texts.data();
+    given.sizes = sizes.data();
+    given.count = texts.size();
+    given.refused = [](void* list, uint64_t pattern, uint64_t column, const char* reason) noexcept {
       static_cast<std::vector<BadPattern>*>(list)->push_back(
           {.pattern = pattern, .column = column, .reason = reason});
     };
-    const uint64_t flags =
+    given.user_data = &skipped_;
+    given.flags =
         (options.utf8 ? KILN_SCAN_UTF8 : 0) | (options.skip_refused ? KILN_SCAN_SKIP_REFUSED : 0);
+    given.cache_dir = options.cache_dir;
     try {
-      handle_ = CompileRules(patterns, add, &skipped_, flags, options.cache_dir);
+      handle_ = kiln::detail::Create<UniqueScanRules>(kiln_scan_compile, &given);
     } catch (const Failure& failure) {
       if (skipped_.empty()) throw;
       throw RefusedPatterns(failure, std::move(skipped_));
@@ -94,13 +105,16 @@ class Session {
   Session(Context context, Rules rules)
       : context_(std::move(context)),
         rules_(std::move(rules)),
-        handle_(MakeScanSession(context_.get(), rules_.get())) {}
+        handle_(kiln::detail::Create<UniqueScanSession>(kiln_scan_session_create, context_.get(),
+                                                        rules_.get())) {}
 
   // A region runs from its start to the next one's.
   [[nodiscard]] std::vector<Match> Scan(std::string_view haystack,
                                         std::span<const uint64_t> region_starts) const {
-    return detail::MatchesIn(ScanRegions(get(), rules_.get(), haystack, region_starts),
-                             rules_.row_words());
+    auto batch = Sized<kiln_scan_batch>();
+    batch.haystack = haystack.data();
+    batch.haystack_size = haystack.size();
+    return Run(batch, region_starts);
   }
 
   // Scans text that is on the device already.
@@ -108,16 +122,10 @@ class Session {
     requires(sizeof(Byte) == 1)
   [[nodiscard]] std::vector<Match> Scan(const Buffer<Byte>& haystack,
                                         std::span<const uint64_t> region_starts) const {
-    std::vector<uint32_t> bitmap(region_starts.size() * rules_.row_words());
     auto batch = Sized<kiln_scan_batch>();
     batch.haystack_buffer = haystack.get();
     batch.haystack_size = haystack.size();
-    batch.region_starts = region_starts.data();
-    batch.region_count = region_starts.size();
-    batch.presence = bitmap.data();
-    batch.presence_words = bitmap.size();
-    Check(kiln_scan_run(get(), &batch, nullptr));
-    return detail::MatchesIn(bitmap, rules_.row_words());
+    return Run(batch, region_starts);
   }
 
   // Each text is a region. They are first copied together.
@@ -136,6 +144,17 @@ class Session {
   [[nodiscard]] kiln_scan_session* get() const { return handle_.get(); }
 
  private:
+  [[nodiscard]] std::vector<Match> Run(kiln_scan_batch batch,
+                                       std::span<const uint64_t> region_starts) const {
+    std::vector<uint32_t> bitmap(region_starts.size() * rules_.row_words());
+    batch.region_starts = region_starts.data();
+    batch.region_count = region_starts.size();
+    batch.presence = bitmap.data();
+    batch.presence_words = bitmap.size();
+    Check(kiln_scan_run(get(), &batch, nullptr));
+    return detail::MatchesIn(bitmap, rules_.row_words());
+  }
+
   Context context_;  // Holding the context keeps its log callback alive.
   Rules rules_;
   std::shared_ptr<kiln_scan_session> handle_;
@@ -145,7 +164,8 @@ class Session {
 class Stream {
  public:
   explicit Stream(Session session)
-      : session_(std::move(session)), handle_(MakeScanStream(session_.get())) {}
+      : session_(std::move(session)),
+        handle_(kiln::detail::Create<UniqueScanStream>(kiln_scan_stream_create, session_.get())) {}
 
   void Write(std::string_view piece) {
     Check(kiln_scan_stream_write(get(), piece.data(), piece.size()));

@@ -6,13 +6,16 @@
 #include <cstdlib>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "compat/api.h"
 #include "core/clock.hpp"
 #include "core/os/system.hpp"
-#include "kiln/kiln.hpp"
+#include "kiln/context.hpp"
 #include "kiln/post.h"
 
 using namespace kiln;
@@ -22,18 +25,18 @@ namespace {
 
 std::atomic<bool> logging = false;
 
-void Log(void* /*user_data*/, int32_t level, const char* message) {
-  if (logging && level <= KILN_LOG_INFO) std::fprintf(stderr, "gpu-setup: %s\n", message);
+void Log(int32_t level, std::string_view message) {
+  if (!logging || level > KILN_LOG_INFO) return;
+  std::fprintf(stderr, "gpu-setup: %.*s\n", static_cast<int>(message.size()), message.data());
 }
 
 bool EnvironmentHas(const char* variable, std::string_view word) {
-  const char* const value = std::getenv(variable);
-  return value != nullptr && std::string_view(value).find(word) != std::string_view::npos;
+  return Environment(variable).find(word) != std::string::npos;
 }
 
 struct Listed {
   PostComputeProvider listing;
-  std::shared_ptr<kiln_context> device;  // Shared, so that a shutdown cannot pull it from a call.
+  kiln::Context device;  // A call holds a copy, which a shutdown cannot take from it.
 };
 
 std::vector<Listed> ListDevices() {
@@ -42,14 +45,14 @@ std::vector<Listed> ListDevices() {
   };
   std::vector<Listed> devices;
   const auto add = [&](uint32_t id, const char* model, ComputeApiClass api, const char* variant) {
-    auto options = Sized<kiln_context_options>();
-    options.variant = variant;
+    ContextOptions options;
+    if (variant != nullptr) options.variant = variant;
     if (std::getenv("KILN_LOG") == nullptr) options.log = Log;
     PostComputeProvider listing{static_cast<uint32_t>(devices.size() + 1), {}, api};
     std::snprintf(listing.model, sizeof listing.model, "%s", model);
     const bool may_use_any_driver = api == COMPUTE_API_CLASS_CPU && !disabled("opencl");
     const std::string name = may_use_any_driver ? "cpu" : std::to_string(id);
-    devices.push_back({listing, MakeContextByName(name.c_str(), options)});
+    devices.push_back({listing, kiln::Context(name, options)});
   };
   for (const kiln_provider_info& p : Providers()) {
     const bool opencl = p.api == KILN_API_OPENCL && !disabled("opencl") && !disabled("vulkan");
@@ -72,9 +75,10 @@ class Library {
   }
 
   // Returns nothing for an unknown id.
-  std::shared_ptr<kiln_context> Find(uint32_t id) {
+  std::optional<kiln::Context> Find(uint32_t id) {
     const std::vector<Listed> all = devices();
-    return id >= 1 && id <= all.size() ? all[id - 1].device : nullptr;
+    if (id < 1 || id > all.size()) return std::nullopt;
+    return all[id - 1].device;
   }
 
   void Shutdown() {
@@ -128,19 +132,17 @@ void StartAfresh() { library = new (std::nothrow) Library; }
   OnFork(nullptr, StartAfresh);
 }
 
-Library& TheLibrary() { return *library; }
-
 class RunningCall {
  public:
-  RunningCall() { TheLibrary().Enter(control()); }
+  RunningCall() { library->Enter(control()); }
   RunningCall(const RunningCall&) = delete;
   RunningCall& operator=(const RunningCall&) = delete;
-  ~RunningCall() { TheLibrary().Leave(control()); }
+  ~RunningCall() { library->Leave(control()); }
 
   [[nodiscard]] kiln_control* control() const { return control_.get(); }
 
  private:
-  UniqueControl control_ = MakeControl();
+  kiln::Control control_;
 };
 
 template <typename Result>
@@ -148,7 +150,7 @@ Result OrError(const auto& body) noexcept {
   try {
     return body();
   } catch (const std::exception& error) {
-    Log(nullptr, KILN_LOG_ERROR, error.what());
+    Log(KILN_LOG_ERROR, error.what());
     return SPACEMESH_API_ERROR;
   }
 }
@@ -175,7 +177,7 @@ int Translate(kiln_status status, const kiln_post_result& result) {
     std::call_once(registered, [] { std::atexit(spacemesh_api_shutdown); });
     return SPACEMESH_API_ERROR_CANCELED;
   }
-  Log(nullptr, KILN_LOG_ERROR, kiln_last_error());
+  Log(KILN_LOG_ERROR, kiln_last_error());
   return status == KILN_ERROR_INVALID_ARGUMENT ? SPACEMESH_API_ERROR_INVALID_PARAMETER
                                                : SPACEMESH_API_ERROR;
 }
@@ -198,7 +200,7 @@ int scryptPositions(uint32_t provider_id, const uint8_t* id, uint64_t start, uin
     if (R != 1 || P != 1) return SPACEMESH_API_ERROR_INVALID_PARAMETER;
     if (!leaves && !pow) return SPACEMESH_API_ERROR_NO_COMPUTE_OPTIONS;
     const RunningCall call;
-    const std::shared_ptr<kiln_context> device = TheLibrary().Find(provider_id);
+    const std::optional<kiln::Context> device = library->Find(provider_id);
     if (!device) return SPACEMESH_API_ERROR_INVALID_PROVIDER_ID;
     if ((leaves && out == nullptr) || (pow && D == nullptr) || id == nullptr || salt == nullptr ||
         label_bits < 1 || label_bits > 256) {
@@ -212,7 +214,7 @@ int scryptPositions(uint32_t provider_id, const uint8_t* id, uint64_t start, uin
       request.search = KILN_POST_SEARCH_FIRST;
       std::copy_n(D, sizeof request.difficulty, request.difficulty);
     }
-    return Translate(kiln_post_range(device.get(), &request, start, end, &result), result);
+    return Translate(kiln_post_range(device->get(), &request, start, end, &result), result);
   });
   Store(solution_index, result.found != 0 ? result.position : UINT64_MAX);
   Store(hashes_computed, result.computed);
@@ -222,14 +224,14 @@ int scryptPositions(uint32_t provider_id, const uint8_t* id, uint64_t start, uin
 }
 
 int stop(uint32_t timeout_ms) {
-  return OrError<int>([&] { return TheLibrary().Stop(timeout_ms); });
+  return OrError<int>([&] { return library->Stop(timeout_ms); });
 }
 
-int spacemesh_api_stop_inprogress() { return TheLibrary().stopping() ? 1 : 0; }
+int spacemesh_api_stop_inprogress() { return library->stopping() ? 1 : 0; }
 
 int spacemesh_api_get_providers(PostComputeProvider* providers, int capacity) {
   return OrError<int>([&] {
-    const std::vector<Listed> devices = TheLibrary().devices();
+    const std::vector<Listed> devices = library->devices();
     if (providers == nullptr) return static_cast<int>(devices.size());
     const int count = std::clamp(capacity, 0, static_cast<int>(devices.size()));
     std::transform(devices.begin(), devices.begin() + count, providers,
@@ -240,7 +242,7 @@ int spacemesh_api_get_providers(PostComputeProvider* providers, int capacity) {
 
 void spacemesh_api_logging(int enable) { logging = enable != 0; }
 
-void spacemesh_api_shutdown() { TheLibrary().Shutdown(); }
+void spacemesh_api_shutdown() { library->Shutdown(); }
 
 int64_t unit_test_hash(uint32_t provider_id, uint8_t* key, uint8_t* hashes) {
   constexpr int64_t kCount = 128;
@@ -254,7 +256,7 @@ int64_t unit_test_hash(uint32_t provider_id, uint8_t* key, uint8_t* hashes) {
 int64_t unit_test_bit_stream(uint32_t provider_id, uint8_t* hashes, uint64_t count, uint8_t* output,
                              uint32_t label_bits) {
   return OrError<int64_t>([&]() -> int64_t {
-    if (!TheLibrary().Find(provider_id)) return SPACEMESH_API_ERROR;
+    if (!library->Find(provider_id)) return SPACEMESH_API_ERROR;
     Check(kiln_post_pack(hashes, count, label_bits, output, UINT64_MAX));
     return static_cast<int64_t>(((count * label_bits) + 7) / 8);
   });

@@ -4,22 +4,26 @@
 #include <atomic>
 #include <bit>
 #include <cstdio>
-#include <cstring>
 #include <optional>
+#include <string_view>
 
 #include "compat/gpu_numbers.hpp"
 #include "core/error.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
-#include "kiln/handles.hpp"
+#include "kiln/context.hpp"
+#include "kiln/post.h"
 #include "kiln/postdata.h"
 
 using kiln::Check;
 using kiln::Sized;
+using kiln::impl::Environment;
+using kiln::impl::Fail;
+using kiln::impl::Utf8Length;
 using kiln::impl::compat::GpuNumbers;
 
 struct Initializer {
-  kiln::UniqueContext device;
+  kiln::Context device;
   kiln_post_request request;
 };
 
@@ -32,27 +36,20 @@ std::atomic<Level> wanted_level = 0;
 std::atomic<RecordCallback> record_callback = nullptr;
 
 // Kiln's levels have libpost's numbers.
-void SendRecord(void* /*user_data*/, int32_t level, const char* message) {
+void SendRecord(int32_t level, std::string_view message) {
   const RecordCallback callback = record_callback;
   if (callback == nullptr || static_cast<Level>(level) > wanted_level) return;
-  const auto view = [](const char* text) { return StringView{text, std::strlen(text)}; };
+  const auto view = [](std::string_view text) { return StringView{text.data(), text.size()}; };
   const ExternCRecord record{static_cast<Level>(level), view(message), view("kiln"), view(""), -1};
   callback(&record);
-}
-
-kiln_context_options ContextOptions() {
-  auto options = Sized<kiln_context_options>();
-  if (kiln::impl::Environment("KILN_LOG").empty()) options.log = SendRecord;
-  return options;
 }
 
 [[gnu::constructor]] void OnLoad() { kiln::impl::StayLoaded(); }
 
 // The ABI has codes alone, so the reason goes to the log.
 void Explain(const std::string& reason) {
-  SendRecord(nullptr, KILN_LOG_ERROR, reason.c_str());
-  if (!kiln::impl::Environment("KILN_LOG").empty())
-    std::fprintf(stderr, "kiln: error: %s\n", reason.c_str());
+  SendRecord(KILN_LOG_ERROR, reason);
+  if (!Environment("KILN_LOG").empty()) std::fprintf(stderr, "kiln: error: %s\n", reason.c_str());
 }
 
 template <typename Result>
@@ -74,7 +71,7 @@ bool Passes(const auto& check) noexcept {
 }
 
 void RequireGiven(const void* pointer, const char* name) {
-  if (pointer == nullptr) kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is null", name);
+  if (pointer == nullptr) Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is null", name);
 }
 
 Provider Listing(const std::string& name, uint32_t id, DeviceClass kind) {
@@ -83,20 +80,21 @@ Provider Listing(const std::string& name, uint32_t id, DeviceClass kind) {
   return provider;
 }
 
-kiln::UniqueContext OpenDevice(uint32_t number) {
-  if (number == CPU_PROVIDER_ID) return kiln::MakeContextByName("cpu", ContextOptions());
-  return kiln::MakeContext(GpuNumbers(Explain).ProviderOf(number), ContextOptions());
+kiln::Context OpenDevice(uint32_t number) {
+  kiln::ContextOptions options;
+  if (Environment("KILN_LOG").empty()) options.log = SendRecord;
+  if (number == CPU_PROVIDER_ID) return kiln::Context("cpu", options);
+  return kiln::Context(GpuNumbers(Explain).ProviderOf(number), options);
 }
 
 void RequireValidN(uintptr_t n) {
   if (n >= 2 && n <= KILN_POST_MAX_N && std::has_single_bit(n)) return;
-  kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "N is {}; it must be a power of two from 2 to {}",
-                   n, KILN_POST_MAX_N);
+  Fail(KILN_ERROR_INVALID_ARGUMENT, "N is {}; it must be a power of two from 2 to {}", n,
+       KILN_POST_MAX_N);
 }
 
 bool IsUtf8(std::string_view text) {
-  while (!text.empty() && kiln::impl::Utf8Length(text) != 0)
-    text.remove_prefix(kiln::impl::Utf8Length(text));
+  while (!text.empty() && Utf8Length(text) != 0) text.remove_prefix(Utf8Length(text));
   return text.empty();
 }
 
@@ -107,7 +105,7 @@ struct FirstBadFile {
         fmt::format("{}: offset {}: {}", finding.name, finding.offset, finding.message);
     // libpost reads nothing beyond the labels that belong to the data.
     if (finding.kind == KILN_POSTDATA_LONG_FILE || finding.kind == KILN_POSTDATA_EXTRA_FILE) {
-      SendRecord(nullptr, KILN_LOG_WARNING, text.c_str());
+      SendRecord(KILN_LOG_WARNING, text);
       return;
     }
     Explain(text);
@@ -117,10 +115,10 @@ struct FirstBadFile {
                 {static_cast<uintptr_t>(finding.file), finding.offset}};
     }
     // All lengths have been checked by now, and labels come in order, so no earlier file can fail.
-    if (is_wrong) kiln_control_cancel(control.get());
+    if (is_wrong) control.Cancel();
   }
 
-  kiln::UniqueControl control = kiln::MakeControl();
+  kiln::Control control;
   std::optional<VerifyPosResult> result;
   bool has_started = false;
 };
@@ -142,11 +140,11 @@ VerifyPosResult VerifyOnCpu(kiln_postdata_options options, double percent) {
   sampling.finding = [](void* to, const kiln_postdata_finding* finding) {
     static_cast<FirstBadFile*>(to)->Add(*finding);
   };
-  const kiln::UniqueContext cpu = OpenDevice(CPU_PROVIDER_ID);
+  const kiln::Context cpu = OpenDevice(CPU_PROVIDER_ID);
   kiln_context* const context = cpu.get();
   options.contexts = &context;
   options.notice = [](void* /*user_data*/, const char* message) {
-    SendRecord(nullptr, KILN_LOG_WARNING, message);
+    SendRecord(KILN_LOG_WARNING, message);
   };
   const kiln_status status = kiln_postdata_verify(&options, &sampling, nullptr);
   if (first.result) return *first.result;
@@ -207,7 +205,7 @@ InitializeResult initialize(Initializer* initializer, uint64_t start, uint64_t e
                             uint8_t* out_buffer, uint64_t* out_nonce) {
   const auto check_range = [&] {
     if (end != UINT64_MAX && start <= end + 1) return;
-    kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "the labels {} to {} are no range", start, end);
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "the labels {} to {} are no range", start, end);
   };
   if (!Passes(check_range)) return InitializeResult_InvalidLabelsRange;
   const bool is_empty = start == end + 1;
@@ -236,16 +234,15 @@ VerifyPosResult verify_pos(const char* datadir, const uint32_t* from_file, const
   options.first_file = from_file != nullptr ? *from_file : 0;
   const auto check_arguments = [&] {
     RequireGiven(datadir, "datadir");
-    if (!IsUtf8(datadir)) kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "datadir is not UTF-8");
+    if (!IsUtf8(datadir)) Fail(KILN_ERROR_INVALID_ARGUMENT, "datadir is not UTF-8");
     RequireValidN(scrypt.n);
     if (scrypt.r != 1 || scrypt.p != 1) {
-      kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "r and p are {} and {}; both must be 1",
-                       scrypt.r, scrypt.p);
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "r and p are {} and {}; both must be 1", scrypt.r,
+           scrypt.p);
     }
     if (to_file != nullptr && *to_file < options.first_file) {
-      kiln::impl::Fail(KILN_ERROR_INVALID_ARGUMENT,
-                       "the last file is {}; it must not be below the first, {}", *to_file,
-                       options.first_file);
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "the last file is {}; it must not be below the first, {}",
+           *to_file, options.first_file);
     }
   };
   if (!Passes(check_arguments)) return {VerifyPosResult_InvalidArgument, {}};

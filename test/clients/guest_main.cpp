@@ -13,12 +13,13 @@
 #include <thread>
 
 #include "core/text.hpp"
-#include "kiln/handles.hpp"
 #include "kiln/postdata.h"
 #include "kiln/trace.h"
+#include "support/c_api.hpp"
 
 using namespace kiln;
 using namespace kiln::impl;
+using namespace kiln::test;
 
 namespace {
 

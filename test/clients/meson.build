@@ -2,7 +2,7 @@ add_languages('c', native: false)
 guest = executable(
   'guest', 'guest_main.cpp',
   dependencies: [kiln, fmt, threads],
-  include_directories: private_headers,
+  include_directories: [test_headers, private_headers],
   override_options: unoptimised,
 )
 cuda_example = not have_cuda ? [] : executable(

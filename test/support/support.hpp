@@ -11,8 +11,7 @@
 
 #include "core/os/file.hpp"
 #include "core/text.hpp"
-#include "kiln/handles.hpp"
-#include "kiln/post.h"
+#include "support/c_api.hpp"
 
 // The call fails with this status, and its message has the text.
 #define EXPECT_FAILURE(call, status, text) \

@@ -65,7 +65,7 @@ double TimeProvider(decltype(&scryptPositions) compute, uint32_t provider, uint3
   request.labels = expected.data();
   request.labels_size = expected.size();
   request.label_bits = 128;
-  Check(kiln_post_range(MakeContext(kiln_provider_count() - 1).get(), &request, 0, 0, nullptr));
+  Check(kiln_post_range(Context::OnHost().get(), &request, 0, 0, nullptr));
   if (!std::ranges::equal(expected, std::span(labels).first(16))) {
     Fail(KILN_ERROR_DEVICE, "its label 0 at N={} is wrong", n);
   }
