@@ -30,8 +30,8 @@ endif
 
 tool_common = declare_dependency(
   link_with: static_library(
-    'tool-common', 'common/command_line.cpp', 'common/exit_guard.cpp', 'common/input.cpp', 'common/json.cpp',
-    'common/numbers.cpp', 'common/providers.cpp', 'common/tool.cpp', 'common/utf16.cpp',
+    'tool-common', 'common/command_line.cpp', 'common/encoding.cpp', 'common/exit_guard.cpp', 'common/input.cpp',
+    'common/json.cpp', 'common/numbers.cpp', 'common/providers.cpp', 'common/tool.cpp',
     dependencies: tool_dependencies,
     include_directories: tool_headers,
   ),

@@ -4,6 +4,8 @@
 #include <future>
 #include <utility>
 
+#include "common/encoding.hpp"
+
 namespace kiln::impl::tools {
 namespace {
 
@@ -18,6 +20,7 @@ class Batcher {
     batch.starts.clear();
     batch.origins.clear();
     batch.errors.clear();
+    batch.decoded.clear();
     for (bool room = true; room && batch.origins.size() + batch.errors.size() < most_texts_;) {
       if (!is_in_text_) {
         std::optional<Origin> next = source_.Next();
@@ -45,6 +48,9 @@ class Batcher {
       held_.assign(room.data(), got);
       return false;
     }
+    const std::string_view text(room.data(), got);
+    if (!is_in_pieces_) decoder_ = Decoder::For(text);
+    if (decoder_) batch.decoded[batch.starts.size()] = decoder_->Decode(text);
     batch.starts.push_back(batch.size);
     batch.size += got;
     batch.origins.push_back(origin_);
@@ -67,6 +73,7 @@ class Batcher {
   Origin origin_;
   bool is_in_text_ = false;
   bool is_in_pieces_ = false;
+  std::optional<Decoder> decoder_;
   std::string held_;  // The start of a text that did not fit behind the others.
 };
 

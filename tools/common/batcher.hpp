@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "common/source.hpp"
 #include "kiln/scan.hpp"
 
@@ -18,6 +20,14 @@ struct Batch {
     return text().substr(starts[index], end - starts[index]);
   }
 
+  // Returns a region as it is and then, if it is in another encoding, as UTF-8. Both are scanned,
+  // since a file with a byte order mark may still hold plain text.
+  [[nodiscard]] std::vector<std::string_view> readings(size_t index) const {
+    const auto found = decoded.find(index);
+    if (found == decoded.end()) return {region(index)};
+    return {region(index), found->second};
+  }
+
   Kind kind = Kind::kWholeTexts;
   size_t capacity;
   std::unique_ptr<char[]> bytes;
@@ -25,6 +35,7 @@ struct Batch {
   std::vector<uint64_t> starts;
   std::vector<Origin> origins;
   std::vector<Origin> errors;
+  std::map<size_t, std::string> decoded;  // The keys are indexes of regions.
 };
 
 // Reads the next batch while `visit` works on the current one. The more rules there are, the fewer

@@ -20,17 +20,14 @@ std::vector<scan::Match> Scanner::Scan(const Batch& batch) {
 
 std::vector<scan::Match> Scanner::ScanWholeTexts(const Batch& batch) {
   std::vector<scan::Match> matches = session_->Scan(batch.text(), batch.starts);
+  if (batch.decoded.empty()) return matches;
 
-  std::vector<std::string> decoded;
+  std::vector<std::string_view> decoded;
   std::vector<uint64_t> regions;
-  for (size_t region = 0; region < batch.starts.size(); ++region) {
-    const std::string_view file = batch.region(region);
-    std::optional<Utf16Decoder> decoder = Utf16Decoder::For(file);
-    if (!decoder) continue;
-    decoded.push_back(decoder->Decode(file));
+  for (const auto& [region, text] : batch.decoded) {
     regions.push_back(region);
+    decoded.emplace_back(text);
   }
-  if (decoded.empty()) return matches;
   for (const auto& [index, pattern] : session_->Scan(decoded)) {
     matches.push_back({.region = regions[index], .pattern = pattern});
   }
@@ -38,15 +35,10 @@ std::vector<scan::Match> Scanner::ScanWholeTexts(const Batch& batch) {
 }
 
 std::vector<scan::Match> Scanner::ScanPiece(const Batch& batch) {
-  const std::string_view piece = batch.text();
-  if (streams_.empty()) {
-    decoder_ = Utf16Decoder::For(piece);
-    while (streams_.size() < (decoder_ ? 2U : 1U)) streams_.emplace_back(*session_);
-  }
-  streams_.front().Write(piece);
-  if (decoder_) {
-    const std::string decoded = decoder_->Decode(piece);
-    streams_.back().Write(decoded);
+  if (batch.kind != Batch::Kind::kBrokenOff) {
+    const std::vector<std::string_view> readings = batch.readings(0);
+    while (streams_.size() < readings.size()) streams_.emplace_back(*session_);
+    for (size_t i = 0; i < readings.size(); ++i) streams_[i].Write(readings[i]);
   }
   if (batch.kind == Batch::Kind::kPiece) return {};
 

@@ -4,7 +4,6 @@
 
 #include "common/batcher.hpp"
 #include "common/tool.hpp"
-#include "common/utf16.hpp"
 
 namespace kiln::impl::tools {
 
@@ -18,7 +17,6 @@ class Scanner {
   void SetRules(const scan::Rules& rules);
 
   // A region is an index into the batch's origins. A text in pieces has its matches with the last.
-  // One that starts with UTF-16's byte order mark is scanned both as it is and as UTF-8.
   std::vector<scan::Match> Scan(const Batch& batch);
 
   [[nodiscard]] const Context& context() const { return context_.get(); }
@@ -33,9 +31,8 @@ class Scanner {
 
   std::shared_future<Context> context_;
   std::unique_ptr<scan::Session> session_;
-  // For the text in pieces. The second stream has its decoded text.
+  // A text in pieces has a stream for each of its readings.
   std::vector<scan::Stream> streams_;
-  std::optional<Utf16Decoder> decoder_;
 };
 
 }  // namespace kiln::impl::tools

@@ -1,8 +1,8 @@
 #include "common/text_file.hpp"
 
+#include "common/encoding.hpp"
 #include "common/input.hpp"
 #include "common/tool.hpp"
-#include "common/utf16.hpp"
 
 namespace kiln::impl::tools {
 namespace {
@@ -29,7 +29,7 @@ std::string ReadTextFile(const std::string& path, size_t most_bytes) {
     Reject(path, 0, failure.what());
   }
   if (text.size() > most_bytes) Reject(path, 0, "it may have at most " + ByteSize(most_bytes));
-  if (std::optional<Utf16Decoder> decoder = Utf16Decoder::For(text)) text = decoder->Decode(text);
+  if (std::optional<Decoder> decoder = Decoder::For(text)) text = decoder->Decode(text);
   if (text.find('\0') != std::string::npos) {
     Reject(path, 0, "it has NUL bytes; save it as UTF-8, not UTF-16, and write a NUL as \\x00");
   }

@@ -9,8 +9,6 @@
 
 namespace kiln::impl::tools {
 
-inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
-
 // Returns the file as UTF-8, without a byte order mark. "-" is standard input.
 std::string ReadTextFile(const std::string& path, size_t most_bytes = 32 * kMiB);
 

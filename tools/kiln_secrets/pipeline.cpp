@@ -3,6 +3,17 @@
 #include <algorithm>
 
 namespace kiln::impl::tools::secrets {
+namespace {
+
+// The workers need the texts after the batch has been filled again.
+std::vector<Text> CopiesOf(const std::vector<std::string_view>& readings) {
+  std::vector<Text> copies;
+  copies.reserve(readings.size());
+  for (const std::string_view reading : readings) copies.emplace_back(std::string(reading));
+  return copies;
+}
+
+}  // namespace
 
 Pipeline::Pipeline(const Stages& stages)
     : stages_(stages),
@@ -18,7 +29,7 @@ void Pipeline::Add(const Batch& batch) {
     for (size_t region = 0; region < batch.origins.size(); ++region) {
       AddText(batch.origins[region],
               std::ranges::equal_range(matches, region, {}, &scan::Match::region),
-              [&] { return ReadingsOf(batch.region(region)); });
+              [&] { return CopiesOf(batch.readings(region)); });
     }
   } else {
     AddPiece(batch, matches);
@@ -33,9 +44,9 @@ void Pipeline::AddPiece(const Batch& batch, std::span<const scan::Match> matches
     return;
   }
   if (large_text_) {
-    large_text_->Add(batch.text());
+    large_text_->Add(batch.readings(0));
   } else {
-    large_text_.emplace(batch.origins.front(), batch.text());
+    large_text_.emplace(batch.origins.front(), batch.readings(0));
   }
   if (batch.kind != Batch::Kind::kLastPiece) return;
   AddText(batch.origins.front(), matches, [&] { return large_text_.value().Readings(); });

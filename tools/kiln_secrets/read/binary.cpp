@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "common/utf16.hpp"
+#include "common/encoding.hpp"
 
 namespace kiln::impl::tools::secrets {
 namespace {
@@ -84,7 +84,7 @@ bool IsApplicationFile(std::string_view start) {
 }
 
 bool IsBinaryToGit(std::string_view start) {
-  return HasNul(start.substr(0, 8000)) && !Utf16Decoder::For(start);
+  return HasNul(start.substr(0, 8000)) && !Decoder::For(start);
 }
 
 }  // namespace kiln::impl::tools::secrets

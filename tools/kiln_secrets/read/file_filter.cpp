@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/text_file.hpp"
+#include "common/encoding.hpp"
 #include "core/error.hpp"
 #include "core/os/place.hpp"
 #include "kiln_secrets/read/binary.hpp"

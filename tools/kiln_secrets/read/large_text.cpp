@@ -37,37 +37,29 @@ void Append(File& file, std::string_view bytes) {
 
 }  // namespace
 
-LargeText::LargeText(const Origin& origin, std::string_view first_piece)
-    : is_copied_(!CanBeReadAgain(origin, first_piece.size())),
-      decoder_(Utf16Decoder::For(first_piece)) {
-  if (is_copied_) {
-    file_ = NamelessFile();
-  } else {
-    file_ = std::make_shared<File>(ToPath(origin.file), File::Mode::kRead);
-    part_ = {.start = origin.file_offset, .end = origin.file_offset};
+LargeText::LargeText(const Origin& origin, std::span<const std::string_view> first_piece) {
+  if (CanBeReadAgain(origin, first_piece.front().size())) {
+    readings_.push_back({.file = std::make_shared<File>(ToPath(origin.file), File::Mode::kRead),
+                         .part = {.start = origin.file_offset, .end = origin.file_offset},
+                         .is_copy = false});
   }
-  if (decoder_) decoded_ = NamelessFile();
+  while (readings_.size() < first_piece.size()) readings_.push_back({.file = NamelessFile()});
   Add(first_piece);
 }
 
-void LargeText::Add(std::string_view piece) {
-  part_.end += piece.size();
-  if (is_copied_) Append(*file_, piece);
-  if (decoder_) Append(*decoded_, decoder_->Decode(piece));
+void LargeText::Add(std::span<const std::string_view> piece) {
+  for (size_t i = 0; i < piece.size(); ++i) {
+    Reading& reading = readings_[i];
+    reading.part.end += piece[i].size();
+    if (reading.is_copy) Append(*reading.file, piece[i]);
+  }
 }
 
 std::vector<Text> LargeText::Readings() const {
-  std::vector<Text> readings{Text(file_, part_)};
-  if (decoded_) readings.emplace_back(decoded_, Span{.end = decoded_->size()});
-  return readings;
-}
-
-std::vector<Text> ReadingsOf(std::string_view text) {
-  std::vector<Text> readings{Text(std::string(text))};
-  if (std::optional<Utf16Decoder> decoder = Utf16Decoder::For(text)) {
-    readings.emplace_back(decoder->Decode(text));
-  }
-  return readings;
+  std::vector<Text> texts;
+  texts.reserve(readings_.size());
+  for (const Reading& reading : readings_) texts.emplace_back(reading.file, reading.part);
+  return texts;
 }
 
 }  // namespace kiln::impl::tools::secrets

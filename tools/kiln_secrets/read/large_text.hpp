@@ -1,7 +1,6 @@
 #pragma once
 
 #include "common/source.hpp"
-#include "common/utf16.hpp"
 #include "kiln_secrets/read/text.hpp"
 
 namespace kiln::impl::tools::secrets {
@@ -10,23 +9,20 @@ namespace kiln::impl::tools::secrets {
 // left where it is. Anything else is copied to a temporary file that has no name.
 class LargeText {
  public:
-  LargeText(const Origin& origin, std::string_view first_piece);
+  // Each piece comes as the readings that Batch has of it.
+  LargeText(const Origin& origin, std::span<const std::string_view> first_piece);
+  void Add(std::span<const std::string_view> piece);
 
-  // The pieces after the first.
-  void Add(std::string_view piece);
-
-  // The text as it is and then, if it starts with UTF-16's byte order mark, decoded.
   [[nodiscard]] std::vector<Text> Readings() const;
 
  private:
-  bool is_copied_;
-  std::shared_ptr<File> file_;
-  Span part_;
-  std::optional<Utf16Decoder> decoder_;
-  std::shared_ptr<File> decoded_;
-};
+  struct Reading {
+    std::shared_ptr<File> file;
+    Span part{};
+    bool is_copy = true;
+  };
 
-// As LargeText::Readings, for a text that is in memory.
-std::vector<Text> ReadingsOf(std::string_view text);
+  std::vector<Reading> readings_;
+};
 
 }  // namespace kiln::impl::tools::secrets

@@ -1,0 +1,32 @@
+// The encodings that the tools read. No other file knows them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kiln::impl::tools {
+
+inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+
+// Turns UTF-16 that starts with a byte order mark into UTF-8 without one, piece by piece.
+class Decoder {
+ public:
+  // Returns nothing for a text that needs no decoding.
+  static std::optional<Decoder> For(std::string_view start);
+
+  // The first piece is the one with the mark. Half a surrogate pair becomes U+FFFD.
+  std::string Decode(std::string_view piece);
+
+ private:
+  explicit Decoder(bool is_big_endian) : is_big_endian_(is_big_endian) {}
+
+  // Decodes the whole characters of `held_`, and leaves the rest there.
+  std::string DecodeHeld();
+
+  bool is_big_endian_;
+  bool is_past_mark_ = false;
+  std::string held_;
+};
+
+}  // namespace kiln::impl::tools
