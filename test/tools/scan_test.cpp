@@ -220,14 +220,26 @@ BOOST_AUTO_TEST_CASE(refused_rules_can_be_skipped) {
   BOOST_TEST(Scan({"--skip-refused", "in/b"}).status == 2);
 }
 
+BOOST_AUTO_TEST_CASE(other_formats_are_refused_by_their_extension) {
+  for (const auto& [name, text] :
+       std::vector<std::pair<std::string, std::string>>{{"rules.csv", "a,tok_[0-9]{4}"},
+                                                        {"RULES.CSV", "a;tok_[0-9]{4}"},
+                                                        {"rules.yaml", "pattern: 'tok'"},
+                                                        {"rules.yml", "pattern: 'tok'"},
+                                                        {"rules.json", R"({"regex": "tok"})"}}) {
+    WriteFile(name, text);
+    const Exit exit = Run("kiln-scan", {"--rules", name, "in/b"});
+    BOOST_TEST((exit.status == 2 && exit.out.empty()), name);
+    BOOST_TEST(Contains(exit.err, name + ": rules are not read from ."));
+  }
+  WriteFile("csv.tsv", "a\ttok");
+  BOOST_TEST(Run("kiln-scan", {"--rules", "csv.tsv", "in/b"}).out == "in/b\ta\n");
+}
+
 BOOST_AUTO_TEST_CASE(likely_mistakes_are_named_with_their_lines) {
   for (const auto& [line, cause] :
        std::vector<std::pair<std::string, std::string>>{{"a\t\"key=\"\"\\w+\"\"\"", "spreadsheet"},
-                                                        {"a,key_[0-9]{4}", "CSV"},
-                                                        {"a;key_[0-9]{4}", "CSV"},
                                                         {"a    key_[0-9]{4}", "not spaces"},
-                                                        {"  pattern: 'key'", "YAML"},
-                                                        {R"(  "regex": "key",)", "JSON"},
                                                         {"# keys", "comment"},
                                                         {"a\tkey ", "space at the start or end"},
                                                         {"a\t key", "space at the start or end"},

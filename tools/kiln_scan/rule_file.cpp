@@ -86,6 +86,17 @@ RuleFile FromGitleaks(std::string_view text, const std::string& path) {
   return file;
 }
 
+// Every line of such a file would pass for a regex, and the scan would then miss its matches.
+void RefuseOtherFormats(const std::string& path) {
+  for (const char* extension : {".csv", ".json", ".yaml", ".yml"}) {
+    if (!Lower(path).ends_with(extension)) continue;
+    Reject(path, 0,
+           fmt::format("rules are not read from {} files; write id<TAB>regex lines in a .tsv or "
+                       ".txt file, or give a gitleaks .toml config",
+                       extension));
+  }
+}
+
 void SayRefusals(const RuleFile& file, std::span<const scan::BadPattern> refusals) {
   for (const auto& [pattern, column, reason] : refusals) {
     const Rule& rule = file.rules[pattern];
@@ -97,6 +108,7 @@ void SayRefusals(const RuleFile& file, std::span<const scan::BadPattern> refusal
 }  // namespace
 
 RuleFile ReadRules(const std::string& path) {
+  RefuseOtherFormats(path);
   const std::string text = ReadTextFile(path);
   const bool is_toml = Lower(path).ends_with(".toml") ||
                        AnyLine(text, [](std::string_view line, uint64_t /*number*/) {
