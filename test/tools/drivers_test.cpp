@@ -263,9 +263,9 @@ BOOST_AUTO_TEST_CASE(a_device_keeps_both_ids_and_works_once) {
   BOOST_TEST(Number(providers[0].at("fastest_driver")) ==
              Number(providers[1].at("fastest_driver")));
   BOOST_TEST(Number(providers[2].at("fastest_driver")) == 2U);
-  BOOST_TEST(Contains(Complete(two_drivers, {"--provider=all"}), "timing the 2 drivers"));
   const std::string log = Complete(two_drivers, {"--provider=all"});
   BOOST_TEST(Mentions(log, "provider 0 (") != Mentions(log, "provider 1 ("), log);
+  BOOST_TEST(!Mentions(log, "timing the"), log);
 }
 
 BOOST_AUTO_TEST_CASE(two_devices_of_one_driver_stay_apart) {
@@ -276,7 +276,10 @@ BOOST_AUTO_TEST_CASE(two_devices_of_one_driver_stay_apart) {
 // The shim spoils the first driver, so that the outcome rests on no timing.
 BOOST_AUTO_TEST_CASE(the_measurement_overrules_the_guess) {
   BOOST_TEST(Listed(two_drivers).at("providers").at(0).at("default").get<bool>());
-  Complete(two_drivers + Words{"SHIM_FAULT=zeros"});
+  const Exit tuned = Run("kiln-bench", {"tune", "--scrypt-n=16"},
+                         Environment(two_drivers + Words{"SHIM_FAULT=zeros"}));
+  BOOST_TEST(tuned.status == 0, tuned.err);
+  BOOST_TEST(Contains(tuned.err, "timing the 2 drivers"));
   BOOST_TEST(Listed(two_drivers).at("providers").at(1).at("default").get<bool>());
   BOOST_TEST(!Mentions(Complete(two_drivers, {"--provider=cpu"}), "provider 0 ("));
 }

@@ -52,6 +52,7 @@ std::vector<uint32_t> Gpus();
 // Returns the id that this provider's device has under its fastest driver.
 uint32_t FastestDriver(uint32_t id);
 // Has the library time a device's drivers, if `providers` leaves the choice between them to Kiln.
+// It takes some seconds, so only `kiln-bench tune` does it.
 void CompareDrivers(const std::string& providers, uint64_t memory_limit);
 
 // The context's warnings, such as a device's faults, go to standard error even without KILN_LOG.

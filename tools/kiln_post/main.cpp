@@ -98,8 +98,6 @@ int PostMain(int argc, char** argv) {
     if (arguments->asks_first) ConfirmReset(arguments->datadir);
     try {
       Display display(arguments->progress, std::nullopt);
-      if (arguments->command == Command::kInit)
-        CompareDrivers(arguments->providers, arguments->memory_limit);
       Compute(*arguments, display);
     } catch (const Failure& failure) {
       if (failure.status() != KILN_ERROR_CANCELLED) throw;
