@@ -86,7 +86,8 @@ foreach name : [
   secrets_sources += 'kiln_secrets' / name + '.cpp'
 endforeach
 kiln_secrets = executable(
-  'kiln-secrets', secrets_sources,
+  # The shared library does not export its thread pool, so the program compiles the same code.
+  'kiln-secrets', secrets_sources, '../lib/core/parallel.cpp',
   cpp_pch: 'common/precompiled.hpp',
   dependencies: [secrets_locator, scanning],
   kwargs: tool_options,

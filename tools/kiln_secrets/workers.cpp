@@ -1,21 +1,32 @@
 #include "kiln_secrets/workers.hpp"
 
+#include <chrono>
+#include <future>
 #include <utility>
 
 #include "core/error.hpp"
 #include "core/os/system.hpp"
+#include "core/parallel.hpp"
 #include "kiln_secrets/filter/findings.hpp"
 
 namespace kiln::impl::tools::secrets {
 
-// Some fragments, which are worked through in parts, each on a new thread.
+// Some fragments, which the pool works through one part at a time. A part ends when its findings
+// fill a buffer, and the next one starts only when they have been delivered.
 struct Workers::Job {
   Job(std::vector<Fragment> all, const Policy& rules) : fragments(std::move(all)), policy(rules) {
     StartPart();
   }
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job() {
+    if (part.valid()) part.wait();
+  }
 
   void StartPart() {
-    part = std::async(std::launch::async, [this] { return NextPart(); });
+    auto task = std::make_shared<std::packaged_task<Results()>>([this] { return NextPart(); });
+    part = task->get_future();
+    RunOnPool([task] { (*task)(); });
   }
 
   // Ask this only while no part is running.
@@ -50,7 +61,7 @@ struct Workers::Job {
   Policy policy;
   size_t current = 0;
   std::optional<Findings> findings;
-  std::future<Results> part;  // Last, so that its thread ends before the rest is destroyed.
+  std::future<Results> part;
 };
 
 Workers::Workers(const Policy& policy, std::function<void(const Results&)> deliver)

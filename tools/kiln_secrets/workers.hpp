@@ -1,7 +1,9 @@
 #pragma once
 
 #include <deque>
-#include <future>
+#include <functional>
+#include <memory>
+#include <vector>
 
 #include "kiln_secrets/finding.hpp"
 
