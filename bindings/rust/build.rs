@@ -32,8 +32,4 @@ fn main() {
         }
     }
     println!("cargo:rustc-link-lib=kiln");
-    println!(
-        "cargo:rustc-env=KILN_CFLAGS={}",
-        words(&pkg_config("--cflags")).join("\t")
-    );
 }

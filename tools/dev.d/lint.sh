@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 # MinGW is for its headers, with which clang-tidy reads the Windows port.
-lint_packages=(clang-format-19 clang-tidy-19 shellcheck g++-mingw-w64-x86-64-posix)
+lint_packages=(bindgen clang-format-19 clang-tidy-19 shellcheck g++-mingw-w64-x86-64-posix)
 
 formatted_python=(bindings/python test/card test/python tools/benchmarks)
 
@@ -43,7 +43,8 @@ join_for_tidy() {
       # Those that this configuration does not build may lack their headers.
       grep -qF "$1" build/compile_commands.json build/test/*.cpp || return 0
       if [[ $1 == test/shims/* || $1 == test/support/main.cpp ]]; then unit=test-harness; fi
-      # The public classes have the names of the library's own.
+      # These include the public classes. The C API and the tests of the internals open both kiln
+      # and kiln::impl, where names such as Context would then be ambiguous.
       if [[ $1 == lib/compat/* ]]; then unit=compat; fi
       if [[ $1 == test/clients/* ]]; then unit=test-harness; fi
       if [[ $1 == */standin/* ]]; then unit=standin; fi
@@ -135,6 +136,7 @@ lint() {
   timed build compile
   formatted_sources | xargs clang-format-19 --dry-run --Werror
   lint_shell
+  refuse_stale_bindings
   timed 'other languages' lint_other_languages
   timed clang-tidy tidy 2> >(grep -v 'warnings\? generated' >&2)
   echo "lint passed"

@@ -1,130 +1,131 @@
-"""The compiled part. It trusts the sizes and addresses that it is given, so it is private."""
+"""The types of the compiled module, from which "tools/dev bindings" generates this."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Annotated
 
-import numpy as np
+import numpy
 from numpy.typing import NDArray
 
-_Bytes = NDArray[np.uint8]
-_Group = tuple[float, float, float, float, float, bool]
-_Clipping = tuple[float, float, int]
-_Labels = tuple[bytes, bytes, int, int]
-_Trace = tuple[int, int, int, bool, int]
-
 def version() -> str: ...
-def providers() -> list[dict[str, Any]]: ...
+def providers() -> list[dict]: ...
 
 class Device:
     @staticmethod
-    def on_provider(provider: int, memory_limit: int, /) -> Device: ...
+    def on_provider(arg0: int, arg1: int, /) -> Device: ...
     @staticmethod
-    def by_name(names: str, memory_limit: int, /) -> Device: ...
+    def by_name(arg0: str, arg1: int, /) -> Device: ...
     @staticmethod
-    def on_host(memory_limit: int, openmp: int, /) -> Device: ...
+    def on_host(arg0: int, arg1: int, /) -> Device: ...
     @staticmethod
-    def on_stream(stream: int, /) -> Device: ...
+    def on_stream(arg: int, /) -> Device: ...
     def finish(self) -> None: ...
     def self_test(self) -> None: ...
     def provider(self) -> int: ...
     def take_warnings(self) -> list[str]: ...
 
 class TensorReader:
-    def __init__(self, tensor_class: type, to_capsule: Callable[[Any], object], /) -> None: ...
-    def fingerprint(self, tensors: list[Any], /) -> bytes: ...
+    def __init__(self, arg0: type, arg1: object, /) -> None: ...
+    def fingerprint(self, arg: list, /) -> bytes: ...
 
 class Optimizer:
     def __init__(
-        self,
-        device: Device,
-        reader: TensorReader,
-        tensors: Sequence[list[Any]],
-        groups: Sequence[int],
-        /,
+        self, arg0: Device, arg1: TensorReader, arg2: Sequence[list], arg3: Sequence[int], /
     ) -> None: ...
-    def misfits(self, gradients: list[Any], /) -> list[int]: ...
+    def misfits(self, arg: list, /) -> list[int]: ...
     def step(
         self,
-        gradients: list[Any],
-        steps_so_far: NDArray[np.uint64],
-        groups: Sequence[_Group],
-        clipping: _Clipping | None,
+        arg0: list,
+        arg1: Annotated[
+            NDArray[numpy.uint64], dict(shape=(None,), order="C", device="cpu", writable=False)
+        ],
+        arg2: Sequence[tuple[float, float, float, float, float, bool]],
+        arg3: tuple[float, float, int] | None,
         /,
     ) -> None: ...
     def norm(self) -> float: ...
 
 def clip(
-    device: Device,
-    reader: TensorReader,
-    gradients: list[Any],
-    clipping: _Clipping,
-    fails_if_nonfinite: bool,
-    /,
+    arg0: Device, arg1: TensorReader, arg2: list, arg3: tuple[float, float, int], arg4: bool, /
 ) -> float: ...
 
 class LongCall:
-    def __init__(
-        self,
-        progress: Callable[[int, int], object] | None,
-        notice: Callable[[str], object] | None,
-        /,
-    ) -> None: ...
+    def __init__(self, arg0: object | None, arg1: object | None, /) -> None: ...
 
 def label_range(
-    device: Device, settings: _Labels, first: int, last: int, labels: _Bytes, call: LongCall, /
+    arg0: Device,
+    arg1: tuple[bytes, bytes, int, int],
+    arg2: int,
+    arg3: int,
+    arg4: Annotated[NDArray[numpy.uint8], dict(shape=(None,), order="C", device="cpu")],
+    arg5: LongCall,
+    /,
 ) -> None: ...
 def label_list(
-    device: Device, settings: _Labels, positions: NDArray[np.uint64], call: LongCall, /
+    arg0: Device,
+    arg1: tuple[bytes, bytes, int, int],
+    arg2: Annotated[
+        NDArray[numpy.uint64], dict(shape=(None,), order="C", device="cpu", writable=False)
+    ],
+    arg3: LongCall,
+    /,
 ) -> bytes: ...
 def search(
-    device: Device,
-    settings: _Labels,
-    first: int,
-    last: int,
-    difficulty: bytes,
-    wants_smallest: bool,
-    call: LongCall,
+    arg0: Device,
+    arg1: tuple[bytes, bytes, int, int],
+    arg2: int,
+    arg3: int,
+    arg4: bytes,
+    arg5: bool,
+    arg6: LongCall,
     /,
 ) -> tuple[int, bytes] | None: ...
-def init(
-    path: bytes, devices: Sequence[Device], layout: dict[str, Any], call: LongCall, /
-) -> None: ...
+def init(arg0: bytes, arg1: Sequence[Device], arg2: dict, arg3: LongCall, /) -> None: ...
 def verify(
-    path: bytes,
-    devices: Sequence[Device],
-    percent: float,
-    seed: int,
-    repair: bool,
-    call: LongCall,
-    /,
+    arg0: bytes, arg1: Sequence[Device], arg2: float, arg3: int, arg4: bool, arg5: LongCall, /
 ) -> tuple[int, list[tuple[str, int, str]]]: ...
-def inspect(path: bytes, /) -> dict[str, Any]: ...
-def parse_id(text: str, /) -> bytes: ...
+def inspect(arg: bytes, /) -> dict: ...
+def parse_id(arg: str, /) -> bytes: ...
 
 class Rules:
     @staticmethod
-    def compile(patterns: Sequence[bytes], utf8: bool, /) -> Rules: ...
+    def compile(arg0: Sequence[bytes], arg1: bool, /) -> Rules: ...
     def refusals(self) -> list[tuple[int, int, str]]: ...
 
 class Session:
     @staticmethod
-    def open(device: Device, rules: Rules, /) -> Session: ...
+    def open(arg0: Device, arg1: Rules, /) -> Session: ...
     def scan(
-        self, text: _Bytes, starts: NDArray[np.uint64], found: NDArray[np.bool_], /
+        self,
+        arg0: Annotated[
+            NDArray[numpy.uint8], dict(shape=(None,), order="C", device="cpu", writable=False)
+        ],
+        arg1: Annotated[
+            NDArray[numpy.uint64], dict(shape=(None,), order="C", device="cpu", writable=False)
+        ],
+        arg2: Annotated[NDArray[numpy.bool_], dict(shape=(None, None), order="C", device="cpu")],
+        /,
     ) -> None: ...
 
 class Stream:
-    def __init__(self, session: Session, /) -> None: ...
-    def write(self, piece: _Bytes, /) -> None: ...
+    def __init__(self, arg: Session, /) -> None: ...
+    def write(
+        self,
+        arg: Annotated[
+            NDArray[numpy.uint8], dict(shape=(None,), order="C", device="cpu", writable=False)
+        ],
+        /,
+    ) -> None: ...
     def finish(self) -> list[int]: ...
 
-def trace_shape(request: _Trace, /) -> tuple[int, int, int]: ...
+def trace_shape(arg: tuple[int, int, int, bool, int], /) -> tuple[int, int, int]: ...
 def trace(
-    device: Device,
-    request: _Trace,
-    records: _Bytes,
-    checks: bool,
-    output: NDArray[np.uint32],
-    summary: NDArray[np.uint32],
+    arg0: Device,
+    arg1: tuple[int, int, int, bool, int],
+    arg2: Annotated[
+        NDArray[numpy.uint8], dict(shape=(None,), order="C", device="cpu", writable=False)
+    ],
+    arg3: bool,
+    arg4: Annotated[NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu")],
+    arg5: Annotated[NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu")],
     /,
 ) -> None: ...

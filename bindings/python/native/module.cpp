@@ -16,13 +16,13 @@ void RaiseFailure(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-nb::list ListProviders() {
+std::vector<nb::dict> ListProviders() {
   std::vector<kiln_provider_info> providers;
   {
     const nb::gil_scoped_release released;
     providers = Providers();
   }
-  nb::list list;
+  std::vector<nb::dict> list;
   for (const kiln_provider_info& provider : providers) {
     nb::dict fields;
     fields["id"] = provider.id;
@@ -35,7 +35,7 @@ nb::list ListProviders() {
     fields["compute_units"] = provider.compute_units;
     fields["memory_bytes"] = provider.memory_bytes;
     fields["has_exact_floats"] = provider.has_exact_floats != 0;
-    list.append(fields);
+    list.push_back(fields);
   }
   return list;
 }
@@ -83,9 +83,9 @@ Device OpenStream(uintptr_t stream) {
   });
 }
 
-nb::list TakeWarnings(const Device& device) {
-  nb::list list;
-  for (const std::string& warning : device.warnings->TakeAll()) list.append(ToStr(warning));
+std::vector<nb::str> TakeWarnings(const Device& device) {
+  std::vector<nb::str> list;
+  for (const std::string& warning : device.warnings->TakeAll()) list.push_back(ToStr(warning));
   return list;
 }
 

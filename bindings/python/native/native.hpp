@@ -1,5 +1,6 @@
-// What the parts of kiln_compute._native share. _native.pyi describes the module, and the package's
-// Python files are its public face.
+// What the parts of kiln_compute._native share. The module trusts the sizes and addresses that it
+// is given, so only the package's Python files call it. `tools/dev bindings` writes _native.pyi
+// from these files' signatures.
 #pragma once
 
 #include <nanobind/nanobind.h>

@@ -104,16 +104,18 @@ nb::bytes LabelList(const Device& device, const LabelValues& values,
   return nb::bytes(labels.data(), labels.size());
 }
 
-nb::object SearchRange(const Device& device, const LabelValues& values, uint64_t first,
-                       uint64_t last, const nb::bytes& difficulty, bool wants_smallest,
-                       LongCall& call) {
+std::optional<std::tuple<uint64_t, nb::bytes>> SearchRange(const Device& device,
+                                                           const LabelValues& values,
+                                                           uint64_t first, uint64_t last,
+                                                           const nb::bytes& difficulty,
+                                                           bool wants_smallest, LongCall& call) {
   const post::Generator generator = GeneratorFor(device, values, call);
   const post::Bytes32 bound = LongCall::Bytes32Of(difficulty);
   const post::Wanted wanted = wants_smallest ? post::Wanted::kSmallest : post::Wanted::kFirst;
   std::optional<post::Solution> found;
   call.Run([&] { found = generator.Search(first, last, bound, wanted); });
-  if (!found) return nb::none();
-  return nb::make_tuple(found->position, nb::bytes(found->hash.data(), found->hash.size()));
+  if (!found) return std::nullopt;
+  return std::tuple(found->position, nb::bytes(found->hash.data(), found->hash.size()));
 }
 
 std::optional<postdata::Id> OptionalId(const nb::handle& id) {
@@ -134,9 +136,14 @@ void InitDirectory(const nb::bytes& path, const std::vector<Device>& devices,
   call.Run([&] { directory.Init(options); });
 }
 
+// A finding is the file's name, the offset and the message.
+using FindingValues = std::tuple<nb::str, uint64_t, nb::str>;
+
 // Returns how many labels were checked, and the findings.
-nb::tuple VerifyDirectory(const nb::bytes& path, const std::vector<Device>& devices, double percent,
-                          uint64_t seed, bool repair, LongCall& call) {
+std::tuple<uint64_t, std::vector<FindingValues>> VerifyDirectory(const nb::bytes& path,
+                                                                 const std::vector<Device>& devices,
+                                                                 double percent, uint64_t seed,
+                                                                 bool repair, LongCall& call) {
   postdata::Options options = call.DirectoryOptions(devices);
   options.repair = repair;
   std::vector<std::tuple<std::string, uint64_t, std::string>> findings;
@@ -150,10 +157,11 @@ nb::tuple VerifyDirectory(const nb::bytes& path, const std::vector<Device>& devi
   if (result.failure && (result.failure->status() != KILN_ERROR_DAMAGED || !is_explained))
     throw Failure(*result.failure);
 
-  nb::list list;
+  std::vector<FindingValues> list;
+  list.reserve(findings.size());
   for (const auto& [name, offset, message] : findings)
-    list.append(nb::make_tuple(ToStr(name), offset, ToStr(message)));
-  return nb::make_tuple(result.labels_checked, list);
+    list.emplace_back(ToStr(name), offset, ToStr(message));
+  return {result.labels_checked, std::move(list)};
 }
 
 nb::dict InspectDirectory(const nb::bytes& path) {

@@ -17,10 +17,13 @@ scan::Rules CompilePatterns(const std::vector<nb::bytes>& patterns, bool utf8) {
   return scan::Rules(texts, {.utf8 = utf8, .skip_refused = true});
 }
 
-nb::list Refusals(const scan::Rules& rules) {
-  nb::list list;
+// A refusal is the pattern's index, the column and the reason.
+using RefusalValues = std::tuple<uint64_t, uint64_t, nb::str>;
+
+std::vector<RefusalValues> Refusals(const scan::Rules& rules) {
+  std::vector<RefusalValues> list;
   for (const auto& [pattern, column, reason] : rules.skipped())
-    list.append(nb::make_tuple(pattern, column, ToStr(reason)));
+    list.emplace_back(pattern, column, ToStr(reason));
   return list;
 }
 

@@ -25,6 +25,8 @@ pub mod post;
 pub mod postdata;
 mod relay;
 pub mod scan;
+#[macro_use]
+mod sized;
 pub mod sys;
 pub mod trace;
 
