@@ -5,7 +5,18 @@ mpi = dependency('ompi-c', required: get_option('mpi'), include_type: 'system')
 
 # lib/ is on the path for its header-only text and size helpers; calls go through the public API.
 tool_headers = [include_directories('.'), private_headers, public_headers]
-tool_dependencies = [cli11, fmt, json, os, threads]
+
+# The calls to the operating system that only a program makes.
+tool_os = declare_dependency(
+  link_with: static_library(
+    'tool-os', 'common/os' / port / 'pipe.cpp', 'common/os' / port / 'process.cpp',
+    dependencies: os,
+    include_directories: tool_headers,
+  ),
+  dependencies: os,
+)
+
+tool_dependencies = [cli11, fmt, json, tool_os, threads]
 tool_options = {
   'include_directories': tool_headers,
   'link_with': libkiln,
@@ -19,8 +30,8 @@ endif
 
 tool_common = declare_dependency(
   link_with: static_library(
-    'tool-common', 'common/command_line.cpp', 'common/exit_guard.cpp', 'common/input.cpp', 'common/json.cpp',
-    'common/numbers.cpp', 'common/providers.cpp', 'common/tool.cpp', 'common/utf16.cpp',
+    'tool-common', 'common/command_line.cpp', 'common/encoding.cpp', 'common/exit_guard.cpp', 'common/input.cpp',
+    'common/json.cpp', 'common/numbers.cpp', 'common/providers.cpp', 'common/tool.cpp',
     dependencies: tool_dependencies,
     include_directories: tool_headers,
   ),
@@ -66,7 +77,7 @@ secrets_sources = []
 foreach name : [
   'arguments', 'input', 'main', 'pipeline', 'workers',
   'config/config', 'config/config_file', 'config/table',
-  'read/binary', 'read/git', 'read/large_text', 'read/patch', 'read/screen',
+  'read/binary', 'read/file_filter', 'read/git', 'read/large_text', 'read/patch',
   'locate/admission', 'locate/keywords', 'locate/lines',
   'filter/allowlists', 'filter/baseline', 'filter/candidates', 'filter/companions', 'filter/findings',
   'filter/ignore_list',
@@ -75,7 +86,8 @@ foreach name : [
   secrets_sources += 'kiln_secrets' / name + '.cpp'
 endforeach
 kiln_secrets = executable(
-  'kiln-secrets', secrets_sources,
+  # The shared library does not export its thread pool, so the program compiles the same code.
+  'kiln-secrets', secrets_sources, '../lib/core/parallel.cpp',
   cpp_pch: 'common/precompiled.hpp',
   dependencies: [secrets_locator, scanning],
   kwargs: tool_options,

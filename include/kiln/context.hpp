@@ -2,27 +2,39 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
+#include "kiln/cuda.h"
 #include "kiln/handles.hpp"
+#include "kiln/opencl.h"
 
 namespace kiln {
 
-// What could have been providers, and why they are not.
+// Lists the providers in order of id.
+inline std::vector<kiln_provider_info> Providers() {
+  std::vector providers(kiln_provider_count(), Sized<kiln_provider_info>());
+  for (uint32_t id = 0; id < providers.size(); ++id) Check(kiln_provider_get(id, &providers[id]));
+  return providers;
+}
+
+// Lists the devices and drivers that could have been providers, and why they are not.
 inline std::vector<kiln_unavailable_info> UnavailableProviders() {
   std::vector entries(kiln_unavailable_count(), Sized<kiln_unavailable_info>());
   for (uint32_t i = 0; i < entries.size(); ++i) Check(kiln_unavailable_get(i, &entries[i]));
   return entries;
 }
 
-// The ids of the providers that "gpu", "cpu", "all", "host" or a list such as "0,2" stands for.
+// Returns the ids that "gpu", "cpu", "all", "host" or a list such as "0,2" stands for.
 inline std::vector<uint32_t> SelectProviders(const std::string& names) {
   std::vector<uint32_t> ids(kiln_provider_count());
   uint32_t count = 0;
@@ -42,7 +54,7 @@ class Control {
   [[nodiscard]] kiln_control* get() const noexcept { return handle_.get(); }
 
  private:
-  std::shared_ptr<kiln_control> handle_ = MakeControl();
+  std::shared_ptr<kiln_control> handle_ = detail::Create<UniqueControl>(kiln_control_create);
 };
 
 struct ContextOptions {
@@ -57,42 +69,46 @@ struct ContextOptions {
 
 class Context {
  public:
-  // The best GPU, or else the CPU. If that fails, it goes on with any other provider.
+  // Takes the best GPU, or else the CPU. If that fails, the work goes on with any other provider.
   Context() : Context(std::string()) {}
 
-  // On "gpu", "cpu" or "all", as kiln_context_create_by_name explains.
+  // `names` is such as "gpu", "cpu" or "all", as kiln_context_create_by_name explains.
   explicit Context(const std::string& names, ContextOptions options = {})
-      : Context(std::move(options),
-                [&](const auto& given) { return MakeContextByName(names.c_str(), given); }) {}
+      : Context(std::move(options), [&](const auto& given) {
+          return detail::Create<UniqueContext>(kiln_context_create_by_name, names.c_str(), &given);
+        }) {}
 
-  // On this provider alone.
+  // Works on this provider alone.
   explicit Context(uint32_t provider, ContextOptions options = {})
-      : Context(std::move(options),
-                [&](const auto& given) { return MakeContext(provider, given); }) {}
+      : Context(std::move(options), [&](const auto& given) {
+          return detail::Create<UniqueContext>(kiln_context_create, provider, &given);
+        }) {}
 
-  // It loads no driver. AdamW and clipping run on your `threads`, if you lend them.
+  // Works on the host, and loads no driver. AdamW and clipping run on your `threads`, if you give
+  // any.
   static Context OnHost(ContextOptions options = {}, kiln_threads_callback threads = nullptr,
                         void* user_data = nullptr) {
     return {std::move(options), [&](const kiln_context_options& given) {
-              kiln_context* context = nullptr;
-              Check(kiln_context_create_on_host(threads, user_data, &given, &context));
-              return UniqueContext(context);
+              return detail::Create<UniqueContext>(kiln_context_create_on_host, threads, user_data,
+                                                   &given);
             }};
   }
 
-  // Its work goes into your own in-order OpenCL queue.
+  // Puts its work into your own in-order OpenCL queue.
   static Context OnQueue(_cl_command_queue* queue, ContextOptions options = {}) {
-    return {std::move(options),
-            [&](const auto& given) { return MakeContextOnQueue(queue, given); }};
+    return {std::move(options), [&](const auto& given) {
+              return detail::Create<UniqueContext>(kiln_context_create_on_queue, queue, &given);
+            }};
   }
 
-  // Its work goes into your own CUDA stream, which must outlive it.
+  // Puts its work into your own CUDA stream, which must outlive the context.
   static Context OnStream(CUstream_st* stream, ContextOptions options = {}) {
-    return {std::move(options),
-            [&](const auto& given) { return MakeContextOnStream(stream, given); }};
+    return {std::move(options), [&](const auto& given) {
+              return detail::Create<UniqueContext>(kiln_context_create_on_stream, stream, &given);
+            }};
   }
 
-  // The one that calls begin with now.
+  // Returns the provider that the next call will try first.
   [[nodiscard]] uint32_t provider() const {
     uint32_t id = 0;
     Check(kiln_context_get_provider(get(), &id));
@@ -103,7 +119,7 @@ class Context {
   void Finish() const { Check(kiln_context_finish(get())); }
   void SelfTest() const { Check(kiln_self_test(get())); }
 
-  // Lent, for your own kernels.
+  // These lend the queue or stream to your own kernels.
   [[nodiscard]] _cl_command_queue* opencl_queue() const {
     _cl_command_queue* queue = nullptr;
     Check(kiln_context_get_queue(get(), &queue));
@@ -119,7 +135,7 @@ class Context {
 
  private:
   struct Shared {
-    ContextOptions options;  // Outlives the handle, which calls its log.
+    ContextOptions options;  // The options outlive the handle, which calls their log.
     UniqueContext handle;
   };
 
@@ -151,35 +167,36 @@ class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  // Zeros.
+  // The new elements are zeros.
   Buffer(const Context& context, uint64_t count)
-      : Buffer(MakeBuffer(context.get(), Bytes(count)), count) {}
+      : Buffer(detail::Create<UniqueBuffer>(kiln_buffer_create, context.get(), Bytes(count)),
+               count) {}
   Buffer(const Context& context, std::span<const T> values) : Buffer(context, values.size()) {
     Write(values);
   }
 
-  // The first `count` elements of your own OpenCL buffer.
+  // Wraps the first `count` elements of your own OpenCL buffer.
   static Buffer Wrap(const Context& context, _cl_mem* memory, uint64_t count) {
-    return {WrapBuffer(context.get(), memory), count};
+    return {detail::Create<UniqueBuffer>(kiln_buffer_wrap, context.get(), memory), count};
   }
 
-  // Your own memory, in place. Kiln shares `owner` until it has finished with the memory. With
-  // no owner, destroying the buffer waits for the work on it.
+  // Wraps your own memory without a copy. Kiln shares `owner` until it has finished with the
+  // memory. With no owner, destroying the buffer waits for the work on it.
   static Buffer WrapHost(const Context& context, std::span<T> memory,
                          std::shared_ptr<const void> owner = nullptr) {
-    return {kiln::WrapHost(context.get(), memory, std::move(owner)), memory.size()};
+    return Borrow(kiln_buffer_wrap_host, context, memory, std::move(owner));
   }
   static Buffer WrapCuda(const Context& context, T* device_pointer, uint64_t count,
                          std::shared_ptr<const void> owner = nullptr) {
-    const std::span memory(device_pointer, count);
-    return {kiln::WrapCuda(context.get(), memory, std::move(owner)), count};
+    return Borrow(kiln_buffer_wrap_cuda, context, std::span(device_pointer, count),
+                  std::move(owner));
   }
 
   void Write(std::span<const T> values, uint64_t offset = 0) const {
-    WriteBuffer(get(), values, Bytes(offset));
+    Check(kiln_buffer_write(get(), Bytes(offset), values.data(), values.size_bytes()));
   }
   void ReadInto(std::span<T> values, uint64_t offset = 0) const {
-    ReadBuffer(get(), values, Bytes(offset));
+    Check(kiln_buffer_read(get(), Bytes(offset), values.data(), values.size_bytes()));
   }
   [[nodiscard]] std::vector<T> Read() const {
     std::vector<T> values(size_);
@@ -187,7 +204,7 @@ class Buffer {
     return values;
   }
 
-  // Lent, for your own kernels.
+  // These lend the memory to your own kernels.
   [[nodiscard]] _cl_mem* opencl_memory() const {
     _cl_mem* memory = nullptr;
     Check(kiln_buffer_get_mem(get(), &memory));
@@ -206,7 +223,21 @@ class Buffer {
  private:
   Buffer(UniqueBuffer handle, uint64_t count) : handle_(std::move(handle)), size_(count) {}
 
-  // It saturates, so that the library refuses what would overflow.
+  // Memory of const elements is wrapped as read-only.
+  static Buffer Borrow(decltype(kiln_buffer_wrap_host) wrap, const Context& context,
+                       std::span<T> memory, std::shared_ptr<const void> owner) {
+    using Owner = std::shared_ptr<const void>;
+    auto kept = owner.use_count() != 0 ? std::make_unique<Owner>(std::move(owner)) : nullptr;
+    kiln_release_callback release = nullptr;
+    if (kept) release = [](void* given) { delete static_cast<Owner*>(given); };
+    auto* const start = const_cast<std::remove_const_t<T>*>(memory.data());
+    auto handle = detail::Create<UniqueBuffer>(wrap, context.get(), start, memory.size_bytes(),
+                                               std::is_const_v<T>, release, kept.get());
+    std::ignore = kept.release();  // The callback owns it now.
+    return {std::move(handle), memory.size()};
+  }
+
+  // The result saturates, so that the library refuses a count that would overflow.
   static uint64_t Bytes(uint64_t count) {
     return count > UINT64_MAX / sizeof(T) ? UINT64_MAX : count * sizeof(T);
   }

@@ -11,7 +11,7 @@
 
 namespace kiln::scan {
 
-// Both are indexes.
+// A pattern that occurs in a region. Both fields are indexes.
 struct Match {
   uint64_t region;
   uint64_t pattern;
@@ -21,11 +21,11 @@ struct Match {
 
 struct BadPattern {
   uint64_t pattern;
-  uint64_t column;  // In bytes, from 1.
+  uint64_t column;  // The column counts bytes from 1.
   std::string reason;
 };
 
-// What Rules throws for patterns that it does not accept.
+// Rules throws this for patterns that it does not accept.
 class RefusedPatterns : public Failure {
  public:
   RefusedPatterns(const Failure& failure, std::vector<BadPattern> all)
@@ -36,7 +36,7 @@ class RefusedPatterns : public Failure {
 
 struct RuleOptions {
   bool utf8 = false;          // Patterns and text are characters, as in Go, and not bytes.
-  bool skip_refused = false;  // Such patterns never match, and nothing is thrown for them.
+  bool skip_refused = false;  // A refused pattern then never matches, and nothing is thrown.
   const char* cache_dir = nullptr;
 };
 
@@ -44,15 +44,26 @@ struct RuleOptions {
 class Rules {
  public:
   explicit Rules(std::span<const std::string_view> patterns, const RuleOptions& options = {}) {
-    const auto add = [](void* list, uint64_t pattern, uint64_t column,
-                        const char* reason) noexcept {
+    std::vector<const char*> texts;
+    std::vector<uint64_t> sizes;
+    for (const std::string_view pattern : patterns) {
+      texts.push_back(pattern.empty() ? "" : pattern.data());
+      sizes.push_back(pattern.size());
+    }
+    auto given = Sized<kiln_scan_patterns>();
+    given.texts = texts.data();
+    given.sizes = sizes.data();
+    given.count = texts.size();
+    given.refused = [](void* list, uint64_t pattern, uint64_t column, const char* reason) noexcept {
       static_cast<std::vector<BadPattern>*>(list)->push_back(
           {.pattern = pattern, .column = column, .reason = reason});
     };
-    const uint64_t flags =
+    given.user_data = &skipped_;
+    given.flags =
         (options.utf8 ? KILN_SCAN_UTF8 : 0) | (options.skip_refused ? KILN_SCAN_SKIP_REFUSED : 0);
+    given.cache_dir = options.cache_dir;
     try {
-      handle_ = CompileRules(patterns, add, &skipped_, flags, options.cache_dir);
+      handle_ = kiln::detail::Create<UniqueScanRules>(kiln_scan_compile, &given);
     } catch (const Failure& failure) {
       if (skipped_.empty()) throw;
       throw RefusedPatterns(failure, std::move(skipped_));
@@ -64,7 +75,7 @@ class Rules {
       : Rules(std::vector<std::string_view>(patterns.begin(), patterns.end()), options) {}
 
   [[nodiscard]] const std::vector<BadPattern>& skipped() const { return skipped_; }
-  // The words in a region's row of the C API's bitmap.
+  // Returns the number of words in a region's row of the C API's bitmap.
   [[nodiscard]] uint64_t row_words() const { return kiln_scan_row_words(get()); }
   [[nodiscard]] kiln_scan_rules* get() const { return handle_.get(); }
 
@@ -94,30 +105,27 @@ class Session {
   Session(Context context, Rules rules)
       : context_(std::move(context)),
         rules_(std::move(rules)),
-        handle_(MakeScanSession(context_.get(), rules_.get())) {}
+        handle_(kiln::detail::Create<UniqueScanSession>(kiln_scan_session_create, context_.get(),
+                                                        rules_.get())) {}
 
   // A region runs from its start to the next one's.
   [[nodiscard]] std::vector<Match> Scan(std::string_view haystack,
                                         std::span<const uint64_t> region_starts) const {
-    return detail::MatchesIn(ScanRegions(get(), rules_.get(), haystack, region_starts),
-                             rules_.row_words());
+    auto batch = Sized<kiln_scan_batch>();
+    batch.haystack = haystack.data();
+    batch.haystack_size = haystack.size();
+    return Run(batch, region_starts);
   }
 
-  // Text that is on the device already.
+  // Scans text that is on the device already.
   template <typename Byte>
     requires(sizeof(Byte) == 1)
   [[nodiscard]] std::vector<Match> Scan(const Buffer<Byte>& haystack,
                                         std::span<const uint64_t> region_starts) const {
-    std::vector<uint32_t> bitmap(region_starts.size() * rules_.row_words());
     auto batch = Sized<kiln_scan_batch>();
     batch.haystack_buffer = haystack.get();
     batch.haystack_size = haystack.size();
-    batch.region_starts = region_starts.data();
-    batch.region_count = region_starts.size();
-    batch.presence = bitmap.data();
-    batch.presence_words = bitmap.size();
-    Check(kiln_scan_run(get(), &batch, nullptr));
-    return detail::MatchesIn(bitmap, rules_.row_words());
+    return Run(batch, region_starts);
   }
 
   // Each text is a region. They are first copied together.
@@ -136,7 +144,18 @@ class Session {
   [[nodiscard]] kiln_scan_session* get() const { return handle_.get(); }
 
  private:
-  Context context_;  // Keeps its log connected.
+  [[nodiscard]] std::vector<Match> Run(kiln_scan_batch batch,
+                                       std::span<const uint64_t> region_starts) const {
+    std::vector<uint32_t> bitmap(region_starts.size() * rules_.row_words());
+    batch.region_starts = region_starts.data();
+    batch.region_count = region_starts.size();
+    batch.presence = bitmap.data();
+    batch.presence_words = bitmap.size();
+    Check(kiln_scan_run(get(), &batch, nullptr));
+    return detail::MatchesIn(bitmap, rules_.row_words());
+  }
+
+  Context context_;  // Holding the context keeps its log callback alive.
   Rules rules_;
   std::shared_ptr<kiln_scan_session> handle_;
 };
@@ -145,13 +164,14 @@ class Session {
 class Stream {
  public:
   explicit Stream(Session session)
-      : session_(std::move(session)), handle_(MakeScanStream(session_.get())) {}
+      : session_(std::move(session)),
+        handle_(kiln::detail::Create<UniqueScanStream>(kiln_scan_stream_create, session_.get())) {}
 
   void Write(std::string_view piece) {
     Check(kiln_scan_stream_write(get(), piece.data(), piece.size()));
   }
 
-  // The matches, all in region 0. The stream is then ready for another region.
+  // Returns the matches, all in region 0. The stream is then ready for another region.
   std::vector<Match> Finish() {
     std::vector<uint32_t> row(session_.rules().row_words());
     Check(kiln_scan_stream_finish(get(), row.data(), row.size()));

@@ -4,6 +4,8 @@
 #include <future>
 #include <utility>
 
+#include "common/encoding.hpp"
+
 namespace kiln::impl::tools {
 namespace {
 
@@ -11,13 +13,14 @@ class Batcher {
  public:
   Batcher(Source& source, size_t most_texts) : source_(source), most_texts_(most_texts) {}
 
-  // False when there is nothing more.
+  // Returns false when the source has nothing more.
   bool Fill(Batch& batch) {
     batch.kind = Batch::Kind::kWholeTexts;
     batch.size = 0;
     batch.starts.clear();
     batch.origins.clear();
     batch.errors.clear();
+    batch.decoded.clear();
     for (bool room = true; room && batch.origins.size() + batch.errors.size() < most_texts_;) {
       if (!is_in_text_) {
         std::optional<Origin> next = source_.Next();
@@ -30,7 +33,7 @@ class Batcher {
   }
 
  private:
-  // Both return false if the batch can take no further text.
+  // ReadInto and GiveUp return false if the batch can take no further text.
   bool ReadInto(Batch& batch) {
     const std::span room = std::span(batch.bytes.get(), batch.capacity).subspan(batch.size);
     size_t got = std::exchange(held_, {}).copy(room.data(), room.size());
@@ -45,6 +48,9 @@ class Batcher {
       held_.assign(room.data(), got);
       return false;
     }
+    const std::string_view text(room.data(), got);
+    if (!is_in_pieces_) decoder_ = Decoder::For(text);
+    if (decoder_) batch.decoded[batch.starts.size()] = decoder_->Decode(text);
     batch.starts.push_back(batch.size);
     batch.size += got;
     batch.origins.push_back(origin_);
@@ -67,6 +73,7 @@ class Batcher {
   Origin origin_;
   bool is_in_text_ = false;
   bool is_in_pieces_ = false;
+  std::optional<Decoder> decoder_;
   std::string held_;  // The start of a text that did not fit behind the others.
 };
 

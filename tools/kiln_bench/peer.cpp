@@ -4,23 +4,24 @@
 #include <future>
 #include <sstream>
 
+#include "common/os/pipe.hpp"
+#include "common/os/process.hpp"
 #include "common/tool.hpp"
 #include "compat/api.h"
 #include "core/os/draft.hpp"
-#include "core/os/process.hpp"
 #include "core/os/system.hpp"
 #include "kiln/post.h"
 
 namespace kiln::impl::tools {
 namespace {
 
-// Peers print, so a child answers in a file.
+// A peer library may print to standard output, so the child process answers in a file.
 std::string AskChild(std::vector<std::string> words) {
   const std::string library = words.front();
   const ScratchDirectory scratch;
   const Path answer = scratch.path() / "answer";
   words.insert(words.begin(), {"peer", ToText(answer)});
-  const auto text = RunQuietly(OwnPath(), words) ? ReadSmallFile(answer, kMiB) : std::nullopt;
+  const auto text = OutputOf(ToText(OwnPath()), words) ? ReadSmallFile(answer, kMiB) : std::nullopt;
   if (!text) Fail(KILN_ERROR_INVALID_ARGUMENT, "{} cannot be timed", Quote(library));
   return *text;
 }
@@ -64,7 +65,7 @@ double TimeProvider(decltype(&scryptPositions) compute, uint32_t provider, uint3
   request.labels = expected.data();
   request.labels_size = expected.size();
   request.label_bits = 128;
-  Check(kiln_post_range(MakeContext(kiln_provider_count() - 1).get(), &request, 0, 0, nullptr));
+  Check(kiln_post_range(Context::OnHost().get(), &request, 0, 0, nullptr));
   if (!std::ranges::equal(expected, std::span(labels).first(16))) {
     Fail(KILN_ERROR_DEVICE, "its label 0 at N={} is wrong", n);
   }

@@ -35,12 +35,13 @@ RuleFile FromLines(std::string_view text, const std::string& path) {
     return false;
   });
   CheckOrderOfColumns(file);
-  WarnOfLikelySlips(file, lines);
+  WarnOfLikelyMistakes(file, lines);
   return file;
 }
 
 RuleFile FromHyperscan(std::string_view text, const std::string& path) {
-  RuleFile file{.path = path, .rules = {}, .is_utf8 = false};  // Each rule has the flag 8 for that.
+  // A rule asks for UTF-8 with its flag 8.
+  RuleFile file{.path = path, .rules = {}, .is_utf8 = false};
   AnyLine(text, [&](std::string_view line, uint64_t number) {
     if (auto rule = ReadHyperscanLine(line, number, path)) Add(file.rules, std::move(*rule), path);
     return false;
@@ -81,8 +82,19 @@ RuleFile FromGitleaks(std::string_view text, const std::string& path) {
       fmt::format("{}: only its regexes apply ({} of its {} rules have one), not keywords, "
                   "entropy, paths, allowlists or [extend]",
                   Printable(path), file.rules.size(), entries->size()));
-  WarnOfLikelySlips(file, {});
+  WarnOfLikelyMistakes(file, {});
   return file;
+}
+
+// Every line of such a file would pass for a regex, and the scan would then miss its matches.
+void RefuseOtherFormats(const std::string& path) {
+  for (const char* extension : {".csv", ".json", ".yaml", ".yml"}) {
+    if (!Lower(path).ends_with(extension)) continue;
+    Reject(path, 0,
+           fmt::format("rules are not read from {} files; write id<TAB>regex lines in a .tsv or "
+                       ".txt file, or give a gitleaks .toml config",
+                       extension));
+  }
 }
 
 void SayRefusals(const RuleFile& file, std::span<const scan::BadPattern> refusals) {
@@ -96,6 +108,7 @@ void SayRefusals(const RuleFile& file, std::span<const scan::BadPattern> refusal
 }  // namespace
 
 RuleFile ReadRules(const std::string& path) {
+  RefuseOtherFormats(path);
   const std::string text = ReadTextFile(path);
   const bool is_toml = Lower(path).ends_with(".toml") ||
                        AnyLine(text, [](std::string_view line, uint64_t /*number*/) {

@@ -9,33 +9,26 @@ namespace kiln::impl::tools {
 namespace {
 
 enum class Subject : uint8_t {
-  kLine,      // All of a line.
-  kRegex,     // A regex from a line.
-  kSyntax,    // A regex from a line, from any point outside escapes and brackets.
-  kAnySyntax  // Likewise, and from a config too.
+  kLine,      // The sign is looked for in a whole line.
+  kRegex,     // It is looked for in a line's regex.
+  kSyntax,    // It may start anywhere in that regex outside escapes and brackets.
+  kAnySyntax  // This is like kSyntax, and also covers a config's regexes.
 };
 
-struct Slip {
+struct RuleWarning {
   Subject subject;
-  const char* sign;  // It must match from the start.
+  const char* sign;  // This regex must match from the subject's start.
   const char* cause;
 };
 
-constexpr auto kSlips = std::to_array<Slip>({
+constexpr auto kRuleWarnings = std::to_array<RuleWarning>({
     {Subject::kLine, R"("[^\t]*\t|[^\t]*\t.*\t)",
      "all after the first tab is the regex, with any quotes and further tabs"},
     {Subject::kLine, R"([^\t]*\t"[^"]*(?:,|"")(?:[^"]|"")*"\s*$|"[^"\t]*""(?:[^"\t]|"")*"\s*$)",
      "the regex looks quoted by a spreadsheet, and the quotes count as part of it; save the file "
      "without quoting"},
-    {Subject::kLine, R"("?[\w. -]+"?[,;][^\t]+$)",
-     "this looks like CSV, but all of the line is the regex; put a tab after the id"},
     {Subject::kLine, R"([\w.-]+(?:  +[^\t ]| [^\t ]*[\[\\])[^\t]*$)",
      "all of the line is the regex; if its first word is an id, put a tab after it, not spaces"},
-    {Subject::kLine,
-     R"(\s*(?:rules|patterns|detectors):\s*$|\s*(?:- )?(?:name|id|pattern|regex): )",
-     "this looks like YAML, which is read as a regex on each line; write id<TAB>regex lines"},
-    {Subject::kLine, R"~(\s*[\[{]*\s*$|[\s\[{]*"(?:rules|name|id|pattern|regex)": )~",
-     "this looks like JSON, which is read as a regex on each line; write id<TAB>regex lines"},
     {Subject::kLine, "(?:#|//) ", "no line is a comment, so this one is a rule"},
     {Subject::kRegex, R"((?: |\xc2\xa0)[^*+?{]|.*[^\\](?: |\xc2\xa0)$)",
      "the space at the start or end of the regex must match too; remove it, or write [ ]"},
@@ -55,26 +48,29 @@ constexpr auto kSlips = std::to_array<Slip>({
      "classes cannot be intersected or subtracted, so those signs are members; list the ranges"},
 });
 
-// Escapes, classes in brackets, and other single bytes.
+// This skips escapes, classes in brackets, and other single bytes.
 constexpr std::string_view kTokens = R"((?:\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[^\\\[])*?)";
 
-void WarnOf(const RuleFile& file, std::span<const std::string_view> lines, const Slip& slip) {
-  const bool is_syntax = slip.subject == Subject::kSyntax || slip.subject == Subject::kAnySyntax;
-  const RE2 sign(fmt::format("^{}(?:{})", is_syntax ? kTokens : "", slip.sign), RE2::Latin1);
+void WarnOf(const RuleFile& file, std::span<const std::string_view> lines,
+            const RuleWarning& warning) {
+  const bool is_syntax =
+      warning.subject == Subject::kSyntax || warning.subject == Subject::kAnySyntax;
+  const RE2 sign(fmt::format("^{}(?:{})", is_syntax ? kTokens : "", warning.sign), RE2::Latin1);
   constexpr size_t kMostNamed = 3;
   size_t count = 0;
   for (size_t i = 0; i < file.rules.size(); ++i) {
-    const std::string_view text = slip.subject == Subject::kLine ? lines[i] : file.rules[i].regex;
+    const std::string_view text =
+        warning.subject == Subject::kLine ? lines[i] : file.rules[i].regex;
     if (!RE2::PartialMatch(std::string(text), sign)) continue;
     ++count;
     if (count > kMostNamed) continue;
-    Warn(file.path, file.rules[i].line, slip.cause);
+    Warn(file.path, file.rules[i].line, warning.cause);
   }
   if (count <= kMostNamed) return;
   Warn(file.path, 0, fmt::format("and likewise on {} more", count - kMostNamed));
 }
 
-// Positive if the id has more of a regex's signs than the regex has.
+// Returns how many more metacharacters the id has than the regex.
 ptrdiff_t SurplusOfSigns(const Rule& rule) {
   const auto is_sign = [](char c) {
     return std::string_view(R"(\[{^$*+?|)").find(c) != std::string_view::npos;
@@ -83,7 +79,8 @@ ptrdiff_t SurplusOfSigns(const Rule& rule) {
 }
 
 bool IsPlainlySwapped(const Rule& rule) {
-  // An escape, a range, a count, a repeat after a class or a dot, a group with flags, or an anchor.
+  // This finds an escape, a range, a count, a repeated class or dot, a group with flags, or an
+  // anchor.
   static const RE2 kRegexSyntax(
       R"(\\[bdswDSW](?:[^a-z]|$)|\\\.|\\x[[:xdigit:]]{2}|\[[^\]]*\w-\w|\{\d+,?\d*\}|[.\]][*+]|\(\?|^\^)",
       RE2::Latin1);
@@ -110,9 +107,9 @@ void CheckOrderOfColumns(const RuleFile& file) {
   }
 }
 
-void WarnOfLikelySlips(const RuleFile& file, std::span<const std::string_view> lines) {
-  for (const Slip& slip : kSlips) {
-    if (!lines.empty() || slip.subject == Subject::kAnySyntax) WarnOf(file, lines, slip);
+void WarnOfLikelyMistakes(const RuleFile& file, std::span<const std::string_view> lines) {
+  for (const RuleWarning& warning : kRuleWarnings) {
+    if (!lines.empty() || warning.subject == Subject::kAnySyntax) WarnOf(file, lines, warning);
   }
 }
 

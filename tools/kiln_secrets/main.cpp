@@ -1,5 +1,5 @@
 // kiln-secrets: the findings of a gitleaks config. docs/secrets.md describes the stages.
-#include "core/os/process.hpp"
+#include "common/os/process.hpp"
 #include "kiln_secrets/input.hpp"
 #include "kiln_secrets/pipeline.hpp"
 
@@ -26,7 +26,7 @@ int FindSecrets(const Arguments& arguments) {
                                     .folders = input.ConfigFolders()});
   const IgnoreList ignore_list(arguments.ignore_file, input.Folders());
   const Baseline baseline(arguments.baseline);
-  Screen& source = input.Open(config);
+  FileFilter& source = input.Open(config);
   const Admission admission(config);
   scanner.SetRules(admission.compiled());
 

@@ -1,24 +1,35 @@
 #include "kiln_secrets/workers.hpp"
 
+#include <chrono>
+#include <future>
 #include <utility>
 
 #include "core/error.hpp"
 #include "core/os/system.hpp"
+#include "core/parallel.hpp"
 #include "kiln_secrets/filter/findings.hpp"
 
 namespace kiln::impl::tools::secrets {
 
-// Some fragments, which are worked through in parts, each on a new thread.
+// Some fragments, which the pool works through one part at a time. A part ends when its findings
+// fill a buffer, and the next one starts only when they have been delivered.
 struct Workers::Job {
   Job(std::vector<Fragment> all, const Policy& rules) : fragments(std::move(all)), policy(rules) {
     StartPart();
   }
-
-  void StartPart() {
-    part = std::async(std::launch::async, [this] { return NextPart(); });
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job() {
+    if (part.valid()) part.wait();
   }
 
-  // Only while no part is running.
+  void StartPart() {
+    auto task = std::make_shared<std::packaged_task<Results()>>([this] { return NextPart(); });
+    part = task->get_future();
+    RunOnPool([task] { (*task)(); });
+  }
+
+  // Ask this only while no part is running.
   [[nodiscard]] bool is_done() const { return current == fragments.size(); }
 
   Results NextPart() {
@@ -50,19 +61,19 @@ struct Workers::Job {
   Policy policy;
   size_t current = 0;
   std::optional<Findings> findings;
-  std::future<Results> part;  // Last, so that its thread ends before the rest is destroyed.
+  std::future<Results> part;
 };
 
 Workers::Workers(const Policy& policy, std::function<void(const Results&)> deliver)
     : policy_(policy),
       deliver_(std::move(deliver)),
-      // With some to spare, one slow job does not leave the other cores idle.
+      // With spare jobs, one slow job does not leave the other cores idle.
       most_jobs_(size_t{2} * ProcessorCount()) {}
 
 Workers::~Workers() = default;
 
 void Workers::Add(Fragment fragment) {
-  // Enough work to be worth a thread.
+  // A smaller job would not be worth handing to another thread.
   constexpr uint64_t kJobBytes = 128 << 10;
   waiting_bytes_ += sizeof(Fragment) + fragment.text.size();
   waiting_.push_back(std::move(fragment));
