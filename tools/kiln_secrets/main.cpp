@@ -1,4 +1,4 @@
-// kiln-secrets: the findings of a gitleaks config. docs/secrets.md describes the stages.
+// kiln-secrets: the findings of a gitleaks config. docs/internals/scanning.md describes the stages.
 #include "common/os/process.hpp"
 #include "kiln_secrets/input.hpp"
 #include "kiln_secrets/pipeline.hpp"
