@@ -1,110 +1,14 @@
 // C entry points of kiln/postdata.h.
 #include "core/abi.hpp"
 #include "core/text.hpp"
-#include "post/arguments.hpp"
-#include "postdata/commands/find_nonce.hpp"
-#include "postdata/commands/init.hpp"
-#include "postdata/commands/merge.hpp"
-#include "postdata/commands/reset.hpp"
-#include "postdata/commands/verify.hpp"
-#include "postdata/format/identity.hpp"
-#include "runtime/devices/lineup.hpp"
+#include "postdata/commands/commands.hpp"
+#include "postdata/commands/parameters.hpp"
 
 using namespace kiln;
 using namespace kiln::impl;
 using namespace kiln::impl::postdata;
 
 namespace {
-
-constexpr uint32_t kInitFlags = KILN_POSTDATA_SHRINK | KILN_POSTDATA_CREATE_LINK_TARGETS;
-
-Path CheckedPath(const char* text, const char* name) {
-  if (Required(text, name) == '\0') {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is empty; it must name a directory", name);
-  }
-  return ToPath(text);
-}
-
-std::optional<Id> OptionalId(const uint8_t* bytes) {
-  if (bytes == nullptr) return std::nullopt;
-  Id id{};
-  std::copy_n(bytes, id.size(), id.begin());
-  return id;
-}
-
-Layout RequestedLayout(const kiln_postdata_options& options) {
-  return {options.units, options.labels_per_unit, options.max_file_size};
-}
-
-// One call's options, validated.
-class Setup {
- public:
-  Setup(const kiln_postdata_options* theirs, uint32_t allowed_flags)
-      : options_(ReadStruct(theirs, "options")),
-        lineups_(Lineups()),
-        path(CheckedPath(options_.directory, "directory")),
-        requested{.node_id = OptionalId(options_.node_id),
-                  .commitment_atx_id = OptionalId(options_.commitment_atx_id),
-                  .layout = RequestedLayout(options_),
-                  .n = options_.scrypt_n != 0 ? post::CheckedN(options_.scrypt_n) : 0,
-                  .first_file = options_.first_file,
-                  .file_count = options_.file_count,
-                  .shrink = Has(KILN_POSTDATA_SHRINK),
-                  .may_create_link_targets = Has(KILN_POSTDATA_CREATE_LINK_TARGETS)},
-        pool({.devices = Gathered(&Lineup::sharers),
-              .reserves = Gathered(&Lineup::reserves),
-              .control = ControlOf(options_.control),
-              .listener = {.on_progress = options_.progress,
-                           .on_notice = options_.notice,
-                           .on_starting = options_.starting,
-                           .on_file_finished = options_.file_finished,
-                           .user_data = options_.user_data},
-              .twice = post::MeansTwice(options_.check),
-              .max_chunk = options_.max_chunk}) {
-    if ((options_.flags & ~allowed_flags) != 0) {
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "flags is {}; this call allows the bits of {}",
-           options_.flags, allowed_flags);
-    }
-  }
-
-  [[nodiscard]] bool Has(uint32_t flag) const { return (options_.flags & flag) != 0; }
-
- private:
-  [[nodiscard]] std::vector<std::shared_ptr<Lineup>> Lineups() const {
-    if (options_.context_count == 0) {
-      kiln_context* made = nullptr;
-      Check(kiln_context_create_by_name(nullptr, nullptr, &made));
-      return {std::unique_ptr<kiln_context>(made)->lineup};
-    }
-    std::vector<std::shared_ptr<Lineup>> lineups;
-    for (const kiln_context* handle :
-         std::span(&Required(options_.contexts, "contexts"), options_.context_count)) {
-      const std::shared_ptr<Lineup>& lineup = Required(handle, "an entry of contexts").lineup;
-      if (std::ranges::count(lineups, lineup) != 0) {
-        Fail(KILN_ERROR_INVALID_ARGUMENT, "the context of {} is given twice",
-             lineup->first().title());
-      }
-      lineups.push_back(lineup);
-    }
-    return lineups;
-  }
-
-  [[nodiscard]] Lineup::Contexts Gathered(Lineup::Contexts (Lineup::*part)() const) const {
-    Lineup::Contexts all;
-    for (const std::shared_ptr<Lineup>& lineup : lineups_) {
-      std::ranges::copy(std::invoke(part, *lineup), std::back_inserter(all));
-    }
-    return all;
-  }
-
-  kiln_postdata_options options_;
-  std::vector<std::shared_ptr<Lineup>> lineups_;
-
- public:
-  const Path path;
-  const RequestedParameters requested;
-  DevicePool pool;
-};
 
 void Describe(const Directory& directory, kiln_postdata_state& state) {
   const Metadata& metadata = directory.RequireMetadata();
@@ -118,7 +22,7 @@ void Describe(const Directory& directory, kiln_postdata_state& state) {
   state.scrypt_n = metadata.parameters.n;
   state.total_labels = layout.total_labels();
   state.total_files = layout.files();
-  state.stored_labels = directory.StoredLabels(layout, FileRange{0, layout.files()});
+  state.stored_labels = directory.StoredLabels(layout, layout.all_files());
   for (const auto& [file, bytes] : directory.sizes) {
     if (file < layout.files() && bytes == layout.BytesIn(file)) ++state.complete_files;
   }
@@ -137,16 +41,12 @@ void Describe(const Directory& directory, kiln_postdata_state& state) {
 }  // namespace
 
 struct kiln_postdata_job {
-  kiln_postdata_job(const kiln_postdata_options* options, uint64_t team)
-      : setup(options, kInitFlags), job(setup.path, setup.requested, setup.pool, team) {}
-
   ForkWatch forks;
-  Setup setup;
   Job job;
 };
 
 kiln_status kiln_postdata_init(const kiln_postdata_options* options) {
-  return Guard([&] { kiln_postdata_job(options, 0).job.Run(); });
+  return Guard([&] { Job(options, 0).Run(); });
 }
 
 kiln_status kiln_postdata_inspect(const char* directory, kiln_postdata_state* state,
@@ -154,9 +54,8 @@ kiln_status kiln_postdata_inspect(const char* directory, kiln_postdata_state* st
   return Guard([&] {
     const Directory found(CheckedPath(directory, "directory"));
     auto ours = Sized<kiln_postdata_state>();
-    if (const auto key = found.metadata || found.broken_links.contains(kMetadataName)
-                             ? std::nullopt
-                             : ReadKey(found.place)) {
+    const bool has_metadata = found.metadata || found.broken_links.contains(kMetadataName);
+    if (const auto key = has_metadata ? std::nullopt : ReadKey(found.place)) {
       std::ranges::copy(key->node_id, ours.node_id);
     } else {
       Describe(found, ours);
@@ -175,8 +74,7 @@ kiln_status kiln_postdata_list_broken_links(const char* directory,
                                             kiln_postdata_link_callback each_link,
                                             void* user_data) {
   return Guard([&] {
-    if (each_link == nullptr)
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "each_link is null; it is required");
+    Required(each_link, "each_link");
     const Directory found(CheckedPath(directory, "directory"));
     for (const auto& [name, target] : found.broken_links) {
       each_link(user_data, name.c_str(), ToText(target).c_str());
@@ -186,7 +84,9 @@ kiln_status kiln_postdata_list_broken_links(const char* directory,
 
 kiln_status kiln_postdata_count_files(const kiln_postdata_options* options, uint64_t* count) {
   return Guard([&] {
-    Required(count, "count") = NewLayout(RequestedLayout(ReadStruct(options, "options"))).files();
+    const kiln_postdata_options given = ReadStruct(options, "options");
+    const Layout layout = NewLayout({given.units, given.labels_per_unit, given.max_file_size});
+    Required(count, "count") = layout.files();
   });
 }
 
@@ -209,24 +109,9 @@ kiln_status kiln_postdata_verify(const kiln_postdata_options* options,
   uint64_t checked = 0;
   const kiln_status status = Guard([&] {
     const kiln_postdata_sampling given = ReadStruct(sampling, "sampling");
-    const auto report = [&](const Finding& finding) {
-      const std::string name = finding.name();
-      const kiln_postdata_finding published{.struct_size = sizeof published,
-                                            .kind = finding.kind,
-                                            .offset = finding.offset,
-                                            .name = name.c_str(),
-                                            .message = finding.message.c_str(),
-                                            .file = finding.file};
-      if (given.finding != nullptr) given.finding(given.user_data, &published);
-    };
-    Setup setup(options, KILN_POSTDATA_REPAIR | KILN_POSTDATA_CREATE_LINK_TARGETS |
-                             KILN_POSTDATA_LABELS_ONLY);
-    const Verification verification{.percent = given.percent,
-                                    .seed = given.seed,
-                                    .repair = setup.Has(KILN_POSTDATA_REPAIR),
-                                    .labels_only = setup.Has(KILN_POSTDATA_LABELS_ONLY),
-                                    .on_finding = report};
-    Verify(setup.path, setup.requested, verification, setup.pool, checked);
+    Task task(options,
+              KILN_POSTDATA_REPAIR | KILN_POSTDATA_CREATE_LINK_TARGETS | KILN_POSTDATA_LABELS_ONLY);
+    Verify(task, given, checked);
   });
   if (labels_checked != nullptr) *labels_checked = checked;
   return status;
@@ -234,8 +119,8 @@ kiln_status kiln_postdata_verify(const kiln_postdata_options* options,
 
 kiln_status kiln_postdata_recover_nonce(const kiln_postdata_options* options) {
   return Guard([&] {
-    Setup setup(options, 0);
-    FindNonce(setup.path, setup.requested, setup.pool);
+    Task task(options, 0);
+    FindNonce(task);
   });
 }
 
@@ -248,15 +133,14 @@ kiln_status kiln_postdata_merge(const kiln_postdata_options* options, const char
     for (const char* part : std::span(&Required(parts, "parts"), part_count)) {
       paths.push_back(CheckedPath(part, "a part"));
     }
-    Setup setup(options, KILN_POSTDATA_MOVE | KILN_POSTDATA_CREATE_LINK_TARGETS);
-    Merge(setup.path, paths, setup.requested, setup.Has(KILN_POSTDATA_MOVE), setup.pool);
+    Merge(options, paths);
   });
 }
 
 kiln_status kiln_postdata_reset(const kiln_postdata_options* options) {
   return Guard([&] {
-    const Setup setup(options, 0);
-    Reset(setup.path, setup.requested, setup.pool.listener());
+    Task task(options, 0);
+    Reset(task);
   });
 }
 
@@ -264,7 +148,7 @@ kiln_status kiln_postdata_job_create(const kiln_postdata_options* options, uint6
                                      kiln_postdata_job** job, uint32_t* leads) {
   return Guard([&] {
     kiln_postdata_job*& created = ClearedOutput(job, "job");
-    created = new kiln_postdata_job(options, team);
+    created = new kiln_postdata_job{{}, Job(options, team)};
     if (leads != nullptr) *leads = created->job.leads() ? 1 : 0;
   });
 }

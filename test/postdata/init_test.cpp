@@ -93,7 +93,7 @@ BOOST_AUTO_TEST_CASE(other_parameters_are_refused_by_name_and_change_nothing) {
 BOOST_AUTO_TEST_CASE(edited_metadata_does_not_destroy_data) {
   Init();
   ReplaceInFile(Metadata(), "\"NumUnits\": 5", "\"NumUnits\": 2");
-  ExpectRefusal(BareOptions(), KILN_ERROR_MISMATCH, "--shrink");
+  ExpectRefusal(BareOptions(), KILN_ERROR_MISMATCH, "--shrink, or KILN_POSTDATA_SHRINK");
   ReplaceInFile(Metadata(), "\"NumUnits\": 2", "\"NumUnits\": 5");
   ReplaceInFile(Metadata(), "\"N\": 16", "\"N\": 64");
   ExpectRefusal(BareOptions(), KILN_ERROR_MISMATCH, "N 16, not 64");

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "postdata/storage/links.hpp"
+#include "post/reference.hpp"
 
 namespace kiln::impl::postdata {
 namespace {
@@ -15,13 +15,13 @@ struct Tail {
   uint64_t matching = 0;
 };
 
-void Compare(std::vector<Tail>& tails, const Directory& directory, const Parameters& parameters,
-             DevicePool& pool) {
+// Recomputes the tails, and counts how many labels at the start of each are right.
+void Compare(Task& task, const Directory& directory, std::vector<Tail>& tails) {
   Selection selection;
   for (const Tail& tail : tails) {
-    selection.AddRun(parameters.layout.FirstLabel(tail.file) + tail.first, tail.count);
+    selection.AddRun(task.layout().FirstLabel(tail.file) + tail.first, tail.count);
   }
-  const std::vector<Label> computed = pool.Labels(parameters, selection);
+  const std::vector<Label> computed = task.pool.Labels(task.parameters, selection);
   std::span<const Label> rest = computed;
   for (Tail& tail : tails) {
     const File file(directory.FilePath(tail.file), File::Mode::kRead);
@@ -46,11 +46,9 @@ uint64_t LabelsBeforeZeros(const Place& path, uint64_t end, const Control& contr
 }
 
 // A crash leaves zeros, or the beginning of the first label.
-bool MayBeTornStart(const Directory& directory, const Parameters& parameters, uint64_t file,
-                    DevicePool& pool) {
-  Selection first;
-  first.AddRun(parameters.layout.FirstLabel(file), 1);
-  const Label right = pool.Labels(parameters, first).front();
+bool MayBeTornStart(const Directory& directory, const Parameters& parameters, uint64_t file) {
+  const post::Hash right =
+      post::Reference(parameters.n)(parameters.key(), parameters.layout.FirstLabel(file));
   std::vector<uint8_t> stored(std::min(directory.Bytes(file), kLabelBytes));
   File(directory.FilePath(file), File::Mode::kRead).Read(0, stored);
   return std::equal(stored.begin(), stored.end(), right.begin(),
@@ -59,47 +57,46 @@ bool MayBeTornStart(const Directory& directory, const Parameters& parameters, ui
 
 }  // namespace
 
-std::map<uint64_t, uint64_t> FindBadTails(const Directory& directory, const Parameters& parameters,
-                                          FileRange range, DevicePool& pool) {
-  const Layout& layout = parameters.layout;
-  const uint64_t window = std::clamp((1U << 21) / parameters.n, 4U, 1024U);
+std::map<uint64_t, uint64_t> FindBadTails(Task& task, const Directory& directory) {
+  const Layout& layout = task.layout();
+  const uint64_t window = std::clamp((1U << 21) / task.parameters.n, 4U, 1024U);
 
   // There may be thousands of full files, so one label must do for each that seems sound.
   std::vector<Tail> last_labels;
   std::vector<uint64_t> doubtful;
   for (const auto& [file, bytes] : directory.sizes) {
-    if (!range.Contains(file)) continue;
+    if (!task.range.Contains(file)) continue;
     if (bytes == layout.BytesIn(file)) {
       last_labels.push_back({file, layout.LabelsIn(file) - 1, 1});
     } else {
       doubtful.push_back(file);
     }
   }
-  Compare(last_labels, directory, parameters, pool);
+  Compare(task, directory, last_labels);
   for (const Tail& tail : last_labels) {
     if (tail.matching == 0) doubtful.push_back(tail.file);
   }
 
   std::vector<Tail> tails;
   for (const uint64_t file : doubtful) {
-    const uint64_t end = LabelsBeforeZeros(directory.FilePath(file),
-                                           directory.StoredLabels(layout, file), pool.control());
+    const uint64_t stored = directory.StoredLabels(layout, file);
+    const uint64_t end = LabelsBeforeZeros(directory.FilePath(file), stored, task.pool.control());
     tails.push_back({file, end - std::min(end, window), std::min(end, window)});
   }
-  Compare(tails, directory, parameters, pool);
+  Compare(task, directory, tails);
 
   std::map<uint64_t, uint64_t> bad;
   for (const Tail& tail : tails) {
     if (tail.count != 0 && tail.matching == 0) {
       Fail(KILN_ERROR_DAMAGED,
            "{} is wrong at offset {}: it is damaged, or belongs to other data. Nothing was "
-           "changed; run verify --repair",
+           "changed; verify and repair the data",
            QuotePath(directory.FilePath(tail.file)), tail.first * kLabelBytes);
     }
     const uint64_t sound = tail.first + tail.matching;
     if (sound * kLabelBytes == directory.Bytes(tail.file)) continue;
     if (sound == 0 && HasOtherName(directory.FilePath(tail.file)) &&
-        !MayBeTornStart(directory, parameters, tail.file, pool)) {
+        !MayBeTornStart(directory, task.parameters, tail.file)) {
       Fail(KILN_ERROR_DAMAGED,
            "{} is linked to a file that holds something other than labels. Nothing was changed; "
            "correct the link",
@@ -110,19 +107,17 @@ std::map<uint64_t, uint64_t> FindBadTails(const Directory& directory, const Para
   return bad;
 }
 
-void RequireSoundEnds(const Place& place, const Parameters& parameters, FileRange range,
-                      DevicePool& pool) {
-  const Layout& layout = parameters.layout;
-  const Directory directory(place);
+void RequireSoundEnds(Task& task) {
+  const Directory directory(task.writer->place());
   std::vector<Tail> last_labels;
-  for (uint64_t file = range.first; file < range.end; ++file) {
-    const uint64_t stored = directory.StoredLabels(layout, file);
+  for (uint64_t file = task.range.first; file < task.range.end; ++file) {
+    const uint64_t stored = directory.StoredLabels(task.layout(), file);
     if (stored != 0) last_labels.push_back({file, stored - 1, 1});
   }
-  Compare(last_labels, directory, parameters, pool);
+  Compare(task, directory, last_labels);
   for (const Tail& tail : last_labels) {
     if (tail.matching != 0) continue;
-    Fail(KILN_ERROR_DAMAGED, "{} was replaced during the job, and is not this data's; run verify",
+    Fail(KILN_ERROR_DAMAGED, "{} was replaced during the job, and is not this data's; verify it",
          QuotePath(directory.FilePath(tail.file)));
   }
 }

@@ -4,18 +4,15 @@
 
 #include <map>
 
-#include "postdata/pool/device_pool.hpp"
-#include "postdata/storage/directory.hpp"
+#include "postdata/commands/task.hpp"
 
 namespace kiln::impl::postdata {
 
-// For each file of the range that ends badly, the number of labels before the trouble. Changes
-// nothing. Damage that goes deeper than a crash could is a KILN_ERROR_DAMAGED.
-std::map<uint64_t, uint64_t> FindBadTails(const Directory& directory, const Parameters& parameters,
-                                          FileRange range, DevicePool& pool);
+// Returns, for each file of the task's range that ends badly, the number of labels before the
+// trouble. It changes nothing. Damage that goes deeper than a crash could is a KILN_ERROR_DAMAGED.
+std::map<uint64_t, uint64_t> FindBadTails(Task& task, const Directory& directory);
 
-// At the end of a job: fails unless the last label of each file is right.
-void RequireSoundEnds(const Place& place, const Parameters& parameters, FileRange range,
-                      DevicePool& pool);
+// Fails unless each file still ends in the right label. Call it at the end of a job.
+void RequireSoundEnds(Task& task);
 
 }  // namespace kiln::impl::postdata

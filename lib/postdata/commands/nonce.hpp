@@ -6,49 +6,45 @@
 
 #include <optional>
 
-#include "postdata/pool/device_pool.hpp"
-#include "postdata/storage/directory.hpp"
-#include "postdata/storage/writer.hpp"
+#include "postdata/commands/task.hpp"
 
 namespace kiln::impl::postdata {
 
-// The index with its recomputed hash, if it qualifies.
+// Returns the index with its recomputed hash, if it qualifies.
 std::optional<post::Solution> Qualify(const Parameters& parameters, std::optional<uint64_t> index);
 
 std::optional<post::Solution> Better(const Layout& layout, const std::optional<post::Solution>& a,
                                      const std::optional<post::Solution>& b);
 
-// The best of the labels stored in the range, recomputed so that damage cannot win.
-std::optional<post::Solution> ScanForNonce(const Directory& directory, const Parameters& parameters,
-                                           FileRange range, const DevicePool& pool);
+// Returns the recorded nonce if it holds up, and otherwise scans all of the directory's labels.
+std::optional<post::Solution> BestStoredNonce(const Task& task, const Directory& directory);
 
-// The best of all the directory's labels: the recorded nonce if it holds up, else by a scan.
-std::optional<post::Solution> BestStoredNonce(const Directory& directory,
-                                              const Parameters& parameters, const DevicePool& pool);
+// Records the best nonce among the stored labels of the requested range.
+void FindNonce(Task& task);
 
 // Writes a locked directory's metadata.
 class NonceKeeper {
  public:
   // Keeps the unknown keys, the search position and the part of `previous`.
-  NonceKeeper(Writer& writer, const Parameters& parameters,
-              const std::optional<Metadata>& previous);
+  NonceKeeper(Task& task, const std::optional<Metadata>& previous);
 
-  // For the next save.
+  // The next save records this part.
   void SetPart(const std::optional<FileRange>& part) { metadata_.part = part; }
 
   // Saves the metadata with this nonce, or with none.
   void Start(const std::optional<post::Solution>& nonce);
   // Saves the candidate if it is better.
   void Offer(const std::optional<post::Solution>& candidate);
-  // For when all files exist: the directory is then no part, and must have a nonce. Can be
-  // interrupted and continued.
-  void Complete(DevicePool& pool);
+  // Call it once all files exist: the directory is then no part, and must have a nonce. The search
+  // for one can be interrupted and continued.
+  void Complete();
 
  private:
-  void SearchPastData(DevicePool& pool);
+  void SearchPastData();
   void Reload();
   void Save();
 
+  Task& task_;
   Writer& writer_;
   Metadata metadata_;
   std::optional<post::Solution> best_;

@@ -1,6 +1,7 @@
 #include "postdata/commands/parameters.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/sizes.hpp"
@@ -31,7 +32,7 @@ struct Probe {
   Label label;
 };
 
-// A few of the file's labels. Zeros are damage, and say nothing about parameters.
+// Adds a few of the file's labels. Zeros are left out, since they say nothing about parameters.
 void AddProbes(const Directory& directory, uint64_t number, uint64_t first_position,
                uint64_t stored, std::vector<Probe>& probes) {
   try {
@@ -45,7 +46,7 @@ void AddProbes(const Directory& directory, uint64_t number, uint64_t first_posit
   }
 }
 
-// A few stored labels from all over.
+// Returns a few labels from files that are spread over the whole directory.
 std::vector<Probe> TakeProbes(const Directory& directory, const Layout& layout) {
   constexpr size_t kMaxFiles = 8;
   std::vector<uint64_t> files;
@@ -67,7 +68,7 @@ bool AnyMatches(std::span<const Probe> probes, const post::Key& key, uint32_t n)
   });
 }
 
-// The N that the labels were made with, which is `likely` if they cannot tell.
+// Returns the N that the labels were made with, or `likely` if there are none to tell by.
 uint32_t DetectN(const Directory& directory, const Parameters& parameters, uint32_t likely) {
   const std::vector<Probe> probes = TakeProbes(directory, parameters.layout);
   const post::Key key = parameters.key();
@@ -110,41 +111,36 @@ void SettleN(const Directory& directory, Parameters& parameters, uint32_t reques
   RequireSame(directory.place, "scrypt N", parameters.n, requested);
 }
 
-bool HasKeyOnAbsentDrive(const Directory& directory) {
-  return directory.broken_links.contains(kKeyName) || directory.broken_links.contains(kOldKeyName);
-}
-
-InitParameters ForNewDirectory(const Directory& directory, const RequestedParameters& requested) {
-  if (!requested.may_create_link_targets) directory.RequireLinkTargets({});
+Parameters ForNewDirectory(Task& task) {
+  const Directory& directory = task.directory;
+  const Requested& requested = task.requested;
+  task.RequireLinkTargets({});
   if (!requested.commitment_atx_id || requested.layout.units == 0) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "{} has no {} to continue from, so {} must be given",
          QuotePath(directory.place), kMetadataName,
          requested.layout.units == 0 ? "the units" : "the commitment ATX id");
   }
-  InitParameters settled;
-  Parameters& parameters = settled.parameters;
-  parameters.commitment_atx_id = *requested.commitment_atx_id;
-  parameters.layout = NewLayout(requested.layout);
-  if (const auto key = ReadKey(directory.place)) {
-    RequireSame(key->place, "NodeId", key->node_id, requested.node_id);
-    parameters.node_id = key->node_id;
-  } else if (requested.node_id) {
-    parameters.node_id = *requested.node_id;
-  } else if (!directory.sizes.empty() || HasKeyOnAbsentDrive(directory) ||
-             !RequestedRange(requested, parameters.layout).IsAllOf(parameters.layout)) {
+  Parameters parameters{.commitment_atx_id = *requested.commitment_atx_id,
+                        .layout = NewLayout(requested.layout)};
+  const std::optional<KeyFile> key = ReadKey(directory.place);
+  RequireKeyOf(key, requested.node_id);
+  parameters.node_id = key ? key->node_id : requested.node_id.value_or(Id{});
+  task.needs_key = !key && !requested.node_id;
+  task.Settle(parameters);
+  const bool has_other_files = !directory.sizes.empty() || task.range != task.layout().all_files();
+  const bool has_key_on_absent_drive =
+      directory.broken_links.contains(kKeyName) || directory.broken_links.contains(kOldKeyName);
+  if (task.needs_key && (has_other_files || has_key_on_absent_drive)) {
     Fail(KILN_ERROR_INVALID_ARGUMENT,
          "the node id must be given: a new key would not match the other files of this data");
-  } else {
-    settled.needs_key = true;
   }
   SettleN(directory, parameters, requested.n);
-  return settled;
+  return parameters;
 }
 
 }  // namespace
 
-void RequireAgreement(const Place& place, const Parameters& stored,
-                      const RequestedParameters& requested) {
+void RequireAgreement(const Place& place, const Parameters& stored, const Requested& requested) {
   RequireSame(place, "NodeId", stored.node_id, requested.node_id);
   RequireSame(place, "CommitmentAtxId", stored.commitment_atx_id, requested.commitment_atx_id);
   RequireSame(place, "LabelsPerUnit", stored.layout.labels_per_unit,
@@ -154,33 +150,31 @@ void RequireAgreement(const Place& place, const Parameters& stored,
   if (stored.n != 0) RequireSame(place, "scrypt N", stored.n, requested.n);
 }
 
-void RequireKeyOf(const KeyFile& key, const Id& node_id) {
-  RequireSame(key.place, "NodeId", key.node_id, node_id);
+void RequireKeyOf(const std::optional<KeyFile>& key, const std::optional<Id>& node_id) {
+  if (key) RequireSame(key->place, "NodeId", key->node_id, node_id);
 }
 
-Parameters StoredParameters(const Directory& directory, const RequestedParameters& requested) {
+Parameters StoredParameters(const Directory& directory, const Requested& requested) {
   Parameters stored = directory.RequireMetadata().parameters;
   RequireAgreement(directory.place, stored, requested);
-  if (const auto key = ReadKey(directory.place)) RequireKeyOf(*key, stored.node_id);
+  RequireKeyOf(ReadKey(directory.place), stored.node_id);
   SettleN(directory, stored, requested.n);
   return stored;
 }
 
-InitParameters ParametersForInit(const Directory& directory, const RequestedParameters& requested) {
-  if (!directory.metadata) return ForNewDirectory(directory, requested);
-  RequestedParameters apart_from_units = requested;
-  apart_from_units.layout.units = 0;
-  Parameters parameters = StoredParameters(directory, apart_from_units);
-  Layout& layout = parameters.layout;
-  if (const uint64_t units = requested.layout.units; units != 0) {
-    if (units < layout.units && !requested.shrink) {
-      Mismatch(directory.place, "NumUnits", layout.units, units,
-               "; to delete the labels beyond, ask to shrink (--shrink)");
-    }
-    layout.units = units;
+Parameters ParametersForInit(Task& task) {
+  if (!task.directory.metadata) return ForNewDirectory(task);
+  Requested apart_from_units = task.requested;
+  const uint64_t units = std::exchange(apart_from_units.layout.units, 0);
+  Parameters parameters = StoredParameters(task.directory, apart_from_units);
+  if (units == 0) return parameters;
+  if (units < parameters.layout.units && !task.Has(KILN_POSTDATA_SHRINK)) {
+    Mismatch(task.directory.place, "NumUnits", parameters.layout.units, units,
+             "; to delete the labels beyond, ask to shrink (--shrink, or KILN_POSTDATA_SHRINK)");
   }
-  if (const auto objection = layout.Validate()) Fail(KILN_ERROR_INVALID_ARGUMENT, "{}", *objection);
-  return {parameters};
+  parameters.layout.units = units;
+  parameters.layout.Validate();
+  return parameters;
 }
 
 Layout NewLayout(Layout requested) {
@@ -192,22 +186,12 @@ Layout NewLayout(Layout requested) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "MaxFileSize is {}; it must be a multiple of 16 from 1024 up",
          requested.max_file_size);
   }
-  if (const auto objection = requested.Validate())
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "{}", *objection);
+  requested.Validate();
   return requested;
 }
 
-FileRange RequestedRange(const RequestedParameters& requested, const Layout& layout) {
-  const uint64_t files = layout.files();
-  if (requested.first_file >= files || requested.file_count > files - requested.first_file) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "the file range reaches file {}; the files are 0 to {}",
-         requested.first_file + std::max<uint64_t>(requested.file_count, 1) - 1, files - 1);
-  }
-  return {requested.first_file,
-          requested.file_count != 0 ? requested.first_file + requested.file_count : files};
-}
-
 void RequireMatchingLabels(const Directory& directory, const Parameters& parameters) {
+  directory.RequireReadable();
   RequireNoOtherFileSize(directory, parameters);
   RequireSame(directory.place, "labels of scrypt N", DetectN(directory, parameters, parameters.n),
               parameters.n);

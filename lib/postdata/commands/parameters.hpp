@@ -1,50 +1,27 @@
-// Settles a job's parameters from what the user asked for, the metadata, the key and the labels.
+// Settles a task's parameters from what the client asked for, the metadata, the key and the labels.
+// Each function here fails with KILN_ERROR_MISMATCH where these contradict each other.
 #pragma once
 
-#include <optional>
-
-#include "postdata/format/identity.hpp"
-#include "postdata/storage/directory.hpp"
+#include "postdata/commands/task.hpp"
 
 namespace kiln::impl::postdata {
 
-// What the user said. Zero or empty is "not said".
-struct RequestedParameters {
-  std::optional<Id> node_id;
-  std::optional<Id> commitment_atx_id;
-  Layout layout;
-  uint32_t n = 0;
-  uint64_t first_file = 0;
-  uint64_t file_count = 0;
-  bool shrink = false;
-  bool may_create_link_targets = false;
-};
+void RequireAgreement(const Place& place, const Parameters& stored, const Requested& requested);
+void RequireKeyOf(const std::optional<KeyFile>& key, const std::optional<Id>& node_id);
 
-// A contradiction is a KILN_ERROR_MISMATCH, here and below.
-void RequireAgreement(const Place& place, const Parameters& stored,
-                      const RequestedParameters& requested);
-void RequireKeyOf(const KeyFile& key, const Id& node_id);
+// Returns the parameters of a directory that has metadata, and is to stay as it is.
+Parameters StoredParameters(const Directory& directory, const Requested& requested);
 
-// For a directory that has metadata, as it stands.
-Parameters StoredParameters(const Directory& directory, const RequestedParameters& requested);
+// Returns those of a directory that may be new, grow or shrink. It may set `task.needs_key`.
+Parameters ParametersForInit(Task& task);
 
-struct InitParameters {
-  Parameters parameters;
-  bool needs_key = false;  // Nobody named an identity, so node_id is not set yet.
-};
-
-// For a directory that may be new, grow or shrink.
-InitParameters ParametersForInit(const Directory& directory, const RequestedParameters& requested);
-
-// With mainnet's values for those not said.
+// Fills in mainnet's values for those that are zero, and validates the result.
 Layout NewLayout(Layout requested);
 
-FileRange RequestedRange(const RequestedParameters& requested, const Layout& layout);
-
-// Fails with KILN_ERROR_MISMATCH if there are labels and none that is probed fits the parameters.
+// Fails if a data file is unreadable, or if there are labels and none that it probes is right.
 void RequireMatchingLabels(const Directory& directory, const Parameters& parameters);
 
-// Stricter: each file that holds labels must show one of this identity's.
+// Fails unless each file that holds labels shows one of this identity's.
 void RequireOwnLabels(const Directory& directory, Parameters parameters);
 
 }  // namespace kiln::impl::postdata

@@ -1,97 +1,80 @@
-#include "postdata/commands/repair.hpp"
-
 #include <algorithm>
 #include <map>
 
 #include "core/error.hpp"
-#include "postdata/commands/nonce.hpp"
-#include "postdata/storage/links.hpp"
+#include "postdata/commands/commands.hpp"
+#include "postdata/commands/parameters.hpp"
 
 namespace kiln::impl::postdata {
 namespace {
 
+enum class Evidence : uint8_t { kNone, kRight, kWrong };
+
+// Tells whether any of a few of the file's labels, from index `first` on, is right.
+Evidence ProbeFile(Task& task, uint64_t number, uint64_t first) {
+  constexpr uint64_t kProbes = 16;
+  const uint64_t start = task.layout().FirstLabel(number);
+  const uint64_t end = task.directory.Bytes(number) / kLabelBytes;
+  if (first >= end) return Evidence::kNone;
+  Selection selection;
+  selection.AddSample(start + first, end - first, std::min(kProbes, end - first));
+  const std::vector<uint64_t> positions = selection.Positions(0, selection.size());
+  const std::vector<Label> computed = task.pool.Labels(task.parameters, selection);
+  const File file(task.directory.FilePath(number), File::Mode::kRead);
+  Evidence evidence = Evidence::kNone;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    const Label stored = ReadLabels(file, positions[i] - start, 1).front();
+    if (stored == computed[i]) return Evidence::kRight;
+    if (stored != Label{}) evidence = Evidence::kWrong;
+  }
+  return evidence;
+}
+
 // Tells damage from wrong parameters, with which a repair would overwrite good data.
-class Diagnosis {
- public:
-  Diagnosis(const Directory& directory, const Parameters& parameters, DevicePool& pool)
-      : directory_(directory), parameters_(parameters), layout_(parameters.layout), pool_(pool) {}
-
-  void RequireDamage(std::span<const Finding> findings) {
-    RequireMatchingLabels(directory_, parameters_);
-    size_t foreign = 0;
-    for (const Finding& finding : findings) {
-      const uint64_t file = finding.file;
-      const uint64_t start = layout_.FirstLabel(file);
-      const uint64_t stored = directory_.Bytes(file) / kLabelBytes;
-      if (finding.kind == KILN_POSTDATA_EXTRA_FILE) {
-        Refuse(fmt::format("{} lies beyond NumUnits {}; correct the units, or remove the file",
-                           FileName(file), layout_.units));
-      }
-      if (finding.kind == KILN_POSTDATA_LONG_FILE &&
-          Probe(file, start, layout_.LabelsIn(file), stored) == Evidence::kRight) {
-        Refuse(
-            fmt::format("{} holds valid labels beyond the end that NumUnits {} and MaxFileSize "
-                        "{} give it",
-                        FileName(file), layout_.units, layout_.max_file_size));
-      }
-      if (finding.kind == KILN_POSTDATA_WRONG_LABEL &&
-          Probe(file, start, 0, stored) == Evidence::kWrong) {
-        // One file of junk is damage. Two, or one on another drive, may be someone's good data.
-        if (++foreign > 1 || HasOtherName(directory_.FilePath(file))) {
-          Refuse(
-              fmt::format("{} holds none of this data's labels; if it is not another identity's, "
-                          "delete it and repair again",
-                          FileName(file)));
-        }
-      }
-    }
-  }
-
- private:
-  enum class Evidence : uint8_t { kNone, kRight, kWrong };
-
-  [[noreturn]] void Refuse(const std::string& evidence) const {
+void RequireDamage(Task& task, std::span<const Finding> findings) {
+  const Layout& layout = task.layout();
+  const auto refuse = [&](uint64_t file, const std::string& evidence) {
     Fail(KILN_ERROR_MISMATCH,
-         "not repairing {}, since this points to wrong parameters, not damage: {}. Nothing was "
+         "not repairing {}, since this points to wrong parameters, not damage: {} {}. Nothing was "
          "changed",
-         QuotePath(directory_.place), evidence);
-  }
-
-  // Whether any of a few labels from `first` to `end` is right, if the file began at `start`.
-  Evidence Probe(uint64_t number, uint64_t start, uint64_t first, uint64_t end) {
-    constexpr uint64_t kProbes = 16;
-    if (first >= end) return Evidence::kNone;
-    Selection selection;
-    selection.AddSample(start + first, end - first, std::min(kProbes, end - first));
-    const std::vector<uint64_t> positions = selection.Positions(0, selection.size());
-    const std::vector<Label> computed = pool_.Labels(parameters_, selection);
-    const File file(directory_.FilePath(number), File::Mode::kRead);
-    Evidence evidence = Evidence::kNone;
-    for (size_t i = 0; i < positions.size(); ++i) {
-      const Label stored = ReadLabels(file, positions[i] - start, 1).front();
-      if (stored == computed[i]) return Evidence::kRight;
-      if (stored != Label{}) evidence = Evidence::kWrong;
+         QuotePath(task.path), FileName(file), evidence);
+  };
+  RequireMatchingLabels(task.directory, task.parameters);
+  size_t foreign = 0;
+  for (const auto& [kind, file] : findings) {
+    if (kind == KILN_POSTDATA_EXTRA_FILE) {
+      refuse(file, fmt::format("lies beyond NumUnits {}; correct the units, or remove the file",
+                               layout.units));
     }
-    return evidence;
+    if (kind == KILN_POSTDATA_LONG_FILE &&
+        ProbeFile(task, file, layout.LabelsIn(file)) == Evidence::kRight) {
+      refuse(file, fmt::format("holds valid labels beyond the end that NumUnits {} and MaxFileSize "
+                               "{} give it",
+                               layout.units, layout.max_file_size));
+    }
+    if (kind != KILN_POSTDATA_WRONG_LABEL || ProbeFile(task, file, 0) != Evidence::kWrong) continue;
+    // One file of junk is damage. Two, or one on another drive, may be someone's good data.
+    if (++foreign > 1 || HasOtherName(task.directory.FilePath(file))) {
+      refuse(file,
+             "holds none of this data's labels; if it is not another identity's, delete it and "
+             "repair again");
+    }
   }
-
-  const Directory& directory_;
-  const Parameters& parameters_;
-  const Layout& layout_;
-  DevicePool& pool_;
-};
+}
 
 // Writes the runs of labels that differ from the file, and returns how many labels did.
-uint64_t Overwrite(Writer& writer, uint64_t number, uint64_t first, std::span<const Label> labels) {
+uint64_t Overwrite(Writer& writer, const Chunk& chunk) {
   // One write and one sync serve differences that are closer than a page.
   constexpr size_t kLargestGap = 256;
+  const std::span<const Label> labels = chunk.labels;
+  const uint64_t first = chunk.first;
   std::vector<Label> stored;
   try {
-    const File file(writer.place() / FileName(number), File::Mode::kRead);
+    const File file(writer.place() / FileName(chunk.file), File::Mode::kRead);
     const uint64_t end = std::clamp(file.size() / kLabelBytes, first, first + labels.size());
     stored = ReadLabels(file, first, end - first);
   } catch (const Failure&) {
-    stored.clear();  // Missing, or on a bad sector, which writing remaps.
+    stored.clear();  // The file is missing, or has a bad sector, which writing remaps.
   }
   const auto differs = [&](size_t i) { return i >= stored.size() || stored[i] != labels[i]; };
   uint64_t rewritten = 0;
@@ -103,19 +86,19 @@ uint64_t Overwrite(Writer& writer, uint64_t number, uint64_t first, std::span<co
       last = i;
       ++rewritten;
     }
-    writer.WriteLabels(number, first + begin, labels.subspan(begin, last - begin + 1));
+    writer.WriteLabels(chunk.file, first + begin, labels.subspan(begin, last - begin + 1));
     begin = last;
   }
   return rewritten;
 }
 
 // A sample shows that a file is damaged but not how far, so all of that file is recomputed.
-Selection LabelsToRecompute(const Directory& directory, const Layout& layout,
-                            std::span<const Finding> findings) {
+Selection LabelsToRecompute(const Task& task, std::span<const Finding> findings) {
+  const Layout& layout = task.layout();
   std::map<uint64_t, uint64_t> starts;
   for (const Finding& finding : findings) {
     if (finding.kind == KILN_POSTDATA_SHORT_FILE) {
-      starts.emplace(finding.file, directory.StoredLabels(layout, finding.file));
+      starts.emplace(finding.file, task.directory.StoredLabels(layout, finding.file));
     } else if (finding.kind != KILN_POSTDATA_LONG_FILE && finding.kind != KILN_POSTDATA_BAD_NONCE) {
       starts[finding.file] = 0;
     }
@@ -129,39 +112,34 @@ Selection LabelsToRecompute(const Directory& directory, const Layout& layout,
 
 }  // namespace
 
-void Repair(const Directory& directory, const Parameters& parameters, FileRange range,
-            std::span<const Finding> findings, Writer& writer, DevicePool& pool) {
-  const Layout& layout = parameters.layout;
-  directory.RequireReadable();
-  Diagnosis(directory, parameters, pool).RequireDamage(findings);
-  directory.RequireSpace(layout, range);
+void Repair(Task& task, std::span<const Finding> findings) {
+  const Layout& layout = task.layout();
+  Writer& writer = *task.writer;
+  RequireDamage(task, findings);
+  task.directory.RequireSpace(layout, task.range);
 
   // A nonce that is lost is looked for afterwards, among sound labels.
-  NonceKeeper nonce(writer, parameters, directory.metadata);
-  const bool nonce_holds = Qualify(parameters, directory.RequireMetadata().nonce).has_value();
-  const Selection selection = LabelsToRecompute(directory, layout, findings);
-  Progress progress(pool.listener(), KILN_POSTDATA_WRITING, 0, selection.size());
+  NonceKeeper nonce(task, task.directory.metadata);
+  const auto recorded = Qualify(task.parameters, task.directory.RequireMetadata().nonce);
+  const Selection selection = LabelsToRecompute(task, findings);
+  Progress progress(task.listener, KILN_POSTDATA_WRITING, 0, selection.size());
   std::map<uint64_t, uint64_t> rewritten;
-  pool.Run(parameters, selection, post::Search::kSmallest, &progress, [&](const Chunk& chunk) {
-    if (nonce_holds) nonce.Offer(chunk.solution);
-    chunk.ForEachFile(layout, [&](uint64_t file, auto positions, auto labels) {
-      pool.control().ThrowIfCancelled();
-      rewritten[file] +=
-          Overwrite(writer, file, positions.front() - layout.FirstLabel(file), labels);
-    });
+  const auto receive = [&](const Chunk& chunk) {
+    if (recorded) nonce.Offer(chunk.solution);
+    rewritten[chunk.file] += Overwrite(writer, chunk);
     return true;
-  });
+  };
+  task.pool.Run(task.parameters, selection, post::Search::kSmallest, &progress, receive);
   for (const auto& [file, labels] : rewritten) {
-    pool.listener().Notice(fmt::format("{}: labels rewritten: {}", FileName(file), labels));
+    task.listener.Notice("{}: labels rewritten: {}", FileName(file), labels);
   }
-  for (const Finding& finding : findings) {
-    if (finding.kind != KILN_POSTDATA_LONG_FILE) continue;
-    writer.Shorten(finding.file, layout.LabelsIn(finding.file), pool.listener());
+  for (const auto& [kind, file] : findings) {
+    if (kind == KILN_POSTDATA_LONG_FILE) writer.Shorten(file, layout.LabelsIn(file), task.listener);
   }
-  writer.Finish(layout, range);
+  writer.Finish(layout, task.range);
 
-  nonce.Start(BestStoredNonce(Directory(writer.place()), parameters, pool));
-  if (range.IsAllOf(layout)) nonce.Complete(pool);
+  nonce.Start(BestStoredNonce(task, Directory(writer.place())));
+  if (task.range == layout.all_files()) nonce.Complete();
 }
 
 }  // namespace kiln::impl::postdata

@@ -1,27 +1,17 @@
-#include "postdata/commands/reset.hpp"
-
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "postdata/commands/notices.hpp"
-#include "postdata/storage/writer.hpp"
+#include "postdata/commands/commands.hpp"
+#include "postdata/commands/parameters.hpp"
 
 namespace kiln::impl::postdata {
 namespace {
 
-void RequireNoRange(const Directory& directory, const RequestedParameters& requested) {
-  const uint64_t files = directory.metadata ? directory.metadata->parameters.layout.files() : 0;
-  if (requested.first_file == 0 && (requested.file_count == 0 || requested.file_count == files))
-    return;
-  Fail(KILN_ERROR_INVALID_ARGUMENT,
-       "reset deletes all of the data, and takes no range of files. Nothing was changed; to redo "
-       "some files, delete them and run init");
-}
-
-// What the labels must have been made with, as far as that can be told without metadata.
-std::optional<Parameters> InferParameters(const Directory& directory,
-                                          const RequestedParameters& requested,
+// Returns the recorded parameters, or else what the labels must have been made with, if that is
+// known.
+std::optional<Parameters> InferParameters(const Directory& directory, const Requested& requested,
                                           const std::optional<Id>& node_id) {
+  if (directory.metadata) return directory.metadata->parameters;
   if (!node_id || !requested.commitment_atx_id) return std::nullopt;
   uint64_t file_size = requested.layout.max_file_size;
   if (file_size == 0) {
@@ -32,12 +22,12 @@ std::optional<Parameters> InferParameters(const Directory& directory,
   return Parameters{*node_id, *requested.commitment_atx_id, layout, requested.n};
 }
 
-void RequireIdentity(const Directory& directory, const RequestedParameters& requested) {
+void RequireIdentity(const Directory& directory, const Requested& requested) {
   std::optional<Id> node_id = requested.node_id;
   if (directory.metadata) node_id = directory.metadata->parameters.node_id;
   for (const char* name : {kKeyName, kOldKeyName}) {
     const std::optional<KeyFile> key = ReadKeyFile(directory.place / name);
-    if (key && node_id) RequireKeyOf(*key, *node_id);
+    RequireKeyOf(key, node_id);
     if (key) node_id = key->node_id;
   }
   if (!directory.metadata && !directory.broken_links.empty()) {
@@ -45,10 +35,7 @@ void RequireIdentity(const Directory& directory, const RequestedParameters& requ
          "{} has links to missing files, so nothing tells whose data it is. Nothing was changed",
          QuotePath(directory.place));
   }
-  const std::optional<Parameters> parameters = directory.metadata
-                                                   ? directory.metadata->parameters
-                                                   : InferParameters(directory, requested, node_id);
-  if (parameters) {
+  if (const std::optional<Parameters> parameters = InferParameters(directory, requested, node_id)) {
     RequireOwnLabels(directory, *parameters);
   } else if (!directory.sizes.empty()) {
     Fail(KILN_ERROR_MISMATCH,
@@ -59,13 +46,19 @@ void RequireIdentity(const Directory& directory, const RequestedParameters& requ
 
 }  // namespace
 
-void Reset(const Path& path, const RequestedParameters& requested, const Listener& listener) {
-  const Control control;
-  const std::unique_ptr<Writer> writer = Writer::IfPresent(path, {}, control);
-  if (!writer) Fail(KILN_ERROR_IO, "{} does not exist", QuotePath(path));
-  const Directory directory(writer->place());
-  NoteBrokenLinks(directory, listener);
-  RequireNoRange(directory, requested);
+void Reset(Task& task) {
+  task.Lock();
+  if (!task.writer) Fail(KILN_ERROR_IO, "{} does not exist", QuotePath(task.path));
+  const Directory& directory = task.directory;
+  const Requested& requested = task.requested;
+  task.NoteBrokenLinks(directory);
+  const uint64_t files = directory.metadata ? directory.metadata->parameters.layout.files() : 0;
+  const uint64_t count = task.options.file_count;
+  if (task.options.first_file != 0 || (count != 0 && count != files)) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "reset deletes all of the data, and takes no range of files. Nothing was changed; to redo "
+         "some files, delete them and initialise again");
+  }
   for (const auto& [file, reason] : directory.unreadable) {
     const Path name = directory.FilePath(file).path();
     if (std::filesystem::is_directory(std::filesystem::symlink_status(name))) {
@@ -77,13 +70,12 @@ void Reset(const Path& path, const RequestedParameters& requested, const Listene
   try {
     if (requested.node_id || requested.commitment_atx_id) RequireIdentity(directory, requested);
   } catch (const Failure& failure) {
-    Fail(failure.status(), "{}. To delete whatever is there, run kiln-post reset without ids",
-         failure.what());
+    Fail(failure.status(), "{}. To delete whatever is there, reset without ids", failure.what());
   }
   for (const uint64_t file : ListDataFiles(directory.place))
-    writer->Delete(FileName(file), listener);
+    task.writer->Delete(FileName(file), task.listener);
   if (directory.metadata || directory.broken_links.contains(kMetadataName)) {
-    writer->Delete(kMetadataName, listener);
+    task.writer->Delete(kMetadataName, task.listener);
   }
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/error.hpp"
-#include "core/os/draft.hpp"
 #include "core/text.hpp"
 
 namespace kiln::impl::postdata {
@@ -13,15 +12,12 @@ namespace {
 
 constexpr uint64_t kLargestKeyFile = 4096;
 
-// Erases a secret on the way out.
-template <typename Bytes>
-struct Secret {
-  Bytes bytes{};
-  ~Secret() { sodium_memzero(bytes.data(), bytes.size()); }
-};
+// Holds the seed and then the public key, and erases them at its end.
+struct KeyPair {
+  ~KeyPair() { sodium_memzero(bytes.data(), bytes.size()); }
 
-// The seed, then the public key.
-using KeyPair = Secret<std::array<uint8_t, crypto_sign_SECRETKEYBYTES>>;
+  std::array<uint8_t, crypto_sign_SECRETKEYBYTES> bytes{};
+};
 
 void StartSodium() {
   if (sodium_init() < 0) Fail(KILN_ERROR_INTERNAL, "libsodium cannot start");
@@ -45,10 +41,6 @@ Id PublicKey(const Place& path, std::string_view text) {
          QuotePath(path));
   }
   return id;
-}
-
-void WriteKey(const Place& directory, std::string_view text, const Ownership& owner) {
-  CreateSmallFile(directory / kKeyName, text, {owner.user, owner.group, Ownership::kPrivate});
 }
 
 }  // namespace
@@ -83,11 +75,14 @@ std::string Base64(const Id& id) {
                            sodium_base64_VARIANT_ORIGINAL);
 }
 
+KeyFile::~KeyFile() { sodium_memzero(text.data(), text.size()); }
+
 std::optional<KeyFile> ReadKeyFile(const Place& file) {
   std::optional<std::string> contents = ReadSmallFile(file, kLargestKeyFile);
   if (!contents) return std::nullopt;
-  const Secret<std::string> text{std::move(*contents)};
-  return KeyFile{file, PublicKey(file, text.bytes)};
+  KeyFile key{.place = file, .text = std::move(*contents)};
+  key.node_id = PublicKey(file, key.text);
+  return key;
 }
 
 std::optional<KeyFile> ReadKey(const Place& directory) {
@@ -95,22 +90,14 @@ std::optional<KeyFile> ReadKey(const Place& directory) {
   return key ? key : ReadKeyFile(directory / kOldKeyName);
 }
 
-KeyFile CreateKey(const Place& directory, const Ownership& owner) {
+KeyFile NewKey(const Place& directory) {
   StartSodium();
-  KeyFile key{directory / kKeyName, {}};
   KeyPair pair;
+  KeyFile key{.place = directory / kKeyName, .text = std::string((2 * pair.bytes.size()) + 1, 0)};
   crypto_sign_keypair(key.node_id.data(), pair.bytes.data());
-  // In the one form that postcli and the node accept.
-  Secret<std::array<char, (2 * crypto_sign_SECRETKEYBYTES) + 1>> hex;
-  sodium_bin2hex(hex.bytes.data(), hex.bytes.size(), pair.bytes.data(), pair.bytes.size());
-  WriteKey(directory, hex.bytes.data(), owner);
+  sodium_bin2hex(key.text.data(), key.text.size(), pair.bytes.data(), pair.bytes.size());
+  key.text.pop_back();  // postcli and the node accept nothing after the digits.
   return key;
-}
-
-void CopyKey(const KeyFile& key, const Place& directory, const Ownership& owner) {
-  const Secret<std::string> text{ReadSmallFile(key.place, kLargestKeyFile).value_or("")};
-  PublicKey(key.place, text.bytes);
-  WriteKey(directory, text.bytes, owner);
 }
 
 }  // namespace kiln::impl::postdata

@@ -12,29 +12,30 @@
 namespace kiln::impl::postdata {
 
 inline constexpr const char* kKeyName = "identity.key";
-inline constexpr const char* kOldKeyName = "key.bin";  // postcli's, up to v0.11.0.
+inline constexpr const char* kOldKeyName = "key.bin";  // postcli used this name up to v0.11.0.
 
 // True if the text is exactly these many bytes. Case, 0x and surrounding space do not matter.
 bool ParseHex(std::string_view text, std::span<uint8_t> bytes);
 
-// Hex or base64.
+// Takes hex or base64.
 std::optional<Id> ParseId(std::string_view text);
 inline constexpr const char* kIdForms = "32 bytes, as 64 hex digits or in base64";
 
 std::string Base64(const Id& id);
 
 struct KeyFile {
+  ~KeyFile();  // Erases the text.
+
   Place place;
-  Id node_id;
+  Id node_id{};
+  std::string text{};  // It holds the private key.
 };
 
-// Empty when the directory has none.
+// These return nothing if there is no key file.
 std::optional<KeyFile> ReadKey(const Place& directory);
-// Empty when there is no such file.
 std::optional<KeyFile> ReadKeyFile(const Place& file);
 
-// A key file is never overwritten, and is private to its owner.
-KeyFile CreateKey(const Place& directory, const Ownership& owner);
-void CopyKey(const KeyFile& key, const Place& directory, const Ownership& owner);
+// Makes a new identity for the directory, but does not save it.
+KeyFile NewKey(const Place& directory);
 
 }  // namespace kiln::impl::postdata

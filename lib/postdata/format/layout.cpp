@@ -1,14 +1,47 @@
 #include "postdata/format/layout.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <bit>
 #include <charconv>
 
+#include "core/error.hpp"
 #include "core/sizes.hpp"
-#include "postdata/format/blake3.hpp"
 
 namespace kiln::impl::postdata {
+namespace {
+
+// Unkeyed BLAKE3 of exactly one block, which is all that a commitment needs.
+std::array<uint8_t, 32> Blake3(const std::array<uint8_t, 64>& block) {
+  using Words = std::array<uint32_t, 16>;
+  constexpr uint32_t kOnlyBlockOfRoot = 1 | 2 | 8;
+  constexpr std::array<size_t, 16> kSchedule{2, 6, 3, 10, 7, 0, 4, 13, 1, 11, 12, 5, 9, 14, 15, 8};
+
+  Words v{0x6a09e667, 0xbb67ae85, 0x3c6ef372, 0xa54ff53a,      0x510e527f, 0x9b05688c,
+          0x1f83d9ab, 0x5be0cd19, 0x6a09e667, 0xbb67ae85,      0x3c6ef372, 0xa54ff53a,
+          0,          0,          64,         kOnlyBlockOfRoot};
+  auto message = std::bit_cast<Words>(block);
+  for (int round = 0; round < 7; ++round) {
+    // Four columns, then four diagonals.
+    for (size_t i = 0; i < 8; ++i) {
+      const size_t slant = i / 4;
+      uint32_t& a = v[i % 4];
+      uint32_t& b = v[4 + ((i + slant) % 4)];
+      uint32_t& c = v[8 + ((i + 2 * slant) % 4)];
+      uint32_t& d = v[12 + ((i + 3 * slant) % 4)];
+      d = std::rotr(d ^ (a += b + message[2 * i]), 16);
+      b = std::rotr(b ^ (c += d), 12);
+      d = std::rotr(d ^ (a += b + message[(2 * i) + 1]), 8);
+      b = std::rotr(b ^ (c += d), 7);
+    }
+    const Words previous = message;
+    std::ranges::transform(kSchedule, message.begin(), [&](size_t i) { return previous[i]; });
+  }
+  std::array<uint32_t, 8> digest{};
+  for (size_t i = 0; i < digest.size(); ++i) digest[i] = v[i] ^ v[i + 8];
+  return std::bit_cast<std::array<uint8_t, 32>>(digest);
+}
+
+}  // namespace
 
 Label LabelOf(const post::Hash& hash) {
   Label label{};
@@ -16,29 +49,28 @@ Label LabelOf(const post::Hash& hash) {
   return label;
 }
 
-std::optional<std::string> Layout::Validate() const {
+void Layout::Validate() const {
   constexpr uint64_t kMaxUnits = 0xffffffff;
   constexpr uint64_t kFewestLabels = 9;             // Below this, the difficulty exceeds 2^256.
   constexpr uint64_t kMaxLabels = kUnlimited / 26;  // The prover multiplies by its K1, 26.
   constexpr uint64_t kMaxFiles = 1 << 20;           // 4 PiB in files of the default size.
   if (units < 1 || units > kMaxUnits) {
-    return fmt::format("NumUnits is {}; it must be 1 to {}", units, kMaxUnits);
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "NumUnits is {}; it must be 1 to {}", units, kMaxUnits);
   }
   const uint64_t labels = Product(units, labels_per_unit).value_or(kUnlimited);
   if (labels < kFewestLabels || labels > kMaxLabels) {
-    return fmt::format("NumUnits {} times LabelsPerUnit {} must be {} to {} labels", units,
-                       labels_per_unit, kFewestLabels, kMaxLabels);
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "NumUnits {} times LabelsPerUnit {} must be {} to {} labels",
+         units, labels_per_unit, kFewestLabels, kMaxLabels);
   }
   if (max_file_size < kLabelBytes) {
-    return fmt::format("MaxFileSize is {}; it must hold a label of {} bytes", max_file_size,
-                       kLabelBytes);
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "MaxFileSize is {}; it must hold a label of {} bytes",
+         max_file_size, kLabelBytes);
   }
   if (files() > kMaxFiles) {
-    return fmt::format(
-        "NumUnits {}, LabelsPerUnit {} and MaxFileSize {} make {} files; the limit is {}", units,
-        labels_per_unit, max_file_size, files(), kMaxFiles);
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "NumUnits {}, LabelsPerUnit {} and MaxFileSize {} make {} files; the limit is {}", units,
+         labels_per_unit, max_file_size, files(), kMaxFiles);
   }
-  return std::nullopt;
 }
 
 uint64_t Layout::files() const { return DivideUp(total_labels(), labels_per_file()); }
@@ -47,7 +79,7 @@ uint64_t Layout::LabelsIn(uint64_t file) const {
   return file < files() ? std::min(labels_per_file(), total_labels() - FirstLabel(file)) : 0;
 }
 
-// floor(2^256 / total) * 8, by long division. Its last three bits stay zero.
+// This is long division for floor(2^256 / total) * 8, whose last three bits stay zero.
 post::Hash Layout::Difficulty() const {
   post::Hash difficulty{};
   uint64_t remainder = 1;
@@ -61,8 +93,8 @@ post::Hash Layout::Difficulty() const {
 }
 
 post::Key Parameters::key() const {
-  return {
-      .id = Blake3(std::bit_cast<std::array<uint8_t, 64>>(std::array{node_id, commitment_atx_id}))};
+  const std::array ids{node_id, commitment_atx_id};
+  return {.id = Blake3(std::bit_cast<std::array<uint8_t, 64>>(ids))};
 }
 
 std::string FileRange::Describe() const {

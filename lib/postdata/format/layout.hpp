@@ -18,19 +18,33 @@ using Id = std::array<uint8_t, 32>;
 
 Label LabelOf(const post::Hash& hash);
 
+struct FileRange {
+  uint64_t first = 0;
+  uint64_t end = 0;
+
+  [[nodiscard]] bool Contains(uint64_t file) const { return file >= first && file < end; }
+  [[nodiscard]] bool Contains(FileRange other) const {
+    return other.first >= first && other.end <= end;
+  }
+  bool operator==(const FileRange&) const = default;
+  // Returns text such as "file 3" or "files 3 to 5".
+  [[nodiscard]] std::string Describe() const;
+};
+
 struct Layout {
   uint64_t units = 0;
   uint64_t labels_per_unit = 0;
   uint64_t max_file_size = 0;
 
-  // What is wrong with it, naming the metadata's field. The rest is valid only if nothing is.
-  [[nodiscard]] std::optional<std::string> Validate() const;
+  // Fails with the name of the metadata's field that is wrong. The other methods assume it passes.
+  void Validate() const;
 
   [[nodiscard]] uint64_t total_labels() const { return units * labels_per_unit; }
   [[nodiscard]] uint64_t labels_per_file() const { return max_file_size / kLabelBytes; }
   [[nodiscard]] uint64_t files() const;
+  [[nodiscard]] FileRange all_files() const { return {0, files()}; }
   [[nodiscard]] uint64_t FirstLabel(uint64_t file) const { return file * labels_per_file(); }
-  // 0 beyond the last file.
+  // Returns 0 for a file beyond the last.
   [[nodiscard]] uint64_t LabelsIn(uint64_t file) const;
   [[nodiscard]] uint64_t BytesIn(uint64_t file) const { return LabelsIn(file) * kLabelBytes; }
 
@@ -49,21 +63,8 @@ struct Parameters {
   [[nodiscard]] post::Key key() const;
 };
 
-struct FileRange {
-  uint64_t first = 0;
-  uint64_t end = 0;
-
-  [[nodiscard]] bool Contains(uint64_t file) const { return file >= first && file < end; }
-  [[nodiscard]] bool Contains(FileRange other) const {
-    return other.first >= first && other.end <= end;
-  }
-  [[nodiscard]] bool IsAllOf(const Layout& layout) const { return end - first == layout.files(); }
-  // "file 3" or "files 3 to 5".
-  [[nodiscard]] std::string Describe() const;
-};
-
 std::string FileName(uint64_t file);
-// Empty for any name that FileName does not give.
+// Returns nothing for a name that FileName does not give.
 std::optional<uint64_t> FileNumber(std::string_view name);
 
 }  // namespace kiln::impl::postdata

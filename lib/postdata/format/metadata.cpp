@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <map>
+#include <set>
 
 #include "core/error.hpp"
 #include "core/sizes.hpp"
@@ -24,103 +24,80 @@ template <typename... Args>
 
 // Also refuses what the parser would let through: deep nesting, which printing would recurse
 // into, and a repeated key, of which one value would be lost.
-Json Parse(const std::string& text) {
+Json ParseStrictly(const std::string& text) {
   constexpr int kDeepest = 32;
-  std::vector<std::map<std::string, int>> keys;
+  std::vector<std::set<std::string>> keys;
   const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     if (depth > kDeepest) Reject("it nests more than {} levels deep", kDeepest);
     if (event == Json::parse_event_t::object_start) keys.emplace_back();
     if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key && keys.back()[parsed.get<std::string>()]++ != 0) {
+    if (event == Json::parse_event_t::key &&
+        !keys.back().insert(parsed.get<std::string>()).second) {
       Reject("{} appears twice", Quote(parsed.get<std::string>()));
     }
     return true;
   };
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    Reject("it is in UTF-16; save it as UTF-8");
-  }
   try {
     return Json::parse(text, watch);
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
-    Reject("it is not JSON ({}). Restore it, or remove it and give init every parameter",
-           Printable(what.substr(what.find(']') + 2, 200)));
+    Reject(
+        "it is not JSON ({}). Restore it, or remove it and initialise the directory again with "
+        "every parameter",
+        Printable(what.substr(what.find(']') + 2, 200)));
   }
 }
 
-// An object whose fields are taken by name, in any case, as Go does.
-class Fields {
- public:
-  Fields(Json object, std::string_view name) : object_(std::move(object)) {
-    if (!object_.is_object()) Reject("{} must be a JSON object", name);
+// Removes a field and returns its value, or null if it is absent. As in Go, case does not matter.
+Json TakeField(Json& object, std::string_view name) {
+  std::optional<std::string> found;
+  for (const auto& field : object.items()) {
+    if (Lower(field.key()) != Lower(name)) continue;
+    if (found) Reject("{} appears twice", name);
+    found = field.key();
   }
+  if (!found) return {};
+  Json value = std::move(object.at(*found));
+  object.erase(*found);
+  return value;
+}
 
-  // Null when absent.
-  Json Take(std::string_view name) {
-    Json value;
-    bool seen = false;
-    for (auto field = object_.begin(); field != object_.end();) {
-      if (Lower(field.key()) != Lower(name)) {
-        ++field;
-        continue;
-      }
-      if (std::exchange(seen, true)) Reject("{} appears twice", name);
-      value = std::move(field.value());
-      field = object_.erase(field);
-    }
-    return value;
-  }
+std::optional<uint64_t> TakeOptionalNumber(Json& object, std::string_view name) {
+  const Json value = TakeField(object, name);
+  if (value.is_null()) return std::nullopt;
+  if (value.is_number_unsigned()) return value.get<uint64_t>();
+  Reject("{} is {}; it must be a whole number from 0 to 2^64 - 1", name, Quote(value.dump()));
+}
 
-  std::optional<uint64_t> OptionalNumber(std::string_view name) {
-    const Json value = Take(name);
-    if (value.is_null()) return std::nullopt;
-    if (!value.is_number_unsigned()) {
-      Reject("{} is {}; it must be a whole number from 0 to 2^64 - 1", name, Quote(value.dump()));
-    }
-    return value.get<uint64_t>();
-  }
+uint64_t TakeNumber(Json& object, std::string_view name) {
+  if (const std::optional<uint64_t> value = TakeOptionalNumber(object, name)) return *value;
+  Reject("{} is missing", name);
+}
 
-  uint64_t Number(std::string_view name) {
-    const std::optional<uint64_t> value = OptionalNumber(name);
-    if (!value) Reject("{} is missing", name);
-    return *value;
-  }
+Id TakeId(Json& object, std::string_view name) {
+  const Json value = TakeField(object, name);
+  if (value.is_null()) Reject("{} is missing", name);
+  if (const auto id = ParseId(value.is_string() ? value.get<std::string>() : "")) return *id;
+  Reject("{} is {}; it must be {}", name, Quote(value.dump()), kIdForms);
+}
 
-  Id TakeId(std::string_view name) {
-    const Json value = Take(name);
-    if (value.is_null()) Reject("{} is missing", name);
-    const auto id = value.is_string() ? ParseId(value.get<std::string>()) : std::nullopt;
-    if (!id) Reject("{} is {}; it must be {}", name, Quote(value.dump()), kIdForms);
-    return *id;
-  }
-
-  std::optional<Label> OptionalLabel(std::string_view name) {
-    const Json value = Take(name);
-    if (value.is_null() || value == Json("")) return std::nullopt;
-    Label label{};
-    if (!value.is_string() || !ParseHex(value.get<std::string>(), label)) {
-      Reject("{} is {}; it must be 32 hex digits", name, Quote(value.dump()));
-    }
-    return label;
-  }
-
-  [[nodiscard]] const Json& rest() const { return object_; }
-
- private:
-  Json object_;
-};
+std::optional<Label> NonceValueOf(const Json& value) {
+  if (value.is_null() || value == Json("")) return std::nullopt;
+  if (Label label{}; value.is_string() && ParseHex(value.get<std::string>(), label)) return label;
+  Reject("NonceValue is {}; it must be 32 hex digits", Quote(value.dump()));
+}
 
 uint32_t ScryptN(Json scrypt) {
   if (scrypt.is_null()) return 0;
-  Fields fields(std::move(scrypt), "Scrypt");
+  if (!scrypt.is_object()) Reject("Scrypt must be a JSON object");
   for (const char* name : {"R", "P"}) {
-    const uint64_t value = fields.OptionalNumber(name).value_or(1);
+    const uint64_t value = TakeOptionalNumber(scrypt, name).value_or(1);
     if (value != 1) Reject("Scrypt's {} is {}; it must be 1", name, value);
   }
-  return post::CheckedN(fields.Number("N"));
+  return post::CheckedN(TakeNumber(scrypt, "N"));
 }
 
-// It is only a reminder, so one that makes no sense is dropped.
+// The part is only a reminder, so a value that makes no sense is dropped.
 std::optional<FileRange> PartOf(const Json& files, const Layout& layout) {
   const auto is_file = [&](const Json& file) {
     return file.is_number_unsigned() && file.get<uint64_t>() < layout.files();
@@ -133,27 +110,28 @@ std::optional<FileRange> PartOf(const Json& files, const Layout& layout) {
 }
 
 Metadata FromText(const std::string& text) {
-  Fields fields(Parse(text), "it");
+  Json fields = ParseStrictly(text);
+  if (!fields.is_object()) Reject("it must be a JSON object");
   Metadata metadata;
   Parameters& parameters = metadata.parameters;
-  parameters.node_id = fields.TakeId("NodeId");
-  parameters.commitment_atx_id = fields.TakeId("CommitmentAtxId");
-  parameters.layout = {.units = fields.Number("NumUnits"),
-                       .labels_per_unit = fields.Number("LabelsPerUnit"),
-                       .max_file_size = fields.Number("MaxFileSize")};
-  if (const auto objection = parameters.layout.Validate()) Reject("{}", *objection);
-  parameters.n = ScryptN(fields.Take("Scrypt"));
-  metadata.nonce = fields.OptionalNumber("Nonce");
-  metadata.nonce_value = fields.OptionalLabel("NonceValue");
-  metadata.last_position = fields.OptionalNumber("LastPosition");
-  metadata.part = PartOf(fields.Take("KilnPart"), parameters.layout);
-  for (const auto& field : fields.rest().items()) {
+  parameters.node_id = TakeId(fields, "NodeId");
+  parameters.commitment_atx_id = TakeId(fields, "CommitmentAtxId");
+  parameters.layout = {.units = TakeNumber(fields, "NumUnits"),
+                       .labels_per_unit = TakeNumber(fields, "LabelsPerUnit"),
+                       .max_file_size = TakeNumber(fields, "MaxFileSize")};
+  parameters.layout.Validate();
+  parameters.n = ScryptN(TakeField(fields, "Scrypt"));
+  metadata.nonce = TakeOptionalNumber(fields, "Nonce");
+  metadata.nonce_value = NonceValueOf(TakeField(fields, "NonceValue"));
+  metadata.last_position = TakeOptionalNumber(fields, "LastPosition");
+  metadata.part = PartOf(TakeField(fields, "KilnPart"), parameters.layout);
+  for (const auto& field : fields.items()) {
     metadata.unknown.emplace_back(field.key(), field.value().dump());
   }
   return metadata;
 }
 
-// As Go writes it.
+// The order and the spacing are Go's, so that the file looks as postcli writes it.
 std::string Serialised(const Metadata& metadata) {
   std::string text;
   const auto add = [&](const std::string& key, const auto& value) {

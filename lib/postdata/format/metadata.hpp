@@ -1,4 +1,4 @@
-// postdata_metadata.json.
+// Reading and writing postdata_metadata.json.
 #pragma once
 
 #include <optional>
@@ -22,10 +22,10 @@ struct Metadata {
   std::vector<std::pair<std::string, std::string>> unknown;  // Keys with their JSON values.
 };
 
-// Empty when the directory has none. A fault is a KILN_ERROR_DAMAGED naming the file and field.
+// Returns nothing if the file is absent. A bad field is a KILN_ERROR_DAMAGED that names it.
 std::optional<Metadata> LoadMetadata(const Place& directory);
 
-// The text to store in the directory. Empty if its file has that text already.
+// Returns the text to store in the directory, or nothing if its file has that text already.
 std::optional<std::string> ChangedMetadataText(const Place& directory, const Metadata& metadata);
 
 }  // namespace kiln::impl::postdata

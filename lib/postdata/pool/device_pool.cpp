@@ -4,25 +4,16 @@
 #include <condition_variable>
 #include <future>
 #include <map>
+#include <set>
 #include <thread>
 
+#include "core/abi.hpp"
 #include "core/os/awake.hpp"
 #include "core/sizes.hpp"
+#include "post/arguments.hpp"
 #include "post/runner.hpp"
 
 namespace kiln::impl::postdata {
-
-void Chunk::ForEachFile(const Layout& layout,
-                        const std::function<void(uint64_t, std::span<const uint64_t>,
-                                                 std::span<const Label>)>& visit) const {
-  for (size_t begin = 0, end = 0; begin < positions.size(); begin = end) {
-    const uint64_t file = positions[begin] / layout.labels_per_file();
-    const uint64_t limit = layout.FirstLabel(file + 1);
-    while (end < positions.size() && positions[end] < limit) ++end;
-    visit(file, std::span(positions).subspan(begin, end - begin),
-          std::span(labels).subspan(begin, end - begin));
-  }
-}
 
 // The threads and shared state of one Run.
 class DevicePool::PoolRun {
@@ -31,7 +22,7 @@ class DevicePool::PoolRun {
       : pool_(pool),
         selection_(selection),
         prototype_(std::move(prototype)),
-        device_count_(pool.settings_.devices.size()) {}
+        device_count_(pool.devices_.size()) {}
 
   ~PoolRun() {
     const std::scoped_lock lock(mutex_);
@@ -41,20 +32,18 @@ class DevicePool::PoolRun {
 
   void Run(const Layout& layout, Progress* progress,
            const std::function<bool(const Chunk&)>& receive) {
-    for (const std::shared_ptr<Context>& device : pool_.settings_.devices) Employ(device);
+    for (const std::shared_ptr<Context>& device : pool_.devices_) Employ(device);
     for (uint64_t offset = 0; offset < selection_.size();) {
       const uint64_t position = selection_.Positions(offset, 1).front();
       if (progress != nullptr && position < layout.total_labels()) {
         progress->SetFile(position / layout.labels_per_file());
       }
-      Chunk chunk = Await(offset, progress);
-      // Here, since a device would idle while its own thread did it.
-      chunk.positions = selection_.Positions(offset, chunk.labels.size());
-      if (!receive(chunk)) return;
-      offset += chunk.labels.size();
+      Computed computed = Await(offset, progress);
+      if (!Deliver(layout, offset, computed, receive)) return;
+      offset += computed.labels.size();
       const std::scoped_lock lock(mutex_);
       received_ = offset;
-      if (spare_labels_.size() < device_count_) spare_labels_.push_back(std::move(chunk.labels));
+      if (spare_labels_.size() < device_count_) spare_labels_.push_back(std::move(computed.labels));
       changed_.notify_all();
     }
     if (progress != nullptr) progress->Report(selection_.size());
@@ -66,14 +55,19 @@ class DevicePool::PoolRun {
     uint64_t count;
   };
 
+  struct Computed {
+    std::vector<Label> labels;
+    std::optional<post::Solution> solution;
+  };
+
   // What one device's thread holds.
   struct Worker {
     post::Labeler& labeler;
     std::optional<Assignment> current{};
     std::optional<Assignment> upcoming{};  // The device may have started on it.
-    uint64_t counted = 0;                  // Of the current one, in computed_.
-    uint64_t waves =
-        4;  // Small chunks at first, so that labels reach the disk soon after the start.
+    uint64_t counted = 0;                  // The labels of `current` that computed_ includes.
+    // The first chunks are small, so that labels reach the disk soon after the start.
+    uint64_t waves = 4;
     post::Labeler::Readiness ready{};
   };
 
@@ -81,7 +75,26 @@ class DevicePool::PoolRun {
     workers_.emplace_back([this, device] { Work(*device); });
   }
 
-  Chunk Await(uint64_t offset, Progress* progress) {
+  // This thread lists the positions, since a device would idle while its own thread did that.
+  bool Deliver(const Layout& layout, uint64_t offset, const Computed& computed,
+               const std::function<bool(const Chunk&)>& receive) const {
+    const std::vector<uint64_t> positions = selection_.Positions(offset, computed.labels.size());
+    for (size_t begin = 0, end = 0; begin < positions.size(); begin = end) {
+      pool_.control_.ThrowIfCancelled();
+      const uint64_t file = positions[begin] / layout.labels_per_file();
+      const uint64_t limit = layout.FirstLabel(file + 1);
+      while (end < positions.size() && positions[end] < limit) ++end;
+      const Chunk chunk{.file = file,
+                        .first = positions[begin] - layout.FirstLabel(file),
+                        .positions = std::span(positions).subspan(begin, end - begin),
+                        .labels = std::span(computed.labels).subspan(begin, end - begin),
+                        .solution = computed.solution};
+      if (!receive(chunk)) return false;
+    }
+    return true;
+  }
+
+  Computed Await(uint64_t offset, Progress* progress) {
     while (true) {
       std::unique_lock lock(mutex_);
       if (!finished_.contains(offset) && failures_.empty()) {
@@ -111,7 +124,7 @@ class DevicePool::PoolRun {
     try {
       worker.emplace(Worker{.labeler = device.State<post::Labeler>()});
       while (const std::optional<Assignment> assignment = TakeNext(*worker)) {
-        Chunk chunk = Compute(*worker, *assignment);
+        Computed chunk = Compute(*worker, *assignment);
         const std::scoped_lock lock(mutex_);
         finished_.emplace(assignment->offset, std::move(chunk));
         delivered += std::exchange(worker->counted, 0);
@@ -121,7 +134,7 @@ class DevicePool::PoolRun {
     } catch (...) {
       failure = std::current_exception();
     }
-    // Handed over outside the handler, so that only one thread holds the exception at a time.
+    // The exception is handed over outside the handler, so that only one thread holds it at a time.
     if (failure) {
       const std::scoped_lock lock(mutex_);
       if (worker) Orphan(*worker);
@@ -131,14 +144,14 @@ class DevicePool::PoolRun {
     device.log()(KILN_LOG_DEBUG, "{} delivered {} labels", device.title(), delivered);
   }
 
-  // The earlier one goes last, so that it is taken first.
+  // Leaves a failed device's work to the others. They take from the back, so the earlier goes last.
   void Orphan(const Worker& worker) {
     computed_ -= worker.counted;
     if (worker.upcoming) orphans_.push_back(*worker.upcoming);
     if (worker.current) orphans_.push_back(*worker.current);
   }
 
-  // Waits for work and for room to hold it. Nothing at the end of the run.
+  // Waits for work and for room to hold it. Returns nothing at the end of the run.
   std::optional<Assignment> TakeNext(Worker& worker) {
     worker.ready = worker.labeler.Prepare(prototype_.n, stop_);
     std::unique_lock lock(mutex_);
@@ -167,7 +180,7 @@ class DevicePool::PoolRun {
       orphans_.pop_back();
       return orphan;
     }
-    // How far the others may run ahead of a slow device: 128 MiB for each.
+    // Each other device may run this far ahead of a slow one, which takes 128 MiB.
     constexpr uint64_t kLeadLabels = 8 << 20;
     const uint64_t wanted = WantedChunk(worker);
     const uint64_t room = (3 * wanted) + ((device_count_ - 1) * kLeadLabels);
@@ -179,7 +192,7 @@ class DevicePool::PoolRun {
     if (device_count_ > 1) {
       count = std::min(count, RoundUp(DivideUp(left, 2 * device_count_), worker.ready.plan.wave()));
     }
-    if (pool_.settings_.max_chunk != 0) count = std::min(count, pool_.settings_.max_chunk);
+    if (pool_.max_chunk_ != 0) count = std::min(count, pool_.max_chunk_);
     const Assignment assignment{.offset = next_, .count = count};
     next_ += count;
     constexpr uint64_t kMoreThanAnyStretch = uint64_t{1} << 30;
@@ -187,7 +200,7 @@ class DevicePool::PoolRun {
     return assignment;
   }
 
-  // Fresh pages would have to be zeroed while the device waits.
+  // Vectors are reused, since fresh pages would have to be zeroed while the device waits.
   std::vector<Label> TakeSpareLabels() {
     const std::scoped_lock lock(mutex_);
     if (spare_labels_.empty()) return {};
@@ -204,8 +217,8 @@ class DevicePool::PoolRun {
     return selection_.Positions(worker.upcoming->offset, std::min(most, worker.upcoming->count));
   }
 
-  Chunk Compute(Worker& worker, const Assignment& assignment) {
-    Chunk chunk{.positions = {}, .labels = TakeSpareLabels(), .solution = std::nullopt};
+  Computed Compute(Worker& worker, const Assignment& assignment) {
+    Computed chunk{.labels = TakeSpareLabels(), .solution = std::nullopt};
     chunk.labels.resize(assignment.count);
     post::Request request = prototype_;
     request.count = assignment.count;
@@ -237,21 +250,43 @@ class DevicePool::PoolRun {
   uint64_t next_ = 0;
   uint64_t received_ = 0;
   uint64_t computed_ = 0;
-  std::map<uint64_t, Chunk> finished_;
+  std::map<uint64_t, Computed> finished_;
   std::vector<Assignment> orphans_;
   std::vector<std::vector<Label>> spare_labels_;
   std::vector<std::pair<const Context*, std::exception_ptr>> failures_;
 
-  std::vector<std::jthread> workers_;  // Last, so that they are joined first.
+  std::vector<std::jthread> workers_;  // They come last, so that they are joined first.
 };
 
-DevicePool::DevicePool(Settings settings)
-    : settings_(std::move(settings)), control_(settings_.control.get()) {}
+DevicePool::DevicePool(const kiln_postdata_options& options)
+    : listener_{options},
+      twice_(post::MeansTwice(options.check)),
+      max_chunk_(options.max_chunk),
+      clients_control_(ControlOf(options.control)) {
+  const auto add = [&](const Lineup& lineup) {
+    std::ranges::copy(lineup.sharers(), std::back_inserter(devices_));
+    std::ranges::copy(lineup.reserves(), std::back_inserter(reserves_));
+  };
+  if (options.context_count == 0) {
+    kiln_context* made = nullptr;
+    Check(kiln_context_create_by_name(nullptr, nullptr, &made));
+    add(*std::unique_ptr<kiln_context>(made)->lineup);
+  }
+  std::set<const Lineup*> seen;
+  for (uint64_t i = 0; i < options.context_count; ++i) {
+    const kiln_context* handle = (&Required(options.contexts, "contexts"))[i];
+    const Lineup& lineup = *Required(handle, "an entry of contexts").lineup;
+    if (!seen.insert(&lineup).second) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "the context of {} is given twice", lineup.first().title());
+    }
+    add(lineup);
+  }
+}
 
 void DevicePool::PrepareAll(uint32_t n) {
   std::vector<std::pair<std::shared_ptr<Context>, std::future<void>>> starts;
-  starts.reserve(settings_.devices.size());
-  for (const std::shared_ptr<Context>& device : settings_.devices) {
+  starts.reserve(devices_.size());
+  for (const std::shared_ptr<Context>& device : devices_) {
     starts.emplace_back(device, std::async(std::launch::async, [this, device, n] {
                           device->State<post::Labeler>().Prepare(n, control_);
                         }));
@@ -278,7 +313,7 @@ void DevicePool::Run(const Parameters& parameters, const Selection& selection, p
   prototype.label_bits = 8 * kLabelBytes;
   prototype.search = search;
   prototype.difficulty = parameters.layout.Difficulty();
-  prototype.twice = settings_.twice;
+  prototype.twice = twice_;
   prototype.all_or_nothing = true;
   PoolRun(*this, selection, prototype).Run(parameters.layout, progress, receive);
 }
@@ -297,18 +332,16 @@ std::shared_ptr<Context> DevicePool::DropDevice(const Context& device,
   try {
     std::rethrow_exception(failure);
   } catch (const Failure& cause) {
-    Lineup::Contexts& devices = settings_.devices;
-    Lineup::Contexts& reserves = settings_.reserves;
-    if (!AnotherProviderMayWork(cause) || devices.size() + reserves.size() == 1) throw;
-    std::erase_if(devices, [&](const auto& other) { return other.get() == &device; });
-    if (!devices.empty()) {
-      listener().Notice(fmt::format("going on without a device: {}", cause.what()));
+    if (!AnotherProviderMayWork(cause) || devices_.size() + reserves_.size() == 1) throw;
+    std::erase_if(devices_, [&](const auto& other) { return other.get() == &device; });
+    if (!devices_.empty()) {
+      listener_.Notice("going on without a device: {}", cause.what());
       return nullptr;
     }
-    devices.push_back(reserves.front());
-    reserves.erase(reserves.begin());
-    listener().Notice("warning: " + DescribeTakeover(cause, *devices.front()));
-    return devices.front();
+    devices_.push_back(reserves_.front());
+    reserves_.erase(reserves_.begin());
+    listener_.Notice("warning: {}", DescribeTakeover(cause, *devices_.front()));
+    return devices_.front();
   }
 }
 

@@ -14,35 +14,24 @@
 
 namespace kiln::impl::postdata {
 
-// Consecutive labels of a selection. Their device has passed an audit since computing them.
+// Consecutive labels of a selection that lie in one file. Their device has passed its checks since
+// it computed them.
 struct Chunk {
-  std::vector<uint64_t> positions;
-  std::vector<Label> labels;
+  uint64_t file;
+  uint64_t first;  // The index of the first label within the file.
+  std::span<const uint64_t> positions;
+  std::span<const Label> labels;
+  // The best nonce among these labels and the others that the device computed with them.
   std::optional<post::Solution> solution;
-
-  // Calls `visit` for each run of ascending positions in one file.
-  void ForEachFile(const Layout& layout,
-                   const std::function<void(uint64_t file, std::span<const uint64_t> positions,
-                                            std::span<const Label> labels)>& visit) const;
 };
 
 // The devices of a job. Each takes a chunk whenever it is free, and the calling thread receives
 // the chunks in order while the next are computed. A device that fails leaves its work to the rest.
 class DevicePool {
  public:
-  struct Settings {
-    Lineup::Contexts devices;
-    Lineup::Contexts reserves{};  // The next of them takes over when the last device fails.
-    std::shared_ptr<const Control> control;  // May be null.
-    Listener listener;
-    bool twice = false;
-    uint64_t max_chunk = 0;
-  };
-
-  explicit DevicePool(Settings settings);
+  explicit DevicePool(const kiln_postdata_options& options);
 
   [[nodiscard]] const Control& control() const { return control_; }
-  [[nodiscard]] const Listener& listener() const { return settings_.listener; }
 
   // Starts every device. Fails if none works.
   void PrepareAll(uint32_t n);
@@ -60,8 +49,13 @@ class DevicePool {
   // reserve that takes over, or null if none does.
   std::shared_ptr<Context> DropDevice(const Context& device, const std::exception_ptr& failure);
 
-  Settings settings_;
-  Control control_;
+  Listener listener_;
+  bool twice_;
+  uint64_t max_chunk_;
+  std::shared_ptr<const Control> clients_control_;  // It may be null.
+  Control control_{clients_control_.get()};
+  Lineup::Contexts devices_;
+  Lineup::Contexts reserves_;  // The first of them takes over when the last device fails.
 };
 
 }  // namespace kiln::impl::postdata

@@ -10,7 +10,7 @@ void Progress::Report(uint64_t done) {
   constexpr double kWindowSeconds = 30;
   constexpr double kShortestSpan = 0.5;
   constexpr double kShortestInterval = 0.1;
-  if (listener_.on_progress == nullptr) return;
+  if (listener_.options.progress == nullptr) return;
   const double now = clock_.seconds();
   // Work that is repeated after a fault does not move the count back.
   if (!samples_.empty() && done <= samples_.back().done) return;
@@ -38,7 +38,7 @@ void Progress::Report(uint64_t done) {
   } else if (ended) {
     report.labels_per_second = static_cast<double>(done) / now;
   }
-  listener_.on_progress(listener_.user_data, &report);
+  listener_.options.progress(listener_.options.user_data, &report);
 }
 
 }  // namespace kiln::impl::postdata

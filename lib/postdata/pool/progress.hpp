@@ -1,7 +1,9 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <deque>
-#include <string>
+#include <utility>
 
 #include "core/clock.hpp"
 #include "kiln/postdata.h"
@@ -9,21 +11,20 @@
 
 namespace kiln::impl::postdata {
 
-// The user's callbacks.
+// Calls the client's callbacks, if there are any.
 struct Listener {
-  decltype(kiln_postdata_options::progress) on_progress = nullptr;
-  decltype(kiln_postdata_options::notice) on_notice = nullptr;
-  decltype(kiln_postdata_options::starting) on_starting = nullptr;
-  decltype(kiln_postdata_options::file_finished) on_file_finished = nullptr;
-  void* user_data = nullptr;
-
-  void Notice(const std::string& message) const {
-    if (on_notice != nullptr) on_notice(user_data, message.c_str());
+  template <typename... Args>
+  void Notice(fmt::format_string<Args...> format, Args&&... args) const {
+    if (options.notice == nullptr) return;
+    options.notice(options.user_data, fmt::format(format, std::forward<Args>(args)...).c_str());
   }
 
   void FileFinished(uint64_t file) const {
-    if (on_file_finished != nullptr) on_file_finished(user_data, file, FileName(file).c_str());
+    if (options.file_finished == nullptr) return;
+    options.file_finished(options.user_data, file, FileName(file).c_str());
   }
+
+  kiln_postdata_options options{};
 };
 
 // Reports one phase, with its rate and the time left.

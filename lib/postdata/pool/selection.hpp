@@ -12,8 +12,8 @@ class Selection {
   explicit Selection(uint64_t seed = 0) : seed_(seed) {}
 
   void AddRun(uint64_t first, uint64_t count) { AddSample(first, count, count); }
-  // One random position from each of `samples` equal parts of the run: distinct, ascending, and
-  // sure to land in any damage that spans two parts.
+  // Adds one random position from each of `samples` equal parts of the run. So they ascend, and one
+  // is sure to land in any damage that spans two parts.
   void AddSample(uint64_t first, uint64_t count, uint64_t samples);
 
   [[nodiscard]] uint64_t size() const { return size_; }

@@ -6,9 +6,17 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "postdata/format/identity.hpp"
-#include "postdata/storage/links.hpp"
 
 namespace kiln::impl::postdata {
+namespace {
+
+// Returns where the link ends, if `place` is a link and nothing is there.
+std::optional<Path> MissingTarget(const Place& place) {
+  if (!IsLink(place) || Examine(place)) return std::nullopt;
+  return std::filesystem::weakly_canonical(LinkTarget(place).path());
+}
+
+}  // namespace
 
 Directory::Directory(const Place& location) : place(location) {
   const auto opened = location.anchor() != nullptr ? location : OpenIfPresent(location.path());
@@ -55,7 +63,7 @@ uint64_t Directory::StoredLabels(const Layout& layout, FileRange range) const {
 }
 
 bool Directory::IsComplete(const Layout& layout) const {
-  return StoredLabels(layout, FileRange{0, layout.files()}) == layout.total_labels();
+  return StoredLabels(layout, layout.all_files()) == layout.total_labels();
 }
 
 std::optional<FileRange> Directory::part() const {
@@ -74,13 +82,6 @@ const Metadata& Directory::RequireMetadata() const {
 
 void Directory::RequireReadable() const {
   if (!unreadable.empty()) Fail(KILN_ERROR_IO, "{}", unreadable.begin()->second);
-}
-
-void Directory::RequireLinkTargets(FileRange range) const {
-  for (const auto& [name, target] : broken_links) {
-    const std::optional<uint64_t> file = FileNumber(name);
-    if (file ? range.Contains(*file) : name == kMetadataName) RequireLinkTarget(place / name);
-  }
 }
 
 void Directory::RequireSpace(const Layout& layout, FileRange range) const {
@@ -112,15 +113,36 @@ void Directory::RequireSpace(const std::map<uint64_t, uint64_t>& bytes_by_file) 
   }
 }
 
-std::string Directory::DescribeMissing(uint64_t file) const {
-  const auto link = broken_links.find(FileName(file));
-  return link != broken_links.end() ? "missing: " + DescribeBrokenLink(link->second) : "missing";
+bool HasOtherName(const Place& file) {
+  const std::optional<FileFacts> facts = Examine(file);
+  return IsLink(file) || (facts && facts->names > 1);
+}
+
+std::string DescribeBrokenLink(const Path& target) {
+  return fmt::format("a link to {}, which does not exist. Is that drive mounted?",
+                     QuotePath(target));
+}
+
+void RequireLinkTarget(const Place& file) {
+  if (const std::optional<Path> target = MissingTarget(file)) {
+    Fail(KILN_ERROR_IO,
+         "{} is {} Nothing is written there unless you ask for it (--create-link-targets, or "
+         "KILN_POSTDATA_CREATE_LINK_TARGETS)",
+         QuotePath(file), DescribeBrokenLink(*target));
+  }
 }
 
 std::optional<Place> OpenIfPresent(const Path& directory) {
-  std::optional<Place> opened = Place(directory).OpenAsDirectory();
-  if (!opened) RequireLinksOnTheWay(directory);
-  return opened;
+  if (std::optional<Place> opened = Place(directory).OpenAsDirectory()) return opened;
+  std::error_code unknown;
+  for (Path level = directory;
+       level.has_relative_path() && !std::filesystem::exists(level, unknown);
+       level = level.parent_path()) {
+    if (const std::optional<Path> target = MissingTarget(level)) {
+      Fail(KILN_ERROR_IO, "{} is {}", QuotePath(level), DescribeBrokenLink(*target));
+    }
+  }
+  return std::nullopt;
 }
 
 std::vector<uint64_t> ListDataFiles(const Place& directory) {

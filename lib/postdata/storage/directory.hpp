@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -13,35 +12,41 @@ namespace kiln::impl::postdata {
 
 // What a directory held when it was looked at. One that does not exist is empty.
 struct Directory {
+  Directory() = default;
   explicit Directory(const Place& location);
 
   [[nodiscard]] Place FilePath(uint64_t file) const { return place / FileName(file); }
   [[nodiscard]] uint64_t Bytes(uint64_t file) const;
-  // Whole labels, up to as many as belong there.
+  // These count whole labels, and no more than belong in a file.
   [[nodiscard]] uint64_t StoredLabels(const Layout& layout, uint64_t file) const;
   [[nodiscard]] uint64_t StoredLabels(const Layout& layout, FileRange range) const;
   [[nodiscard]] bool IsComplete(const Layout& layout) const;
-  // The files that it was made for, unless it has all the others too by now.
+  // Returns the files that the directory was made for, unless it has all the others too by now.
   [[nodiscard]] std::optional<FileRange> part() const;
 
   // Each Require function fails with the reason.
   [[nodiscard]] const Metadata& RequireMetadata() const;
   void RequireReadable() const;
-  // For the metadata and the files of the range.
-  void RequireLinkTargets(FileRange range) const;
   void RequireSpace(const Layout& layout, FileRange range) const;
   void RequireSpace(const std::map<uint64_t, uint64_t>& bytes_by_file) const;
 
-  [[nodiscard]] std::string DescribeMissing(uint64_t file) const;
-
-  Place place;  // Held open, if it exists.
+  Place place = Path();  // It is held open, if it exists.
   std::optional<Metadata> metadata;
   std::map<uint64_t, uint64_t> sizes;          // By file number, through links.
   std::map<uint64_t, std::string> unreadable;  // By file number, with the reason.
   std::map<std::string, Path> broken_links;    // By name, with the missing target.
 };
 
-// Empty when nothing is there.
+// Whether the file is a link's target or has a second hard link, and so may be other data too.
+bool HasOtherName(const Place& file);
+
+// A link to nothing is most often a link to a drive that is not mounted. Writing through it would
+// fill the disk beneath the mount point, with files that vanish when the drive returns.
+std::string DescribeBrokenLink(const Path& target);
+// Fails if a file that is to be written is such a link.
+void RequireLinkTarget(const Place& file);
+
+// Returns nothing if the directory is absent, but fails if it or one above it is a link to nothing.
 std::optional<Place> OpenIfPresent(const Path& directory);
 
 // The numbers of the data files that have an entry, even a broken link.

@@ -33,7 +33,7 @@ bool DirectoryLock::IsHeld(const Place& directory) {
   return File::IsLocked(directory / kLockName, kJobSlot);
 }
 
-// False when the last holder removed the file under us, and we must open the new one.
+// Returns false if the last holder removed the file under us, and we must open the new one.
 bool DirectoryLock::TryEnter(const Ownership& ownership, uint64_t team, const Control& control) {
   file_.reset();
   try {
@@ -86,7 +86,7 @@ void DirectoryLock::Exclusively(const std::function<void()>& update) {
     update();
     return;
   }
-  // Not cancellable: updates are brief, and the caller has a nonce to save.
+  // This wait cannot be cancelled: updates are brief, and the caller has a nonce to save.
   Control().WaitUntil([&] { return file_->TryLock(kMetadataSlot, Lock::kExclusive); });
   shared_ = false;
   try {

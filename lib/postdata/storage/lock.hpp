@@ -23,7 +23,7 @@ class DirectoryLock {
   static bool IsHeld(const Place& directory);
 
   [[nodiscard]] bool leads() const { return leads_; }
-  // False once its file has been removed, after which another job may enter.
+  // A lock is not intact once its file has been removed, since another job may then enter.
   [[nodiscard]] bool is_intact() const { return file_->IsStillAtPath(); }
   void AdmitTeam();
 

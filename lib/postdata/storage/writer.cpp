@@ -5,7 +5,6 @@
 #include "core/error.hpp"
 #include "core/os/draft.hpp"
 #include "core/sizes.hpp"
-#include "postdata/storage/links.hpp"
 
 namespace kiln::impl::postdata {
 namespace {
@@ -28,7 +27,7 @@ std::optional<Parameters> RecordedIn(const Place& directory) {
 
 bool IsSameData(const std::optional<Parameters>& a, const std::optional<Parameters>& b) {
   if (!a || !b) return !a && !b;
-  // postcli drops N.
+  // postcli drops N when it rewrites the metadata, so an unknown N agrees with any.
   return a->node_id == b->node_id && a->commitment_atx_id == b->commitment_atx_id &&
          a->layout == b->layout && (a->n == b->n || a->n == 0 || b->n == 0);
 }
@@ -45,17 +44,6 @@ std::unique_ptr<Writer> Writer::IfPresent(const Path& path, Settings settings,
   return opened ? std::make_unique<Writer>(*opened, settings, control) : nullptr;
 }
 
-std::unique_ptr<Writer> Writer::ForNew(const Path& path, Settings settings,
-                                       const Control& control) {
-  CreateDirectories(path);
-  std::unique_ptr<Writer> writer = IfPresent(path, settings, control);
-  if (!writer) Fail(KILN_ERROR_IO, "{} was removed as soon as it was made", QuotePath(path));
-  if (writer->lock_.leads() && (writer->recorded_ || !ListDataFiles(writer->place_).empty())) {
-    Fail(KILN_ERROR_BUSY, "another job has just created {}; run again", QuotePath(path));
-  }
-  return writer;
-}
-
 Writer::Writer(const Place& opened, Settings settings, const Control& control)
     : place_(opened),
       settings_(settings),
@@ -70,7 +58,7 @@ void Writer::RequireOurs() {
   const auto stop = [&](const char* what) {
     Fail(KILN_ERROR_IO,
          "{}: {} was removed or replaced during the job, which stops here. Look at what is there "
-         "now with status",
+         "now",
          QuotePath(place_), what);
   };
   if (!place_.IsStillAtPath()) stop("the directory");
@@ -107,14 +95,10 @@ void Writer::SaveMetadata(const Metadata& metadata) {
   }
 }
 
-KeyFile Writer::CreateKey() {
+void Writer::SaveKey(const KeyFile& key) {
   RequireOurs();
-  return postdata::CreateKey(place_, ownership_);
-}
-
-void Writer::CopyKey(const KeyFile& key) {
-  RequireOurs();
-  postdata::CopyKey(key, place_, ownership_);
+  const Ownership owner{ownership_.user, ownership_.group, Ownership::kPrivate};
+  CreateSmallFile(place_ / kKeyName, key.text, owner);
 }
 
 void Writer::WriteLabels(uint64_t file, uint64_t first, std::span<const Label> labels) {
@@ -148,7 +132,7 @@ void Writer::AppendLabels(uint64_t file, uint64_t first, std::span<const Label> 
   RequireOurs();
   const Place ours = place_ / FileName(file);
   if (FileSize(ours).value_or(0) / kLabelBytes > first) {
-    Fail(KILN_ERROR_IO, "something else wrote {} during the job, which stops here; run verify",
+    Fail(KILN_ERROR_IO, "something else wrote {} during the job, which stops here; verify the data",
          QuotePath(ours));
   }
   WriteLabels(file, first, labels);
@@ -164,8 +148,8 @@ void Writer::CutBadTail(uint64_t file, uint64_t labels) {
 void Writer::Shorten(uint64_t file, uint64_t labels, const Listener& listener) {
   const Place ours = place_ / FileName(file);
   if (IsLink(ours)) {
-    listener.Notice(fmt::format("replacing the link {} with a shorter copy; {} stays whole",
-                                FileName(file), QuotePath(LinkTarget(ours))));
+    listener.Notice("replacing the link {} with a shorter copy; {} stays whole", FileName(file),
+                    QuotePath(LinkTarget(ours)));
   } else if (!HasOtherName(ours)) {
     CutBadTail(file, labels);
     return;
@@ -175,9 +159,11 @@ void Writer::Shorten(uint64_t file, uint64_t labels, const Listener& listener) {
 
 void Writer::Delete(const std::string& name, const Listener& listener) {
   const Place file = place_ / name;
-  listener.Notice(IsLink(file) ? fmt::format("deleting the link {}; {} stays", name,
-                                             QuotePath(LinkTarget(file)))
-                               : "deleting " + name);
+  if (IsLink(file)) {
+    listener.Notice("deleting the link {}; {} stays", name, QuotePath(LinkTarget(file)));
+  } else {
+    listener.Notice("deleting {}", name);
+  }
   RequireOurs();
   Remove(file);
   if (name == kMetadataName) recorded_.reset();
@@ -190,7 +176,7 @@ void Writer::Copy(const Place& from, uint64_t file, uint64_t labels) {
 bool Writer::TryMove(const Place& from, uint64_t file) {
   const Place target = TargetOf(FileName(file));
   const std::optional<FileFacts> moved = Examine(from);
-  // A part of root's, or of another user's, becomes this directory's owner's.
+  // The file must pass to this directory's owner, which would also change its other hard links.
   if (moved && moved->ownership.user != ownership_.user) {
     if (moved->names != 1) return false;
     File(from, File::Mode::kRead).SetOwnership(ownership_);
@@ -232,7 +218,7 @@ void Writer::RemoveLeftovers() const {
       const Place folder = LinkTarget(place_ / name).parent();
       if (seen.insert(folder.path()).second) RemoveAbandonedDrafts(folder);
     } catch (const Failure&) {
-      continue;  // A loop of links, which the command will name.
+      continue;  // The links form a loop, which the command will report.
     }
   }
 }

@@ -21,13 +21,10 @@ class Writer {
     bool may_create_link_targets = false;
   };
 
-  // Null if the directory does not exist: a job creates it only once its checks have passed.
+  // Returns null if the directory does not exist: a job creates it only once its checks have
+  // passed.
   static std::unique_ptr<Writer> IfPresent(const Path& path, Settings settings,
                                            const Control& control);
-  // For a directory that IfPresent did not find. Fails if another job has used it since.
-  static std::unique_ptr<Writer> ForNew(const Path& path, Settings settings,
-                                        const Control& control);
-
   Writer(const Place& opened, Settings settings, const Control& control);
 
   [[nodiscard]] const Place& place() const { return place_; }
@@ -37,13 +34,13 @@ class Writer {
   // Makes the names durable, and fails unless these files are all there and complete.
   void Finish(const Layout& layout, FileRange range);
 
-  // Atomic and durable.
+  // The metadata is replaced atomically, and synced.
   void SaveMetadata(const Metadata& metadata);
-  KeyFile CreateKey();
-  void CopyKey(const KeyFile& key);
+  // A key file is never overwritten, and is private to its owner.
+  void SaveKey(const KeyFile& key);
 
-  // Durable. A failed append is cut off again, since after a failed sync the cache may show bytes
-  // that the disk lacks.
+  // Syncs the labels. A failed append is cut off again, since after a failed sync the cache may
+  // show bytes that the disk lacks.
   void WriteLabels(uint64_t file, uint64_t first, std::span<const Label> labels);
   // Fails unless the file ends where the labels begin.
   void AppendLabels(uint64_t file, uint64_t first, std::span<const Label> labels);
@@ -52,7 +49,7 @@ class Writer {
   // Removes labels. A file with another name, such as a link's target, stays whole: the directory
   // gets a copy of its beginning instead.
   void Shorten(uint64_t file, uint64_t labels, const Listener& listener);
-  // Of a link, it removes the link.
+  // If the name is a link, its target stays.
   void Delete(const std::string& name, const Listener& listener);
 
   // Puts the first `labels` of another directory's file in place of ours.
@@ -61,7 +58,7 @@ class Writer {
   bool TryMove(const Place& from, uint64_t file);
 
  private:
-  // Where the file's bytes lie.
+  // Follows links to where the file's bytes lie.
   [[nodiscard]] Place TargetOf(const std::string& name) const;
   void CopyTo(const Place& from, const Place& target, uint64_t labels);
   void RemoveLeftovers() const;
@@ -73,10 +70,5 @@ class Writer {
   DirectoryLock lock_;
   std::optional<Parameters> recorded_;  // What the metadata says, if there is any.
 };
-
-// Through the writer if there is one, so that both mean the same directory.
-inline Directory LookAt(const Path& path, const std::unique_ptr<Writer>& writer) {
-  return Directory(writer ? writer->place() : path);
-}
 
 }  // namespace kiln::impl::postdata
