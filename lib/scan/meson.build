@@ -10,12 +10,10 @@ unicode_tables = custom_target(
 )
 
 rule_compiler = files(
-  'compile/automaton.cpp', 'compile/buckets.cpp', 'compile/dfa.cpp', 'compile/filter.cpp',
-  'compile/glushkov.cpp', 'compile/lingering.cpp', 'compile/nfa.cpp', 'compile/odds.cpp',
-  'compile/rules.cpp', 'compile/size.cpp', 'compile/tables.cpp', 'compile/textures.cpp',
+  'compile/automaton.cpp', 'compile/dfa.cpp', 'compile/filter.cpp', 'compile/glushkov.cpp',
+  'compile/nfa.cpp', 'compile/rules.cpp', 'compile/tables.cpp', 'compile/text_kinds.cpp',
   'compile/triggers.cpp', 'compile/window.cpp',
-  'syntax/characters.cpp', 'syntax/lexer.cpp', 'syntax/node.cpp', 'syntax/parser.cpp',
-  'syntax/unicode.cpp',
+  'syntax/characters.cpp', 'syntax/lexer.cpp', 'syntax/pattern.cpp', 'syntax/unicode.cpp',
 )
 # Cached rules are of no use to another compiler.
 rule_compiler_digest = custom_target(

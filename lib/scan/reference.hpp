@@ -4,7 +4,7 @@
 
 namespace kiln::impl::scan {
 
-// Each rule's automaton, one symbol at a time, with none of the devices' tables.
+// The engine steps each rule's automaton one symbol at a time, with none of the devices' tables.
 std::unique_ptr<Engine> MakeHostEngine(const Rules& rules);
 
 }  // namespace kiln::impl::scan

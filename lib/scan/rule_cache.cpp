@@ -11,7 +11,7 @@ constexpr std::string_view kCompilerDigest =
 #include "scan/rule_compiler_digest.inc"
     ;
 
-// Values as they lie in memory, and each list after its length.
+// An entry holds values as they lie in memory, and each list after its length.
 struct Writer {
   void Value(const auto& value) {
     bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
@@ -66,7 +66,7 @@ void Transfer(auto& io, auto& compiled) {
   }
 }
 
-// The kernel's source stands for the tables' layout.
+// The kernel's source is in the key, since it changes whenever the tables' layout does.
 std::string KeyOf(const Source& source) {
   Writer key;
   key.List(std::string_view(kiln_version()));

@@ -1,12 +1,11 @@
 // The engines and the syntax, against RE2.
 #include "runtime/devices/lineup.hpp"
 #include "scan/compile/automaton.hpp"
-#include "scan/compile/size.hpp"
+#include "scan/compile/glushkov.hpp"
 #include "scan/family.hpp"
 #include "scan/generator.hpp"
 #include "scan/limits.hpp"
-#include "scan/syntax/parser.hpp"
-#include "scan/syntax/pattern_error.hpp"
+#include "scan/syntax/pattern.hpp"
 
 using namespace kiln;
 using namespace kiln::test;

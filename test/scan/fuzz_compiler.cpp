@@ -4,10 +4,10 @@
 
 #include <cstdlib>
 
-#include "scan/compile/lingering.hpp"
+#include "scan/compile/automaton.hpp"
 #include "scan/compile/tables.hpp"
 #include "scan/compile/triggers.hpp"
-#include "scan/syntax/pattern_error.hpp"
+#include "scan/syntax/pattern.hpp"
 
 namespace {
 
@@ -20,7 +20,7 @@ void CompileWhole(const Automaton& automaton, Encoding encoding) {
   const bool needs_triggers = automaton.size() != 0 && !automaton.MatchesEverything();
   if (triggers.empty() == needs_triggers) std::abort();
 
-  std::vector derived{EnteringALoop(automaton), LeavingTheParking(automaton)};
+  std::vector derived{EntersLoop(automaton), ExitsLoop(automaton)};
   const bool has_spares = needs_triggers && triggers.front().has_spares != 0;
   if (has_spares) {
     std::vector<uint32_t> positions(triggers.size());

@@ -33,7 +33,7 @@ std::vector<bool> PositionsToSplit(const GlushkovGraph& draft) {
 
 struct Part {
   Symbols symbols;
-  uint32_t kind;  // One that its symbols have. No assertion beside it tells them apart.
+  uint32_t kind;  // Any of its symbols' kinds: no assertion beside it tells them apart.
 };
 
 std::vector<Graph::Edge> EdgesBetween(const GlushkovGraph& draft, std::span<const Part> parts,
@@ -82,7 +82,8 @@ Automaton WithoutAssertions(const GlushkovGraph& draft) {
   return automaton;
 }
 
-// A position that follows any symbol at all needs none before it; and likewise at the end.
+// A position that may follow any symbol at all can start a match itself, and one that any symbol
+// may follow can end it.
 void DropNeedlessContext(Automaton& automaton) {
   const Graph precede = automaton.follow.Reversed();
   for (uint32_t p = 0; p < automaton.size(); ++p) {
@@ -97,26 +98,18 @@ void DropNeedlessContext(Automaton& automaton) {
   }
 }
 
-std::vector<bool> Reachable(const Automaton& automaton) {
-  std::vector<bool> reached(automaton.size());
-  std::vector<uint32_t> open;
-  const auto reach = [&](uint32_t p) {
-    if (!reached[p]) open.push_back(p);
-    reached[p] = true;
-  };
+// Marks the positions that `graph` leads to from those that have the flag `is_start`.
+std::vector<bool> Reachable(const Automaton& automaton, const Graph& graph,
+                            bool Automaton::Position::* is_start) {
+  std::vector<uint32_t> starts;
   for (uint32_t p = 0; p < automaton.size(); ++p) {
-    if (automaton.positions[p].first) reach(p);
+    if (automaton.positions[p].*is_start) starts.push_back(p);
   }
-  while (!open.empty()) {
-    const uint32_t p = open.back();
-    open.pop_back();
-    for (const uint32_t next : automaton.follow[p]) reach(next);
-  }
-  return reached;
+  return graph.Reach(std::move(starts), [](uint32_t /*p*/) { return true; });
 }
 
-}  // namespace
-
+// Any match holds a shortest one, which never enters a first position or leaves a last one. This
+// is what removes a leading .* or the end of x{50,1000}.
 void KeepShortestMatches(Automaton& automaton) {
   std::vector<Graph::Edge> edges;
   edges.reserve(automaton.follow.edge_count());
@@ -128,9 +121,9 @@ void KeepShortestMatches(Automaton& automaton) {
   }
   automaton.follow = {automaton.size(), edges};
 
-  const std::vector<bool> from_start = Reachable(automaton);
-  const std::vector<bool> to_end = Reachable(automaton.Reversed());
-  const auto useful = [&](uint32_t p) { return from_start[p] && to_end[automaton.Mirrored(p)]; };
+  const auto from_start = Reachable(automaton, automaton.follow, &Automaton::Position::first);
+  const auto to_end = Reachable(automaton, automaton.follow.Reversed(), &Automaton::Position::last);
+  const auto useful = [&](uint32_t p) { return from_start[p] && to_end[p]; };
   std::vector<Automaton::Position> kept;
   kept.reserve(automaton.size());
   std::vector<uint32_t> renamed(automaton.size());
@@ -144,14 +137,45 @@ void KeepShortestMatches(Automaton& automaton) {
   automaton.follow = {automaton.size(), edges};
 }
 
+// Every loop has an edge that does not lead to a later position.
+void EndAtLoops(Automaton& automaton) {
+  for (uint32_t from = 0; from < automaton.size(); ++from) {
+    for (const uint32_t to : automaton.follow[from]) {
+      if (to <= from) automaton.positions[to].last = true;
+    }
+  }
+  KeepShortestMatches(automaton);
+}
+
+}  // namespace
+
 Automaton BuildAutomaton(const Node& pattern, Encoding encoding) {
-  GlushkovGraph draft = DraftOf(pattern);
+  GlushkovGraph draft = BuildGlushkovGraph(pattern);
   // No match ends within a character, where \B would otherwise hold.
   Symbols& after = draft.positions.back();
   if (encoding == Encoding::kUtf8) after = kContinuationBytes.Negated() | Symbols::Of(kEdge);
   Automaton automaton = WithoutAssertions(draft);
   DropNeedlessContext(automaton);
   KeepShortestMatches(automaton);
+  return automaton;
+}
+
+Automaton EntersLoop(Automaton automaton) {
+  for (Automaton::Position& position : automaton.positions) position.last = false;
+  EndAtLoops(automaton);
+  return automaton;
+}
+
+Automaton ExitsLoop(Automaton automaton) {
+  for (Automaton::Position& position : automaton.positions) position.first = false;
+  for (uint32_t p = 0; p < automaton.size(); ++p) {
+    const std::span<const uint32_t> follow = automaton.follow[p];
+    if (automaton.symbols(p) != kAnyByte || !std::ranges::binary_search(follow, p)) continue;
+    for (const uint32_t next : follow) {
+      if (next != p) automaton.positions[next].first = true;
+    }
+  }
+  EndAtLoops(automaton);
   return automaton;
 }
 

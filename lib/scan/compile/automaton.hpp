@@ -1,7 +1,7 @@
 #pragma once
 
 #include "scan/compile/graph.hpp"
-#include "scan/syntax/parser.hpp"
+#include "scan/syntax/pattern.hpp"
 
 namespace kiln::impl::scan {
 
@@ -9,7 +9,7 @@ namespace kiln::impl::scan {
 // position to a last one, where each position takes one symbol. It may start anywhere.
 struct Automaton {
   struct Position {
-    uint32_t set;  // Either bytes, or the edge alone.
+    uint32_t set;  // An index in `sets`. The set holds either bytes, or the edge alone.
     bool first;
     bool last;
     bool may_trigger = true;
@@ -19,11 +19,11 @@ struct Automaton {
   [[nodiscard]] const Symbols& symbols(uint32_t position) const {
     return sets[positions[position].set];
   }
-  // It numbers the positions from the other end.
+  // The reversed automaton numbers the positions from the other end.
   [[nodiscard]] Automaton Reversed() const;
   [[nodiscard]] uint32_t Mirrored(uint32_t position) const { return size() - 1 - position; }
 
-  // The two kinds of match that have no byte.
+  // These two find matches without a byte, which no trigger could.
   [[nodiscard]] bool MatchesEverything() const;
   [[nodiscard]] bool MatchesEmptyRegion() const;
 
@@ -35,17 +35,22 @@ struct Automaton {
 // Keeps only what can change whether the pattern occurs. Throws PatternError.
 Automaton BuildAutomaton(const Node& pattern, Encoding encoding);
 
-// Any match holds a shortest one, which never enters a first position or leaves a last one. This
-// is what removes a leading .* or the end of x{50,1000}.
-void KeepShortestMatches(Automaton& automaton);
+// A match of (?s)a.*b may stay open across many pieces of a stream, and following it through each
+// would take a pass for every such rule. These two derive automata with which the shared filter can
+// tell that nothing has happened.
+//
+// This one occurs if a match begins and gets as far as a loop. All other matches are short-lived.
+Automaton EntersLoop(Automaton automaton);
+// This one occurs if a parked match (see nfa.hpp) could go on as far as the end, or another loop.
+Automaton ExitsLoop(Automaton automaton);
 
-// Symbols that no position tells apart share a class. The edge has the last to itself.
+// Symbols that no position tells apart share a class. The edge has the last class alone.
 class SymbolClasses {
  public:
   explicit SymbolClasses(const Automaton& automaton);
 
   [[nodiscard]] size_t size() const { return members.size(); }
-  // Those that a position takes.
+  // Returns the classes that a position takes.
   [[nodiscard]] std::span<const uint16_t> Of(const Automaton::Position& position) const {
     return std::span(in_sets_)
         .first(first_of_set_[position.set + 1])

@@ -5,12 +5,12 @@
 #include <unordered_map>
 #include <utility>
 
-#include "scan/compile/textures.hpp"
+#include "scan/compile/text_kinds.hpp"
 
 namespace kiln::impl::scan {
 namespace {
 
-// The positions that may take the next symbol, in order. A string hashes by itself.
+// The positions that may take the next symbol, in order. A string needs no hash of our own.
 using Positions = std::u32string;
 
 // The subset construction, likeliest state first. States are numbered as they are found, from
@@ -63,7 +63,7 @@ class Subsets {
     return static_cast<uint16_t>(row == kNoRow ? size_t{kGaveUp} : first_id + row);
   }
 
-  // Row by row, as numbers of states.
+  // Returns the numbers of the states that the moves lead to, row by row.
   [[nodiscard]] const std::vector<uint32_t>& moves() const { return moves_; }
 
  private:
@@ -72,7 +72,7 @@ class Subsets {
   struct State {
     const Positions* positions = nullptr;
     float chance = 0;
-    float share = 0;  // Of the bytes that lead here, while a row is made.
+    float share = 0;  // While a row is made, the share of bytes that lead here.
     uint16_t row = kNoRow;
   };
 
@@ -104,7 +104,7 @@ class Subsets {
     OfferSuccessors(row, chance);
   }
 
-  // Chances are those of a walk that goes on, so that the only way forward costs nothing.
+  // Chances assume that the walk goes on, so a state's only successor is as likely as the state.
   void OfferSuccessors(std::span<const uint32_t> row, float chance) {
     float going_on = 0;
     for (size_t c = 0; c < row.size(); ++c) {
@@ -123,7 +123,7 @@ class Subsets {
   const Automaton& automaton_;
   const SymbolClasses& classes_;
   std::vector<float> shares_;
-  std::vector<Positions> next_;  // For each class, while a row is made.
+  std::vector<Positions> next_;  // While a row is made, each class's next positions.
   Positions latest_;
   uint32_t latest_number_ = kRejected;
   std::unordered_map<Positions, uint32_t> numbers_;
@@ -135,9 +135,10 @@ class Subsets {
 
 }  // namespace
 
-std::vector<uint16_t> Dfa::Add(const Automaton& automaton, const SymbolClasses& classes,
-                               std::span<const std::span<const uint32_t>> starts,
-                               uint64_t most_cells) {
+std::vector<uint16_t> AddDfa(std::vector<uint16_t>& cells, const Automaton& automaton,
+                             const SymbolClasses& classes,
+                             std::span<const std::span<const uint32_t>> starts,
+                             uint64_t most_cells) {
   // Two DFAs must fit in 16-bit ids. Large states cost time, so work is limited too.
   constexpr uint64_t kMaxRows = 32'000;
   constexpr uint64_t kWorkPerCell = 16;

@@ -1,15 +1,26 @@
 #pragma once
 
-#include "scan/compile/buckets.hpp"
+#include "scan/compile/text_kinds.hpp"
+#include "scan/compile/window.hpp"
 
 namespace kiln::impl::scan {
 
+// What the kernels know of a window.
+struct Outline {
+  explicit Outline(const Window& window);
+
+  // The codes of the byte before the window, and then those of its places.
+  std::array<Codes, kPlaces + 1> codes{};
+  // The bits in which all bytes of each place agree, and their values, the first place lowest.
+  uint64_t mask = 0;
+  uint64_t value = 0;
+  Symbols run_bytes = kAnyByte;  // The bytes that every place allows.
+};
+
 // The triggers of a rule or of a set, before they are arranged.
 struct Triggers {
-  void Append(const Triggers& more);
-
   std::vector<Trigger> at_start, at_end, in_text;
-  std::vector<Outline> windows;  // For those in the text.
+  std::vector<Outline> windows;  // Each trigger of `in_text` has one.
 };
 
 // cl/scan/shared.h explains these.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "scan/syntax/parser.hpp"
+#include "scan/syntax/pattern.hpp"
 
 namespace kiln::impl::scan {
 
@@ -17,7 +17,16 @@ struct GlushkovGraph {
 };
 
 // Throws PatternError.
-GlushkovGraph DraftOf(const Node& pattern);
+GlushkovGraph BuildGlushkovGraph(const Node& pattern);
+
+// A measure of a pattern that is as quick as parsing, so that limits apply before any real work.
+struct Size {
+  uint64_t transitions = 0;  // Its automaton has at least so many.
+  // The size of the smallest set of its characters such that every match passes one of them.
+  uint64_t alternatives = 0;
+};
+
+Size SizeOf(const Node& pattern);
 
 [[noreturn]] void RefuseTransitions();
 

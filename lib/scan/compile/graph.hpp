@@ -38,6 +38,20 @@ class Graph {
   }
   [[nodiscard]] size_t edge_count() const { return targets_.size(); }
 
+  // Marks `starts`, and the nodes that paths from them reach. A path ends at the first later node
+  // for which `goes_on` is false.
+  [[nodiscard]] std::vector<bool> Reach(std::vector<uint32_t> starts, const auto& goes_on) const {
+    std::vector<bool> reached(starts_.size() - 1);
+    for (const uint32_t start : starts) reached[start] = true;
+    for (size_t i = 0; i < starts.size(); ++i) {
+      for (const uint32_t next : (*this)[starts[i]]) {
+        if (!reached[next] && goes_on(next)) starts.push_back(next);
+        reached[next] = true;
+      }
+    }
+    return reached;
+  }
+
   [[nodiscard]] Graph Reversed() const {
     std::vector<Edge> edges;
     edges.reserve(edge_count());

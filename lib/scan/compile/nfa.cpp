@@ -13,7 +13,7 @@ constexpr size_t kFieldCount = sizeof(NfaWord) / sizeof(uint64_t);
 uint64_t Bit(uint32_t position) { return uint64_t{1} << (position % 64); }
 uint64_t Range(uint64_t begin, uint64_t end) { return begin | end << 32; }
 
-// Within one word of sources: each list of targets, and the positions that have it.
+// Maps each list of targets to the positions of one word that jump there.
 using Jumps = std::map<std::vector<uint32_t>, uint64_t>;
 
 void AppendJumps(std::span<const Jumps> by_word, std::span<NfaWord> words,

@@ -14,8 +14,8 @@ inline uint32_t SetWords(const Automaton& automaton) { return (automaton.size() 
 // A range is two 32-bit offsets from the start of all this, the first in the low half.
 std::vector<uint64_t> NfaWords(const Automaton& automaton, const SymbolClasses& classes);
 
-// The positions that take any byte and lead to themselves, as a set of an NFA. Once live, they stay
-// so: the match is parked.
+// Returns the positions that take any byte and lead to themselves. Once live, they stay so, and
+// their match is called parked.
 std::vector<uint64_t> ParkingPositions(const RuleHeader& header,
                                        std::span<const uint64_t> nfa_words);
 

@@ -6,12 +6,9 @@
 #include "core/error.hpp"
 #include "core/parallel.hpp"
 #include "scan/compile/glushkov.hpp"
-#include "scan/compile/size.hpp"
 #include "scan/limits.hpp"
-#include "scan/syntax/pattern_error.hpp"
 
 namespace kiln::impl::scan {
-
 namespace {
 
 // A sum over all patterns, which ends the compilation as soon as it is too large.

@@ -34,7 +34,7 @@ struct Rules {
   Tables tables;
 };
 
-// For Kiln's own patterns, none of which is refused.
+// This ignores refusals, so it is only for Kiln's own patterns.
 Rules Compile(Source source);
 
 }  // namespace kiln::impl::scan

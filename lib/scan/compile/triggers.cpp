@@ -6,6 +6,37 @@
 namespace kiln::impl::scan {
 namespace {
 
+constexpr size_t kPairs = size_t{kCodes} * kCodes;
+
+// Returns each triple of codes that one rule spells, once.
+std::vector<uint32_t> TriplesOf(const Automaton& automaton) {
+  constexpr uint32_t kNoLetter = kCodes;
+  std::vector<uint32_t> letters;
+  for (const Symbols& set : automaton.sets) {
+    const Codes codes = set.HasAtMost(2) ? CodesOf(set) : 0;
+    letters.push_back(std::has_single_bit(codes) ? static_cast<uint32_t>(std::countr_zero(codes))
+                                                 : kNoLetter);
+  }
+  const auto letter = [&](uint32_t p) { return letters[automaton.positions[p].set]; };
+  // A position's first few successors are enough for an estimate, and keep the time linear.
+  const auto after = [&](uint32_t p) {
+    const std::span<const uint32_t> all = automaton.follow[p];
+    return all.first(letter(p) == kNoLetter ? 0 : std::min<size_t>(all.size(), 4));
+  };
+  std::vector<uint32_t> triples;
+  for (uint32_t p = 0; p < automaton.size(); ++p) {
+    for (const uint32_t q : after(p)) {
+      for (const uint32_t r : after(q)) {
+        const uint32_t pair = (kCodes * letter(p)) + letter(q);
+        if (letter(r) != kNoLetter) triples.push_back((kCodes * pair) + letter(r));
+      }
+    }
+  }
+  std::ranges::sort(triples);
+  triples.erase(std::ranges::unique(triples).begin(), triples.end());
+  return triples;
+}
+
 constexpr int64_t kUncuttable = int64_t{1} << 60;
 
 class Network {
@@ -24,7 +55,7 @@ class Network {
     arcs_.push_back({from, std::exchange(heads_[to], static_cast<uint32_t>(arcs_.size())), 0});
   }
 
-  // False if the flow would exceed `most`.
+  // Returns false if the flow would exceed `most`.
   bool Saturate(int64_t most) {
     int64_t total = 0;
     while (FindLevels()) {
@@ -37,7 +68,7 @@ class Network {
     return true;
   }
 
-  // Once saturated.
+  // This is valid once the network is saturated.
   [[nodiscard]] bool IsOnSourceSide(uint32_t node) const { return levels_[node] != kNone; }
 
   const uint32_t source;
@@ -66,7 +97,7 @@ class Network {
     return levels_[sink] != kNone;
   }
 
-  // Returns the flow that it added. Without recursion: a path may be as long as the automaton.
+  // Returns the flow that it added. It does not recurse, since a path may span the automaton.
   int64_t Augment() {
     path_.clear();
     for (uint32_t node = source; node != sink;) {
@@ -104,7 +135,7 @@ int64_t CostOf(float likelihood) {
   return static_cast<int64_t>(1e9F * std::max(likelihood, kRoomInFilter));
 }
 
-// Empty if the cheapest costs more than `most`.
+// Returns no positions if the cheapest cut costs more than `most`.
 std::vector<uint32_t> CheapestCut(const Automaton& automaton, std::span<const int64_t> costs,
                                   int64_t most) {
   // A position is two nodes, 2p and 2p + 1, with its cost between them.
@@ -125,28 +156,67 @@ std::vector<uint32_t> CheapestCut(const Automaton& automaton, std::span<const in
   return cut;
 }
 
-// The positions whose windows show the same word as some of `triggers`.
+// Marks the positions whose windows show the same word as some of `triggers`.
 std::vector<bool> SameWord(const Automaton& automaton, std::span<const uint32_t> triggers) {
-  std::vector<bool> marked(automaton.size());
   const auto is_letter = [&](uint32_t p) { return automaton.symbols(p).HasAtMost(2); };
-  const auto spread = [&](const Graph& graph, const auto& goes_on) {
-    std::vector<bool> seen(automaton.size());
-    std::vector open(triggers.begin(), triggers.end());
-    for (size_t i = 0; i < open.size(); ++i) {
-      marked[open[i]] = true;
-      if (i >= triggers.size() && !goes_on(open[i])) continue;
-      for (const uint32_t next : graph[open[i]]) {
-        if (!seen[next]) open.push_back(next);
-        seen[next] = true;
-      }
-    }
-  };
-  spread(automaton.follow, is_letter);
-  spread(automaton.follow.Reversed(), [&](uint32_t p) { return automaton.follow[p].size() == 1; });
+  const auto has_one_way = [&](uint32_t p) { return automaton.follow[p].size() == 1; };
+  const std::vector starts(triggers.begin(), triggers.end());
+  std::vector<bool> marked = automaton.follow.Reach(starts, is_letter);
+  const std::vector<bool> before = automaton.follow.Reversed().Reach(starts, has_one_way);
+  for (uint32_t p = 0; p < automaton.size(); ++p) marked[p] = marked[p] || before[p];
   return marked;
 }
 
 }  // namespace
+
+Odds::Odds(std::span<const Automaton> automata) : pairs_(kPairs), triples_(kPairs * kCodes) {
+  for (const Automaton& automaton : automata) {
+    for (const uint32_t triple : TriplesOf(automaton)) {
+      ++triples_[triple];
+      ++pairs_[triple / kCodes];
+    }
+  }
+}
+
+float Odds::Of(const Window& window) const {
+  Shares product = kCertain;
+  std::array<Codes, 2> before{};
+  Symbols everywhere = kAnyByte;
+  float without_last = 0;
+  for (const Symbols& place : window) {
+    if (&place == &window.back()) without_last = Blend(product);
+    if (place == kAnyByte) {
+      before = {};
+      continue;
+    }
+    Shares shares = SharesOf(place);
+    // A wide class is no part of a word, so what the rules spell says nothing about it.
+    const Codes letters = place.HasAtMost(6) ? CodesOf(place) : 0;
+    shares[kProse] = std::max(shares[kProse], OfFollowing(before[0], before[1], letters));
+    for (size_t t = 0; t < kTextKindCount; ++t) product[t] *= shares[t];
+    before = {before[1], letters};
+    everywhere = everywhere & place;
+  }
+  // Half the time the filter does not see the last place, but a false hit is cheaper than a walk.
+  return Blend(product) + (without_last / 8) + (everywhere.empty() ? 0 : kChanceOfRuns);
+}
+
+float Odds::OfFollowing(Codes first, Codes second, Codes third) const {
+  // The rule at hand is not counted, and this keeps a few others from counting as certainty.
+  constexpr float kDoubt = 4;
+  float best = 0;
+  ForEachCode(first, [&](uint32_t a) {
+    ForEachCode(second, [&](uint32_t b) {
+      const uint32_t pair = (kCodes * a) + b;
+      uint32_t others = 0;
+      ForEachCode(third,
+                  [&](uint32_t c) { others += std::max(triples_[(kCodes * pair) + c], 1U) - 1; });
+      best =
+          std::max(best, static_cast<float>(others) / (static_cast<float>(pairs_[pair]) + kDoubt));
+    });
+  });
+  return best;
+}
 
 TriggerChoice ChooseTriggers(const Automaton& automaton, const Windows& windows, const Odds& odds) {
   if (automaton.MatchesEverything()) return {};
@@ -158,7 +228,7 @@ TriggerChoice ChooseTriggers(const Automaton& automaton, const Windows& windows,
   }
   TriggerChoice choice{.positions = CheapestCut(automaton, costs, kUncuttable)};
 
-  // With no class, it is one word, or a few.
+  // A pattern without a class is one word or a few, and so has no other part to offer spares.
   const auto is_letter = [&](const Automaton::Position& p) {
     return automaton.sets[p.set].HasAtMost(2);
   };

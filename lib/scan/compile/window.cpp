@@ -2,11 +2,6 @@
 
 namespace kiln::impl::scan {
 
-Window operator|(Window a, const Window& b) {
-  for (size_t i = 0; i < a.size(); ++i) a[i] |= b[i];
-  return a;
-}
-
 Windows::Windows(const Automaton& automaton, Encoding encoding)
     : automaton_(automaton), encoding_(encoding), whole_(Along(true)) {
   for (uint32_t p = 0; p < automaton.size() && native_.empty(); ++p) {
@@ -22,7 +17,7 @@ std::vector<Window> Windows::Sharp(uint32_t position) const {
   if (native_.empty() || Usual(position) == Whole(position)) return {Whole(position)};
   std::vector<Window> windows;
   if (!native_[position].back().empty()) windows.push_back(native_[position]);
-  // A window for each place where a path may first turn foreign.
+  // Each place where a path may first meet a foreign position gets a window.
   Window before{};
   std::vector reached{position};
   for (size_t place = 0; place < kPlaces; ++place) {
@@ -57,7 +52,7 @@ std::vector<Window> Windows::Along(bool foreign_paths) const {
     if (!foreign_paths && IsForeign(p)) continue;
     positions.push_back(p);
     const Symbols& symbols = automaton_.symbols(p);
-    // Where the region ends, the haystack has the next one's bytes.
+    // Where the region ends, the haystack has the next region's bytes.
     windows[p][0] = symbols.Has(kEdge) ? kAnyByte : symbols;
     if (encoding_ == Encoding::kUtf8 && symbols.Has(kStrayByte)) windows[p][0] |= kHighBytes;
   }

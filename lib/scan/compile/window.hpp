@@ -4,10 +4,9 @@
 
 namespace kiln::impl::scan {
 
-// The bytes that a match may have at each of eight consecutive places. Beyond the match, any.
+// The bytes that a match may have at each of eight consecutive places. Past its end, all are
+// allowed.
 using Window = std::array<Symbols, kPlaces>;
-
-Window operator|(Window a, const Window& b);
 
 // The windows that start with each position of an automaton.
 //
@@ -17,21 +16,22 @@ class Windows {
  public:
   Windows(const Automaton& automaton, Encoding encoding);
 
-  // One that covers all paths.
+  // Returns one window that covers all paths.
   [[nodiscard]] const Window& Whole(uint32_t position) const { return whole_[position]; }
-  // The one that nearly all hits will be for.
+  // Returns the window that nearly all hits will be for.
   [[nodiscard]] const Window& Usual(uint32_t position) const;
-  // Several that together cover all paths.
+  // Returns several narrower windows that together cover all paths.
   [[nodiscard]] std::vector<Window> Sharp(uint32_t position) const;
 
  private:
+  // A foreign position takes only bytes beyond ASCII.
   [[nodiscard]] bool IsForeign(uint32_t position) const;
   [[nodiscard]] std::vector<Window> Along(bool foreign_paths) const;
 
   const Automaton& automaton_;
   Encoding encoding_;
   std::vector<Window> whole_;
-  std::vector<Window> native_;  // Without foreign positions. Empty if there are none.
+  std::vector<Window> native_;  // These avoid foreign positions. It is empty if none exist.
 };
 
 }  // namespace kiln::impl::scan

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "scan/compile/lingering.hpp"
 #include "scan/compile/nfa.hpp"
 
 namespace kiln::impl::scan {
@@ -18,9 +17,8 @@ bool Covers(std::span<const uint64_t> set, std::span<const uint64_t> part) {
 Carry::Carry(Kernels& kernels, const Resident& rules, const Source& source)
     : kernels_(kernels),
       rules_(rules),
-      entering_(source, [](uint32_t /*rule*/, Automaton a) { return EnteringALoop(std::move(a)); }),
-      leaving_(source,
-               [](uint32_t /*rule*/, Automaton a) { return LeavingTheParking(std::move(a)); }) {}
+      entering_(source, [](uint32_t /*rule*/, Automaton a) { return EntersLoop(std::move(a)); }),
+      leaving_(source, [](uint32_t /*rule*/, Automaton a) { return ExitsLoop(std::move(a)); }) {}
 
 void Carry::Through(uint32_t size, Kernels::Edges edges, std::span<const uint32_t> open,
                     StreamState& state) {
@@ -50,7 +48,7 @@ void Carry::Through(uint32_t size, Kernels::Edges edges, std::span<const uint32_
                          positions);
   }
 
-  // What a probe leaves may be live, if a match began before the tail.
+  // A position that outlives a probe may be truly live, if a match began before the tail.
   std::vector<uint32_t> doubtful;
   for (const auto& [rule, left] : jobs.Finish()) {
     if (!HasBit(state.row, rule) && !Covers(state.live[rule], left)) doubtful.push_back(rule);

@@ -16,10 +16,10 @@ class Carry {
                StreamState& state);
 
  private:
-  // Those of `rules` whose derived rule may occur in the piece.
+  // Returns those of `rules` whose derived rule may occur in the piece.
   std::vector<uint32_t> MayOccur(DerivedRules& derived, std::vector<uint32_t> rules);
   [[nodiscard]] Job Whole(uint32_t rule) const { return WholeRegion(rule, bounds_, 0, edges_); }
-  // The end of the piece, which is longer than any match without a loop.
+  // Returns a job for the end of the piece, a part that is longer than any match without a loop.
   [[nodiscard]] Job Tail(uint32_t rule) const;
   void AddTail(Jobs& jobs, uint32_t rule) const;
   // Removes the parked positions from `live`, and returns them.

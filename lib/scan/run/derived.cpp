@@ -6,7 +6,7 @@ Resident& DerivedRules::With(std::span<const uint32_t> rules) {
   const auto is_known = [&](uint32_t rule) { return columns_.contains(rule); };
   if (resident_ && std::ranges::all_of(rules, is_known)) return *resident_;
   resident_.reset();
-  // Those of earlier texts are kept, but must not make every addition slow.
+  // The rules of earlier texts are kept, but only a few, since each addition compiles them again.
   constexpr size_t kMostUnused = 64;
   if (automata_.size() > rules.size() + kMostUnused) {
     columns_.clear();

@@ -16,9 +16,9 @@ class DerivedRules {
 
   DerivedRules(const Source& source, Derive derive) : source_(source), derive_(std::move(derive)) {}
 
-  // Tables that have at least these rules.
+  // Returns tables that have at least these rules.
   Resident& With(std::span<const uint32_t> rules);
-  // Which bit of their rows is a rule's.
+  // Returns a rule's bit in the rows of those tables.
   [[nodiscard]] size_t column(uint32_t rule) const { return columns_.at(rule); }
 
  private:

@@ -31,7 +31,7 @@ Job WholeRegion(uint32_t rule, std::span<const uint32_t> bounds, uint32_t region
 }
 
 void Jobs::AddSegments(Job job) {
-  // Longer for a large set, so that one region's jobs take only a few rounds.
+  // A large set gets longer segments, so that one region's jobs take only a few rounds.
   const int32_t length = std::max(kernels_.segment_bytes(),
                                   static_cast<int32_t>(2048 * tables_.headers[job.rule].words));
   for (; job.at < EndOf(job); job.at = job.handover) {
@@ -64,7 +64,7 @@ void Jobs::Queue(Job job, std::span<const uint64_t> old) {
   job.status = kRunning;
   jobs_.push_back(job);
   sets_.insert(sets_.end(), old.begin(), old.end());
-  // Whole cache lines, so that two cores do not write to one.
+  // Each job gets whole cache lines, so that two cores do not write to the same line.
   sets_.resize(job.sets + RoundUp(3 * words, 16));
 }
 

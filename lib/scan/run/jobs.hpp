@@ -10,7 +10,7 @@ inline bool IsEmpty(std::span<const uint64_t> set) {
   return std::ranges::all_of(set, [](uint64_t word) { return word == 0; });
 }
 
-// A job for all of a region, whose `handover` is yet to be set.
+// Returns a job for all of a region, whose `handover` is yet to be set.
 Job WholeRegion(uint32_t rule, std::span<const uint32_t> bounds, uint32_t region,
                 Kernels::Edges edges);
 
@@ -33,14 +33,15 @@ class Jobs {
   // Finds the matches that start from `job.at` on.
   void AddSegments(Job job);
 
-  // Follows `old` from `job.at`, until it is dead or no more than matches that start later give.
+  // Follows the live positions `old` from `job.at`. It stops once they have died, or once matches
+  // that start later have reached them all, since other jobs follow those.
   void AddContinuation(Job job, std::span<const uint64_t> old);
 
   // Returns what was left of each rule's probe at the end, if anything.
   std::map<uint32_t, Set> Finish();
 
  private:
-  // Of one rule in one region: the sets that outlived their jobs, by the index that they reached.
+  // The sets that outlived one rule's jobs in one region, by the index that they reached.
   struct Survivors {
     Job job;
     std::map<int32_t, Set> sets;

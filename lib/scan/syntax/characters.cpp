@@ -19,7 +19,7 @@ struct Lead {
   }
 
   uint32_t following;
-  uint32_t base;  // What it would spell with the lowest continuations.
+  uint32_t base;  // The code point that the lead spells if all later bytes are 0x80.
   uint32_t first, last;
 };
 

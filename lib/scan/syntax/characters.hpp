@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "scan/syntax/code_points.hpp"
-#include "scan/syntax/node.hpp"
+#include "scan/syntax/pattern.hpp"
+#include "scan/syntax/unicode.hpp"
 
 namespace kiln::impl::scan {
 
@@ -11,18 +11,19 @@ namespace kiln::impl::scan {
 struct Characters {
   static Characters Of(const CodePoints& code_points);
 
-  // Without bytes beyond ASCII.
+  // Leaves out the single bytes beyond ASCII, which are no characters.
   [[nodiscard]] CodePoints AsCodePoints() const;
   void Add(const Characters& more);
 
-  // The ways to spell one of them in bytes.
+  // Returns a pattern over bytes that matches any one of these characters.
   [[nodiscard]] Node Spelled(Encoding encoding) const;
 
   Symbols bytes{};
   CodePoints wide{};
 };
 
-// If `node` spells, in UTF-8 mode, a class with every character beyond ASCII: its other members.
+// If `node` spells, in UTF-8 mode, a class with every character beyond ASCII, this returns the
+// members of the class within ASCII.
 std::optional<Symbols> AsciiOfOpenClass(const Node& node);
 
 }  // namespace kiln::impl::scan

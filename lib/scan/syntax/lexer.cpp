@@ -3,8 +3,6 @@
 #include <charconv>
 
 #include "core/text.hpp"
-#include "scan/syntax/pattern_error.hpp"
-#include "scan/syntax/unicode.hpp"
 
 namespace kiln::impl::scan {
 namespace {
@@ -35,12 +33,12 @@ bool IsAscii(char c) { return static_cast<uint8_t>(c) < 0x80; }
 bool IsOctal(std::string_view text) { return !text.empty() && text[0] >= '0' && text[0] <= '7'; }
 
 // Folding comes before negation, so that (?i)[^a] excludes both cases.
-Characters Finished(Characters set, Reading reading, bool negate) {
-  if (reading.unicode) {
-    const CodePoints all = reading.fold ? WithOtherCases(set.AsCodePoints()) : set.AsCodePoints();
+Characters Finished(Characters set, Flags flags, bool negate) {
+  if (flags.unicode) {
+    const CodePoints all = flags.fold ? WithOtherCases(set.AsCodePoints()) : set.AsCodePoints();
     return Characters::Of(negate ? all.Negated() : all);
   }
-  if (reading.fold) {
+  if (flags.fold) {
     constexpr uint64_t kUpper = Symbols::Range('A', 'Z').words[1];
     const uint64_t letters = (set.bytes.words[1] | set.bytes.words[1] >> 32) & kUpper;
     set.bytes.words[1] |= letters | letters << 32;
@@ -64,19 +62,20 @@ std::string WhyNoEscape(char c) {
 
 }  // namespace
 
-Characters Lexer::Literal(Reading reading) {
+Characters Lexer::Literal() {
   const uint32_t typed = CodePoint();
-  return Finished(Between(typed, typed, true), reading, false);
+  return Finished(Between(typed, typed, true), flags, false);
 }
 
-Characters Lexer::Character(Reading reading) {
-  if (Sees("[")) return Bracketed(reading);
-  if (!Sees("\\")) return Literal(reading);
-  if (!reading.unicode && Takes("\\C")) return {kAnyByte};
-  if (auto named = PerlClass(reading)) return std::move(*named);
-  if (auto named = Property(reading)) return std::move(*named);
-  const uint32_t escaped = Escaped(reading.unicode);
-  return Finished(Between(escaped, escaped, reading.unicode), reading, false);
+Characters Lexer::Character() {
+  if (Takes(".")) return Finished({flags.dot_all ? Symbols{} : Symbols::Of('\n')}, flags, true);
+  if (Sees("[")) return Bracketed();
+  if (!Sees("\\")) return Literal();
+  if (!flags.unicode && Takes("\\C")) return {kAnyByte};
+  if (auto named = PerlClass()) return std::move(*named);
+  if (auto named = Property()) return std::move(*named);
+  const uint32_t escaped = Escaped();
+  return Finished(Between(escaped, escaped, flags.unicode), flags, false);
 }
 
 std::optional<std::pair<uint32_t, uint32_t>> Lexer::Counts() {
@@ -104,16 +103,16 @@ std::optional<uint32_t> Lexer::Number() {
                            : static_cast<uint32_t>(std::stoul(std::string(digits)));
 }
 
-std::optional<Characters> Lexer::PerlClass(Reading reading) {
+std::optional<Characters> Lexer::PerlClass() {
   const size_t which =
       rest().size() > 1 && Sees("\\") ? "dswDSW"sv.find(rest()[1]) : std::string_view::npos;
   if (which == std::string_view::npos) return std::nullopt;
   offset_ += 2;
   constexpr std::array kSets{Symbols::Ranges("09"), Symbols::Ranges("\t\n\f\r  "), kWordBytes};
-  return Finished({kSets.at(which % 3)}, reading, which >= 3);
+  return Finished({kSets.at(which % 3)}, flags, which >= 3);
 }
 
-std::optional<Characters> Lexer::PosixClass(Reading reading) {
+std::optional<Characters> Lexer::PosixClass() {
   const size_t end = Sees("[:") ? rest().find(":]", 2) : std::string_view::npos;
   if (end == std::string_view::npos) return std::nullopt;
   std::string_view name = rest().substr(2, end - 2);
@@ -122,13 +121,14 @@ std::optional<Characters> Lexer::PosixClass(Reading reading) {
   for (const auto& [known, bounds] : kPosixClasses) {
     if (name != known) continue;
     offset_ += end + 2;
-    return Finished({Symbols::Ranges(bounds)}, reading, negate);
+    return Finished({Symbols::Ranges(bounds)}, flags, negate);
   }
   throw PatternError(offset_, fmt::format("there is no POSIX class {}", Quote(name)));
 }
 
-// \pL, \p{Greek}, or negated as \PL or \p{^L}. It takes whole characters in any mode.
-std::optional<Characters> Lexer::Property(Reading reading) {
+// Reads \pL or \p{Greek}, or a negation such as \PL or \p{^L}. They take whole characters in any
+// mode.
+std::optional<Characters> Lexer::Property() {
   const size_t start = offset_;
   bool negate = Takes("\\P");
   if (!negate && !Takes("\\p")) return std::nullopt;
@@ -143,11 +143,10 @@ std::optional<Characters> Lexer::Property(Reading reading) {
                                           "such as Lu, or a script such as Greek",
                                           Quote(name)));
   }
-  reading.unicode = true;
-  return Finished(Characters::Of(*members), reading, negate);
+  return Finished(Characters::Of(*members), {.fold = flags.fold, .unicode = true}, negate);
 }
 
-Characters Lexer::Bracketed(Reading reading) {
+Characters Lexer::Bracketed() {
   const size_t start = offset_++;
   const bool negate = Takes("^");
   Characters members;
@@ -156,7 +155,7 @@ Characters Lexer::Bracketed(Reading reading) {
   do {
     if (done()) throw PatternError(start, "this [ has no ]");
     if (Sees("\\p") || Sees("\\P")) has_property = true;
-    members.Add(Member(reading, negate));
+    members.Add(Member(negate));
   } while (!Takes("]"));
   if (!negate) return members;
   if (has_property && !(members.bytes & kHighBytes).empty()) {
@@ -164,32 +163,32 @@ Characters Lexer::Bracketed(Reading reading) {
                        "a negated class cannot hold both bytes above \\x7f and a Unicode "
                        "class; use UTF-8 mode or the flag (?u)");
   }
-  return Finished(members, {.unicode = reading.unicode || has_property}, true);
+  return Finished(members, {.unicode = flags.unicode || has_property}, true);
 }
 
-Characters Lexer::Member(Reading reading, bool is_negated) {
+Characters Lexer::Member(bool is_negated) {
   const size_t start = offset_;
-  if (auto named = Property(reading)) return std::move(*named);
-  if (auto named = PosixClass(reading)) return std::move(*named);
-  if (auto named = PerlClass(reading)) return std::move(*named);
+  if (auto named = Property()) return std::move(*named);
+  if (auto named = PosixClass()) return std::move(*named);
+  if (auto named = PerlClass()) return std::move(*named);
   const auto sees_range = [&] { return Sees("-") && rest().size() > 1 && rest()[1] != ']'; };
-  if (!reading.unicode && !IsAscii(rest()[0])) {
-    Characters typed = Literal(reading);
+  if (!flags.unicode && !IsAscii(rest()[0])) {
+    Characters typed = Literal();
     if (is_negated || sees_range()) throw PatternError(start, kNoUnicodeClass);
     return typed;
   }
-  const uint32_t lowest = RangeEnd(reading.unicode);
-  const uint32_t highest = sees_range() && Takes("-") ? RangeEnd(reading.unicode) : lowest;
+  const uint32_t lowest = RangeEnd();
+  const uint32_t highest = sees_range() && Takes("-") ? RangeEnd() : lowest;
   if (highest < lowest) throw PatternError(start, "the range runs backwards");
-  return Finished(Between(lowest, highest, reading.unicode), reading, false);
+  return Finished(Between(lowest, highest, flags.unicode), flags, false);
 }
 
-uint32_t Lexer::RangeEnd(bool unicode) {
-  if (!unicode && !IsAscii(rest()[0])) throw PatternError(offset_, kNoUnicodeClass);
-  return Sees("\\") ? Escaped(unicode) : CodePoint();
+uint32_t Lexer::RangeEnd() {
+  if (!flags.unicode && !IsAscii(rest()[0])) throw PatternError(offset_, kNoUnicodeClass);
+  return Sees("\\") ? Escaped() : CodePoint();
 }
 
-uint32_t Lexer::Escaped(bool unicode) {
+uint32_t Lexer::Escaped() {
   const size_t start = offset_++;
   if (done()) throw PatternError(start, "the pattern ends with a backslash");
   // One digit alone is a back-reference, unless it is 0.
@@ -197,11 +196,11 @@ uint32_t Lexer::Escaped(bool unicode) {
     int value = 0;
     while (offset_ < start + 4 && IsOctal(rest()))
       value = (8 * value) + (pattern_[offset_++] - '0');
-    if (value > 0xff && !unicode) throw PatternError(start, "an octal escape is above \\377");
+    if (value > 0xff && !flags.unicode) throw PatternError(start, "an octal escape is above \\377");
     return static_cast<uint32_t>(value);
   }
   const char c = pattern_[offset_++];
-  if (c == 'x') return Hex(start, unicode);
+  if (c == 'x') return Hex(start);
   if (const size_t which = "afnrtv"sv.find(c); which != std::string_view::npos) {
     return static_cast<uint8_t>("\a\f\n\r\t\v"[which]);
   }
@@ -210,16 +209,17 @@ uint32_t Lexer::Escaped(bool unicode) {
   return byte;
 }
 
-uint32_t Lexer::Hex(size_t start, bool unicode) {
+uint32_t Lexer::Hex(size_t start) {
   const bool braced = Takes("{");
   const std::string_view digits = rest().substr(0, braced ? rest().find('}') : 2);
   const char* const end = std::to_address(digits.end());
   uint32_t value = 0;
   const auto parsed = std::from_chars(std::to_address(digits.begin()), end, value, 16);
   offset_ += digits.size();
-  if (parsed.ec != std::errc() || parsed.ptr != end || value > (unicode ? kLastCodePoint : 0xff) ||
+  if (parsed.ec != std::errc() || parsed.ptr != end ||
+      value > (flags.unicode ? kLastCodePoint : 0xff) ||
       (braced ? !Takes("}") : digits.size() != 2)) {
-    throw PatternError(start, unicode
+    throw PatternError(start, flags.unicode
                                   ? "\\x needs a character in hex, as \\xNN or up to \\x{10FFFF}"
                                   : "\\x needs one byte in hex, as \\xNN or \\x{NN}; a "
                                     "character needs UTF-8 mode or the flag (?u)");

@@ -1,24 +1,27 @@
 #pragma once
 
 #include <optional>
-#include <string>
-#include <vector>
+#include <string_view>
+#include <utility>
 
 #include "scan/limits.hpp"
 #include "scan/syntax/characters.hpp"
 
 namespace kiln::impl::scan {
 
-// The flags that change what a character stands for.
-struct Reading {
-  bool fold = false;     // Letters stand for all their cases: without `unicode`, those of ASCII.
-  bool unicode = false;  // Escapes and negated classes are of characters, and not of bytes.
+struct Flags {
+  bool fold = false;  // Letters stand for all their cases: without `unicode`, those of ASCII.
+  bool multiline = false;
+  bool dot_all = false;
+  bool extended = false;
+  bool ungreedy = false;  // It is accepted, but cannot change whether a pattern occurs.
+  bool unicode = false;   // Escapes and negated classes stand for characters, and not for bytes.
 };
 
 // Reads the parts of a pattern that do not nest: characters, escapes, classes and counts.
 class Lexer {
  public:
-  explicit Lexer(std::string_view pattern) : pattern_(pattern) {}
+  Lexer(std::string_view pattern, Flags initial) : flags(initial), pattern_(pattern) {}
 
   [[nodiscard]] size_t offset() const { return offset_; }
   [[nodiscard]] bool done() const { return offset_ == pattern_.size(); }
@@ -34,25 +37,27 @@ class Lexer {
   }
   void Skip(size_t bytes) { offset_ += std::min(bytes, rest().size()); }
 
-  // The next character as it stands, whatever it is.
-  Characters Literal(Reading reading);
-  // A literal, an escape, or a class in brackets.
-  Characters Character(Reading reading);
-  // {n}, {n,} or {n,m}. Anything else in braces is literal text.
+  // Reads the next character as itself, even if it is special.
+  Characters Literal();
+  // Reads a literal, a dot, an escape, or a class in brackets.
+  Characters Character();
+  // Reads {n}, {n,} or {n,m}. Anything else in braces is literal text.
   std::optional<std::pair<uint32_t, uint32_t>> Counts();
+
+  Flags flags;  // The parser keeps them current.
 
  private:
   std::optional<uint32_t> Number();
-  std::optional<Characters> PerlClass(Reading reading);
-  std::optional<Characters> PosixClass(Reading reading);
-  std::optional<Characters> Property(Reading reading);
-  Characters Bracketed(Reading reading);
-  // One item between brackets.
-  Characters Member(Reading reading, bool is_negated);
-  // Each of these gives a code point, or without `unicode` a byte.
-  uint32_t RangeEnd(bool unicode);
-  uint32_t Escaped(bool unicode);
-  uint32_t Hex(size_t start, bool unicode);
+  std::optional<Characters> PerlClass();
+  std::optional<Characters> PosixClass();
+  std::optional<Characters> Property();
+  Characters Bracketed();
+  // Reads one item between brackets.
+  Characters Member(bool is_negated);
+  // Each of these gives a code point, or without the flag `unicode` a byte.
+  uint32_t RangeEnd();
+  uint32_t Escaped();
+  uint32_t Hex(size_t start);
   uint32_t CodePoint();
 
   std::string_view pattern_;

@@ -5,14 +5,14 @@ namespace {
 
 struct NamedRun {
   uint32_t first, last;
-  char name[28];  // Not a pointer, which the loader would have to relocate.
+  char name[28];  // A pointer here would have to be relocated by the loader.
 };
 
 struct OtherCase {
   uint32_t character, other;
 };
 
-// Made by tools/embed/unicode.cpp. Each table ascends.
+// tools/embed/unicode.cpp makes these tables, each in ascending order.
 #include "scan/unicode_tables.inc"
 
 }  // namespace

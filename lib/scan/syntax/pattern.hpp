@@ -1,6 +1,8 @@
 #pragma once
 
 #include <limits>
+#include <stdexcept>
+#include <string>
 #include <vector>
 
 #include "scan/syntax/symbols.hpp"
@@ -15,7 +17,8 @@ struct Node {
 
   static Node Leaf(const Symbols& symbols) { return {.type = Type::kSymbols, .symbols = symbols}; }
   static Node Sequence(std::vector<Node> items);
-  // Of one or more. Single symbols become one leaf, and (?i)(key|KEY) has one way to match.
+  // Takes one or more choices. Single symbols merge into one leaf, and repeated choices are
+  // dropped, so that (?i)(key|KEY) has one way to match.
   static Node Choice(std::vector<Node> choices);
   static Node Repeat(Node body, uint32_t min, uint32_t max);
 
@@ -27,7 +30,21 @@ struct Node {
   AssertionMask mask = 0;
   uint32_t min = 0;
   uint32_t max = 0;
-  uint64_t expanded = 1;  // Leaves, with counted repeats written out.
+  uint64_t expanded = 1;  // Counts the leaves, with counted repeats written out.
 };
+
+// Why a pattern is not compiled.
+class PatternError : public std::runtime_error {
+ public:
+  PatternError(uint64_t offset, const std::string& reason)
+      : std::runtime_error(reason), column_(offset + 1) {}
+  [[nodiscard]] uint64_t column() const { return column_; }
+
+ private:
+  uint64_t column_;
+};
+
+// Reads RE2's syntax. Throws PatternError.
+Node Parse(std::string_view pattern, Encoding encoding);
 
 }  // namespace kiln::impl::scan

@@ -1,4 +1,4 @@
-#include "scan/compile/textures.hpp"
+#include "scan/compile/text_kinds.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -9,16 +9,16 @@ namespace {
 
 using ByteCounts = std::array<float, 256>;
 
-// Rough counts in a thousand bytes of each texture.
-constexpr std::array<ByteCounts, kTextureCount> UsualCounts() {
+// Rough counts in a thousand bytes of each kind of text.
+constexpr std::array<ByteCounts, kTextKindCount> UsualCounts() {
   constexpr Symbols kDecimal = Symbols::Ranges("09");
   constexpr Symbols kSeparators = Symbols::Ranges("\t\n  \"\"(*,/::==");
-  std::array<ByteCounts, kTextureCount> counts{};
+  std::array<ByteCounts, kTextKindCount> counts{};
   // A later count replaces an earlier one.
-  const auto set = [&](Texture texture, const Symbols& bytes, float count) {
-    bytes.ForEach([&](uint32_t byte) { counts[texture][byte] = count; });
+  const auto set = [&](TextKind kind, const Symbols& bytes, float count) {
+    bytes.ForEach([&](uint32_t byte) { counts[kind][byte] = count; });
   };
-  for (ByteCounts& of_texture : counts) of_texture.fill(0.05F);
+  for (ByteCounts& of_kind : counts) of_kind.fill(0.05F);
 
   set(kProse, Symbols::Ranges(" ~"), 3);
   set(kProse, kSeparators, 9);
@@ -57,12 +57,12 @@ constexpr std::array<ByteCounts, kTextureCount> UsualCounts() {
   return counts;
 }
 
-// The shares of any subset of each four consecutive values.
+// Holds the shares of every subset of each four consecutive values, so that sums take few steps.
 class ShareTable {
  public:
   explicit ShareTable(uint32_t (*value_of)(uint32_t byte)) {
-    constexpr std::array<ByteCounts, kTextureCount> kCounts = UsualCounts();
-    for (size_t t = 0; t < kTextureCount; ++t) {
+    constexpr std::array<ByteCounts, kTextKindCount> kCounts = UsualCounts();
+    for (size_t t = 0; t < kTextKindCount; ++t) {
       const float total = std::accumulate(kCounts[t].begin(), kCounts[t].end(), 0.0F);
       for (uint32_t byte = 0; byte < 256; ++byte) {
         const float share = kCounts[t][byte] / total;
@@ -74,14 +74,14 @@ class ShareTable {
     }
   }
 
-  // Of the values whose bits are set.
+  // Adds up the shares of the values whose bits are set.
   [[nodiscard]] Shares Sum(std::span<const uint64_t> words) const {
     Shares shares{};
     for (size_t word = 0; word < words.size(); ++word) {
       for (uint64_t bits = words[word]; bits != 0;) {
         const int group = std::countr_zero(bits) / 4;
         const Shares& some = subsets_[(16 * word) + group][(bits >> (4 * group)) & 0xf];
-        for (size_t t = 0; t < kTextureCount; ++t) shares[t] += some[t];
+        for (size_t t = 0; t < kTextKindCount; ++t) shares[t] += some[t];
         bits &= ~(uint64_t{0xf} << (4 * group));
       }
     }
@@ -111,7 +111,7 @@ float Blend(const Shares& product) {
     return root * std::sqrt(root);
   };
   float others = 0.2F * of_words(product[kCapitals]);
-  for (size_t t = kDigits; t < kTextureCount; ++t) others += 0.5F * product[t];
+  for (size_t t = kDigits; t < kTextKindCount; ++t) others += 0.5F * product[t];
   return of_words(product[kProse]) + others;
 }
 

@@ -1,11 +1,13 @@
-#include "scan/syntax/parser.hpp"
+#include "scan/syntax/pattern.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "scan/syntax/lexer.hpp"
-#include "scan/syntax/pattern_error.hpp"
 
 namespace kiln::impl::scan {
 namespace {
@@ -23,14 +25,13 @@ constexpr AssertionMask kLineEnd =
 constexpr AssertionMask kWordBoundary = MaskWhere(
     [](auto before, auto after) { return (before == kWordKind) != (after == kWordKind); });
 
-struct Flags {
-  bool fold = false;
-  bool multiline = false;
-  bool dot_all = false;
-  bool extended = false;
-  bool ungreedy = false;  // Accepted, but it cannot change whether a pattern occurs.
-  bool unicode = false;
-};
+Node Joined(Node::Type type, std::vector<Node> children) {
+  if (children.size() == 1) return std::move(children.front());
+  uint64_t expanded = 0;
+  for (const Node& child : children) expanded += child.expanded;
+  return {
+      .type = type, .children = std::move(children), .expanded = std::max(expanded, uint64_t{1})};
+}
 
 [[noreturn]] void RefuseSize(uint64_t expanded, size_t offset) {
   throw PatternError(
@@ -46,10 +47,9 @@ Node WithinLimit(Node node, size_t offset) {
 class Parser {
  public:
   Parser(std::string_view pattern, Encoding encoding)
-      : in_(pattern),
+      : in_(pattern, {.unicode = encoding == Encoding::kUtf8}),
         encoding_(encoding),
-        may_have_non_boundary_(pattern.find("\\B") != std::string_view::npos),
-        flags_{.unicode = encoding == Encoding::kUtf8} {}
+        may_have_non_boundary_(pattern.find("\\B") != std::string_view::npos) {}
 
   Node Whole() {
     Node node = Choice(0);
@@ -90,8 +90,8 @@ class Parser {
     return Node::Sequence(std::move(items));
   }
 
-  // Any number of characters from a class that has all beyond ASCII is any number of their bytes.
-  // That may start within a character, which only \B could tell.
+  // If a class has every character beyond ASCII, an endless repeat of it can take bytes instead,
+  // which is cheaper. That repeat may start within a character, but only \B could tell.
   [[nodiscard]] Node Repeated(Node body, uint32_t min, uint32_t max) const {
     const bool may_merge =
         encoding_ == Encoding::kUtf8 && max == kUnbounded && !may_have_non_boundary_;
@@ -125,24 +125,12 @@ class Parser {
     if (in_.Sees("(")) {
       if (std::optional<Node> group = Group(depth + 1)) items.push_back(std::move(*group));
     } else if (in_.Takes("\\Q")) {
-      while (!in_.done() && !in_.Takes("\\E")) items.push_back(NodeOf(in_.Literal(reading())));
+      while (!in_.done() && !in_.Takes("\\E")) items.push_back(NodeOf(in_.Literal()));
     } else if (const std::optional<AssertionMask> mask = Assertion()) {
       items.push_back({.type = Type::kAssertion, .mask = *mask});
-    } else if (in_.Takes(".")) {
-      items.push_back(NodeOf(Dot()));
     } else {
-      items.push_back(NodeOf(in_.Character(reading())));
+      items.push_back(NodeOf(in_.Character()));
     }
-  }
-
-  [[nodiscard]] Reading reading() const { return {.fold = flags_.fold, .unicode = flags_.unicode}; }
-
-  [[nodiscard]] Characters Dot() const {
-    Characters dot{flags_.dot_all ? kAnyByte : Symbols::Of('\n').Negated()};
-    if (!flags_.unicode) return dot;
-    dot.bytes = dot.bytes & kAsciiBytes;
-    dot.wide.Add(0x80, kLastCodePoint);
-    return dot;
   }
 
   // A Unicode class is hundreds of leaves, so a long row of them is refused before it is built.
@@ -154,8 +142,8 @@ class Parser {
   }
 
   std::optional<AssertionMask> Assertion() {
-    if (in_.Takes("^")) return flags_.multiline ? kLineStart : kTextStart;
-    if (in_.Takes("$")) return flags_.multiline ? kLineEnd : kTextEnd;
+    if (in_.Takes("^")) return in_.flags.multiline ? kLineStart : kTextStart;
+    if (in_.Takes("$")) return in_.flags.multiline ? kLineEnd : kTextEnd;
     if (in_.Takes("\\A")) return kTextStart;
     if (in_.Takes("\\z")) return kTextEnd;
     if (in_.Takes("\\b")) return kWordBoundary;
@@ -163,7 +151,7 @@ class Parser {
     return std::nullopt;
   }
 
-  // Nothing for (?flags), which lasts until the group around it ends.
+  // Returns nothing for (?flags), which lasts until the group around it ends.
   std::optional<Node> Group(uint32_t depth) {
     const size_t start = in_.offset();
     if (depth > kMaxNesting) {
@@ -174,7 +162,7 @@ class Parser {
       if (in_.Sees(opening)) throw PatternError(start, "look-around is not supported");
     }
     if (in_.Sees("(?P=")) throw PatternError(start, "back-references are not supported");
-    const Flags outer = flags_;
+    const Flags outer = in_.flags;
     if (in_.Takes("(?P<") || in_.Takes("(?<")) {
       SkipName(start);
     } else if (in_.Takes("(?")) {
@@ -189,7 +177,7 @@ class Parser {
     }
     Node body = Choice(depth);
     if (!in_.Takes(")")) throw PatternError(start, "this ( has no )");
-    flags_ = outer;
+    in_.flags = outer;
     return body;
   }
 
@@ -205,26 +193,26 @@ class Parser {
     SetFlags(true);
     const size_t minus = in_.offset();
     if (in_.Takes("-") && !SetFlags(false)) throw PatternError(minus, "no flag follows the -");
-    if (encoding_ == Encoding::kUtf8 && !flags_.unicode) {
+    if (encoding_ == Encoding::kUtf8 && !in_.flags.unicode) {
       throw PatternError(minus,
                          "UTF-8 mode cannot match single bytes, so flag u cannot be cleared");
     }
   }
 
-  // False if there are none.
+  // Returns false if no flag follows.
   bool SetFlags(bool value) {
     constexpr std::array kFields{&Flags::fold,     &Flags::multiline, &Flags::dot_all,
                                  &Flags::extended, &Flags::ungreedy,  &Flags::unicode};
     const std::string_view letters = in_.rest().substr(0, in_.rest().find_first_not_of("imsxUu"));
     for (const char letter : letters)
-      flags_.*kFields.at(std::string_view("imsxUu").find(letter)) = value;
+      in_.flags.*kFields.at(std::string_view("imsxUu").find(letter)) = value;
     in_.Skip(letters.size());
     return !letters.empty();
   }
 
-  // With flag x: white space, # to the end of the line, and (?# comments).
+  // With flag x, this skips white space, # to the end of the line, and (?# comments).
   void SkipLayout() {
-    while (flags_.extended) {
+    while (in_.flags.extended) {
       in_.Skip(in_.rest().find_first_not_of(" \t\n\v\f\r"));
       if (in_.Sees("#")) {
         in_.Skip(in_.rest().find('\n'));
@@ -241,11 +229,38 @@ class Parser {
   Lexer in_;
   Encoding encoding_;
   bool may_have_non_boundary_;
-  Flags flags_;
   uint64_t leaves_ = 0;
 };
 
 }  // namespace
+
+Node Node::Sequence(std::vector<Node> items) { return Joined(Type::kSequence, std::move(items)); }
+
+Node Node::Choice(std::vector<Node> choices) {
+  // Spellings of one word stand close together, and a list of words must not take quadratic time.
+  constexpr size_t kLookBack = 16;
+  std::vector<Node> kept;
+  std::optional<size_t> leaf;
+  for (Node& choice : choices) {
+    if (choice.type == Type::kSymbols && leaf) {
+      kept[*leaf].symbols |= choice.symbols;
+      continue;
+    }
+    if (choice.type == Type::kSymbols) leaf = kept.size();
+    const std::span recent = std::span(kept).last(std::min(kept.size(), kLookBack));
+    if (std::ranges::find(recent, choice) == recent.end()) kept.push_back(std::move(choice));
+  }
+  return Joined(Type::kChoice, std::move(kept));
+}
+
+Node Node::Repeat(Node body, uint32_t min, uint32_t max) {
+  Node repeat{.type = Type::kRepeat, .min = min, .max = max};
+  repeat.expanded = body.expanded * std::max(1U, max == kUnbounded ? min : max);
+  repeat.children.push_back(std::move(body));
+  return repeat;
+}
+
+bool Node::operator==(const Node&) const = default;
 
 Node Parse(std::string_view pattern, Encoding encoding) {
   if (pattern.size() > kMaxPatternBytes) {
