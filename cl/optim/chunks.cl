@@ -6,11 +6,11 @@
 #define TENSOR_PARAMETERS __global const TableRow *table, uint first_tensor, uint tensor_count
 
 typedef struct {
-  TableRow tensor;  // With offsets moved to the chunk's start.
+  TableRow tensor;  // Its offsets are moved to the chunk's start.
   uint length;
 } Chunk;
 
-// A chunk's first elements.
+// Pointers to the chunk's first element in each array.
 typedef struct {
   __global float *p, *m, *v, *max_v;
   __global const void* g;
@@ -27,7 +27,7 @@ INLINE __global void* locate(__global const void* buffer, ulong offset) {
 #endif
 }
 
-// The tensor that has this chunk of the launch.
+// Finds the tensor that has this chunk of the launch.
 INLINE __global const TableRow* find_tensor(__global const TableRow* tensors, uint count,
                                             ulong chunk) {
   while (count > 1) {

@@ -15,7 +15,7 @@ INLINE floats term_of(floats values, bool squares, float scale, uints* largest) 
   return squares ? scaled * scaled : scaled;
 }
 
-// Of 16 terms. The order of additions is part of the result: see SumOfChunk in
+// Adds up 16 terms. The order of additions is part of the result: see SumOfChunk in
 // lib/optim/reference.cpp.
 INLINE floats fold(floats* terms) {
   UNROLLED for (uint i = 0; i < 8; ++i) terms[i] += terms[i + 8];
@@ -29,7 +29,7 @@ INLINE uints bfloat16_bits(floats values) {
   return values != values ? (uints)0x7fc0 : rounded;
 }
 
-// The rest are PyTorch's operations, in PyTorch's order.
+// The functions below are PyTorch's operations in PyTorch's order, so that they round alike.
 INLINE floats clipped(floats g, const Factor factor, float sign) {
   return g * factor.first * (factor.second * sign);
 }

@@ -7,7 +7,7 @@
 #define CHECK_PARAMETERS __global KnownTensor *known, uint check_group, RECEIPT_PARAMETERS
 #define CHECK_ARGUMENTS known, check_group, RECEIPT_ARGUMENTS
 
-// Not equality, since some devices round a division or a square root less exactly than the host.
+// A small error passes, since some devices round a division or a root less exactly than the host.
 INLINE bool is_near(float value, float expected) {
   return fabs(value - expected) <= 0x1p-18f * fabs(expected);
 }

@@ -9,7 +9,7 @@
 #pragma OPENCL FP_CONTRACT OFF
 #endif
 
-// 0 below the normal range.
+// Returns 0 for a power below the normal range.
 INLINE float power_of_two(int exponent) {
   return as_float((uint)(clamp(exponent, -127, 127) + 127) << 23);
 }

@@ -78,7 +78,7 @@ INLINE Partial sum_chunk(__global const void* g, uint type, uint length, bool sq
 }
 
 OUT_OF_LINE Partial measure_chunk(__global const void* g, uint type, uint length, bool squares) {
-  // A second turn is for magnitudes whose squares would leave the range.
+  // If the squares may have overflowed or underflowed, the chunk is summed again in other units.
   for (int unit = 0;;) {
     const float scale = power_of_two(-unit);
     // With constant arguments, the usual case has no branch inside.

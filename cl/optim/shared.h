@@ -37,8 +37,8 @@ typedef struct Factor {
 
 // A row of the device's table of tensors.
 typedef struct TableRow {
-  uint64_t first_chunk;    // Within its launch.
-  uint64_t first_partial;  // Within the whole list.
+  uint64_t first_chunk;    // Counts from the start of its launch.
+  uint64_t first_partial;  // Counts from the start of the whole list.
   uint64_t count;
   uint64_t p, g, m, v, max_v, p_copy;  // Offsets in bytes, or addresses: see locate().
   uint32_t g_type;
@@ -49,7 +49,7 @@ typedef struct TableRow {
 
 // What the first pass learns of a chunk.
 typedef struct Partial {
-  // Of magnitudes or their squares, in the units of UnitExponent(largest).
+  // The sum of magnitudes or their squares, in the units of UnitExponent(largest).
   float sum HOST_DEFAULT(0);
   // The bits of the largest magnitude.
   uint32_t largest HOST_DEFAULT(0);
@@ -73,7 +73,7 @@ typedef struct Group {
   float sign;             // -1 to maximize.
   float step_size;        // lr / (1 - beta1^step).
   float root_correction;  // 1 / sqrt(1 - beta2^step).
-  uint64_t steps_behind;  // Its step is the state's less this, modulo 2^64.
+  uint64_t steps_behind;  // The group's step is StepState::steps less this, modulo 2^64.
   uint64_t unused;        // Keeps the known tensor's values on a multiple of 16 bytes.
 } Group;
 
@@ -91,13 +91,13 @@ typedef struct StepState {
 enum { kKnownG, kKnownP, kKnownM, kKnownV, kKnownArrays };
 enum { kKnownElements = 16, kKnownValues = kKnownArrays * kKnownElements };
 
-// A small tensor on which the last work-group of every launch works, with the host's answers.
+// A known answer: the last work-group of every launch works on this small, fixed tensor.
 typedef struct KnownTensor {
   TableRow row;
   ClipSettings settings;
   Group group;  // Kernels find groups right after the settings.
 
-  // The host's answers: of the first pass, of the decision, and g scaled with p, m and v updated.
+  // The host's results of the first pass, of the decision, and of the second pass.
   Partial partial;
   StepState state;
   float after[kKnownValues];

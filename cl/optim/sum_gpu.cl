@@ -59,8 +59,8 @@ INLINE void fold_lanes(__local const Sums* sums, Partial* result) {
   result->largest = largest;
 }
 
-// What follows sum_quarters. Every work-item gets the result. Returning it would make Oclgrind 21
-// meet an intrinsic that it lacks.
+// Finishes what sum_quarters began, and gives every work-item the result. Returning it would make
+// Oclgrind 21 meet an intrinsic that it lacks.
 INLINE void fold_chunk(__local Sums* sums, Partial* result) {
   const uint item = get_local_id(0);
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -98,14 +98,14 @@ KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSet
   }
   Partial partial;
   fold_chunk(&sums, &partial);
-  // Again, if the squares may have left the range.
+  // If the squares may have overflowed or underflowed, the chunk is summed again in other units.
   const int unit = unit_exponent(partial.largest);
   if (unit != 0 && partial.largest != 0) {
     sum_quarters(g, type, chunk.length, false, squares, power_of_two(-unit), &sums);
     fold_chunk(&sums, &partial);
   }
   LEAVE_GATE();
-  SIGN_LAUNCH();  // At the start, it would make nvcc spill a register for sm_86.
+  SIGN_LAUNCH();  // Signing at the start would make nvcc spill a register for sm_86.
   if (get_local_id(0) == 0) {
     put_partial(partial, partials + chunk.tensor.first_partial, CHECK_ARGUMENTS);
   }

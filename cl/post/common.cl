@@ -37,6 +37,6 @@
 // The last parameters of a ROMix kernel. A work-group owns `group_pieces` 16-byte pieces.
 #define SCRATCH_PARAMETERS ulong group_pieces, uint groups_per_buffer EVERY_BUFFER(BUFFER_PARAMETER)
 
-// This work-group's scratch.
+// This work-group's scratch memory begins here.
 #define GROUP_SCRATCH \
   ((EVERY_BUFFER(BUFFER_CHOICE) scratch000) + get_group_id(0) % groups_per_buffer * group_pieces)

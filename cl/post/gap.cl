@@ -7,7 +7,7 @@
 // The entry at or before a step.
 INLINE uint entry_of(uint step, uint reciprocal) { return mul_hi(2 * step, reciprocal); }
 
-// The entry at or after it.
+// The entry at or after a step.
 INLINE uint entry_from(uint step, GAP_PARAMETERS) { return entry_of(step + gap - 1, reciprocal); }
 
 // The steps from an entry to the next one, or to the end.

@@ -19,7 +19,7 @@
 #define ROMIX_PARAMETERS \
   __global uint4 *state, uint n, GAP_PARAMETERS, uint first_step, uint steps, SCRATCH_PARAMETERS
 
-// This work-group's labels.
+// The state of this work-group's labels begins here.
 #define GROUP_STATE (state + get_group_id(0) * GROUP_LABELS * 8)
 
 // A buffer is under 4 GiB, so a piece's index within a group's table fits in 32 bits.

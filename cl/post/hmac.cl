@@ -78,7 +78,7 @@ INLINE void expand_half(Word* s, const Word* key, uint which) {
   finish_hmac(s, key);
 }
 
-// Leaves the Record for ROMix's output `x` in s[0..4]. That is read as late as possible, since
+// Leaves the Record for ROMix's output `x` in s[0..4]. `x` is read as late as possible, since
 // registers have no room for it during a permutation.
 INLINE void make_record(Word* s, const Word* key, __global const ulong* x, ulong ticket) {
   absorb_key(s, key, INNER_PAD);

@@ -43,7 +43,7 @@ ROMIX_KERNEL(GROUP_LABELS) lookup_lane(ROMIX_PARAMETERS) {
   EACH_PIECE vstore4(own_state[i], i, x);
   UNROLLED for (int i = 0; i < 32; ++i) saved[i] = 0;
   uint steps_left = steps;
-  uint owed = 0;  // Mixes before this label's next fetch; the last of them advances it.
+  uint owed = 0;  // The mixes until this label's next fetch; the last of them advances it.
   if (lane == 0) finished = 0;
 
   bool group_finished;
@@ -51,18 +51,18 @@ ROMIX_KERNEL(GROUP_LABELS) lookup_lane(ROMIX_PARAMETERS) {
     const bool fetches = owed == 0 && steps_left != 0;
     const uint step = x[16] & (n - 1);
     const uint entry = entry_of(step, reciprocal);
-    // Before the loads, where it costs Intel's compiler no spill.
+    // The block is saved before the loads, since later it would make Intel's compiler spill.
     if (fetches) {
       UNROLLED for (int i = 0; i < 32; ++i) saved[i] = x[i];
       owed = step - entry * gap + 1;
     }
-    // The others ask for one entry that stays in the cache, which is cheaper than eight branches.
+    // Lanes that do not fetch ask for one cached entry, which is cheaper than eight branches.
     wanted[lane] = fetches ? first_piece(entry, lane) : 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     group_finished = finished == GROUP_LABELS;
 #ifdef cl_intel_subgroups
-    // Intel's compiler spills if it has this only before the loop. On AMD's, it doubles the
-    // registers.
+    // Intel's compiler spills unless the address is worked out again here. On AMD's, doing so
+    // doubles the registers.
     table = GROUP_SCRATCH;
 #endif
     // All loads are issued before any is used, so that their latencies overlap.

@@ -105,7 +105,7 @@ ROMIX_KERNEL(GROUP_SIZE) lookup_quad(ROMIX_PARAMETERS) {
 
   uint8 x = load_column(column), saved = 0;
   uint steps_left = steps;
-  uint owed = 0;  // Mixes before this label's next fetch; the last of them advances it.
+  uint owed = 0;  // The mixes until this label's next fetch; the last of them advances it.
   if (get_local_id(0) == 0) finished = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -94,7 +94,7 @@ INLINE void xor_entries(Set* set) {
 // `table` holds n steps of SET_LABELS entries.
 INLINE void choose_entries(Set* set, __global Row* table, uint n) {
   UNROLLED for (int label = 0; label < SET_LABELS; ++label) {
-    // Volatile, because loads are cheaper here than extracts on the busy vector ports.
+    // The row is volatile, because loads are cheaper here than extracts on the busy vector ports.
     const volatile uint* row = (const volatile uint*)&set->rows[label / ROW_LABELS][4];
     const size_t step = row[label % ROW_LABELS * 4] & (n - 1);
     set->entries[label] = table + (step * SET_LABELS + label) * ENTRY_VECTORS;

@@ -10,7 +10,7 @@ typedef struct {
   const Vector* numbers;
 } Choices;
 
-// Volatile, because loads are cheaper here than extracts on the busy vector ports.
+// The numbers are volatile, because loads are cheaper here than extracts on the busy vector ports.
 INLINE __global const Vector* chosen_entry(const Choices choices, int label) {
   return choices.table + ENTRY_VECTORS * (size_t)((const volatile uint*)choices.numbers)[label];
 }
@@ -37,7 +37,7 @@ INLINE void read_words(uint16* v, const Choices choices, int first_word) {
 }
 #else
 #define BLOCK_LABELS (uint8)(0, 1, 2, 3, 4, 5, 6, 7)
-// AVX2 has too few registers for more.
+// AVX2 has too few registers to read more words at a time.
 #define WORDS_READ_TOGETHER 4
 
 // In each half of four vectors, word i of vector j trades places with word j of vector i.
@@ -65,7 +65,7 @@ INLINE void write_words(uint8* v, __global uint8* to) {
   }
 }
 
-// Loading by halves spares the shuffles between them.
+// Loading each half of a vector separately spares the shuffles between the halves.
 INLINE void read_words(uint8* v, const Choices choices, int first_word) {
   UNROLLED for (int i = 0; i < 4; ++i) {
     v[i] = (uint8)(((__global const uint4*)chosen_entry(choices, i))[first_word / 4],

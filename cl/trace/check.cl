@@ -23,7 +23,7 @@ KERNEL check(RECORD_PARAMETERS, uint each, __global uint* first_bad, RECEIPT_PAR
   LEAVE_GATE();
 }
 
-// For the host to examine a record, even in a buffer that it may not read.
+// Copies a record out, so that the host can examine it even if it may not read the buffer.
 KERNEL fetch(__global const uint* records, ulong offset, uint words, __global uint* to,
              RECEIPT_PARAMETERS) {
   SIGN_LAUNCH();

@@ -42,8 +42,8 @@ INLINE felts multiply(felts a, felts b) { return reduce(product(a, b)); }
 // The square may stay below 1.5p, since its product with x is still small enough to reduce.
 INLINE felts cube(felts x) { return reduce((clear_low_half(product(x, x)) >> 32) * widen(x)); }
 
-// The first three are a Column's. `word` is the one that it names, and `selector` is already
-// masked.
+// The first three parameters are a Column's fields. `word` is the word of the record that the
+// column names, and `selector` is already masked.
 INLINE felts cell(uint operation, uint when, uint otherwise, felts word, felts selector) {
   if (operation == kNegate) word = negate(word);
   if (operation == kCube) word = cube(word);

@@ -1,4 +1,4 @@
-// What the kernels of both shapes take, and the samples that they leave for the host.
+// What the kernels of both shapes take, and the rows that they leave for the host's audit.
 #pragma once
 
 #include "../common/receipts.cl"

@@ -13,8 +13,8 @@ enum {
   // A GPU's work-group stages its records in this many words of local memory, at an odd stride so
   // that a column's words lie in different banks.
   kStagedWords = 4352,
-  // Each launch copies this many rows, each after its record, into the ledger: one that the host
-  // draws, and the last record's.
+  // For the host's audit, each launch copies this many rows, each after its record, into the
+  // ledger: one that the host draws at random, and the last record's.
   kSampledRows = 2,
 };
 
@@ -23,7 +23,7 @@ enum { kCopy, kNegate, kCube, kConstantOne };
 enum { kAlways = 0x7fffffff };
 
 typedef struct Column {
-  uint32_t word HOST_DEFAULT(0);  // Of the record.
+  uint32_t word HOST_DEFAULT(0);  // An index among the words of the record.
   uint32_t operation HOST_DEFAULT(kCopy);
   // The column has that value where the record's selector is `when`, and `otherwise` elsewhere.
   uint32_t when HOST_DEFAULT(kAlways);

@@ -7,7 +7,7 @@ typedef struct {
   __global uint* row;
   ulong height;
   uint rows;     // How many of the 16 exist.
-  bool streams;  // All do, and are aligned.
+  bool streams;  // All 16 rows exist, and are aligned.
 } Sink;
 
 // Streaming spares memory the reads of lines that are about to be overwritten. It pays only for a
@@ -34,7 +34,7 @@ INLINE void put(const Sink sink, uint column, uint16 values) {
   }
 }
 
-// Sixteen columns. One choice for them all compiles in a fraction of the time of one for each.
+// Writes sixteen columns. One branch for them all compiles far faster than a branch for each.
 INLINE void put_state(const Sink sink, uint column, const uint16* state) {
   __global uint* const to = sink.row + column * sink.height;
   if (sink.streams) {

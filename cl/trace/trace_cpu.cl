@@ -35,8 +35,8 @@ INLINE void transpose_narrow(__global const uint* from, const uint stride, uint1
   EACH(i, 5) if (i < stride) to[i * gap] = out.vectors[i];
 }
 
-// As transpose_four, for records of `fours` times four words. Those four records apart then lie
-// alike in their vectors, so whole vectors can be loaded.
+// As transpose_four, for records of `fours` times four words. Every fourth record then starts at
+// the same lane of a vector, so whole vectors can be loaded.
 INLINE void transpose_aligned(__global const uint* from, const uint fours, uint16* to) {
   uint16 pieces[4 * 5];
   EACH(m, 5) if (m < fours) {
@@ -87,7 +87,7 @@ INLINE void put_full_column(const Sink sink, uint c, const Column column, const 
   }
 }
 
-// Out of line, so that what the kernel keeps for its samples takes no register from these loops.
+// This is out of line, so that the values for the audit take no register from its loops.
 OUT_OF_LINE void rearrange_rows(__global const uint* records, ulong count,
                                 __global const Layout* layout, __global uint* output, ulong height,
                                 ulong begin, ulong end) {

@@ -33,32 +33,17 @@ bool IsPresent(const kiln_optim_array& array) {
   return array.buffer != nullptr || array.count != 0;
 }
 
-// Collects the arrays of one call.
-class Arrays {
- public:
-  explicit Arrays(const Context& context) : context_(context) {}
-
-  Array Add(const kiln_optim_array& array, Access access, std::string name) {
-    Array checked = CheckedArray(context_, array, access, name);
-    overlaps_.Add(checked.memory, std::move(name));
-    return checked;
-  }
-
-  void RefuseOverlap() { overlaps_.Require(); }
-
- private:
-  const Context& context_;
-  OverlapCheck overlaps_;
-};
-
-Tensor CheckedTensor(const kiln_optim_tensor& given, const std::string& name, TensorUse use,
-                     Arrays& arrays) {
+Tensor CheckedTensor(const Context& context, const kiln_optim_tensor& given,
+                     const std::string& name, TensorUse use, OverlapCheck& overlaps) {
   const auto add = [&](const kiln_optim_array& array, const char* field, Access access) {
     if (array.count != given.p.count) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "{0}.{1} has {2} elements, but {0}.p has {3}", name, field,
            array.count, given.p.count);
     }
-    return arrays.Add(array, access, name + "." + field);
+    std::string full_name = name + "." + field;
+    Array checked = CheckedArray(context, array, access, full_name);
+    overlaps.Add(checked.memory, std::move(full_name));
+    return checked;
   };
   const auto add_state = [&](const kiln_optim_array& array, const char* field) {
     if (array.type != KILN_FLOAT32) {
@@ -83,7 +68,7 @@ Tensor CheckedTensor(const kiln_optim_tensor& given, const std::string& name, Te
   return tensor;
 }
 
-// Written so that a NaN fails.
+// The comparisons are this way round so that a NaN fails.
 void CheckBetween(double value, double lowest, double highest, std::string_view name,
                   const char* field, const char* allowed) {
   if (value >= lowest && value <= highest) return;
@@ -107,18 +92,18 @@ ScaledFloat ScaledFloatOf(double value) {
 std::vector<Tensor> CheckedTensors(const Context& context,
                                    std::span<const kiln_optim_tensor> tensors, TensorUse use) {
   const bool is_list = use != TensorUse::kAlone;
-  Arrays arrays(context);
+  OverlapCheck overlaps;
   std::vector<Tensor> checked;
   for (size_t i = 0; i < tensors.size(); ++i) {
     const std::string name = is_list ? fmt::format("tensors[{}]", i) : "tensor";
-    Tensor tensor = CheckedTensor(tensors[i], name, use, arrays);
+    Tensor tensor = CheckedTensor(context, tensors[i], name, use, overlaps);
     if (is_list) {
       CheckCount(tensors[i].group, (name + ".group").c_str());
       tensor.group = static_cast<uint32_t>(tensors[i].group);
     }
     if (is_list || tensor.count != 0) checked.push_back(std::move(tensor));
   }
-  arrays.RefuseOverlap();
+  overlaps.Require();
   return checked;
 }
 
@@ -126,13 +111,15 @@ std::vector<Tensor> CheckedGradients(const Context& context, const kiln_optim_ar
                                      uint64_t count, Access access) {
   CheckCount(count, "count");
   if (count != 0) Required(gradients, "gradients");
-  Arrays arrays(context);
+  OverlapCheck overlaps;
   std::vector<Tensor> checked;
   for (uint64_t i = 0; i < count; ++i) {
-    Array array = arrays.Add(gradients[i], access, fmt::format("gradients[{}]", i));
+    std::string name = fmt::format("gradients[{}]", i);
+    Array array = CheckedArray(context, gradients[i], access, name);
+    overlaps.Add(array.memory, std::move(name));
     if (array.is_present()) checked.push_back({.count = gradients[i].count, .g = std::move(array)});
   }
-  arrays.RefuseOverlap();
+  overlaps.Require();
   return checked;
 }
 

@@ -1,4 +1,4 @@
-// From the caller's structs to the engines'. Whatever is wrong fails by name.
+// Converts the caller's structs to the engines'. An error names the field that is wrong.
 #pragma once
 
 #include <string>
@@ -10,9 +10,9 @@ namespace kiln::impl::optim {
 inline constexpr uint64_t kMaxItems = uint64_t{1} << 24;
 
 enum class TensorUse : uint8_t {
-  kAlone,  // Its name is "tensor". If it is empty, it is checked and left out.
+  kAlone,  // Messages call it "tensor". If it is empty, it is checked and left out.
   kInOptimizer,
-  kResting,  // In an optimizer, without its gradient.
+  kResting,  // It is in an optimizer, but has no gradient yet.
 };
 
 std::vector<Tensor> CheckedTensors(const Context& context,
@@ -25,7 +25,7 @@ class TensorList {
  public:
   explicit TensorList(std::span<const Tensor> tensors);
 
-  // Some may be absent.
+  // A gradient may be absent, and is then an empty Array.
   [[nodiscard]] std::vector<Array> CheckedGradients(const Context& context,
                                                     const kiln_optim_array* gradients,
                                                     uint64_t count) const;
@@ -36,7 +36,7 @@ class TensorList {
   OverlapCheck written_;
 };
 
-// Not yet corrected for a step.
+// The group's bias corrections are still zero, until Correct or ApplyCorrections sets them.
 Group CheckedGroup(const kiln_optim_group& group, const std::string& name);
 void ApplyCorrections(Group& group, double lr, std::span<const double, 2> reciprocals);
 

@@ -57,7 +57,8 @@ float BiasCorrection(DoubleFloat complement, uint64_t step) {
   return result.hi;
 }
 
-// Chunks are dealt to 256 lanes, as on a GPU. Those that a change of units flushes are negligible.
+// Chunks are dealt to 256 lanes, so that the additions have the same order as on a GPU. A sum that
+// the change of units flushes to zero is negligible.
 float Sum(std::span<const Partial> partials, int unit, int power) {
   std::array<DoubleFloat, 256> lanes;
   for (size_t i = 0; i < partials.size(); ++i) {

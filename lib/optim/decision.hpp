@@ -7,7 +7,7 @@
 
 namespace kiln::impl::optim {
 
-// 0 below the normal range.
+// Returns 0 for a power below the normal range.
 float PowerOfTwo(int exponent);
 
 // A chunk is summed in units of 2 to this power, which is 0 for ordinary gradients.

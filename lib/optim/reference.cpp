@@ -39,7 +39,7 @@ void ReadAhead(const float* elements, size_t count) {
 
 using ChunkOfFloats = std::array<float, kChunk>;
 
-// Where they lie, or else widened into `room`.
+// Returns 32-bit gradients where they lie, and widens 16-bit ones into `room`.
 const float* GradientsOf(const Chunk& chunk, ChunkOfFloats& room) {
   const Array& g = chunk.tensor.g;
   if (g.type == KILN_FLOAT32) return chunk.In<float>(g);
@@ -100,7 +100,7 @@ Partial SumOfChunk(const Chunk& chunk, bool squares) {
   ChunkOfFloats room;
   const float* const g = GradientsOf(chunk, room);
   const Partial unscaled = SumOfScaled(g, chunk.size, squares, 1);
-  // A second turn is for magnitudes whose squares would leave the range.
+  // If the squares may have overflowed or underflowed, the chunk is summed again in other units.
   const int unit = UnitExponent(unscaled.largest);
   if (unit == 0 || unscaled.largest == 0) return unscaled;
   return SumOfScaled(g, chunk.size, squares, PowerOfTwo(-unit));
@@ -112,7 +112,7 @@ void ScaleChunk(const Chunk& chunk, Factor factor) {
   Store(chunk, chunk.tensor.g, [&](size_t i) { return g[i] * factor.first * factor.second; });
 }
 
-// PyTorch's operations, in PyTorch's order.
+// These are PyTorch's operations in PyTorch's order, so that they round alike.
 template <bool kAmsgrad>
 void AdamW(size_t count, const float* __restrict gradients, float* __restrict ps,
            float* __restrict ms, float* __restrict vs, float* __restrict max_vs, Group h,

@@ -4,7 +4,7 @@
 
 namespace kiln::impl::optim {
 
-// Every device gives the bits that this gives.
+// Every device must give the same bits as this engine.
 std::unique_ptr<Engine> MakeHostEngine(const Threads& threads = {});
 
 }  // namespace kiln::impl::optim

@@ -1,4 +1,4 @@
-// From the caller's request to the library's. Whatever is wrong fails by name.
+// Converts the caller's request to the library's. An error names the field that is wrong.
 #pragma once
 
 #include "kiln/trace.h"
@@ -22,7 +22,7 @@ struct Request {
   MemoryView summary{};  // Empty unless it is wanted.
 };
 
-// Without its views.
+// Leaves the request's views of memory empty.
 Request CheckedDimensions(const kiln_trace_request& request);
 Request CheckedRequest(const Context& context, const kiln_trace_request& request);
 

@@ -67,7 +67,7 @@ void GenerateOnHost(const Layout& layout, std::span<const std::byte> records, ui
                     uint32_t* output) {
   const uint64_t count = records.size() / 4 / layout.record_words;
   const Row padding = PaddingRow(layout);
-  // A cache line of each column at a time.
+  // A block of this many rows fills a cache line of each column.
   constexpr uint64_t kRows = 16;
   ParallelFor(DivideUp(height, kRows), 256, [&](uint64_t block) {
     const uint64_t first = block * kRows;

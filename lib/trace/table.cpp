@@ -23,7 +23,7 @@ struct Words {
   uint32_t count;
 };
 
-// Of the type that is called Record where this is used.
+// Locates a field of `Record`, which each function below defines as its trace's record type.
 #define FIELD(name) (Words{offsetof(Record, name) / 4, (sizeof(Record::name) + 3) / 4})
 
 // Lists a trace's columns in order. A field of several words gives a column for each.
@@ -40,7 +40,7 @@ struct Columns : Layout {
     return *this;
   }
   constexpr Columns& CopyAll() { return Add({0, record_words}, {}); }
-  // The constant 1: always, or where the selector is `when`.
+  // Adds a column that is 1 in every row, or only where the selector is `when`.
   constexpr Columns& One(uint32_t when = kAlways) {
     return Add({0, 1}, {.operation = kConstantOne, .when = when});
   }

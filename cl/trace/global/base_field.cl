@@ -3,10 +3,10 @@
 
 #include "lanes.cl"
 
-#define TWO_TO_THE_64 0x17f7efe4u  // Modulo p.
+#define TWO_TO_THE_64 0x17f7efe4u  // The value is reduced modulo p.
 #define SMALL(value) ((uint)(((ulong)(value) << 32) % PRIME))
 
-// Of any 32 bits.
+// Converts any 32-bit integer, even one above p, to Montgomery form.
 INLINE felts from_integer(felts value) { return multiply(value, (felts)TWO_TO_THE_64); }
 INLINE felts to_integer(felts x) { return reduce(widen(x)); }
 
@@ -45,7 +45,8 @@ INLINE felts inverse(felts x) {
   return power;
 }
 
-// For a square. The guess x^63 is off by a root of unity, whose logarithm is found digit by digit.
+// `x` must be a square. The guess x^63 is off by a root of unity, whose logarithm is found digit by
+// digit.
 LARGE_FUNCTION felts inverse_root(felts x, __constant Tables* tables) {
   felts guess = power_63(x);
   felts error = multiply(multiply(guess, guess), x);

@@ -9,7 +9,7 @@ typedef struct {
   uint rows[WIDTH];
 } Handful;
 
-// As plain integers.
+// An event's words are plain integers, and not in Montgomery form.
 typedef struct {
   felts words[kEventWords];
 } Event;

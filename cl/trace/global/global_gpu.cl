@@ -5,7 +5,7 @@
 #include "sweep.cl"
 #include "write.cl"
 
-// By assignment, since Mesa keeps an array with an initialiser in scratch memory.
+// This uses assignments, since Mesa keeps an array with an initialiser in scratch memory.
 INLINE Handful alone(uint row) {
   Handful taken;
   taken.size = 1;

@@ -5,7 +5,7 @@
 #include "shared.h"
 
 #if WIDTH == 1
-// A GPU would pass a call's arguments through scratch memory.
+// Large functions are inlined, since a GPU would pass their arguments through scratch memory.
 #define LARGE_FUNCTION INLINE
 #define LANES(lane) EACH(lane, 1)
 #define LANE(variable, lane) (variable)
@@ -27,7 +27,7 @@ INLINE Sink real_rows_at(__global uint* trace, ulong height, ulong count, ulong 
   return (Sink){trace + row, height};
 }
 #else
-// One copy of each compiles several times faster, and fits in the processor's cache of code.
+// One copy of each large function compiles several times faster, and fits in the cache of code.
 #define LARGE_FUNCTION OUT_OF_LINE
 #define LANES(lane) ROLLED for (uint lane = 0; lane < 16; ++lane)
 #define LANE(variable, lane) (((uint*)&(variable))[lane])

@@ -65,8 +65,8 @@ LARGE_FUNCTION uint try_offsets(const Search search, const Handful* taken,
   return passed;
 }
 
-// Likewise for those whose root is in range, which all but one in 127 are. A receive has the root
-// whose last coefficient is small, and a send the other.
+// Returns a bit for each lane whose root is in range, as all but one in 127 are. An event that is
+// received takes the root whose last coefficient is small, and one that is sent takes the other.
 LARGE_FUNCTION uint take_roots(const Search search, const Handful* taken,
                                __constant Tables* tables) {
   Septic square;

@@ -1,5 +1,5 @@
-// The extension of degree 7 in which z^7 = 3z + 5; lib/trace/global/septic.cpp is the same,
-// plainly.
+// The extension of degree 7 in which z^7 = 3z + 5; lib/trace/global/septic.cpp has the same
+// arithmetic in a plainer form.
 //
 // Structs that are passed by value are const, since Mesa 22 would change the caller's own.
 #pragma once

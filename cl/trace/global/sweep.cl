@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
   __global uint* points;
   __global uint* parents;
-  uint size;   // Of `points`, on the way up.
+  uint size;   // Counts `points`, as they are on the way up.
   uint pairs;  // The additions to do.
   bool is_down;
 } Level;
@@ -34,8 +34,8 @@ INLINE Point point_choose(flags takes_first, const Point first, const Point seco
   return chosen;
 }
 
-// The right one is the odd point on the way up, and the sum before the pair on the way down. What
-// lies beyond the end of a level counts as the identity.
+// A pair's right point is the odd one on the way up, and the sum before the pair on the way down.
+// What lies beyond the end of a level counts as the identity.
 LARGE_FUNCTION Pair load_pair(const Level level, uint pair) {
   __global const uint* const points = level.points + place_in_tiles(2 * pair, kPointWords);
   __global const uint* const parent = level.parents + place_in_tiles(pair, kPointWords);

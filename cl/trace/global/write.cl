@@ -30,7 +30,7 @@ LARGE_FUNCTION Point put_event(__global const uint* events, __global const uint*
   point.x = hash_event(true, sink, &event, offset, tables);
   COEFFICIENTS(i) point.y.c[i] = load(found + (kFoundValue + i) * kTilePoints);
   COEFFICIENTS(i) put(sink, kPointColumn + i, point.x.c[i]);
-  // Loaded again: to index `point` in this loop, or to unroll it, would spill on a GPU.
+  // y is loaded again, since indexing `point` in this loop, or unrolling it, would spill on a GPU.
   ROLLED for (uint i = 0; i < kDegree; ++i) {
     put(sink, kPointColumn + kDegree + i, load(found + (kFoundValue + i) * kTilePoints));
   }
@@ -88,7 +88,7 @@ INLINE uint summary_word(__global const uint* bins, __global const uint* digest,
 }
 
 // The summary goes into the ledger too, after the sampled rows. A wrong step of the running sum
-// spoils the receipt with a signature too many.
+// signs once too often, so that the host finds the receipt wrong.
 KERNEL write_trace(__global const uint* work, ulong sums_offset, ulong found_offset,
                    __global uint* summary, ulong summary_offset, __constant Tables* tables,
                    TRACE_PARAMETERS) {

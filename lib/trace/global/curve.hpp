@@ -21,11 +21,11 @@ struct Point {
   Septic y;
 };
 
-// What y^2 must be.
+// Returns what y^2 is for a point with this x.
 Septic CurveAt(const Septic& x);
 Point operator+(const Point& a, const Point& b);
 
-// SP1's own: the sum before the first event, and the point in padding rows.
+// SP1 fixes these two: the sum before the first event, and the point in padding rows.
 Point StartingPoint();
 Point PaddingPoint();
 

@@ -35,7 +35,7 @@ Septic Permute(const std::array<uint32_t, 16>& input, Row& row) {
   return x;
 }
 
-// The root whose last coefficient is in range, if there is one.
+// Returns the y whose last coefficient is in range, if there is one.
 std::optional<Septic> AcceptedY(const Septic& x) {
   const std::optional<Septic> root = SquareRoot(CurveAt(x));
   if (!root) return std::nullopt;
@@ -65,7 +65,7 @@ void PutFirstAcceptedPoint(const Event& event, Row& row) {
   Fail(KILN_ERROR_INVALID_ARGUMENT, "an event has no point on the curve at any offset");
 }
 
-// Without its two sums.
+// Leaves out the row's two sums, which depend on the rows before it.
 Row RowOf(const Event& event, uint64_t index) {
   Row row{};
   std::ranges::transform(event.message, &row[kMessageColumn], FromCanonical);
@@ -149,7 +149,8 @@ kiln_trace_global_summary GenerateOnHost(std::span<const std::byte> events, uint
   const uint64_t count = events.size() / sizeof(Event);
   const Trace trace{.words = output, .height = height};
   const uint64_t blocks = DivideUp(height, kBlockRows);
-  std::vector<Point> sums(blocks + 1, StartingPoint());  // In the end, those before each block.
+  // After the partial sum, each element is the sum of all points before its block.
+  std::vector<Point> sums(blocks + 1, StartingPoint());
   ParallelFor(blocks, 1,
               [&](uint64_t block) { sums[block + 1] = HashBlock(events, block, trace); });
   std::partial_sum(sums.begin(), sums.end(), sums.begin());

@@ -27,7 +27,7 @@ Septic Scaled(Septic a, uint32_t factor) {
   return a;
 }
 
-// The exponent is not 0.
+// The exponent must not be 0.
 Septic Power(const Septic& a, uint32_t exponent) {
   Septic power = a;
   for (uint32_t bit = std::bit_floor(exponent) / 2; bit != 0; bit /= 2) {
@@ -63,7 +63,7 @@ Septic FrobeniusTwice(const Septic& a) {
   return Apply(kMap, a);
 }
 
-// a^(p + p^3 + p^5).
+// Returns a^(p + p^3 + p^5).
 Septic OddConjugates(const Septic& a) {
   const Septic first = Frobenius(a);
   const Septic third = FrobeniusTwice(first);

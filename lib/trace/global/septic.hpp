@@ -20,10 +20,10 @@ Septic operator-(const Septic& a, const Septic& b);
 Septic operator*(const Septic& a, const Septic& b);
 Septic Square(const Septic& a);
 
-// a^p.
+// Returns a^p.
 Septic Frobenius(const Septic& a);
 Septic Inverse(const Septic& a);
-// Either root, of a square other than 0.
+// Returns either root, or nothing if `a` is 0 or no square.
 std::optional<Septic> SquareRoot(const Septic& a);
 
 }  // namespace kiln::impl::trace::global
