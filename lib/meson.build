@@ -67,7 +67,7 @@ libkiln = shared_library(
   dependencies: dependencies,
   kwargs: shared + (system == 'windows' ? {} : {'version': meson.project_version(), 'soversion': 0}),
 )
-install_subdir('../include/kiln', install_dir: get_option('includedir'))
+install_subdir('../include', install_dir: get_option('includedir'), strip_directory: true)
 
 kiln = declare_dependency(link_with: libkiln, include_directories: public_headers)
 meson.override_dependency('kiln', kiln)
@@ -81,7 +81,6 @@ drop_in = shared + {
 libgpu_setup = shared_library(
   'gpu-setup', 'compat/gpu_setup.cpp', cpp_args: '-DKILN_BUILDING_GPU_SETUP', kwargs: drop_in,
 )
-install_headers('compat/api.h', subdir: 'gpu-setup')
 
 # kiln-post numbers GPUs in the same way, when it takes postcli's flags.
 gpu_numbers = static_library(
@@ -95,4 +94,3 @@ gpu_numbers = static_library(
 libpost = shared_library(
   'kiln-libpost', 'compat/libpost.cpp', link_with: gpu_numbers, cpp_args: '-DKILN_BUILDING_LIBPOST', kwargs: drop_in,
 )
-install_headers('compat/libpost.h', subdir: 'kiln-libpost')

@@ -1,4 +1,4 @@
-// The layout of the gate, which lib/runtime/work/gate.hpp explains.
+// The layout of the gate, which lib/runtime/work/in_flight.hpp explains.
 #pragma once
 
 #include "types.h"

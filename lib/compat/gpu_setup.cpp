@@ -12,9 +12,9 @@
 #include <string_view>
 #include <vector>
 
-#include "compat/api.h"
 #include "core/clock.hpp"
 #include "core/os/system.hpp"
+#include "gpu-setup/api.h"
 #include "kiln/context.hpp"
 #include "kiln/post.h"
 

@@ -1,4 +1,4 @@
-#include "compat/libpost.h"
+#include "kiln-libpost/libpost.h"
 
 #include <algorithm>
 #include <atomic>

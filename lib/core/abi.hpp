@@ -3,13 +3,28 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstring>
 #include <span>
 #include <vector>
 
 #include "core/error.hpp"
 #include "core/forks.hpp"
-#include "core/released_sizes.hpp"
+
+// The size that a public struct had in the release that introduced it. A client may pass any size
+// from there up. Each family states this for its structs, and appending a field does not change it.
+template <typename Struct>
+struct KilnReleased;
+
+#define KILN_RELEASED_UP_TO(Struct, field)                                           \
+  template <>                                                                        \
+  struct KilnReleased<Struct> {                                                      \
+    static constexpr size_t kSize = offsetof(Struct, field) + sizeof(Struct::field); \
+  }
+
+KILN_RELEASED_UP_TO(kiln_context_options, log_user_data);
+KILN_RELEASED_UP_TO(kiln_provider_info, reserved);
+KILN_RELEASED_UP_TO(kiln_unavailable_info, remedy);
 
 namespace kiln::impl {
 
@@ -43,7 +58,7 @@ template <typename Struct>
 size_t CheckedStructSize(const Struct* theirs, const char* name) {
   constexpr size_t kLargestPlausible = 4096;
   const size_t size = Required(theirs, name).struct_size;
-  if (size < Released<Struct>::kSize || size > kLargestPlausible) {
+  if (size < KilnReleased<Struct>::kSize || size > kLargestPlausible) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "{}.struct_size is {}; set it to sizeof the struct, {}", name,
          size, sizeof(Struct));
   }

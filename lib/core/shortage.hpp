@@ -4,7 +4,7 @@
 #include <string>
 #include <system_error>
 
-#include "core/os/limits.hpp"
+#include "core/os/system.hpp"
 #include "core/sizes.hpp"
 
 namespace kiln::impl {

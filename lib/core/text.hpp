@@ -4,7 +4,9 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -31,6 +33,12 @@ inline size_t Utf8Length(std::string_view text) {
     if ((byte(i) & 0xc0) != 0x80) return 0;
   }
   return length;
+}
+
+// Returns the byte order of a text that starts with UTF-16's mark, and nothing for any other text.
+inline std::optional<std::endian> Utf16Order(std::string_view text) {
+  if (text.starts_with("\xfe\xff")) return std::endian::big;
+  return text.starts_with("\xff\xfe") ? std::optional(std::endian::little) : std::nullopt;
 }
 
 // Works like Utf8Length, but also returns 0 for a control character.

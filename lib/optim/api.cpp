@@ -4,9 +4,8 @@
 #include "core/abi.hpp"
 #include "core/float_modes.hpp"
 #include "optim/arguments.hpp"
-#include "optim/decision.hpp"
+#include "optim/engine.hpp"
 #include "optim/family.hpp"
-#include "optim/optimizer.hpp"
 #include "runtime/devices/lineup.hpp"
 
 using namespace kiln;

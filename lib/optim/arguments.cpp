@@ -5,8 +5,6 @@
 #include <cmath>
 #include <limits>
 
-#include "core/abi.hpp"
-
 namespace kiln::impl::optim {
 namespace {
 

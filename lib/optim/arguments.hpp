@@ -3,7 +3,13 @@
 
 #include <string>
 
+#include "core/abi.hpp"
 #include "optim/engine.hpp"
+
+KILN_RELEASED_UP_TO(kiln_optim_tensor, group);
+KILN_RELEASED_UP_TO(kiln_optim_group, reserved);
+KILN_RELEASED_UP_TO(kiln_optim_clipping, on_nonfinite);
+KILN_RELEASED_UP_TO(kiln_optim_state, reserved);
 
 namespace kiln::impl::optim {
 

@@ -1,4 +1,4 @@
-#include "optim/decision.hpp"
+#include "optim/engine.hpp"
 
 #include <algorithm>
 #include <array>

@@ -31,6 +31,21 @@ struct Tensor {
   uint32_t group = 0;
 };
 
+// The scalar arithmetic between the two passes, in floats alone so that any device can match it.
+
+// Returns 0 for a power below the normal range.
+float PowerOfTwo(int exponent);
+
+// A chunk is summed in units of 2 to this power, which is 0 for ordinary gradients.
+int UnitExponent(uint32_t largest);
+
+// Fills in the two fields that depend on the step.
+void Correct(Group& group, uint64_t step);
+
+// Updates the step's state from the chunks' sums, and corrects the groups for its step.
+void Decide(std::span<const Partial> partials, const ClipSettings& clip, std::span<Group> groups,
+            StepState& state);
+
 // The stages of a step, on one provider. Call them with the queue's lock.
 class Engine : public Resource {
  public:
@@ -52,8 +67,5 @@ class Engine : public Resource {
 std::unique_ptr<Engine> MakeHostEngine(const Threads& threads = {});
 // This engine's launches sign receipts, so a fault shows at the next wait.
 std::unique_ptr<Engine> MakeDeviceEngine(Context& context);
-
-// The small tensor that every launch also works on, with the reference's answers filled in.
-KnownTensor MakeKnownTensor();
 
 }  // namespace kiln::impl::optim

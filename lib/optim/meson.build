@@ -1,4 +1,4 @@
 folders += {'optim': files(
-  'api.cpp', 'arguments.cpp', 'decision.cpp', 'device.cpp', 'family.cpp', 'known_tensor.cpp',
-  'optimizer.cpp', 'reference.cpp', 'runner.cpp',
+  'api.cpp', 'arguments.cpp', 'decision.cpp', 'device.cpp', 'family.cpp', 'optimizer.cpp',
+  'reference.cpp',
 )}

@@ -1,4 +1,4 @@
-#include "optim/optimizer.hpp"
+#include "optim/family.hpp"
 
 #include <algorithm>
 #include <map>

@@ -8,7 +8,6 @@
 #include "core/parallel.hpp"
 #include "core/sizes.hpp"
 #include "core/wide_vectors.hpp"
-#include "optim/decision.hpp"
 #include "optim/float16.hpp"
 
 namespace kiln::impl::optim {

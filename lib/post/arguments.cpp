@@ -1,6 +1,5 @@
 #include "post/arguments.hpp"
 
-#include <algorithm>
 #include <bit>
 
 #include "core/error.hpp"

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "core/text.hpp"
-#include "runtime/devices/driver_life.hpp"
 #include "runtime/devices/drivers.hpp"
 #include "runtime/faults/calls.hpp"
 #include "runtime/programs/choice.hpp"

@@ -2,7 +2,7 @@
 #include "core/abi.hpp"
 #include "core/text.hpp"
 #include "postdata/commands/commands.hpp"
-#include "postdata/commands/parameters.hpp"
+#include "postdata/commands/task.hpp"
 
 using namespace kiln;
 using namespace kiln::impl;

@@ -3,7 +3,6 @@
 #include "core/abi.hpp"
 #include "kiln/cuda.h"
 #include "runtime/devices/lineup.hpp"
-#include "runtime/devices/ranking.hpp"
 #include "runtime/devices/selection.hpp"
 #include "runtime/work/buffer.hpp"
 

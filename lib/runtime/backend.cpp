@@ -1,12 +1,28 @@
 #include "runtime/backend.hpp"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 
 #include "core/clock.hpp"
 #include "core/os/system.hpp"
-#include "runtime/faults/hang.hpp"
+#include "core/text.hpp"
 
 namespace kiln::impl {
+
+double PatienceOr(double seconds) {
+  const std::string setting = Environment("KILN_DEVICE_TIMEOUT");
+  const std::string_view text = Trim(setting);
+  if (text.empty()) return seconds;
+  uint32_t chosen = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), chosen);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "KILN_DEVICE_TIMEOUT is {}; it must be a whole number of seconds, or 0 for no limit",
+         Quote(setting));
+  }
+  return chosen == 0 ? HUGE_VAL : chosen;
+}
 
 // It polls, because drivers' own waits have no time limit, and many of them spin a core.
 void Fence::Wait(double patience, const Control& control, Fence* start) {

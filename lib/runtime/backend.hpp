@@ -13,8 +13,9 @@
 #include <variant>
 
 #include "core/control.hpp"
+#include "core/error.hpp"
+#include "kiln/kiln.h"
 #include "runtime/programs/program.hpp"
-#include "runtime/work/loan.hpp"
 
 namespace kiln::impl {
 
@@ -27,6 +28,30 @@ class Resource {
   Resource(const Resource&) = delete;
   Resource& operator=(const Resource&) = delete;
   virtual ~Resource() = default;
+};
+
+// Stands for memory that the client lent. When its last owner lets go, the client is told.
+class Loan {
+ public:
+  Loan() = default;
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() {
+    if (release_ != nullptr) release_(user_data_);
+  }
+
+  // Call it once nothing can fail any more: a call that fails has borrowed nothing.
+  void Begin(kiln_release_callback release, void* user_data) {
+    release_ = release;
+    user_data_ = user_data;
+  }
+  // Without a callback, the client takes the memory back as soon as its call or its handle has
+  // ended.
+  [[nodiscard]] bool has_callback() const { return release_ != nullptr; }
+
+ private:
+  kiln_release_callback release_ = nullptr;
+  void* user_data_ = nullptr;
 };
 
 // The place of a byte. Addresses can be compared even where two buffers share memory.
@@ -54,6 +79,22 @@ class StagingMemory : public Resource {
  public:
   [[nodiscard]] virtual std::span<std::byte> bytes() const = 0;
 };
+
+// A device that never finishes its work. No API can cancel that work, so Kiln walks away from it.
+class Hang : public Failure {
+ public:
+  explicit Hang(const std::string& message) : Failure(KILN_ERROR_DEVICE, message) {}
+};
+
+inline bool IsHang(const Failure& failure) {
+  return dynamic_cast<const Hang*>(&failure) != nullptr;
+}
+
+// Seconds to wait for work whose time cannot be predicted. Some drivers compile at a first launch.
+inline constexpr double kUsualPatience = 120;
+
+// Returns KILN_DEVICE_TIMEOUT if the user has set it, or else `seconds`. Fails on a bad setting.
+double PatienceOr(double seconds);
 
 // A point in the queue.
 class Fence : public Resource {

@@ -4,10 +4,10 @@
 
 #include "core/os/system.hpp"
 #include "core/text.hpp"
+#include "runtime/backend.hpp"
 #include "runtime/cuda/cuda.hpp"
-#include "runtime/devices/driver_life.hpp"
+#include "runtime/devices/drivers.hpp"
 #include "runtime/devices/vendors.hpp"
-#include "runtime/faults/hang.hpp"
 #include "runtime/opencl/opencl.hpp"
 
 namespace kiln::impl {

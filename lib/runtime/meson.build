@@ -1,15 +1,14 @@
 folders += {'runtime': files(
   'api.cpp', 'backend.cpp', 'context.cpp',
-  'devices/diagnostics.cpp', 'devices/driver_life.cpp', 'devices/drivers.cpp',
-  'devices/free_memory.cpp', 'devices/lineup.cpp', 'devices/pocl_cache.cpp', 'devices/provider.cpp',
-  'devices/ranking.cpp', 'devices/selection.cpp', 'devices/vendors.cpp',
-  'faults/calls.cpp', 'faults/hang.cpp', 'faults/health.cpp', 'faults/ledger.cpp',
+  'devices/diagnostics.cpp', 'devices/drivers.cpp', 'devices/free_memory.cpp', 'devices/lineup.cpp',
+  'devices/pocl_cache.cpp', 'devices/provider.cpp', 'devices/selection.cpp', 'devices/vendors.cpp',
+  'faults/calls.cpp', 'faults/health.cpp', 'faults/ledger.cpp',
   'opencl/backend.cpp', 'opencl/commands.cpp', 'opencl/discovery.cpp', 'opencl/interop.cpp',
-  'opencl/kernels.cpp', 'opencl/memory.cpp', 'opencl/program.cpp',
+  'opencl/memory.cpp', 'opencl/program.cpp',
   'programs/cache.cpp', 'programs/choice.cpp', 'programs/crash_guard.cpp', 'programs/family.cpp',
   'programs/long_loop.cpp', 'programs/program.cpp', 'programs/starter.cpp',
-  'work/buffer.cpp', 'work/gate.cpp', 'work/in_flight.cpp', 'work/memory_view.cpp',
-  'work/queue.cpp', 'work/staging.cpp', 'work/transfers.cpp', 'work/workspace.cpp',
+  'work/buffer.cpp', 'work/in_flight.cpp', 'work/memory_view.cpp', 'work/queue.cpp',
+  'work/staging.cpp', 'work/transfers.cpp', 'work/workspace.cpp',
 )}
 
 if have_cuda

@@ -3,7 +3,6 @@
 #include "runtime/devices/lineup.hpp"
 #include "scan/arguments.hpp"
 #include "scan/family.hpp"
-#include "scan/rule_cache.hpp"
 
 using namespace kiln;
 using namespace kiln::impl;
@@ -65,39 +64,6 @@ struct kiln_scan_stream {
   std::shared_ptr<Sessions> session;
   StreamState state;
 };
-
-namespace {
-
-// Fails if any pattern is refused, unless such patterns are to be skipped.
-void ReportRefusals(const kiln_scan_patterns& patterns, std::span<const Refusal> refusals) {
-  std::string lines;
-  for (const auto& [pattern, column, reason] : refusals) {
-    if (patterns.refused != nullptr)
-      patterns.refused(patterns.user_data, pattern, column, reason.c_str());
-    lines += fmt::format("\npattern {}, column {}: {}", pattern, column, reason);
-  }
-  if (lines.empty() || (patterns.flags & KILN_SCAN_SKIP_REFUSED) != 0) return;
-  Fail(KILN_ERROR_INVALID_ARGUMENT, "some patterns are refused:{}", lines);
-}
-
-Tables TablesFor(const kiln_scan_patterns& patterns, const Source& source) {
-  const RuleCache cache(
-      patterns.cache_dir != nullptr ? ToPath(patterns.cache_dir) : DefaultCacheDirectory(), source);
-  if (std::optional<Compiled> kept = cache.Load()) {
-    ReportRefusals(patterns, kept->refusals);
-    return std::move(kept->tables);
-  }
-  const Automata automata(source);
-  ReportRefusals(patterns, automata.refusals);
-  Compiled compiled{.tables = BuildTables(automata.each, source.encoding),
-                    .refusals = automata.refusals};
-  // Smaller tables are made about as fast as a file is written.
-  constexpr size_t kWorthKeeping = 50'000;
-  if (compiled.tables.dfa_cells.size() >= kWorthKeeping) cache.Store(compiled);
-  return std::move(compiled.tables);
-}
-
-}  // namespace
 
 kiln_status kiln_scan_compile(const kiln_scan_patterns* patterns, kiln_scan_rules** rules) {
   return Guard([&] {

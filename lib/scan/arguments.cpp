@@ -1,6 +1,5 @@
 #include "scan/arguments.hpp"
 
-#include "core/abi.hpp"
 #include "scan/limits.hpp"
 
 namespace kiln::impl::scan {

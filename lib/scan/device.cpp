@@ -6,7 +6,7 @@
 
 #include "core/sizes.hpp"
 #include "scan/compile/triggers.hpp"
-#include "scan/run/carry.hpp"
+#include "scan/run/jobs.hpp"
 
 namespace kiln::impl::scan {
 namespace {

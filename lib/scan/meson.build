@@ -25,6 +25,5 @@ rule_compiler_digest = custom_target(
 
 folders += {'scan': [rule_compiler, rule_compiler_digest, unicode_tables] + files(
   'api.cpp', 'arguments.cpp', 'device.cpp', 'family.cpp', 'reference.cpp', 'rule_cache.cpp',
-  'runner.cpp',
-  'run/carry.cpp', 'run/derived.cpp', 'run/jobs.cpp', 'run/kernels.cpp', 'run/known_regions.cpp',
+  'run/carry.cpp', 'run/jobs.cpp', 'run/kernels.cpp', 'run/known_regions.cpp',
 )}

@@ -1,6 +1,6 @@
-#include "scan/rule_cache.hpp"
-
+// Large rule sets take long to compile, so their tables are kept on disk.
 #include "cl/embedded.hpp"
+#include "scan/arguments.hpp"
 #include "scan/syntax/unicode.hpp"
 
 namespace kiln::impl::scan {
@@ -10,6 +10,11 @@ constexpr std::string_view kKind = "rules";
 constexpr std::string_view kCompilerDigest =
 #include "scan/rule_compiler_digest.inc"
     ;
+
+struct Compiled {
+  Tables tables;
+  std::vector<Refusal> refusals;
+};
 
 // An entry holds values as they lie in memory, and each list after its length.
 struct Writer {
@@ -78,27 +83,51 @@ std::string KeyOf(const Source& source) {
   return std::move(key.bytes);
 }
 
-}  // namespace
-
-RuleCache::RuleCache(const Path& directory, const Source& source)
-    : cache_(directory, log_), key_(KeyOf(source)) {}
-
-std::optional<Compiled> RuleCache::Load() const {
-  const std::optional<std::string> entry = cache_.Load(kKind, {key_});
-  if (!entry) return std::nullopt;
-  Reader reader{*entry};
+std::optional<Compiled> FromEntry(std::string_view entry) {
+  Reader reader{entry};
   Compiled compiled;
   Transfer(reader, compiled);
   if (reader.is_short || !reader.rest.empty()) return std::nullopt;
   return compiled;
 }
 
-void RuleCache::Store(const Compiled& compiled) const {
+// Fails if any pattern is refused, unless such patterns are to be skipped.
+void ReportRefusals(const kiln_scan_patterns& patterns, std::span<const Refusal> refusals) {
+  std::string lines;
+  for (const auto& [pattern, column, reason] : refusals) {
+    if (patterns.refused != nullptr)
+      patterns.refused(patterns.user_data, pattern, column, reason.c_str());
+    lines += fmt::format("\npattern {}, column {}: {}", pattern, column, reason);
+  }
+  if (lines.empty() || (patterns.flags & KILN_SCAN_SKIP_REFUSED) != 0) return;
+  Fail(KILN_ERROR_INVALID_ARGUMENT, "some patterns are refused:{}", lines);
+}
+
+}  // namespace
+
+Tables TablesFor(const kiln_scan_patterns& patterns, const Source& source) {
+  const Logger log(nullptr, nullptr);
+  const Cache cache(
+      patterns.cache_dir != nullptr ? ToPath(patterns.cache_dir) : DefaultCacheDirectory(), log);
+  const std::string key = KeyOf(source);
+  if (std::optional<Compiled> kept = FromEntry(cache.Load(kKind, {key}).value_or(""))) {
+    ReportRefusals(patterns, kept->refusals);
+    return std::move(kept->tables);
+  }
+  const Automata automata(source);
+  ReportRefusals(patterns, automata.refusals);
+  Compiled compiled{.tables = BuildTables(automata.each, source.encoding),
+                    .refusals = automata.refusals};
+  // Smaller tables are made about as fast as a file is written.
+  constexpr size_t kWorthKeeping = 50'000;
   constexpr size_t kMostEntries = 16;
-  Writer writer;
-  Transfer(writer, compiled);
-  cache_.Store(kKind, {key_}, writer.bytes);
-  cache_.KeepNewest(kKind, kMostEntries);
+  if (compiled.tables.dfa_cells.size() >= kWorthKeeping) {
+    Writer writer;
+    Transfer(writer, compiled);
+    cache.Store(kKind, {key}, writer.bytes);
+    cache.KeepNewest(kKind, kMostEntries);
+  }
+  return std::move(compiled.tables);
 }
 
 }  // namespace kiln::impl::scan

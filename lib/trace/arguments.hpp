@@ -1,9 +1,13 @@
 // Converts the caller's request to the library's. An error names the field that is wrong.
 #pragma once
 
+#include "core/abi.hpp"
 #include "kiln/trace.h"
 #include "runtime/work/memory_view.hpp"
 #include "trace/table.hpp"
+
+KILN_RELEASED_UP_TO(kiln_trace_request, output_offset);
+KILN_RELEASED_UP_TO(kiln_trace_shape, record_bytes);
 
 namespace kiln::impl::trace {
 

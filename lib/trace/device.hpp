@@ -4,10 +4,55 @@
 #include <random>
 
 #include "runtime/work/workspace.hpp"
+#include "trace/arguments.hpp"
 #include "trace/family.hpp"
-#include "trace/global/device.hpp"
 
 namespace kiln::impl::trace {
+
+// Judges the rows that one launch leaves in the ledger, each after the record that it came from,
+// and then the Global chip's summary. It refers to nothing of the request's, since the verdict may
+// come after the call has returned.
+class Samples {
+ public:
+  Samples(const Request& request, uint64_t drawn_row);
+
+  [[nodiscard]] uint64_t drawn_row() const { return rows_[0]; }
+  [[nodiscard]] uint32_t words() const;
+
+  // Returns whether the samples are right.
+  bool operator()(std::span<const uint32_t> samples) const;
+
+ private:
+  const Layout* layout_;
+  uint64_t count_;
+  std::array<uint64_t, kSampledRows> rows_;
+  // The records that the device should have seen, if they came from the host.
+  std::array<std::vector<std::byte>, kSampledRows> sent_;
+};
+
+namespace global {
+
+// A context's kernels for the Global chip. Call it with the queue's lock.
+class Device {
+ public:
+  explicit Device(Context& context) : context_(context), queue_(context.queue()) {}
+
+  const LoadedProgram& kernels() { return ProgramOf(context_, kFamily); }
+
+  // All views of `request` name device memory, and its height is not 0.
+  void Launch(const Request& request, const DeviceMemory& layouts, const Samples& samples);
+
+ private:
+  // Launches a kernel in which every work-group signs once. Grid explains `core_seconds`.
+  void Run(const char* kernel, uint64_t groups, double core_seconds,
+           std::initializer_list<Argument> arguments, uint32_t other_signatures = 0);
+
+  Context& context_;
+  Queue& queue_;
+  Workspace tables_, work_;
+};
+
+}  // namespace global
 
 // A context's trace kernels. Call it with the queue's lock.
 class Device {

@@ -2,7 +2,7 @@
 #include <future>
 #include <thread>
 
-#include "compat/api.h"
+#include "gpu-setup/api.h"
 #include "shims/opencl_faults.hpp"
 #include "support/support.hpp"
 

@@ -1,6 +1,10 @@
 // Clients that were compiled against an earlier release, whose structs were shorter.
-#include "core/abi.hpp"
+#include "optim/arguments.hpp"
+#include "post/arguments.hpp"
+#include "postdata/commands/task.hpp"
+#include "scan/arguments.hpp"
 #include "support/dataset.hpp"
+#include "trace/arguments.hpp"
 
 using namespace kiln;
 using namespace kiln::test;
@@ -37,13 +41,13 @@ struct Grown : Struct {
 }  // namespace
 
 template <typename Struct>
-struct kiln::impl::Released<Grown<Struct>> : Released<Struct> {};
+struct KilnReleased<Grown<Struct>> : KilnReleased<Struct> {};
 
 namespace {
 
 template <typename Struct>
 void ExpectOldClientsWork(size_t released_size) {
-  BOOST_TEST(Released<Struct>::kSize == released_size);
+  BOOST_TEST(KilnReleased<Struct>::kSize == released_size);
   OldStruct<Grown<Struct>> theirs({}, released_size);
   Grown<Struct> ours = ReadStruct(theirs.get(), "theirs");
   BOOST_TEST(ours.appended == 0U);
@@ -65,10 +69,10 @@ BOOST_AUTO_TEST_CASE(every_struct_may_keep_its_released_size_when_fields_are_app
 }
 
 BOOST_FIXTURE_TEST_CASE(an_old_client_initialises_and_inspects_a_directory, Dataset) {
-  OldStruct options(Options(), Released<kiln_postdata_options>::kSize);
+  OldStruct options(Options(), KilnReleased<kiln_postdata_options>::kSize);
   Check(kiln_postdata_init(options.get()));
   ExpectKnownData();
-  OldStruct state(kiln_postdata_state{}, Released<kiln_postdata_state>::kSize);
+  OldStruct state(kiln_postdata_state{}, KilnReleased<kiln_postdata_state>::kSize);
   Check(kiln_postdata_inspect(path.c_str(), state.get(), nullptr, nullptr));
   BOOST_TEST(state.get()->nonce == nonce);
   BOOST_TEST(state.IsNeighbourIntact());

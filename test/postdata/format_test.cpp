@@ -155,6 +155,7 @@ BOOST_AUTO_TEST_CASE(bad_metadata_names_its_field) {
   ExpectRefusal("4127", std::string(100000, '['), "nests");
   ExpectRefusal("4127", std::string(1 << 20, ' '), "the limit is 1.0 MiB");
   ExpectRefusal(kSmallMetadata, "", "not JSON");
+  ExpectRefusal(kSmallMetadata, "\xff\xfe{", "UTF-16");
   ExpectRefusal(kSmallMetadata, "[]", "object");
 }
 

@@ -12,7 +12,7 @@ support = declare_dependency(
     '-DKILN_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
     '-DKILN_BUILD_ROOT="@0@"'.format(meson.project_build_root()),
   ],
-  include_directories: [test_headers, private_headers, public_headers],
+  include_directories: [test_headers, tool_headers, private_headers, public_headers],
   dependencies: [re2, boost, fmt, json, opencl, os, sodium, threads],
 )
 support_sources = ['dataset.cpp', 'support.cpp', 'vectors.cpp'] + (all_tests ? ['process.cpp'] : [])

@@ -4,12 +4,14 @@
 #include <locale>
 #include <utility>
 
+#include "core/text.hpp"
+
 namespace kiln::impl::tools {
 
 std::optional<Decoder> Decoder::For(std::string_view start) {
-  const bool is_big_endian = start.starts_with("\xfe\xff");
-  if (!is_big_endian && !start.starts_with("\xff\xfe")) return std::nullopt;
-  return Decoder(is_big_endian);
+  const std::optional<std::endian> order = Utf16Order(start);
+  if (!order) return std::nullopt;
+  return Decoder(order == std::endian::big);
 }
 
 std::string Decoder::Decode(std::string_view piece) {

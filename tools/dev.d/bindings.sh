@@ -4,6 +4,10 @@
 rust_declarations=bindings/rust/src/sys.rs
 python_stubs=bindings/python/kiln_compute/_native.pyi
 
+# Debian 12's bindgen takes the newest libclang, and with 16 or later it drops unnamed enums.
+bindgen_packages=(bindgen clang-14 libclang1-14)
+bindgen() { CLANG_PATH=/usr/bin/clang-14 LIBCLANG_PATH=/usr/lib/llvm-14/lib command bindgen "$@"; }
+
 print_rust_declarations() {
   local sized
   sized=$(grep -h -B 1 'size_t struct_size;' include/kiln/*.h | grep -oP '^typedef struct \K\w+' | LC_ALL=C sort)
@@ -43,7 +47,7 @@ generate_bindings() {
 }
 
 bindings() {
-  install bindgen
+  install "${bindgen_packages[@]}"
   install_formatters
   enable_python
   compile python-package
@@ -54,6 +58,7 @@ bindings() {
 
 refuse_stale_bindings() {
   local file
+  install "${bindgen_packages[@]}"
   generate_bindings
   for file in "$rust_declarations" "$python_stubs"; do
     diff -u "$file" "build/bindings/${file##*/}" || refuse "$file is stale; run tools/dev bindings"

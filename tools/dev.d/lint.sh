@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 # MinGW is for its headers, with which clang-tidy reads the Windows port.
-lint_packages=(bindgen clang-format-19 clang-tidy-19 shellcheck g++-mingw-w64-x86-64-posix)
+lint_packages=(clang-format-19 clang-tidy-19 shellcheck g++-mingw-w64-x86-64-posix)
 
 formatted_python=(bindings/python test/card test/python tools/benchmarks)
 

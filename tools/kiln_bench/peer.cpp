@@ -6,10 +6,11 @@
 
 #include "common/os/pipe.hpp"
 #include "common/os/process.hpp"
+#include "common/os/scratch.hpp"
 #include "common/tool.hpp"
-#include "compat/api.h"
 #include "core/os/draft.hpp"
 #include "core/os/system.hpp"
+#include "gpu-setup/api.h"
 #include "kiln/post.h"
 
 namespace kiln::impl::tools {

@@ -1,5 +1,6 @@
 #include "kiln_bench/suites.hpp"
 
+#include "common/os/scratch.hpp"
 #include "common/tool.hpp"
 #include "core/clock.hpp"
 #include "kiln/postdata.h"

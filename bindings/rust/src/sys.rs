@@ -132,6 +132,11 @@ pub type kiln_log_callback = ::std::option::Option<
 >;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+pub struct kiln_control {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
 pub struct kiln_context_options {
     pub struct_size: usize,
     pub memory_limit: u64,
@@ -139,6 +144,7 @@ pub struct kiln_context_options {
     pub cache_dir: *const ::std::os::raw::c_char,
     pub log: kiln_log_callback,
     pub log_user_data: *mut ::std::os::raw::c_void,
+    pub control: *mut kiln_control,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -230,11 +236,6 @@ extern "C" {
         destination: *mut ::std::os::raw::c_void,
         size: u64,
     ) -> kiln_status;
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct kiln_control {
-    _unused: [u8; 0],
 }
 extern "C" {
     pub fn kiln_control_create(control: *mut *mut kiln_control) -> kiln_status;
@@ -879,6 +880,7 @@ pub struct kiln_scan_batch {
     pub presence: *mut u32,
     pub presence_words: u64,
     pub admitted: *mut u8,
+    pub control: *mut kiln_control,
 }
 extern "C" {
     pub fn kiln_scan_run(
@@ -1081,6 +1083,7 @@ pub struct kiln_trace_request {
     pub summary: *mut kiln_trace_global_summary,
     pub summary_buffer: *mut kiln_buffer,
     pub summary_offset: u64,
+    pub control: *mut kiln_control,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]

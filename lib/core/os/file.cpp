@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/os/draft.hpp"
 #include "core/os/native.hpp"
-#include "core/os/system.hpp"
 #include "core/text.hpp"
 
 namespace kiln::impl {
@@ -129,7 +129,7 @@ std::vector<Path> SortedEntries(const Path& directory) {
 bool IsWritableDirectory(const Path& path) {
   try {
     CreateDirectories(path);
-    const ScratchDirectory trial(path);
+    const Draft trial(path / "trial", OwnPrivateFiles());
     return true;
   } catch (const Failure&) {
     return false;
@@ -139,20 +139,5 @@ bool IsWritableDirectory(const Path& path) {
 uint64_t FreeSpace(const Path& path) { return native::FreeSpace(NearestExisting(path)); }
 
 uint64_t FileSystemId(const Path& path) { return native::FileSystemId(NearestExisting(path)); }
-
-ScratchDirectory::ScratchDirectory(const Path& parent)
-    : path_((parent.empty() ? fs::temp_directory_path() : parent) /
-            fmt::format("kiln-{:016x}", RandomSeed())) {
-  std::error_code error;
-  if (!fs::create_directory(path_, error)) {
-    native::FailTo("create", path_, error ? error : make_error_code(std::errc::file_exists));
-  }
-  native::MakePrivate(path_);
-}
-
-ScratchDirectory::~ScratchDirectory() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
 
 }  // namespace kiln::impl

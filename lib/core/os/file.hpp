@@ -141,21 +141,6 @@ uint64_t FreeSpace(const Path& path);
 // Paths on one file system have the same id.
 uint64_t FileSystemId(const Path& path);
 
-// A new directory, removed with its contents at the end.
-class ScratchDirectory {
- public:
-  // The default parent is the system's folder for temporary files.
-  explicit ScratchDirectory(const Path& parent = {});
-  ScratchDirectory(const ScratchDirectory&) = delete;
-  ScratchDirectory& operator=(const ScratchDirectory&) = delete;
-  ~ScratchDirectory();
-
-  [[nodiscard]] const Path& path() const { return path_; }
-
- private:
-  Path path_;
-};
-
 inline std::span<const uint8_t> AsBytes(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }

@@ -4,8 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <span>
 #include <string>
+
+#include "core/os/place.hpp"
 
 namespace kiln::impl {
 
@@ -86,5 +89,50 @@ bool HasOpenClLoader();
 
 const char* OpenClLoaderName();
 const char* CudaDriverName();
+
+// What the system lets this process do, as far as a driver's compiler depends on it.
+
+bool HasAddressLimit();
+// Returns how many more bytes the process may map, or kUnlimited.
+uint64_t AddressSpaceLeft();
+
+// Really starts the threads, since ulimit -u, a control group or memory may each be the limit.
+bool CanStartThreads(uint64_t count);
+
+// Returns the size of the largest file that the process may write, or kUnlimited.
+uint64_t FileSizeLimit();
+
+// Returns false if the directory's file system is mounted noexec.
+bool MayRunProgramsFrom(const Path& directory);
+
+// Returns whether a compiler that calls the system's linker would find one.
+bool HasSystemLinker();
+
+// Drivers built on LLVM install signal handlers when they load or compile, and some of those
+// swallow the signal. The destructor puts back the program's handlers that were replaced.
+class KeptSignalHandlers {
+ public:
+  KeptSignalHandlers();
+  KeptSignalHandlers(const KeptSignalHandlers&) = delete;
+  KeptSignalHandlers& operator=(const KeptSignalHandlers&) = delete;
+  ~KeptSignalHandlers();
+
+ private:
+  struct Handlers;
+  std::unique_ptr<Handlers> handlers_;
+};
+
+// Keeps the machine from going to sleep while it lives. Only Windows offers this without a further
+// library. Destroy it on the thread that made it.
+class StayAwake {
+ public:
+  StayAwake() { Set(true); }
+  StayAwake(const StayAwake&) = delete;
+  StayAwake& operator=(const StayAwake&) = delete;
+  ~StayAwake() { Set(false); }
+
+ private:
+  static void Set(bool is_needed);
+};
 
 }  // namespace kiln::impl

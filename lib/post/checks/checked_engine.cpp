@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "post/checks/stretch.hpp"
 #include "runtime/programs/choice.hpp"
 
 namespace kiln::impl::post {
@@ -39,18 +38,11 @@ void CheckedEngine::FirstCheck(uint64_t labels, const Control& control) {
 }
 
 uint64_t CheckedEngine::stretch(uint64_t max_batch) const {
+  // A known wave takes one wave's time, and about two with a GPU's memory test.
+  constexpr uint64_t kWavesInStretch = 128;
   constexpr uint64_t kBatchesInStretch = 4;
   return std::max(kWavesInStretch * plan().wave(),
                   kBatchesInStretch * std::min(BatchSize(), max_batch));
-}
-
-double CheckedEngine::Advance(const Request& request, const Control& control, Outcome& outcome) {
-  try {
-    return Stretch(*this, request, control, outcome).Run();
-  } catch (...) {
-    head_start_.reset();  // It may have other batches in front of it.
-    throw;
-  }
 }
 
 bool CheckedEngine::IsComplete(const Request& request, const Outcome& outcome) {

@@ -1,4 +1,4 @@
-#include "post/checks/inspector.hpp"
+#include "post/checks/checked_engine.hpp"
 
 #include <algorithm>
 

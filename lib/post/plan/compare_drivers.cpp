@@ -2,8 +2,8 @@
 
 #include "post/family.hpp"
 #include "post/plan/tuner.hpp"
-#include "runtime/devices/driver_life.hpp"
-#include "runtime/devices/ranking.hpp"
+#include "runtime/devices/drivers.hpp"
+#include "runtime/devices/selection.hpp"
 
 namespace kiln::impl::post {
 namespace {

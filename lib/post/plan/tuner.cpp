@@ -4,8 +4,8 @@
 
 #include "core/error.hpp"
 #include "post/checks/checked_engine.hpp"
+#include "runtime/backend.hpp"
 #include "runtime/devices/vendors.hpp"
-#include "runtime/faults/hang.hpp"
 
 namespace kiln::impl::post {
 namespace {

@@ -1,4 +1,4 @@
-#include "postdata/commands/crash_recovery.hpp"
+#include "postdata/commands/task.hpp"
 
 #include <algorithm>
 

@@ -4,8 +4,7 @@
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 #include "postdata/commands/commands.hpp"
-#include "postdata/commands/crash_recovery.hpp"
-#include "postdata/commands/parameters.hpp"
+#include "postdata/commands/task.hpp"
 
 namespace kiln::impl::postdata {
 namespace {

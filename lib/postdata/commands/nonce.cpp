@@ -1,4 +1,4 @@
-#include "postdata/commands/nonce.hpp"
+#include "postdata/commands/commands.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -6,7 +6,6 @@
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 #include "post/reference.hpp"
-#include "postdata/commands/parameters.hpp"
 
 namespace kiln::impl::postdata {
 namespace {

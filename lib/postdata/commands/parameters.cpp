@@ -1,4 +1,4 @@
-#include "postdata/commands/parameters.hpp"
+#include "postdata/commands/task.hpp"
 
 #include <algorithm>
 #include <utility>

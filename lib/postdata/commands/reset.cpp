@@ -2,7 +2,7 @@
 
 #include "core/error.hpp"
 #include "postdata/commands/commands.hpp"
-#include "postdata/commands/parameters.hpp"
+#include "postdata/commands/task.hpp"
 
 namespace kiln::impl::postdata {
 namespace {

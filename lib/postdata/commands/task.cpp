@@ -1,9 +1,7 @@
 #include "postdata/commands/task.hpp"
 
 #include <algorithm>
-#include <map>
 
-#include "core/abi.hpp"
 #include "post/arguments.hpp"
 
 namespace kiln::impl::postdata {

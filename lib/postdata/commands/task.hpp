@@ -1,10 +1,16 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 
+#include "core/abi.hpp"
 #include "postdata/pool/device_pool.hpp"
 #include "postdata/storage/writer.hpp"
+
+KILN_RELEASED_UP_TO(kiln_postdata_options, user_data);
+KILN_RELEASED_UP_TO(kiln_postdata_state, nonce_value);
+KILN_RELEASED_UP_TO(kiln_postdata_sampling, user_data);
 
 namespace kiln::impl::postdata {
 
@@ -52,5 +58,36 @@ struct Task {
 };
 
 Path CheckedPath(const char* text, const char* name);
+
+// The next functions settle a task's parameters from what the client asked for, the metadata, the
+// key and the labels. Each fails with KILN_ERROR_MISMATCH where these contradict each other.
+
+void RequireAgreement(const Place& place, const Parameters& stored, const Requested& requested);
+void RequireKeyOf(const std::optional<KeyFile>& key, const std::optional<Id>& node_id);
+
+// Returns the parameters of a directory that has metadata, and is to stay as it is.
+Parameters StoredParameters(const Directory& directory, const Requested& requested);
+
+// Returns those of a directory that may be new, grow or shrink. It may set `task.needs_key`.
+Parameters ParametersForInit(Task& task);
+
+// Fills in mainnet's values for those that are zero, and validates the result.
+Layout NewLayout(Layout requested);
+
+// Fails if a data file is unreadable, or if there are labels and none that it probes is right.
+void RequireMatchingLabels(const Directory& directory, const Parameters& parameters);
+
+// Fails unless each file that holds labels shows one of this identity's.
+void RequireOwnLabels(const Directory& directory, Parameters parameters);
+
+// A crash can leave a torn label, zeros or junk at the end of a file, and length is the only record
+// of progress. So the ends are recomputed before anything is built on them.
+
+// Returns, for each file of the task's range that ends badly, the number of labels before the
+// trouble. It changes nothing. Damage that goes deeper than a crash could is a KILN_ERROR_DAMAGED.
+std::map<uint64_t, uint64_t> FindBadTails(Task& task, const Directory& directory);
+
+// Fails unless each file still ends in the right label. Call it at the end of a job.
+void RequireSoundEnds(Task& task);
 
 }  // namespace kiln::impl::postdata

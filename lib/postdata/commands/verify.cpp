@@ -5,7 +5,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "postdata/commands/commands.hpp"
-#include "postdata/commands/parameters.hpp"
+#include "postdata/commands/task.hpp"
 
 namespace kiln::impl::postdata {
 namespace {

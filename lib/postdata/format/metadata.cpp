@@ -37,6 +37,7 @@ Json ParseStrictly(const std::string& text) {
     }
     return true;
   };
+  if (Utf16Order(text)) Reject("it is in UTF-16; save it as UTF-8");
   try {
     return Json::parse(text, watch);
   } catch (const Json::exception& error) {

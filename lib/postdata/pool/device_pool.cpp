@@ -8,9 +8,8 @@
 #include <thread>
 
 #include "core/abi.hpp"
-#include "core/os/awake.hpp"
+#include "core/os/system.hpp"
 #include "core/sizes.hpp"
-#include "post/arguments.hpp"
 #include "post/family.hpp"
 
 namespace kiln::impl::postdata {

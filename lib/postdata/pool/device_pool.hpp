@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/control.hpp"
-#include "post/request.hpp"
+#include "post/arguments.hpp"
 #include "postdata/format/layout.hpp"
 #include "postdata/pool/progress.hpp"
 #include "postdata/pool/selection.hpp"

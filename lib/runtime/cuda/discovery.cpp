@@ -3,8 +3,8 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "runtime/cuda/connection.hpp"
 #include "runtime/cuda/cuda.hpp"
-#include "runtime/cuda/driver.hpp"
 
 namespace kiln::impl {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/connection.hpp"
 
 #include "core/error.hpp"
 #include "core/os/system.hpp"

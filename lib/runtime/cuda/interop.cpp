@@ -2,7 +2,7 @@
 #include "core/error.hpp"
 #include "runtime/cuda/connection.hpp"
 #include "runtime/cuda/cuda.hpp"
-#include "runtime/devices/driver_life.hpp"
+#include "runtime/devices/drivers.hpp"
 
 namespace kiln::impl {
 namespace {

@@ -1,16 +1,14 @@
 #include "runtime/devices/drivers.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <thread>
 
-#include "core/os/limits.hpp"
 #include "core/os/system.hpp"
 #include "core/shortage.hpp"
 #include "core/sizes.hpp"
 #include "core/text.hpp"
-#include "runtime/devices/driver_life.hpp"
-#include "runtime/devices/pocl_cache.hpp"
 
 namespace kiln::impl {
 namespace {
@@ -32,6 +30,20 @@ uint64_t PoclThreads() {
   if (std::ranges::none_of(RegisteredDrivers(), is_pocl)) return 0;
   const uint64_t chosen = std::strtoul(Environment("POCL_MAX_PTHREAD_COUNT").c_str(), nullptr, 10);
   return chosen != 0 ? chosen : std::thread::hardware_concurrency();
+}
+
+std::atomic<bool> drivers_loaded = false;
+std::atomic<bool> drivers_left_in_parent = false;
+std::atomic<bool> compilers_gone = false;
+
+[[gnu::constructor]] void WatchForForks() {
+  StayLoaded();
+  // The program may have loaded a driver by itself.
+  const auto before = [] {
+    if (!drivers_loaded && IsPoclLoaded()) drivers_loaded = true;
+  };
+  const auto in_child = [] { drivers_left_in_parent = drivers_loaded.load(); };
+  OnFork(before, in_child);
 }
 
 }  // namespace
@@ -156,5 +168,21 @@ Unavailable ExplainEmptyPlatform(const std::string& platform) {
 bool IsPoclLoaded() { return HasLoadedLibrary("libpocl"); }
 
 bool IsAboutPocl(const Unavailable& entry) { return entry.name.ends_with(kPocl); }
+
+void NoteDriversLoading() { drivers_loaded = true; }
+
+bool WereDriversLeftInParent() { return drivers_left_in_parent; }
+
+// Handlers run in reverse order, so this one runs before the destructors registered so far.
+void WatchForExit() {
+  // A server may go on making contexts for years, but they use no new part of a compiler.
+  constexpr unsigned kMaxHandlers = 256;
+  static std::atomic<unsigned> handlers = 0;
+  if (handlers >= kMaxHandlers) return;
+  ++handlers;
+  std::atexit([] { compilers_gone = true; });
+}
+
+bool AreCompilersGone() { return compilers_gone; }
 
 }  // namespace kiln::impl

@@ -1,6 +1,7 @@
 // Everything that Kiln assumes about particular OpenCL drivers. None of it chooses kernel code.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 
@@ -51,5 +52,31 @@ Unavailable ExplainEmptyPlatform(const std::string& platform);
 bool IsAboutPocl(const Unavailable& entry);
 
 bool IsPoclLoaded();
+
+// The two ways in which a process outlives its drivers.
+
+// A fork leaves a driver's threads behind, so in the child its calls would wait for ever.
+void NoteDriversLoading();
+bool WereDriversLeftInParent();
+
+// A driver's compiler is destroyed during exit, before the atexit handlers and static objects that
+// are older than it. Parts of it come into being at their first use, so call this after each.
+void WatchForExit();
+bool AreCompilersGone();
+
+// pocl's own cache, in which it keeps each program as bitcode, and each kernel as a shared library.
+
+inline constexpr const char* kMovePoclCache = "set POCL_CACHE_DIR to another folder";
+
+// The folder that pocl 3.1 to 7.1 choose. It is empty where Kiln does not know.
+Path PoclCacheDirectory();
+
+// Why pocl cannot write a kernel there and load it, if it cannot.
+std::optional<std::string> FaultOfPoclCache();
+
+// pocl aborts on a file of its own that is empty or cut short, as after a power cut
+// (pocl/pocl#534), and makes a missing one anew. This removes such files, and returns how many
+// there were.
+size_t RemoveDamagedPoclFiles();
 
 }  // namespace kiln::impl

@@ -1,4 +1,4 @@
-#include "runtime/devices/pocl_cache.hpp"
+#include "runtime/devices/drivers.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,6 @@
 #include <bit>
 
 #include "core/error.hpp"
-#include "core/os/limits.hpp"
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
 

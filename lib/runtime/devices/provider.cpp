@@ -1,15 +1,12 @@
 #include "runtime/devices/provider.hpp"
 
-#include <algorithm>
 #include <atomic>
 
 #include "core/error.hpp"
 #include "core/forks.hpp"
-#include "core/os/signals.hpp"
 #include "core/os/system.hpp"
 #include "core/text.hpp"
 #include "runtime/cuda/cuda.hpp"
-#include "runtime/devices/driver_life.hpp"
 #include "runtime/devices/drivers.hpp"
 #include "runtime/opencl/opencl.hpp"
 

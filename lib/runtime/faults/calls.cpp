@@ -1,7 +1,7 @@
 #include "runtime/faults/calls.hpp"
 
 #include "core/error.hpp"
-#include "runtime/faults/hang.hpp"
+#include "runtime/backend.hpp"
 
 namespace kiln::impl {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/opencl/commands.hpp"
+#include "runtime/opencl/backend.hpp"
 
 #include <array>
 #include <future>

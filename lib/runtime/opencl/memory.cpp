@@ -1,11 +1,11 @@
-#include "runtime/opencl/memory.hpp"
+#include "runtime/opencl/backend.hpp"
 
 #include <algorithm>
 #include <vector>
 
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"
-#include "runtime/faults/hang.hpp"
+#include "runtime/backend.hpp"
 
 namespace kiln::impl {
 namespace {

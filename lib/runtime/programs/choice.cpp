@@ -1,7 +1,7 @@
 #include "runtime/programs/choice.hpp"
 
+#include "runtime/backend.hpp"
 #include "runtime/devices/drivers.hpp"
-#include "runtime/faults/hang.hpp"
 
 namespace kiln::impl {
 namespace {

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/os/signals.hpp"
 #include "core/os/system.hpp"
-#include "runtime/devices/driver_life.hpp"
 #include "runtime/devices/drivers.hpp"
 
 namespace kiln::impl {

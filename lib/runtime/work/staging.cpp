@@ -1,6 +1,5 @@
 #include "runtime/work/staging.hpp"
 
-#include <algorithm>
 #include <cstring>
 
 namespace kiln::impl {

@@ -1,4 +1,4 @@
-#include "scan/compile/dfa.hpp"
+#include "scan/compile/tables.hpp"
 
 #include <queue>
 #include <string>

@@ -1,4 +1,4 @@
-#include "scan/compile/nfa.hpp"
+#include "scan/compile/tables.hpp"
 
 #include <cstring>
 #include <map>

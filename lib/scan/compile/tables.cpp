@@ -1,8 +1,6 @@
 #include "scan/compile/tables.hpp"
 
 #include "core/parallel.hpp"
-#include "scan/compile/dfa.hpp"
-#include "scan/compile/nfa.hpp"
 #include "scan/compile/triggers.hpp"
 
 namespace kiln::impl::scan {

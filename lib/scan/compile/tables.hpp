@@ -1,5 +1,6 @@
 #pragma once
 
+#include "scan/compile/automaton.hpp"
 #include "scan/compile/filter.hpp"
 
 namespace kiln::impl::scan {
@@ -14,6 +15,29 @@ struct Tables {
   std::vector<uint32_t> in_every_region;
   std::vector<uint32_t> in_empty_region;
 };
+
+// Appends an anchored DFA to a rule's table, which has a row for each state and a column for each
+// class. Returns a start state for each set of positions. Only the states that walks are likeliest
+// to reach get rows, in at most `most_cells`; moves to the others lead to kGaveUp.
+std::vector<uint16_t> AddDfa(std::vector<uint16_t>& cells, const Automaton& automaton,
+                             const SymbolClasses& classes,
+                             std::span<const std::span<const uint32_t>> starts,
+                             uint64_t most_cells);
+
+inline uint32_t SetWords(const Automaton& automaton) { return (automaton.size() + 63) / 64; }
+
+// The automaton as a bit-parallel NFA, with a bit for each position. In order:
+// - an NfaWord for each word of a set;
+// - for each class of symbols, the set of positions that take it;
+// - jumps, of two words: some positions of one word, and the range of the targets that they share;
+// - targets, of two words: the index of a word, and positions in it.
+// A range is two 32-bit offsets from the start of all this, the first in the low half.
+std::vector<uint64_t> NfaWords(const Automaton& automaton, const SymbolClasses& classes);
+
+// Returns the positions that take any byte and lead to themselves. Once live, they stay so, and
+// their match is called parked.
+std::vector<uint64_t> ParkingPositions(const RuleHeader& header,
+                                       std::span<const uint64_t> nfa_words);
 
 Tables BuildTables(std::span<const Automaton> automata, Encoding encoding);
 

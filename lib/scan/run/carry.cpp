@@ -1,8 +1,8 @@
-#include "scan/run/carry.hpp"
+#include "scan/run/jobs.hpp"
 
 #include <utility>
 
-#include "scan/compile/nfa.hpp"
+#include "scan/compile/tables.hpp"
 
 namespace kiln::impl::scan {
 namespace {

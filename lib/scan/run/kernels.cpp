@@ -7,7 +7,6 @@
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 #include "scan/family.hpp"
-#include "scan/run/known_regions.hpp"
 
 namespace kiln::impl::scan {
 namespace {

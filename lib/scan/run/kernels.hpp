@@ -1,10 +1,71 @@
 #pragma once
 
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "cl/scan/shared.h"
 #include "runtime/programs/family.hpp"
+#include "runtime/work/workspace.hpp"
+#include "scan/compile/tables.hpp"
 #include "scan/engine.hpp"
-#include "scan/run/resident.hpp"
 
 namespace kiln::impl::scan {
+
+// A large table, which a processor reads where it lies.
+class LargeTable {
+ public:
+  // With an `owner` of the bytes, they are read in place.
+  void Keep(Queue& queue, std::span<const std::byte> bytes, std::shared_ptr<const void> owner) {
+    if (owner && !view_ && !bytes.empty()) view_ = queue.backend().View(bytes);
+    if (view_) {
+      view_->owner = std::move(owner);
+    } else {
+      copy_.Keep(queue, bytes);
+    }
+  }
+
+  [[nodiscard]] DeviceMemory* get() const { return view_ ? view_.get() : copy_.get(); }
+
+ private:
+  std::shared_ptr<DeviceMemory> view_;
+  Workspace copy_;
+};
+
+// Some tables on a device.
+struct Resident {
+  explicit Resident(std::shared_ptr<const Tables> original) : owner(std::move(original)) {}
+
+  // Uploads them the first time, and after a failure.
+  void Keep(Queue& queue, bool in_place) {
+    filter.Keep<Filter>(queue, {&tables.filter.header, 1});
+    entries.Keep<uint64_t>(queue, tables.filter.entries);
+    slots.Keep<uint32_t>(queue, tables.filter.slots);
+    triggers.Keep<Trigger>(queue, tables.filter.triggers);
+    headers.Keep(queue, std::as_bytes(std::span(tables.headers)), in_place ? owner : nullptr);
+    dfa_cells.Keep(queue, std::as_bytes(std::span(tables.dfa_cells)), in_place ? owner : nullptr);
+    nfa_words.Keep(queue, std::as_bytes(std::span(tables.nfa_words)), in_place ? owner : nullptr);
+  }
+
+  std::shared_ptr<const Tables> owner;
+  const Tables& tables = *owner;
+  Workspace filter, entries, slots, triggers;
+  LargeTable headers, dfa_cells, nfa_words;
+};
+
+// The known regions, which every launch scans beside the client's, and what must be found in them.
+
+std::unique_ptr<const KnownRegions> MakeKnownRegions();
+
+// Which of its texts a launch scans. Consecutive ones differ, so that old results do not pass for
+// new ones, and each has a match, so that zeros do not pass either.
+uint32_t KnownText(uint64_t launch);
+
+bool IsKnownAnswer(const LaunchResults& answer, uint32_t text);
+
+// For `simulate`: appends a job for each known region, and its sets.
+void AppendKnownJobs(std::vector<Job>& jobs, std::vector<uint64_t>& sets);
+bool IsKnownAnswer(std::span<const Job, kKnownRegions> jobs, uint32_t text);
 
 // The two kernels, and the haystack that they read.
 class Kernels {

@@ -1,4 +1,4 @@
-#include "scan/run/known_regions.hpp"
+#include "scan/run/kernels.hpp"
 
 #include <algorithm>
 

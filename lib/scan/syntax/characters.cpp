@@ -1,4 +1,4 @@
-#include "scan/syntax/characters.hpp"
+#include "scan/syntax/lexer.hpp"
 
 #include <map>
 

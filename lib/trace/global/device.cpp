@@ -1,4 +1,4 @@
-#include "trace/global/device.hpp"
+#include "trace/device.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "trace/global/septic.hpp"
+#include "trace/global/curve.hpp"
 
 #include <bit>
 

@@ -1,5 +1,6 @@
 #include "kiln_secrets/read/large_text.hpp"
 
+#include "common/os/scratch.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 

@@ -1,4 +1,3 @@
-#include "core/os/limits.hpp"
 
 #include <pthread.h>
 #include <sys/resource.h>
@@ -9,6 +8,7 @@
 #include <fstream>
 #include <mutex>
 #include <sstream>
+#include <vector>
 
 #include "core/os/system.hpp"
 #include "core/sizes.hpp"

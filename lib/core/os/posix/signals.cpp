@@ -1,4 +1,4 @@
-#include "core/os/signals.hpp"
+#include "core/os/system.hpp"
 
 #include <dlfcn.h>
 

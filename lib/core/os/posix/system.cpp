@@ -16,8 +16,6 @@
 #include <thread>
 
 #include "core/error.hpp"
-#include "core/os/awake.hpp"
-#include "core/os/limits.hpp"
 #include "core/sizes.hpp"
 #include "core/text.hpp"
 

@@ -1,4 +1,4 @@
-#include "core/os/windows/access.hpp"
+#include "core/os/windows/win32.hpp"
 
 #include "core/error.hpp"
 

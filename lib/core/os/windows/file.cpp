@@ -3,7 +3,6 @@
 #include <map>
 
 #include "core/os/native.hpp"
-#include "core/os/windows/access.hpp"
 #include "core/os/windows/win32.hpp"
 
 // After windows.h.

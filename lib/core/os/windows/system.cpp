@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "core/error.hpp"
-#include "core/os/awake.hpp"
 #include "core/os/windows/win32.hpp"
+#include "core/sizes.hpp"
 #include "core/text.hpp"
 
 namespace kiln::impl {
@@ -111,5 +111,26 @@ bool HasOpenClLoader() { return SharedLibrary(OpenClLoaderName()).loaded(); }
 const char* OpenClLoaderName() { return "OpenCL.dll"; }
 
 const char* CudaDriverName() { return "nvcuda.dll"; }
+
+// Windows has none of these limits, and its drivers bring their own linkers.
+
+bool HasAddressLimit() { return false; }
+
+uint64_t AddressSpaceLeft() { return kUnlimited; }
+
+bool CanStartThreads(uint64_t /*count*/) { return true; }
+
+uint64_t FileSizeLimit() { return kUnlimited; }
+
+bool MayRunProgramsFrom(const Path& /*directory*/) { return true; }
+
+bool HasSystemLinker() { return true; }
+
+// Windows keeps a list of handlers, so a driver's do not replace the program's.
+struct KeptSignalHandlers::Handlers {};
+
+KeptSignalHandlers::KeptSignalHandlers() = default;
+
+KeptSignalHandlers::~KeptSignalHandlers() = default;
 
 }  // namespace kiln::impl

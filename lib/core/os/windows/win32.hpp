@@ -43,4 +43,21 @@ inline std::string Utf8(const std::wstring& wide) {
   return utf8;
 }
 
+// Security attributes that give only this user access to a new file, whatever its folder allows.
+class PrivateAccess {
+ public:
+  PrivateAccess();
+  PrivateAccess(const PrivateAccess&) = delete;
+  PrivateAccess& operator=(const PrivateAccess&) = delete;
+  ~PrivateAccess() { LocalFree(attributes_.lpSecurityDescriptor); }
+
+  SECURITY_ATTRIBUTES* attributes() { return &attributes_; }
+
+ private:
+  SECURITY_ATTRIBUTES attributes_{};
+};
+
+// Returns whether the user who runs this process owns the file.
+bool IsOurs(const Handle& file);
+
 }  // namespace kiln::impl::win32
