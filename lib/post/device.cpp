@@ -27,7 +27,13 @@ class DeviceEngine final : public Engine {
           return std::shared_ptr<Backend>(scratch, &scratch->Connect(context, plan));
         }) {
     in_flight_.CountFrom([&context] { return context.ClientsWork(); });
-    GiveUpOnHang([&] { Open(context); });
+    try {
+      Open(context);
+    } catch (const Hang& hang) {
+      in_flight_.GiveUp(
+          hang);  // Making memory waits for the device too, which InFlight cannot see.
+      throw;
+    }
   }
 
   void Start(const Key& key, std::span<const uint64_t> positions) override {
@@ -35,18 +41,16 @@ class DeviceEngine final : public Engine {
     std::vector<uint64_t> input(kKeyWords + Padded(positions.size()));
     std::ranges::copy(std::bit_cast<std::array<uint64_t, kKeyWords>>(key), input.begin());
     std::ranges::copy(positions, input.begin() + kKeyWords);
-    GiveUpOnHang([&] {
-      scratch_.staging().Write(in_flight_, *input_, std::as_bytes(std::span(input)));
-      for (uint64_t first = 0; first < positions.size(); first += PassLabels()) {
-        RunPass(static_cast<uint32_t>(first), std::min(PassLabels(), positions.size() - first),
-                batch.ticket);
-      }
-      for (uint64_t first = 0; first < positions.size(); first += kRecordsInBlock) {
-        const uint64_t count = std::min(kRecordsInBlock, positions.size() - first);
-        batch.records.push_back(scratch_.staging().StartRead(
-            in_flight_, *records_, first * sizeof(Record), count * sizeof(Record)));
-      }
-    });
+    scratch_.staging().Write(in_flight_, *input_, std::as_bytes(std::span(input)));
+    for (uint64_t first = 0; first < positions.size(); first += PassLabels()) {
+      RunPass(static_cast<uint32_t>(first), std::min(PassLabels(), positions.size() - first),
+              batch.ticket);
+    }
+    for (uint64_t first = 0; first < positions.size(); first += kRecordsInBlock) {
+      const uint64_t count = std::min(kRecordsInBlock, positions.size() - first);
+      batch.records.push_back(scratch_.staging().StartRead(
+          in_flight_, *records_, first * sizeof(Record), count * sizeof(Record)));
+    }
     batch.piece = in_flight_.Submit();
     batches_.push_back(std::move(batch));
     in_flight_.set_patience(Patience());
@@ -68,9 +72,7 @@ class DeviceEngine final : public Engine {
                          std::min(slice, pieces - first)});
       }
     }
-    GiveUpOnHang([&] {
-      batch.bad_words = scratch_.staging().StartRead(in_flight_, *counter_, 0, sizeof kZero);
-    });
+    batch.bad_words = scratch_.staging().StartRead(in_flight_, *counter_, 0, sizeof kZero);
     batch.piece = in_flight_.Submit();
   }
 
@@ -112,16 +114,6 @@ class DeviceEngine final : public Engine {
     uint64_t piece = 0;          // The last piece of the batch's work, as InFlight numbers them.
   };
 
-  // Making memory may wait for the device too, where InFlight does not see it.
-  void GiveUpOnHang(const auto& work) {
-    try {
-      work();
-    } catch (const Hang& hang) {
-      in_flight_.GiveUp(hang);
-      throw;
-    }
-  }
-
   void Open(const Context& context) {
     const Plan& plan = this->plan();
     program_ =
@@ -137,6 +129,8 @@ class DeviceEngine final : public Engine {
     state_ = keep(backend.AllocateZeroed(Padded(PassLabels()) * kEntryBytes));
     records_ = keep(backend.AllocateZeroed(capacity * sizeof(Record)));
     counter_ = keep(backend.Allocate(sizeof kZero));
+    const uint64_t batch_bytes = capacity * (sizeof(uint64_t) + sizeof(Record));
+    scratch_.staging().Reserve(backend, kDepth * (DivideUp(batch_bytes, Staging::kBlockBytes) + 1));
     const Planner planner(context.provider(), 0);
     const std::vector<uint64_t> sizes = planner.BufferSizes(plan);
     groups_per_buffer_ = planner.GroupsPerBuffer(plan);

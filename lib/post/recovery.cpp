@@ -17,17 +17,17 @@ bool LacksDeviceMemory(const Failure& failure) {
 }  // namespace
 
 void Recovery::Run(const Control& control, const std::function<void()>& work) {
-  starter_.Settle(control);
   context_.health().RequireInService();
+  const auto attempt = [&] {
+    // A start that a cancelled call left behind still uses this object, so it must end first.
+    starter_.Settle(control);
+    work();
+  };
   try {
-    RepeatAfterFaults(context_, work, [&](const Failure& failure) { return Recover(failure); });
+    RepeatAfterFaults(context_, attempt, [&](const Failure& failure) { return Recover(failure); });
   } catch (const Failure& failure) {
     if (failure.status() == KILN_ERROR_CANCELLED) throw;
-    // The next call may be smaller, or find things mended.
-    memory_limit_ = context_.memory_limit();
-    passed_over_ = 0;
-    proven_n_ = 0;
-    tuning_.Trust();
+    memory_limit_ = context_.memory_limit();  // The next call may find more memory free.
     throw Failure(failure.status(), WithProvider(context_, failure));
   }
 }
@@ -45,17 +45,16 @@ void Recovery::Retune(double seconds, const Control& control) {
   if (running.shape->kind == ShapeKind::kHost || AreCompilersGone()) return;
   engine_.reset();
   findings_.free_memory = FreeMemory(context_.provider());
-  const Planner planner = NewPlanner();
   // A plan for a fallback is not stored, since it must not outlast the reason for the fallback.
-  tuning_.Search({context_, planner, starter_, control, seconds}, running, passed_over_ == 0);
+  const bool stores = passed_over_ == 0;
+  WithinMemory(running, [&](const Planner& planner) {
+    tuning_.Search({context_, planner, starter_, control, seconds}, running, stores);
+  });
 }
 
 void Recovery::CountCleanStretch() {
-  // A second fault made the tuned plan a suspect. Once that is forgiven, the plan gets another try.
-  if (context_.health().CountCleanWork() < 2) return;
-  engine_.reset();
-  proven_n_ = 0;
-  tuning_.Trust();
+  // A second fault set the tuned plan aside. Once that is forgiven, the next engine takes it again.
+  if (context_.health().CountCleanWork() >= 2) engine_.reset();
 }
 
 Planner Recovery::NewPlanner() const { return {context_.provider(), memory_limit_, findings_}; }
@@ -70,7 +69,7 @@ void Recovery::Start(uint32_t n, const Control& control) {
   if (proven_n_ == n) {
     // The compiler is not in doubt any more, so a wrong answer now is a fault of the device.
     const Variant program = ProgramOrder(context_.provider(), context_.variant()).at(passed_over_);
-    StartWithinMemory(n, program, control);
+    StartProgram(n, program, control);
   } else {
     Choose(n, control);
   }
@@ -87,7 +86,7 @@ void Recovery::Choose(uint32_t n, const Control& control) {
   const auto check = [&](const Choice& tried) {
     if (tried.rank != 0) tuning_.Distrust();
     findings_.group_limit = tried.group_limit;
-    StartWithinMemory(n, tried.variant, control);
+    StartProgram(n, tried.variant, control);
   };
   try {
     const size_t rank = ChooseProgram(context_, kFamilyName, order, check).rank;
@@ -96,39 +95,49 @@ void Recovery::Choose(uint32_t n, const Control& control) {
   } catch (const Failure& failure) {
     const bool all_are_wrong = failure.status() == KILN_ERROR_DEVICE && MayBeTheProgram(failure);
     if (all_are_wrong) context_.health().Drop(failure.what());
+    // The next call may find things mended.
+    passed_over_ = 0;
+    tuning_.Trust();
     throw;
   }
 }
 
 // Starts the tuned plan if there is one, and otherwise the program's default plan.
-void Recovery::StartWithinMemory(uint32_t n, const Variant& program, const Control& control) {
-  const Shape& shape = ShapeOf(program);
-  std::optional<Plan> tuned = tuning_.PlanFor(NewPlanner(), n);
-  Plan plan = tuned ? *tuned : NewPlanner().Default(shape, n, program.form);
-  while (true) {
+void Recovery::StartProgram(uint32_t n, const Variant& program, const Control& control) {
+  Plan plan;
+  WithinMemory(plan, [&](const Planner& planner) {
+    const std::optional<Plan> tuned = tuning_.PlanFor(planner, n);
+    plan = tuned ? *tuned : planner.Default(ShapeOf(program), n, program.form);
     if (!tuned)
       context_.log()(KILN_LOG_INFO, "{}: default plan: {}", context_.title(), plan.Describe());
     is_on_cuda_ = plan.shape->kind == ShapeKind::kCuda;
     try {
       const EngineOptions options{.fewest_checked = largest_failed_wave_};
       engine_ = std::make_unique<CheckedEngine>(context_, plan, control, options);
-      return;
     } catch (const Failure& failure) {
       if (failure.status() == KILN_ERROR_DEVICE) {
         largest_failed_wave_ = std::max(largest_failed_wave_, plan.wave());
       }
-      if (!LacksDeviceMemory(failure)) throw;
-      memory_limit_ = std::max<uint64_t>(1, plan.scratch_bytes() / 4 * 3);
-      if (tuned) tuned = NewPlanner().Fit(plan);
-      const std::optional<Plan> smaller =
-          tuned ? tuned : NewPlanner().Suggest(shape, n, program.form);
-      if (!smaller) {
+      throw;
+    }
+  });
+}
+
+void Recovery::WithinMemory(const Plan& tried, const std::function<void(const Planner&)>& work) {
+  while (true) {
+    try {
+      work(NewPlanner());
+      return;
+    } catch (const Failure& failure) {
+      if (!LacksDeviceMemory(failure) || tried.shape == nullptr) throw;
+      const uint64_t too_much = std::min(tried.scratch_bytes(), NewPlanner().budget());
+      memory_limit_ = std::max<uint64_t>(1, too_much / 4 * 3);
+      if (!NewPlanner().Suggest(*tried.shape, tried.n, tried.form)) {
         Fail(failure.status(),
              "{}, however little memory Kiln asks for. Close other programs that use it; if it was "
              "lost, restart the driver",
              failure.what());
       }
-      plan = *smaller;
       context_.log()(KILN_LOG_WARNING, "{}; retrying within {}", WithProvider(context_, failure),
                      ByteSize(memory_limit_));
     }
@@ -152,7 +161,6 @@ bool Recovery::Recover(const Failure& failure) {
   }
   health.CountFault(failure.what());
   health.RequireInService();
-  if (health.faults() >= 2) tuning_.Distrust();
   return true;
 }
 

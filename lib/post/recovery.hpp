@@ -28,7 +28,10 @@ class Recovery {
   [[nodiscard]] Planner NewPlanner() const;
   void Start(uint32_t n, const Control& control);
   void Choose(uint32_t n, const Control& control);
-  void StartWithinMemory(uint32_t n, const Variant& program, const Control& control);
+  void StartProgram(uint32_t n, const Variant& program, const Control& control);
+  // Repeats `work` with less memory for as long as the device lacks it. `tried` is the plan that
+  // `work` ran, or has no shape if it found none.
+  void WithinMemory(const Plan& tried, const std::function<void(const Planner&)>& work);
   // Prepares another try, or returns false if none could help.
   bool Recover(const Failure& failure);
 

@@ -61,7 +61,8 @@ std::optional<Plan> Tuning::PlanFor(const Planner& planner, uint32_t n) {
       context_.log()(KILN_LOG_INFO, "{}: cached plan: {}", context_.title(),
                      found_->best.Describe());
   }
-  return found_ ? planner.Fit(found_->best) : std::nullopt;
+  // After a second fault, the tuned plan is itself a suspect.
+  return found_ && context_.health().faults() < 2 ? planner.Fit(found_->best) : std::nullopt;
 }
 
 void Tuning::Distrust() {

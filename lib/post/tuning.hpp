@@ -15,7 +15,8 @@ class Tuning {
 
   // The tuned plan for this N, from an earlier search or the cache, cut to what the planner allows.
   std::optional<Plan> PlanFor(const Planner& planner, uint32_t n);
-  // Forgets that plan, and ignores the cache until Trust is called.
+  // After that plan has failed its first check, this forgets it, and ignores the cache until Trust
+  // is called.
   void Distrust();
   void Trust() { trusts_cache_ = true; }
 

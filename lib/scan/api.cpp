@@ -19,21 +19,21 @@ class Sessions {
  public:
   Sessions(std::shared_ptr<Lineup> lineup, std::shared_ptr<const Rules> rules)
       : lineup_(std::move(lineup)), rules_(std::move(rules)) {
-    Run([](Session& /*session*/) {});
+    Run(context().control(), [](Session& /*session*/) {});
   }
 
   [[nodiscard]] Context& context() const { return lineup_->first(); }
   [[nodiscard]] const Rules& rules() const { return *rules_; }
 
-  Session& On(Context& context) {
+  Session& On(Context& context, const Control& control) {
     context.RequireUsable();
-    const std::scoped_lock lock(mutex_);
-    return sessions_.try_emplace(&context, context, rules_).first->second;
+    const std::unique_lock lock = control.Lock(mutex_);
+    return sessions_.try_emplace(&context, context, rules_, control).first->second;
   }
 
   // Runs `work` on the current provider's session, and after a failure on the next one's.
-  void Run(const std::function<void(Session&)>& work) {
-    lineup_->Run([&](Context& context) { work(On(context)); });
+  void Run(const Control& control, const std::function<void(Session&)>& work) {
+    lineup_->Run([&](Context& context) { work(On(context, control)); });
   }
 
  private:
@@ -57,7 +57,8 @@ struct kiln_scan_stream {
   // Returns the state after these bytes.
   [[nodiscard]] StreamState Continued(std::span<const std::byte> bytes, bool is_last) const {
     StreamState next(session->rules());
-    session->Run([&](Session& scanner) { next = scanner.Continue(state, bytes, is_last); });
+    session->Run(context().control(),
+                 [&](Session& scanner) { next = scanner.Continue(state, bytes, is_last); });
     return next;
   }
 
@@ -108,9 +109,9 @@ kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* bat
       if (!presence.empty()) chosen.Scan(haystack, bounds, presence, control);
     };
     if (haystack.buffer) {
-      scan(scanner.On(scanner.context()));
+      scan(scanner.On(scanner.context(), control));
     } else {
-      scanner.Run(scan);
+      scanner.Run(control, scan);
     }
 
     uint64_t total = 0;

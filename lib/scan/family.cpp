@@ -28,7 +28,8 @@ void SelfTest(Context& context, TestRound round) {
       {"wxyz" + std::string(30, 'q') + filler + "-z 0123456789ab.", 0},
       {"begin" + std::string(gap, '.') + "end", 0b010000},
   }};
-  Session session(context, std::make_shared<Rules>(Compile({.patterns = patterns})));
+  Session session(context, std::make_shared<Rules>(Compile({.patterns = patterns})),
+                  context.control());
 
   // Two batches through one session, each with its regions in another order.
   for (uint32_t batch = 0; batch < 2; ++batch) {
@@ -75,9 +76,9 @@ const Family kFamily{.name = "scan",
                      .cuda_image = &embedded::scan_cuda,
                      .starts_often = true};
 
-Session::Session(Context& context, std::shared_ptr<const Rules> rules)
+Session::Session(Context& context, std::shared_ptr<const Rules> rules, const Control& control)
     : context_(context.shared_from_this()), rules_(std::move(rules)) {
-  RunUntilRight(context, kFamily, context.control(), [&] {
+  RunUntilRight(context, kFamily, control, [&] {
     engine_ =
         context.queues_on_host() ? MakeHostEngine(*rules_) : MakeDeviceEngine(context, rules_);
   });

@@ -11,7 +11,7 @@ extern const Family kFamily;
 // A set of rules, resident on a context's provider. Work that a device gets wrong is repeated.
 class Session {
  public:
-  Session(Context& context, std::shared_ptr<const Rules> rules);
+  Session(Context& context, std::shared_ptr<const Rules> rules, const Control& control);
 
   // Region r is from bounds[r] to bounds[r + 1].
   void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,

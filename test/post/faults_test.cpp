@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "runtime/devices/lineup.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/support.hpp"
 
@@ -226,6 +227,41 @@ BOOST_AUTO_TEST_CASE(a_cancelled_call_keeps_no_unchecked_label) {
   BOOST_TEST((status == KILN_ERROR_CANCELLED || status == KILN_ERROR_DEVICE));
   BOOST_TEST(result.computed > 0U);
   ExpectValidPrefix();
+}
+
+BOOST_AUTO_TEST_CASE(a_program_stays_proven_after_the_devices_faults_are_forgiven) {
+  context = Open(VariantUnderTest(), log.options());
+  const Health& health = ContextOf(context.get()).health();
+  Hashes(context.get(), kN, 40);
+  for (int fault = 0; fault < 2; ++fault) {
+    Inject({.kind = Kind::kZeros, .batches = 1});
+    Hashes(context.get(), kN, 40);
+  }
+  BOOST_TEST_REQUIRE(health.faults() == 2U);
+  while (health.faults() != 0) Hashes(context.get(), kN, 40);
+  Inject({.kind = Kind::kZeros, .batches = 2});
+  BOOST_TEST(Hashes(context.get(), kN, 40) == HostHashes(kN, 40));
+  BOOST_TEST(health.faults() == 2U);
+  BOOST_TEST(log.text().find("another kernel") == std::string::npos);
+}
+
+BOOST_AUTO_TEST_CASE(a_search_goes_on_with_less_memory_when_another_program_takes_some) {
+  constexpr uint64_t kLargeN = 4096;
+  const UniqueControl control = MakeControl();
+  auto options = Sized<kiln_context_options>();
+  options.log_user_data = control.get();
+  options.log = [](void* steering, int32_t /*level*/, const char* message) {
+    // One trial is enough to show that the search has gone on.
+    if (!std::string_view(message).starts_with("trial:")) return;
+    kiln_control_cancel(static_cast<kiln_control*>(steering));
+  };
+  context = Open(VariantUnderTest(), options);
+  Inject({});
+  Check(kiln_post_prepare(context.get(), kLargeN, &plan));
+  Inject({.kind = Kind::kOutOfMemory, .memory = CallsSeen().allocated - (plan.scratch_bytes / 8)});
+  BOOST_TEST(kiln_post_tune(context.get(), kLargeN, control.get(), nullptr) ==
+             KILN_ERROR_CANCELLED);
+  BOOST_TEST(FaultsInjected() > 0U);
 }
 
 BOOST_AUTO_TEST_CASE(a_lazy_allocation_that_fails_at_first_use_shrinks_the_plan) {

@@ -2,9 +2,12 @@
 #include <future>
 #include <thread>
 
+#include "runtime/devices/lineup.hpp"
 #include "runtime/workloads.hpp"
 #include "scan/engine.hpp"
+#include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
+#include "support/setting.hpp"
 #include "trace/global/reference.hpp"
 #include "trace/reference.hpp"
 
@@ -38,7 +41,10 @@ class StalledCompiler {
 };
 
 struct Cancelling : TemporaryDirectory {
-  ~Cancelling() { Inject({}); }
+  ~Cancelling() {
+    Inject({});
+    BreakDown({});
+  }
 
   UniqueContext OpenSteered(const std::string& variant) {
     kiln_context_options options = log.options();
@@ -57,8 +63,32 @@ struct Cancelling : TemporaryDirectory {
   UniqueControl control = MakeControl();
 };
 
-struct GlobalTrace {
-  explicit GlobalTrace(uint64_t count) : events(count), trace(241 * count) {
+struct ScanJob {
+  ScanJob(const UniqueContext& context, size_t bytes)
+      : session(MakeScanSession(context.get(), rules.get())),
+        text(std::string(bytes, ' ') + "needle") {}
+
+  kiln_status Run(kiln_control* control) {
+    const uint64_t start = 0;
+    auto batch = Sized<kiln_scan_batch>();
+    batch.haystack = text.data();
+    batch.haystack_size = text.size();
+    batch.region_starts = &start;
+    batch.region_count = 1;
+    batch.presence = &presence;
+    batch.presence_words = 1;
+    batch.control = control;
+    return kiln_scan_run(session.get(), &batch, nullptr);
+  }
+
+  UniqueScanRules rules = CompileRules(std::array<std::string_view, 1>{"needle"});
+  UniqueScanSession session;
+  std::string text;
+  uint32_t presence = 0;
+};
+
+struct TraceJob {
+  explicit TraceJob(uint64_t count) : events(count), trace(241 * count) {
     for (uint32_t i = 0; i < count; ++i) events[i].message[0] = i;
     request.chip = KILN_CHIP_GLOBAL;
     request.trace = KILN_TRACE_MAIN;
@@ -94,7 +124,7 @@ BOOST_AUTO_TEST_CASE(no_family_waits_for_its_compiler_or_leaves_a_marker_behind)
 
 BOOST_AUTO_TEST_CASE(the_next_call_takes_over_the_compile_that_a_cancelled_one_began) {
   const UniqueContext context = Open("cpu", log.options());
-  GlobalTrace job(32);
+  TraceJob job(32);
   Bytes labels;
   kiln_post_request request = LabelRequest(4, 40, 256, labels);
   {
@@ -114,7 +144,7 @@ BOOST_AUTO_TEST_CASE(the_next_call_takes_over_the_compile_that_a_cancelled_one_b
 
 BOOST_AUTO_TEST_CASE(a_trace_stops_between_launches_and_the_device_is_not_blamed) {
   const UniqueContext context = Open("cpu", log.options());
-  GlobalTrace job(64);
+  TraceJob job(64);
   Check(job.Generate(context));
   const std::vector<kiln_felt> expected = job.trace;
   CancelAfter("find_points", 4);
@@ -127,36 +157,60 @@ BOOST_AUTO_TEST_CASE(a_trace_stops_between_launches_and_the_device_is_not_blamed
 
 BOOST_AUTO_TEST_CASE(a_scan_stops_between_launches_and_its_session_goes_on) {
   const UniqueContext context = Open("cpu", log.options());
-  const UniqueScanRules rules = CompileRules(std::array<std::string_view, 1>{"needle"});
-  const UniqueScanSession session = MakeScanSession(context.get(), rules.get());
-  const std::string text = std::string(129 << 20, ' ') + "needle";
-  const uint64_t start = 0;
-  uint32_t presence = 0;
-  auto batch = Sized<kiln_scan_batch>();
-  batch.haystack = text.data();
-  batch.haystack_size = text.size();
-  batch.region_starts = &start;
-  batch.region_count = 1;
-  batch.presence = &presence;
-  batch.presence_words = 1;
-  batch.control = control.get();
+  ScanJob job(context, 129 << 20);
   CancelAfter("find", 4);
-  BOOST_TEST(kiln_scan_run(session.get(), &batch, nullptr) == KILN_ERROR_CANCELLED);
+  BOOST_TEST(job.Run(control.get()) == KILN_ERROR_CANCELLED);
   BOOST_TEST(CallsSeen().launches == 1U);
 
   Inject({});
-  control = MakeControl();
-  batch.control = control.get();
-  Check(kiln_scan_run(session.get(), &batch, nullptr));
-  BOOST_TEST(presence == 1U);
+  Check(job.Run(MakeControl().get()));
+  BOOST_TEST(job.presence == 1U);
   BOOST_TEST(CallsSeen().launches == 3U);
   BOOST_TEST(log.text().find("repeating") == std::string::npos);
+}
+
+// Meson gives pocl two devices.
+BOOST_AUTO_TEST_CASE(a_scan_does_not_wait_for_the_compiler_of_a_provider_that_takes_over) {
+  const UniqueContext context = MakeContextByName("0,1", log.options());
+  ScanJob job(context, 1000);
+  BreakDown({.kind = Breakdown::Kind::kSkipped, .strikes = 3});
+  const StalledCompiler compiler(root / "gate", control.get());
+  BOOST_TEST(job.Run(control.get()) == KILN_ERROR_CANCELLED);
+}
+
+BOOST_AUTO_TEST_CASE(a_fault_counts_although_its_repeat_is_cancelled) {
+  auto options = Sized<kiln_context_options>();
+  options.log_user_data = control.get();
+  options.log = [](void* steering, int32_t level, const char* /*message*/) {
+    if (level == KILN_LOG_WARNING) kiln_control_cancel(static_cast<kiln_control*>(steering));
+  };
+  const UniqueContext context = Open("cpu", options);
+  ScanJob job(context, 1000);
+  BreakDown({.kind = Breakdown::Kind::kSkipped, .strikes = 1});
+  BOOST_TEST(job.Run(control.get()) == KILN_ERROR_CANCELLED);
+  BOOST_TEST(ContextOf(context.get()).health().faults() == 1U);
+}
+
+BOOST_AUTO_TEST_CASE(a_hang_counts_although_the_call_that_began_the_start_was_cancelled) {
+  const UniqueContext context = Open("cpu");
+  Hashes(Open("cpu").get(), 4, 40);  // The limit is short only once nothing is left to compile.
+  const Setting limit("KILN_DEVICE_TIMEOUT", "1");
+  Inject({.kind = Fault::Kind::kHung});
+  Bytes labels;
+  kiln_post_request request = LabelRequest(4, 40, 256, labels);
+  request.control = control.get();
+  {
+    const StalledCompiler compiler(root / "gate", control.get());
+    BOOST_TEST(kiln_post_range(context.get(), &request, 0, 39, nullptr) == KILN_ERROR_CANCELLED);
+  }
+  EXPECT_FAILURE(kiln_post_prepare(context.get(), 4, nullptr), KILN_ERROR_DEVICE, "no longer used");
+  BOOST_TEST(FaultsInjected() == 2U);
 }
 
 BOOST_AUTO_TEST_CASE(the_hosts_loops_look_at_the_control) {
   impl::Control cancelled;
   cancelled.Cancel();
-  GlobalTrace job(32);
+  TraceJob job(32);
   const std::span records = std::as_bytes(std::span(job.events));
   BOOST_CHECK_EXCEPTION(
       impl::trace::global::GenerateOnHost(records, 32, job.trace.data(), cancelled), Failure,

@@ -10,7 +10,7 @@ subjects += {'runtime': {
     {'suite': 'runtime_breakdowns', 'on': ['gpu'], 'tier': 'full'},
     {'suite': 'runtime_handles', 'on': ['host', 'cpu']},
     {'suite': 'fallback'},
-    {'suite': 'cancelling'},
+    {'suite': 'cancelling', 'env': two_devices},
     {'suite': 'interop'},
     {'suite': 'host_memory', 'on': ['host', 'cpu']},
     {'suite': 'cuda_stream', 'on': ['cuda'], 'env': no_opencl},

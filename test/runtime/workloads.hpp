@@ -19,8 +19,8 @@ Round TracingGlobally(kiln_context* context);
 Round TracingToHost(kiln_context* context);
 Round TracingToBuffer(kiln_context* context);
 
-inline constexpr std::array<Workload, 6> kWorkloads{
-    Labelling, Training, Scanning, TracingGlobally, TracingToHost, TracingToBuffer};
+inline constexpr std::array kWorkloads{Labelling,       Training,      Scanning,
+                                       TracingGlobally, TracingToHost, TracingToBuffer};
 
 inline void ExpectHostsResult(Workload workload, kiln_context* context) {
   BOOST_TEST(workload(context)(0) == workload(Open("host").get())(0));

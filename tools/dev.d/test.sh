@@ -45,8 +45,8 @@ sanitize_briefly() {
     -Dcpp_args=--param=asan-instrumentation-with-call-threshold=0
   ninja -C "$directory" test/test-{optim,post,postdata,runtime,scan}
   run_tests "$directory" 'optim_calls cpu' 'post_calls cpu' 'post_faults cpu' postdata_devices \
-    'hangs cpu' 'host_memory cpu' 'late_launches cpu' 'runtime_handles cpu' 'scan_calls cpu' \
-    scan_limits scan_refusals
+    cancelling 'hangs cpu' 'host_memory cpu' 'late_launches cpu' 'runtime_handles cpu' \
+    'scan_calls cpu' scan_limits scan_refusals
 }
 
 sanitize_fully() {

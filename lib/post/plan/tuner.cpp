@@ -172,19 +172,21 @@ class Tuner {
       if (failure.status() == KILN_ERROR_CANCELLED || IsHang(failure)) throw;
       scratch_ = std::make_shared<Scratch>(planner_.budget());  // The failure may have spoilt it.
       run_.context.log()(KILN_LOG_WARNING, "rejected {}: {}", plan.Describe(), failure.what());
-      if (failure.status() == KILN_ERROR_DEVICE) run_.context.health().CountFault(failure.what());
+      run_.context.health().Count(failure);
       run_.context.health().RequireInService();
       return 0;
     }
   }
 
   double Measure(const Plan& plan) {
-    const auto engine = std::make_shared<std::optional<CheckedEngine>>();
+    // The job owns all that it uses, since it may outlive a cancelled search.
+    const auto engine = std::make_shared<std::unique_ptr<CheckedEngine>>();
     run_.starter.Run(run_.control, [&context = run_.context, engine, plan,
                                     scratch = scratch_](const Control& control) {
-      engine->emplace(context, plan, control, EngineOptions{.trial_scratch = scratch});
+      *engine = std::make_unique<CheckedEngine>(context, plan, control,
+                                                EngineOptions{.trial_scratch = scratch});
     });
-    return TimeEngine(run_.context, engine->value(), run_.control);
+    return TimeEngine(run_.context, **engine, run_.control);
   }
 
   const TuningRun& run_;

@@ -18,8 +18,6 @@ void FinishEarlierWork(Queue& queue) {
 
 void RunOnce(Context& context, const Family& family, const Control& control,
              const std::function<void()>& work) {
-  context.RequireUsable();
-  context.health().RequireInService();
   PrepareProgram(context, family, control);
   context.queue().WithLock(work, control);
 }
@@ -30,15 +28,22 @@ void RunUntilRight(Context& context, const Family& family, const Control& contro
   RunOnce(context, family, control, [&] {
     // Repeating this call would not mend a failure of earlier work, and must not hide it.
     FinishEarlierWork(queue);
-    std::string fault;
+    std::optional<Failure> fault;
     const auto recover = [&](const Failure& failure) {
-      fault = failure.what();
+      if (failure.status() != KILN_ERROR_DEVICE) return false;
+      fault = failure;
       // A probe must show every fault, since it is there to judge a program.
-      return failure.status() == KILN_ERROR_DEVICE && !IsHang(failure) && !context.is_probe();
+      return !IsHang(failure) && !context.is_probe();
     };
-    RepeatAfterFaults(context, [&] { queue.Attempt(work, control); }, recover);
-    // A call counts as one fault at most. Queue::WithLock counts those that fail in the end.
-    if (!fault.empty()) context.health().CountFault(fault);
+    // A call counts as one fault, however many tries it took and however it ends.
+    try {
+      RepeatAfterFaults(context, [&] { queue.Attempt(work, control); }, recover);
+    } catch (const Failure& failure) {
+      const bool is_counted_by_queue = failure.status() == KILN_ERROR_DEVICE;
+      if (fault && !is_counted_by_queue) context.health().Count(*fault);
+      throw;
+    }
+    if (fault) context.health().Count(*fault);
   });
 }
 

@@ -1,6 +1,6 @@
 #include "runtime/faults/health.hpp"
 
-#include "core/error.hpp"
+#include "runtime/backend.hpp"
 
 namespace kiln::impl {
 namespace {
@@ -18,6 +18,11 @@ void Health::CountFault(const std::string& reason) {
   ++faults_ever_;
   ++faults_;
   is_dropped_ = faults_ >= kFaultsToDrop;
+}
+
+void Health::Count(const Failure& failure) {
+  if (IsHang(failure)) Drop(failure.what());
+  if (failure.status() == KILN_ERROR_DEVICE) CountFault(failure.what());
 }
 
 unsigned Health::CountCleanWork() {

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <string>
 
+#include "kiln/failure.hpp"
+
 namespace kiln::impl {
 
 // A context's record of its device, for every family: three faults drop the device for good, and
@@ -15,6 +17,8 @@ class Health {
   explicit Health(std::string title) : title_(std::move(title)) {}
 
   void CountFault(const std::string& reason);
+  // A KILN_ERROR_DEVICE is a fault, and a Hang also drops the device. Other failures are neither.
+  void Count(const Failure& failure);
   // Counts a stretch of labels, or a call, that had no fault. Returns how many faults it forgave.
   unsigned CountCleanWork();
   void Drop(const std::string& reason);

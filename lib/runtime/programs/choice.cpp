@@ -22,20 +22,20 @@ std::string WhyPassedOver(const std::string& program, const Failure& failure) {
 }
 
 // A wrongly compiled program is wrong every time, and a faulty device often is not, so a second try
-// tells them apart. Returns whether the program needed that.
-bool PassesAtSecondTry(Choice& choice, const std::function<void(const Choice&)>& check) {
-  bool is_second_try = false;
+// tells them apart. Returns how many tries the program took, or throws if it never passes.
+unsigned TriesToPass(Choice& choice, const std::function<void(const Choice&)>& check) {
+  unsigned tries = 1;
   while (true) {
     try {
       check(choice);
-      return is_second_try;
+      return tries;
     } catch (const GroupTooLarge& failure) {
       if (failure.limit == 0 || failure.limit >= choice.group_limit) throw;
       choice.group_limit = failure.limit;
     } catch (const Failure& failure) {
       const bool was_wrong = failure.status() == KILN_ERROR_DEVICE && MayBeTheProgram(failure);
-      if (!was_wrong || is_second_try) throw;
-      is_second_try = true;
+      if (!was_wrong || tries == 2) throw;
+      ++tries;
     }
   }
 }
@@ -50,7 +50,7 @@ Choice ChooseProgram(const Context& context, std::string_view family,
     Choice choice{.variant = order[rank], .rank = rank};
     const std::string title = ProgramTitle(family, choice.variant);
     try {
-      if (PassesAtSecondTry(choice, check)) {
+      if (TriesToPass(choice, check) > 1) {
         const std::string reason = fmt::format("it failed a check of {} and then passed it", title);
         context.health().CountFault(reason);
         context.log()(KILN_LOG_WARNING, "{}: {}; it may be faulty", context.title(), reason);

@@ -43,7 +43,7 @@ void AppendForms(std::vector<Variant>& order, const std::string& shape, Form fir
 // Mesa 22's llvmpipe ends a work-item's loops after 65,535 turns in all, without an error. Known
 // answers are too short to show that, and real work is not. So this runs one long loop on an OpenCL
 // queue, and throws an EnvironmentError if the driver breaks it off. The cache remembers a driver
-// that passes, and the queue then stays unused.
+// that passes, and the queue then stays unused. The code is in long_loop.cpp.
 void RequireWholeLoops(Queue& queue);
 
 }  // namespace kiln::impl

@@ -60,6 +60,7 @@ class CrashGuard::Marker {
   Marker(CrashGuard& guard, const Place& place, uint64_t deaths_in_a_row) : guard_(guard) {
     const std::scoped_lock lock(guard.mutex_);
     place_ = guard.markers_.insert(guard.markers_.end(), place);
+    if (guard.is_excused_) return;
     try {
       file_.emplace(place, File::Mode::kCreatePrivate);
       if (!file_->TryLock(0, File::Lock::kExclusive)) return;
@@ -121,9 +122,10 @@ void CrashGuard::Run(const ProgramSpec& program, const std::function<void()>& fi
   WatchForExit();
 }
 
-void CrashGuard::Excuse() {
+void CrashGuard::SetExcused(bool is_excused) {
   const std::scoped_lock lock(mutex_);
-  std::ranges::for_each(markers_, RemoveIfPossible);
+  is_excused_ = is_excused;
+  if (is_excused) std::ranges::for_each(markers_, RemoveIfPossible);
 }
 
 }  // namespace kiln::impl

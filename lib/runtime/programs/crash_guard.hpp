@@ -24,9 +24,9 @@ class CrashGuard {
   // or KILN_ERROR_DRIVER_CRASH.
   void Run(const ProgramSpec& program, const std::function<void()>& first_check);
 
-  // Removes the markers of the checks that are running. A user who cancels a compile often ends the
+  // While it is excused, the guard keeps no markers. A user who cancels a compile often ends the
   // process next, and the driver is not to blame for that.
-  void Excuse();
+  void SetExcused(bool is_excused);
 
  private:
   class Marker;
@@ -36,6 +36,7 @@ class CrashGuard {
   const Logger& log_;
   std::mutex mutex_;
   std::list<Place> markers_;
+  bool is_excused_ = false;
 };
 
 }  // namespace kiln::impl

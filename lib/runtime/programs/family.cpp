@@ -63,18 +63,20 @@ class Programs {
     if (Find(family) != nullptr) return;
     starter_.Run(control, [this, &family](const Control& of_job) {
       const std::unique_lock lock = context_.queue().Lock(of_job);
-      if (Find(family) == nullptr) Choose(family);
+      if (Find(family) == nullptr) Choose(family, of_job);
     });
   }
 
  private:
-  void Choose(const Family& family) {
-    const auto check = [&](const Choice& choice) { Check(family, choice); };
+  void Choose(const Family& family, const Control& control) {
+    const auto check = [&](const Choice& choice) {
+      control.ThrowIfCancelled();
+      Check(family, choice);
+    };
     try {
       Load(family, ChooseProgram(context_, family.name, OrderOfShapes(context_), check));
     } catch (const Failure& failure) {
-      if (IsHang(failure)) context_.health().Drop(failure.what());
-      if (failure.status() == KILN_ERROR_DEVICE) context_.health().CountFault(failure.what());
+      context_.health().Count(failure);
       throw;
     }
   }
@@ -117,6 +119,8 @@ class Programs {
 }  // namespace
 
 void PrepareProgram(Context& context, const Family& family, const Control& control) {
+  context.RequireUsable();
+  context.health().RequireInService();
   if (!context.queues_on_host()) context.State<Programs>().Prepare(family, control);
 }
 

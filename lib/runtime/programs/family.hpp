@@ -50,8 +50,9 @@ struct LoadedProgram {
   bool takes_addresses;  // Whether they can reach memory by an absolute address.
 };
 
-// At a family's first use on a context, finds the first of its programs that builds and passes a
-// brief self-test. RunOnce and RunUntilRight call this, before they take the queue's lock.
+// Refuses a device that has been dropped. At a family's first use on a context, it finds the first
+// of its programs that builds and passes a brief self-test. RunOnce and RunUntilRight call this,
+// before they take the queue's lock.
 void PrepareProgram(Context& context, const Family& family, const Control& control);
 // The program that PrepareProgram has found.
 const LoadedProgram& ProgramOf(Context& context, const Family& family);

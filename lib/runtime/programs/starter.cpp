@@ -8,9 +8,9 @@ namespace kiln::impl {
 
 void Starter::Run(const Control& control, Job job) {
   const std::unique_lock turn = control.Lock(mutex_);
-  if (running_.valid()) Await(control);
+  if (running_.valid()) WaitForJob(control);
   running_ = {};
-  if (!job) return;
+  crash_guard_.SetExcused(false);
   if (!control.is_steered()) {
     job(control);
     return;
@@ -21,15 +21,26 @@ void Starter::Run(const Control& control, Job job) {
     const std::unique_ptr<AtWork> until_done = std::move(at_work);
     std::exchange(job, nullptr)(closing_);
   });
-  Await(control);
+  WaitForJob(control);
   running_.get();
 }
 
-void Starter::Await(const Control& control) {
+void Starter::Settle(const Control& control) {
+  const std::unique_lock turn = control.Lock(mutex_);
+  if (!running_.valid()) return;
+  WaitForJob(control);
+  try {
+    running_.get();
+  } catch (const Failure& failure) {
+    if (failure.status() == KILN_ERROR_DEVICE) throw;
+  }
+}
+
+void Starter::WaitForJob(const Control& control) {
   constexpr std::chrono::milliseconds kBetweenPolls(4);
   while (running_.wait_for(kBetweenPolls) != std::future_status::ready) {
     if (!control.cancelled()) continue;
-    crash_guard_.Excuse();
+    crash_guard_.SetExcused(true);
     control.ThrowIfCancelled();
   }
 }

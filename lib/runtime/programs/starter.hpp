@@ -22,13 +22,14 @@ class Starter {
   Starter& operator=(const Starter&) = delete;
   ~Starter() { closing_.Cancel(); }
 
-  // Runs `job` to its end and throws what it threw, or throws KILN_ERROR_CANCELLED.
+  // Runs `job` to its end and throws what it threw, or throws KILN_ERROR_CANCELLED. It first waits
+  // for any job that a cancelled call left behind, and ignores that one's failure.
   void Run(const Control& control, Job job);
-  // Waits for a job that a cancelled call left behind, and ignores its failure.
-  void Settle(const Control& control) { Run(control, nullptr); }
+  // Only waits for such a job. If the job met a fault of the device, this throws it.
+  void Settle(const Control& control);
 
  private:
-  void Await(const Control& control);
+  void WaitForJob(const Control& control);
 
   CrashGuard& crash_guard_;
   std::mutex mutex_;

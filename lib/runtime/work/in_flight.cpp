@@ -98,12 +98,12 @@ void InFlight::WaitFor(uint64_t piece, const Control& control) {
   if (hang_) throw Hang(*hang_);
   // A small call and the wait after it are two pieces. Waiting for the second first wakes this
   // thread once and not twice, which saves a tenth of such a call's time.
-  if (piece == retired_ + 2 && !is_shared_) Await(submitted_[1], control);
+  if (piece == retired_ + 2 && !is_shared_) WaitOrGiveUp(submitted_[1], control);
   while (retired_ < piece) WaitForOldest(control);
 }
 
 void InFlight::WaitForOldest(const Control& control) {
-  Await(submitted_.front(), control);
+  WaitOrGiveUp(submitted_.front(), control);
   RetireOldest();
 }
 
@@ -149,8 +149,6 @@ void InFlight::ThrowKeptFailure() const {
   if (kept_failure_) std::rethrow_exception(kept_failure_);
 }
 
-void InFlight::ForgetKeptFailure() { kept_failure_ = nullptr; }
-
 // The work may yet run, so all that it uses stays. That includes memory that the client lent.
 void InFlight::GiveUp(const Hang& hang) noexcept {
   if (hang_) return;
@@ -170,7 +168,7 @@ std::vector<std::shared_ptr<Loan>> InFlight::TakeFinishedLoans() {
   return std::exchange(finished_loans_, {});
 }
 
-void InFlight::Await(const Piece& piece, const Control& control) {
+void InFlight::WaitOrGiveUp(const Piece& piece, const Control& control) {
   try {
     piece.end->Wait(patience_, control, piece.start.get());
   } catch (const Hang& hang) {

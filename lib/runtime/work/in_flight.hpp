@@ -5,6 +5,7 @@
 #include <exception>
 #include <functional>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "runtime/backend.hpp"
@@ -98,7 +99,7 @@ class InFlight {
   void RetireFinishedQuietly() noexcept;
 
   void ThrowKeptFailure() const;
-  void ForgetKeptFailure();
+  std::exception_ptr TakeKeptFailure() { return std::exchange(kept_failure_, nullptr); }
 
   // Walks away from hung work. The waits above call this by themselves.
   void GiveUp(const Hang& hang) noexcept;
@@ -122,7 +123,7 @@ class InFlight {
     bool needs_gate = false;
   };
 
-  void Await(const Piece& piece, const Control& control);
+  void WaitOrGiveUp(const Piece& piece, const Control& control);
   void RetireOldest();
   void LetGoOfOldest();
   void KeepFailure();

@@ -85,13 +85,13 @@ void Queue::WithLock(const std::function<void()>& work, const Control& control) 
       work();
       if (!in_flight_.has_unsubmitted()) return;
       Submit();
-      Await([&] {
+      WaitAndReport([&] {
         in_flight_.RetireFinished();
         while (in_flight_.submitted() > kMaxInFlight) in_flight_.WaitForOldest();
       });
     });
   } catch (const Failure& failure) {
-    if (failure.status() == KILN_ERROR_DEVICE) context_.health().CountFault(failure.what());
+    context_.health().Count(failure);
     loans = in_flight_.TakeFinishedLoans();
     throw;
   }
@@ -132,7 +132,10 @@ void Queue::Attempt(const std::function<void()>& work, const Control& control) {
     DrainOnFailure(work);
   } catch (...) {
     interrupter_ = nullptr;
-    ForgetQueuedWork();
+    ledger_.Forget();
+    // A cancellation must not hide a fault that showed while its work was drained.
+    const std::exception_ptr fault = in_flight_.TakeKeptFailure();
+    if (fault && control.cancelled()) std::rethrow_exception(fault);
     throw;
   }
   interrupter_ = nullptr;
@@ -159,11 +162,11 @@ void Queue::DropIfHung() {
 }
 
 std::shared_ptr<DeviceMemory> Queue::AllocateZeroed(uint64_t size) {
-  Await([&] { in_flight_.RetireFinished(); });
+  WaitAndReport([&] { in_flight_.RetireFinished(); });
   std::shared_ptr<DeviceMemory> memory = in_flight_.Begin().AllocateZeroed(size);
   in_flight_.Hold(memory.get());
   // Memory that has an address exists. Any other may turn out to be missing when it is zeroed.
-  if (!memory->start.is_absolute()) Await([&] { in_flight_.WaitFor(in_flight_.Submit()); });
+  if (!memory->start.is_absolute()) WaitAndReport([&] { in_flight_.WaitFor(in_flight_.Submit()); });
   return memory;
 }
 
@@ -211,7 +214,7 @@ void Queue::Submit() {
   unsubmitted_core_seconds_ = 0;
   if (interrupter_ == nullptr) return;
   // No API can cancel queued work, so an interruptible call stays only one piece ahead.
-  Await([&] { in_flight_.WaitFor(piece - 1); });
+  WaitAndReport([&] { in_flight_.WaitFor(piece - 1); });
   interrupter_->ThrowIfCancelled();
 }
 
@@ -221,11 +224,6 @@ void Queue::Finish() {
   } else if (is_connected()) {
     WaitForAll();
   }
-}
-
-void Queue::ForgetQueuedWork() {
-  in_flight_.ForgetKeptFailure();
-  ledger_.Forget();
 }
 
 bool Queue::is_busy() const {
@@ -242,20 +240,21 @@ void Queue::FinishWithLedger() {
 void Queue::WaitForAll() {
   const uint64_t last = in_flight_.Submit();
   unsubmitted_core_seconds_ = 0;
-  Await([&] {
+  WaitAndReport([&] {
     in_flight_.ThrowKeptFailure();
     in_flight_.WaitFor(last);
   });
   has_waited_ = true;
 }
 
-void Queue::Await(const std::function<void()>& wait) {
+void Queue::WaitAndReport(const std::function<void()>& wait) {
   try {
     wait();
   } catch (...) {
     in_flight_.Drain();
     if (in_flight_.hang()) in_flight_.ThrowKeptFailure();
-    ForgetQueuedWork();
+    in_flight_.TakeKeptFailure();
+    ledger_.Forget();
     throw;
   }
 }

@@ -93,7 +93,7 @@ class Queue {
 
   // Whether a wait would have anything to report.
   [[nodiscard]] bool is_busy() const;
-  // How many calls have failed. Each may have lost what was on the device.
+  // This grows whenever work fails or is cancelled, which may have lost what was on the device.
   [[nodiscard]] uint64_t failures() const { return failures_; }
 
  private:
@@ -109,7 +109,6 @@ class Queue {
   [[nodiscard]] bool MayPoll();
   void DrainOnFailure(const std::function<void()>& work);
   void DropIfHung();
-  void ForgetQueuedWork();
 
   // Waits while `most_blocks` of staging memory are in use.
   void WriteStaged(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes,
@@ -126,7 +125,7 @@ class Queue {
   void FinishWithLedger();
   void WaitForAll();
   // Runs `wait`. If that throws, the failure counts as reported, and later waits do not repeat it.
-  void Await(const std::function<void()>& wait);
+  void WaitAndReport(const std::function<void()>& wait);
 
   const Context& context_;
   std::mutex mutex_;

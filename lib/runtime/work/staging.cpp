@@ -14,7 +14,7 @@ Staging::Slice Staging::Take(InFlight& work, uint64_t size) {
   if (blocks_.empty() || !IsInUse(blocks_[current_]) || taken_ + size > kBlockBytes) {
     const auto idle =
         static_cast<size_t>(std::ranges::find_if_not(blocks_, IsInUse) - blocks_.begin());
-    if (idle == blocks_.size()) blocks_.push_back(backend.AllocateStaging(kBlockBytes));
+    Reserve(backend, idle + 1);
     current_ = idle;
     taken_ = 0;
   }

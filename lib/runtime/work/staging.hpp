@@ -29,6 +29,11 @@ class Staging {
     bool may_write_ahead;  // That takes device memory for the block, so only the busy blocks may.
   };
 
+  // Pins this many blocks now, so that a shortage shows at once, and not in the middle of a job.
+  void Reserve(Backend& backend, size_t blocks) {
+    while (blocks_.size() < blocks) blocks_.push_back(backend.AllocateStaging(kBlockBytes));
+  }
+
   // Copies at most a block into a slice, which lasts until the work that is being queued is done.
   Slice CopyOf(InFlight& work, std::span<const std::byte> bytes);
   // Queues a write of any size to the start of `memory`.

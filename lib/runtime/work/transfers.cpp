@@ -69,7 +69,7 @@ void Queue::WriteStaged(DeviceMemory& memory, uint64_t offset, std::span<const s
   for (uint64_t done = 0; done < bytes.size(); done += Staging::kBlockBytes) {
     const uint64_t size = std::min(Staging::kBlockBytes, bytes.size() - done);
     const bool is_large = size >= kLargeTransfer;
-    Await([&] {
+    WaitAndReport([&] {
       if (is_large) in_flight_.RetireFinished();
       while (staging_->blocks_in_use() >= most_blocks && in_flight_.submitted() != 0) {
         in_flight_.WaitForOldest();
@@ -126,7 +126,7 @@ void Queue::ReadInBlocks(const DeviceMemory& memory, uint64_t offset, uint64_t s
     if (interrupter_ != nullptr) interrupter_->ThrowIfCancelled();
     if (!arrivals.empty()) arrivals.back().piece = in_flight_.Submit();
     if (arrivals.size() == kMostOnTheirWay) {
-      Await([&] { in_flight_.WaitFor(arrivals.front().piece); });
+      WaitAndReport([&] { in_flight_.WaitFor(arrivals.front().piece); });
       take(arrivals.front());
       arrivals.pop_front();
     }
