@@ -20,6 +20,7 @@ subjects += {'post': {
     {'suite': 'post_geometry', 'on': ['cpu', 'lane', 'quad', 'cuda-lane', 'cuda-quad']},
     {'suite': 'post_geometry', 'on': cpu_shapes, 'tier': 'long'},
     {'suite': 'post_geometry', 'on': cpu_shapes + ['quad'], 'oclgrind': true, 'tier': 'full'},
+    {'suite': 'post_large_waves', 'on': ['lane'], 'sanitizable': false},
     {'suite': 'post_plans', 'driverless': true},
     {'suite': 'post_many_buffers', 'env': {'POCL_MEMORY_LIMIT': '1'}, 'tier': 'full'},
     {'suite': 'post_largest_n', 'on': ['cpu'], 'tier': 'full'},

@@ -94,7 +94,7 @@ void ExpectRightLabels(const Context& context, const post::Plan& plan) {
   request.all_or_nothing = true;
   post::Outcome outcome;
   post::CheckedEngine(context, plan, Control()).Advance(request, Control(), outcome);
-  BOOST_TEST(labels == HostHashes(plan.n, request.count), plan.Describe());
+  BOOST_TEST((labels == HostHashes(plan.n, request.count)), plan.Describe());
 }
 
 post::Plan DefaultPlan(const Context& context, uint32_t n) {
@@ -159,6 +159,19 @@ BOOST_AUTO_TEST_CASE(the_largest_group_that_the_device_allows) {
     while (!post::Planner(ContextOf(context.get()).provider(), 0).Fit(plan))
       plan.gpu().group_size /= 2;
   }
+  ExpectRightLabels(ContextOf(context.get()), plan);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(post_large_waves)
+
+// A large card's batch has this many labels.
+BOOST_AUTO_TEST_CASE(positions_and_results_may_span_several_blocks_of_staging_memory) {
+  const UniqueContext context = Open(VariantUnderTest());
+  post::Plan plan = DefaultPlan(ContextOf(context.get()), 2);
+  plan.groups =
+      static_cast<uint32_t>(Staging::kBlockBytes / sizeof(uint64_t)) / plan.group_labels();
   ExpectRightLabels(ContextOf(context.get()), plan);
 }
 
