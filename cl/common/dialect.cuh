@@ -34,7 +34,7 @@ using uint = unsigned int;
 using ulong = unsigned long long;
 using half = ushort;
 
-// Without arithmetic: they only move data.
+// These vectors have no arithmetic, since the kernels only move data with them.
 template <typename T>
 struct alignas(4 * sizeof(T)) Four {
   T x, y, z, w;
@@ -73,7 +73,7 @@ INLINE uint as_uint(float value) { return same_bits<uint>(value); }
 INLINE uint2 as_uint2(ulong bits) { return same_bits<uint2>(bits); }
 INLINE ulong as_ulong(uchar8 bytes) { return same_bits<ulong>(bytes); }
 
-// For integers.
+// These builtins are for integers only.
 template <typename T>
 INLINE T min(T a, T b) {
   return b < a ? b : a;

@@ -10,7 +10,7 @@
 #define LAUNCH_PARAMETERS __global uint *gate, uint first_group, uint last_group
 #define LAUNCH_ARGUMENTS gate, first_group, last_group
 
-// In the whole work. Use these in place of get_group_id and get_global_id.
+// These ids count in the whole work. Use them in place of get_group_id and get_global_id.
 #define GROUP_ID ((ulong)first_group + get_group_id(0))
 #define ITEM_ID (GROUP_ID * GROUP + get_local_id(0))
 

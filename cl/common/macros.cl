@@ -3,7 +3,7 @@
 #pragma once
 
 #ifndef KILN_CUDA  // dialect.cuh has CUDA's.
-// For the programs that lib/runtime/programs/family.cpp builds.
+// A kernel of a program that lib/runtime/programs/family.cpp builds, and defines GROUP for.
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define LARGE_KERNEL KERNEL  // One that needs up to 128 registers.
 // Declares a work-group's variable. A pointer to it is __local.

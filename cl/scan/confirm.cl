@@ -1,10 +1,10 @@
-// From a hit of the filter to a bit of the result, for both shapes.
+// Confirms a hit of the filter, and sets its bit in the result. Both shapes use this.
 #pragma once
 
 #include "nfa.cl"
 #include "search.cl"
 
-// Over the bytes from `at` to the region's edge, and then the edge if it is a real one.
+// Walks a DFA over the bytes from `at` to the region's edge, and then over the edge if it is real.
 INLINE uint walk_dfa(Search* s, __global const RuleHeader* rule, size_t state, int at,
                      int direction) {
   __global const ushort* const cells = s->cells + rule->dfa;
@@ -27,7 +27,7 @@ INLINE uint walk_dfa(Search* s, __global const RuleHeader* rule, size_t state, i
   return state < kFirstState ? state : kRejected;
 }
 
-// The same walk, from a position that is to take the symbol at `at`.
+// Makes the same walk with the NFA, from a position that is to take the symbol at `at`.
 INLINE uint walk_nfa(Search* s, __global const RuleHeader* rule, uint position, int at,
                      int direction) {
   if (rule->words > kWalkSetWords) return kGaveUp;

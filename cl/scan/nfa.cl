@@ -1,4 +1,4 @@
-// One step of a bit-parallel NFA. lib/scan/compile/nfa.hpp explains its words.
+// One step of a bit-parallel NFA. lib/scan/compile/tables.hpp explains its words.
 #pragma once
 
 #include "../common/macros.cl"
@@ -14,7 +14,7 @@ INLINE __global const ulong* takers_of(Nfa nfa, uint symbol_class) {
   return nfa.data + (sizeof(NfaWord) / 8 + symbol_class) * nfa.words;
 }
 
-// In words of state and jumps, at most.
+// The most words of state and jumps that one step works through.
 INLINE uint cost_of_step(Nfa nfa) {
   __global const NfaWord* const words = (__global const NfaWord*)nfa.data;
   return nfa.words + (words[nfa.words - 1].jumps_end - words[0].jumps_begin) / 2;

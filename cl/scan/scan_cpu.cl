@@ -4,7 +4,7 @@
 #include "confirm.cl"
 #include "simulate.cl"
 
-// Blocks of eight bytes that are filtered before their hits are looked at.
+// So many blocks of eight bytes are filtered before their hits are looked at.
 #define RUN 64
 
 // Bit 8t + i of word g is clear if a window of bucket 8g + i may start six bytes before byte t of
@@ -20,7 +20,7 @@ INLINE ulong4 filter_block(__global const ulong* entries, const ushort* pairs, u
   return rejected;
 }
 
-// A bit for each word that has no clear bit.
+// Returns a bit for each word that has no clear bit.
 INLINE uint full_words(ulong4 rejected) {
   const long4 is_full = rejected == ~0UL;
 #if defined(__AVX__) && HAS_BUILTIN(__builtin_ia32_movmskpd256)
@@ -47,7 +47,7 @@ typedef ushort8 Pairs;
 #define LOAD_BYTES(from) vload16(0, from)
 #endif
 
-// For each two bytes of a run, the offset of their entry.
+// Holds the offset of the filter's entry for each two bytes of a run.
 typedef union {
   Pairs vectors[8 * RUN / sizeof(Bytes)];
   ushort each[4 * RUN];
@@ -81,7 +81,7 @@ OUT_OF_LINE void search_tile(const Search* start) {
   ulong4 carry = ~0UL >> 16;  // Rejects the windows that start before the tile.
   // The last window of the tile is decided six bytes after it.
   for (uint run = search.tile_begin; run < end + 6; run += 8 * RUN) {
-    const uint eights = min((end + 6 - run + 63) / 64, RUN / 8u);  // Of blocks.
+    const uint eights = min((end + 6 - run + 63) / 64, RUN / 8u);  // Groups of eight blocks.
     read_pairs(&search, run, 8 * eights, &pairs);
     // No branch and no address in this loop depends on a hit, so the blocks overlap.
     union {

@@ -31,7 +31,7 @@
 #define NO_SHARE 0xffffffffu
 
 typedef struct {
-  Text text;  // With the region of the latest hit.
+  Text text;  // Its region is that of the latest hit.
   uint region;
   uint size, tile_begin, tile_end;
   __global const uint* bounds;
@@ -52,7 +52,7 @@ typedef struct {
   __global ulong* scratch;
   uint shares, share;
   uint budget, patience;
-  ulong costly_rules;  // Those that used up the patience, modulo 64.
+  ulong costly_rules;  // A bit for each rule, modulo 64, that has used up PATIENCE.
 
   __global LaunchResults* launch;
   __global uint* tiles_round;
@@ -61,7 +61,7 @@ typedef struct {
   bool is_postponed;
 } Search;
 
-// A word that others may be changing. On a processor an ordinary load is atomic, and cheaper.
+// Reads a word that others may be changing. On a processor an ordinary load is atomic, and cheaper.
 INLINE uint peek(__global uint* word) {
 #if defined(NATIVE_VECTORS) && !defined(PLAIN)
   return *(volatile __global uint*)word;
@@ -136,7 +136,7 @@ INLINE void end_search(Search* s) {
   count_work(s, BUDGET - s->budget + 4 * min(s->triggers_tried, 1u << 29));
 }
 
-// The first byte is lowest. Past the end there are zeros.
+// Reads eight bytes, with the first lowest. Past the end there are zeros.
 INLINE ulong eight_bytes(const Search* s, uint at) {
   if (at + 8 <= s->size) return as_ulong(vload8(0, s->text.bytes + at));
   ulong bytes = 0;
@@ -144,7 +144,7 @@ INLINE ulong eight_bytes(const Search* s, uint at) {
   return bytes;
 }
 
-// For the two lowest bytes, as an offset in words.
+// Returns the offset, in words, of the filter's entry for the two lowest bytes.
 INLINE uint entry_of(ulong bytes) {
   const uint first = bytes & 0xff, second = bytes >> 8 & 0xff;
   return (CODE_OF(first, uint) + kCodes * CODE_OF(second, uint)) * kEntryWords;

@@ -62,12 +62,12 @@ enum { kRejected, kAccepted, kGaveUp, kFirstState };
 enum { kWalkSetWords = 32, kWalkShareWords = 3 * kWalkSetWords };
 
 typedef struct RuleHeader {
-  uint32_t classes;  // With the edge's, which is last.
+  uint32_t classes;  // The number of classes of symbols. The edge's class is last.
   uint32_t dfa;      // The offset of its cells.
   uint32_t positions;
-  uint32_t words;  // Of 64 bits, in a set of its positions.
-  uint32_t nfa;    // The offset of its words: see lib/scan/compile/nfa.hpp.
-  // Likewise for the reversed automaton, numbered from the other end. Only walks may need it.
+  uint32_t words;  // The number of 64-bit words in a set of its positions.
+  uint32_t nfa;    // The offset of its words: see lib/scan/compile/tables.hpp.
+  // The offset of the reversed NFA, whose positions count from the other end. Only walks need it.
   uint32_t reversed_nfa;
   uint8_t class_of[256];
   // Bit i is set if the byte may be the i-th of a match.
@@ -98,7 +98,7 @@ typedef struct Job {
   uint32_t rule;
   uint32_t region;
   int32_t at, handover, stop;  // Indexes in the haystack.
-  int32_t begin, end;          // Of the region. The edge lies at the indexes outside.
+  int32_t begin, end;          // The region's bounds. The edge lies at the indexes outside.
   uint32_t is_probe;           // `old` is a guess, and its matches do not count.
   uint32_t sets;               // The offset of `old`, `fresh` and a third set that stays empty.
   uint32_t status;
@@ -113,9 +113,9 @@ enum {
 
 // What each launch of `find` has to itself among the results.
 typedef struct LaunchResults {
-  // As for a batch: a flag for giving up, and the two bitmaps.
+  // The known regions' results are laid out as a batch's: a flag for giving up, and two bitmaps.
   uint32_t known[1 + 2 * kKnownRegions];
-  uint32_t shares_taken;  // Of the scratch for NFAs' walks.
+  uint32_t shares_taken;  // How many shares of the scratch the NFAs' walks have taken.
   uint32_t work_done;     // In units of kStepsOfWork.
 } LaunchResults;
 

@@ -5,8 +5,8 @@
 #include "nfa.cl"
 #include "text.cl"
 
-// With nothing live: the next index below `limit` where eight bytes could start a match, or else
-// one of the last eight.
+// While no position is live, this skips to the next index below `limit` where eight bytes could
+// start a match, or else to one of the last eight.
 INLINE int skip(__global const uchar* text, __global const uchar* lead, int at, int limit) {
   uint prefixes = 0;
   int end = at;

@@ -20,7 +20,7 @@ INLINE bool is_in_character(const Text* text, int at) {
   const uint lead = text->bytes[start];
   const int end = start + 2 + (lead >= 0xe0) + (lead >= 0xf0);
   if (lead < 0xc2 || end <= at || end > text->end) return false;
-  // Overlong forms, surrogates, and what lies beyond U+10FFFF.
+  // Overlong forms, surrogates and what lies beyond U+10FFFF are not well-formed.
   const uint two = lead << 8 | text->bytes[start + 1];
   if (two - 0xe080 < 0x20 || two - 0xeda0 < 0x20 || two - 0xf080 < 0x10 || two >= 0xf490) {
     return false;
@@ -35,7 +35,7 @@ INLINE uint byte_at(const Text* text, int at) {
   return byte < text->first_checked || is_in_character(text, at) ? byte : kStrayByte;
 }
 
-// The edge lies at the indexes outside.
+// Returns the class of the symbol at an index. Outside the region, that symbol is the edge.
 INLINE uint class_at(const Text* text, __global const RuleHeader* rule, int at) {
   const bool inside = at >= text->begin && at < text->end;
   return inside ? rule->class_of[byte_at(text, at)] : rule->classes - 1;

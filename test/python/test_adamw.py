@@ -24,7 +24,7 @@ def seeded():
     torch.manual_seed(19)
 
 
-def twins(*tensors):
+def copies(*tensors):
     """Parameters for Kiln, in these very tensors, and dense copies for PyTorch."""
     ours = [torch.nn.Parameter(tensor) for tensor in tensors]
     return ours, [
@@ -56,7 +56,7 @@ def test_pytorchs_own_inputs(dtype):
     )
     assert len(inputs) >= 10
     for case in inputs:
-        ours, theirs = twins(torch.randn(10, 5).to(dtype), torch.randn(7).to(dtype))
+        ours, theirs = copies(torch.randn(10, 5).to(dtype), torch.randn(7).to(dtype))
         # PyTorch is given the precision that Kiln's master copy has, and has no fused complex step.
         wide = torch.promote_types(dtype, torch.float32)
         theirs = [torch.nn.Parameter(each.detach().to(wide)) for each in theirs]
@@ -175,7 +175,7 @@ def test_any_layout(kind, has_exchange_api, monkeypatch):
     if not has_exchange_api:
         monkeypatch.setattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
         monkeypatch.setattr(_engine, "READER", _native.TensorReader(torch.Tensor, torch.to_dlpack))
-    ours, theirs = twins(*odd_tensors())
+    ours, theirs = copies(*odd_tensors())
     optimizers = AdamW(ours, lr=0.1, max_grad_norm=1), torch.optim.AdamW(theirs, lr=0.1)
     for _ in range(3):
         give_gradients(ours, theirs, GRADIENTS[kind])
@@ -188,7 +188,7 @@ def test_any_layout(kind, has_exchange_api, monkeypatch):
 @pytest.mark.parametrize("order", [2, 1, "inf", 3])
 @pytest.mark.parametrize("with_complex", [False, True])
 def test_clipping_in_place_and_in_the_step(order, with_complex):
-    ours, theirs = twins(
+    ours, theirs = copies(
         *odd_tensors()[:6], *([torch.randn(3, dtype=torch.complex64)] if with_complex else [])
     )
     give_gradients(ours, theirs, GRADIENTS["reversed axes"])
@@ -232,7 +232,7 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_changes_between_steps_are_seen(change):
-    ours, theirs = twins(torch.randn(4, 4), torch.randn(3))
+    ours, theirs = copies(torch.randn(4, 4), torch.randn(3))
     optimizers = AdamW(ours[:1], lr=0.1), torch.optim.AdamW(theirs[:1], lr=0.1)
     for step in range(5):
         give_gradients(ours, theirs)
@@ -248,7 +248,7 @@ def test_changes_between_steps_are_seen(change):
 
 
 def test_a_parameter_without_a_gradient_is_untouched():
-    (busy, resting), _ = twins(torch.ones(3), torch.ones(3))
+    (busy, resting), _ = copies(torch.ones(3), torch.ones(3))
     optimizer = AdamW([busy, resting], lr=0.1, weight_decay=0)
     assert optimizer.step(lambda: busy.sum().backward() or "loss") == "loss"
     for _ in range(8):
@@ -269,7 +269,7 @@ def test_a_parameter_without_a_gradient_is_untouched():
     ],
 )
 def test_anything_may_happen_to_a_resting_parameter(offload):
-    ours, theirs = twins(torch.ones(3), torch.ones(3))
+    ours, theirs = copies(torch.ones(3), torch.ones(3))
     give_gradients(ours, theirs)
     for optimizer_class, parameters in ((AdamW, ours), (torch.optim.AdamW, theirs)):
         optimizer = optimizer_class(parameters, lr=0.1)
@@ -281,7 +281,7 @@ def test_anything_may_happen_to_a_resting_parameter(offload):
 
 
 def test_parameters_may_interleave_and_gradients_may_be_shared():
-    ours, theirs = twins(*torch.randn(3, 2).unbind(1))
+    ours, theirs = copies(*torch.randn(3, 2).unbind(1))
     for first, second in (ours, theirs):
         first.grad = torch.ones(3)
         second.grad = first.grad.view(3)
@@ -292,7 +292,7 @@ def test_parameters_may_interleave_and_gradients_may_be_shared():
 
 
 def test_a_state_dict_is_live_and_must_be_whole():
-    (own,), _ = twins(torch.ones(3))
+    (own,), _ = copies(torch.ones(3))
     own.grad = torch.ones(3)
     optimizer = AdamW([own])
     optimizer.step()
@@ -308,7 +308,7 @@ def test_a_state_dict_is_live_and_must_be_whole():
 
 
 def test_replaced_state_is_freed_at_once():
-    (own,), _ = twins(torch.ones(3))
+    (own,), _ = copies(torch.ones(3))
     own.grad = torch.ones(3)
     optimizer = AdamW([own])
     optimizer.step()
@@ -317,7 +317,7 @@ def test_replaced_state_is_freed_at_once():
 
 
 def test_a_master_copy_keeps_small_steps_and_follows_outside_writes():
-    (own,), _ = twins(torch.ones(2, dtype=torch.bfloat16))
+    (own,), _ = copies(torch.ones(2, dtype=torch.bfloat16))
     own.grad = torch.ones_like(own)
     optimizer = AdamW([own], lr=1e-3, weight_decay=0)
     for _ in range(10):
@@ -335,7 +335,7 @@ def test_a_master_copy_keeps_small_steps_and_follows_outside_writes():
 
 
 def test_a_grad_scaler():
-    ours, theirs = twins(torch.randn(5))
+    ours, theirs = copies(torch.randn(5))
     optimizers = AdamW(ours, lr=0.1, eps=1), torch.optim.AdamW(theirs, lr=0.1, eps=1)
     scalers = torch.amp.GradScaler("cpu"), torch.amp.GradScaler("cpu")
     for step, weight in enumerate([1, math.inf, 2, 3]):
@@ -353,7 +353,7 @@ def test_a_grad_scaler():
 
 
 def test_the_state_dict_is_pytorchs():
-    ours, theirs = twins(torch.randn(3, 4), torch.randn(2), torch.randn(2))
+    ours, theirs = copies(torch.randn(3, 4), torch.randn(2), torch.randn(2))
     optimizers = (
         AdamW(ours, amsgrad=True, max_grad_norm=1e9),
         torch.optim.AdamW(theirs, amsgrad=True),
@@ -386,7 +386,7 @@ def test_the_state_dict_is_pytorchs():
     "duplicate", [copy.deepcopy, lambda optimizer: pickle.loads(pickle.dumps(optimizer))]
 )
 def test_a_copy_goes_on_alone(duplicate):
-    (own,), _ = twins(torch.randn(5))
+    (own,), _ = copies(torch.randn(5))
     own.grad = torch.randn(5)
     optimizer = AdamW([own], max_grad_norm=0.1, norm_type=1)
     optimizer.step()
@@ -400,7 +400,7 @@ def test_a_copy_goes_on_alone(duplicate):
 
 
 def test_autograd_notices_a_step():
-    (own,), _ = twins(torch.ones(2))
+    (own,), _ = copies(torch.ones(2))
     own.grad = torch.ones(2)
     loss = own.square().sum()
     AdamW([own]).step()
@@ -435,7 +435,7 @@ def test_what_it_cannot_update_raises(make, error, message):
 
 
 def test_gradients_that_it_cannot_read_raise():
-    (own,), _ = twins(torch.ones(4))
+    (own,), _ = copies(torch.ones(4))
     own.grad = torch.ones(4).to_sparse()
     with pytest.raises(RuntimeError, match="does not support sparse gradients"):
         AdamW([own]).step()

@@ -41,7 +41,7 @@ std::optional<uint64_t> AskCuda(const Provider& provider) {
 
 std::optional<uint64_t> AskAmd(const Provider& provider) {
   constexpr cl_device_info kFreeMemory = 0x4039;
-  std::array<size_t, 2> kib{};  // In all, and in the largest block.
+  std::array<size_t, 2> kib{};  // The free memory in all, and its largest block.
   if (!provider.HasExtension("cl_amd_device_attribute_query") ||
       clGetDeviceInfo(static_cast<cl_device_id>(provider.opencl_device), kFreeMemory, sizeof kib,
                       kib.data(), nullptr) != CL_SUCCESS) {

@@ -91,7 +91,7 @@ class OpenClBackend final : public Backend {
       std::vector<cl::Event> landed(1);
       side.enqueueWriteBuffer(landing, CL_FALSE, at, bytes.size(), bytes.data(), nullptr,
                               landed.data());
-      side.flush();  // Or the other queue might wait for a command that was never submitted.
+      side.flush();  // Otherwise the other queue might wait for a command that was never submitted.
       commands_.Other().enqueueCopyBuffer(landing, BufferOf(memory), at, offset, bytes.size(),
                                           &landed);
     });

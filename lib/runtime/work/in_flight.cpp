@@ -34,7 +34,7 @@ void Gate::RequireEmpty() {
   uint32_t any_inside = 0;
   for (size_t i = 0; i < kGateCounters; ++i) any_inside |= counter(i);
   if (any_inside == 0) return;
-  for (size_t i = 0; i < kGateCounters; ++i) counter(i) = 0;  // For the next program.
+  for (size_t i = 0; i < kGateCounters; ++i) counter(i) = 0;  // The next program starts afresh.
   Fail(KILN_ERROR_DEVICE, "a kernel left out a part of its code, or ran it twice");
 }
 
