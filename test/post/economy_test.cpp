@@ -80,6 +80,33 @@ BOOST_FIXTURE_TEST_CASE(a_card_far_below_its_tuned_rate_says_so, TemporaryDirect
   BOOST_TEST(Contains(log.text(), "and was tuned at 1000000000000"));
 }
 
+BOOST_FIXTURE_TEST_CASE(a_second_fault_sets_the_tuned_plan_aside_until_it_is_forgiven,
+                        TemporaryDirectory) {
+  auto options = Sized<kiln_context_options>();
+  const std::string cache = root.string();
+  options.cache_dir = cache.c_str();
+  const UniqueContext handle = Open(VariantUnderTest(), options);
+  const Context& context = ContextOf(handle.get());
+  const post::Planner planner(context.provider(), 0);
+  const post::Plan usual = planner.Default(*post::ShapeNamed("lane"), 4);
+  post::Plan tuned = usual;
+  tuned.groups = 1;
+  post::StoreTunedPlan(context, planner, {.best = tuned, .is_finished = true});
+  const auto wave = [&] {
+    auto plan = Sized<kiln_post_plan>();
+    Check(kiln_post_prepare(handle.get(), 4, &plan));
+    return plan.labels_in_flight;
+  };
+  for (int fault = 0; fault < 2; ++fault) {
+    BOOST_TEST(wave() == tuned.wave());
+    Inject({.kind = Fault::Kind::kZeros, .batches = 1});
+    Hashes(handle.get(), 4, 40);
+  }
+  BOOST_TEST(wave() == usual.wave());
+  while (context.health().faults() != 0) Hashes(handle.get(), 4, 40);
+  BOOST_TEST(wave() == tuned.wave());
+}
+
 BOOST_FIXTURE_TEST_CASE(a_search_that_is_cut_short_is_stored_as_such_and_goes_on_later,
                         TemporaryDirectory) {
   auto options = Sized<kiln_context_options>();

@@ -143,8 +143,9 @@ BOOST_AUTO_TEST_CASE(the_next_call_takes_over_the_compile_that_a_cancelled_one_b
 }
 
 BOOST_AUTO_TEST_CASE(a_trace_stops_between_launches_and_the_device_is_not_blamed) {
-  const UniqueContext context = Open("cpu", log.options());
-  TraceJob job(64);
+  // The GPU shape splits the first kernel's work for so many events, and only one part signs.
+  const UniqueContext context = Open("gpu", log.options());
+  TraceJob job(21'024);
   Check(job.Generate(context));
   const std::vector<kiln_felt> expected = job.trace;
   CancelAfter("find_points", 4);
@@ -167,6 +168,20 @@ BOOST_AUTO_TEST_CASE(a_scan_stops_between_launches_and_its_session_goes_on) {
   BOOST_TEST(job.presence == 1U);
   BOOST_TEST(CallsSeen().launches == 3U);
   BOOST_TEST(log.text().find("repeating") == std::string::npos);
+}
+
+BOOST_AUTO_TEST_CASE(a_call_that_can_be_cancelled_queues_only_one_launch_ahead) {
+  const UniqueContext context = Open("cpu");
+  ScanJob job(context, 129 << 20);
+  Inject({});
+  BreakDown({.kind = Breakdown::Kind::kLate, .strikes = 1});
+  auto call = std::async(std::launch::async, [&] { return job.Run(control.get()); });
+  while (CallsSeen().launches < 2) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));  // A third launch has its chance.
+  kiln_control_cancel(control.get());
+  RunLateWork();
+  BOOST_TEST(call.get() == KILN_ERROR_CANCELLED);
+  BOOST_TEST(CallsSeen().launches == 2U);
 }
 
 // Meson gives pocl two devices.
