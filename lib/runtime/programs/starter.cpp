@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/error.hpp"
 #include "core/forks.hpp"
 
 namespace kiln::impl {
