@@ -42,7 +42,7 @@ class Control {
  private:
   // Whether the flag is set in this control or in one that it obeys.
   [[nodiscard]] bool AnyHas(std::atomic<bool> Control::* flag) const;
-  // 0 while paused.
+  // The share of the time in which work may run. It is 0 during a pause.
   [[nodiscard]] uint32_t percent() const;
 
   std::array<const Control*, 2> parents_{};

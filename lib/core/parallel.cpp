@@ -69,7 +69,7 @@ Pool& ThePool() {
   return *pool;
 }
 
-// Before any thread can fork in the middle of it.
+// The pool is made at load time, so that no thread can fork while it is half made.
 [[gnu::constructor]] void MakeThePool() { ThePool(); }
 
 // The caller works too, and waits only for helpers that have joined in. So loops may nest, and a

@@ -30,8 +30,8 @@ class DeviceEngine final : public Engine {
     try {
       Open(context);
     } catch (const Hang& hang) {
-      in_flight_.GiveUp(
-          hang);  // Making memory waits for the device too, which InFlight cannot see.
+      // Making memory waits for the device too, which InFlight cannot see.
+      in_flight_.GiveUp(hang);
       throw;
     }
   }

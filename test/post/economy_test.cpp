@@ -29,6 +29,21 @@ struct CountedCard {
   uint64_t wave = 0;
 };
 
+// Its cache is its own, so the plans that a test stores there reach no other test.
+struct CardWithEmptyCache : TemporaryDirectory {
+  UniqueContext OpenOnCache() {
+    kiln_context_options options = log.options();
+    const std::string cache = root.string();
+    options.cache_dir = cache.c_str();
+    return Open(VariantUnderTest(), options);
+  }
+
+  Log log;
+  UniqueContext handle = OpenOnCache();
+  const Context& context = ContextOf(handle.get());
+  post::Planner planner{context.provider(), 0};
+};
+
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(post_economy, CountedCard)
@@ -65,29 +80,17 @@ BOOST_AUTO_TEST_CASE(the_queue_is_never_empty_between_the_chunks_of_an_init) {
   }
 }
 
-BOOST_FIXTURE_TEST_CASE(a_card_far_below_its_tuned_rate_says_so, TemporaryDirectory) {
-  Log log;
-  kiln_context_options options = log.options();
-  const std::string cache = root.string();
-  options.cache_dir = cache.c_str();
-  const UniqueContext context = Open(VariantUnderTest(), options);
-  const post::Planner planner(ContextOf(context.get()).provider(), 0);
+BOOST_FIXTURE_TEST_CASE(a_card_far_below_its_tuned_rate_says_so, CardWithEmptyCache) {
   const post::Plan plan = planner.Default(*post::ShapeNamed("lane"), 4);
-  post::StoreTunedPlan(ContextOf(context.get()), planner,
+  post::StoreTunedPlan(context, planner,
                        {.best = plan, .labels_per_second = 1e12, .is_finished = true});
   constexpr uint64_t kCount = 500'000;
-  BOOST_TEST((Hashes(context.get(), 4, kCount) == HostHashes(4, kCount)));
+  BOOST_TEST((Hashes(handle.get(), 4, kCount) == HostHashes(4, kCount)));
   BOOST_TEST(Contains(log.text(), "and was tuned at 1000000000000"));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_second_fault_sets_the_tuned_plan_aside_until_it_is_forgiven,
-                        TemporaryDirectory) {
-  auto options = Sized<kiln_context_options>();
-  const std::string cache = root.string();
-  options.cache_dir = cache.c_str();
-  const UniqueContext handle = Open(VariantUnderTest(), options);
-  const Context& context = ContextOf(handle.get());
-  const post::Planner planner(context.provider(), 0);
+                        CardWithEmptyCache) {
   const post::Plan usual = planner.Default(*post::ShapeNamed("lane"), 4);
   post::Plan tuned = usual;
   tuned.groups = 1;
@@ -108,13 +111,7 @@ BOOST_FIXTURE_TEST_CASE(a_second_fault_sets_the_tuned_plan_aside_until_it_is_for
 }
 
 BOOST_FIXTURE_TEST_CASE(a_search_that_is_cut_short_is_stored_as_such_and_goes_on_later,
-                        TemporaryDirectory) {
-  auto options = Sized<kiln_context_options>();
-  const std::string cache = root.string();
-  options.cache_dir = cache.c_str();
-  const UniqueContext handle = Open(VariantUnderTest(), options);
-  const Context& context = ContextOf(handle.get());
-  const post::Planner planner(context.provider(), 0);
+                        CardWithEmptyCache) {
   Starter starter(context.crash_guard());
   const Control control;
   const post::TuningRun run{

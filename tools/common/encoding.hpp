@@ -1,4 +1,4 @@
-// The encodings that the tools read. No other file knows them.
+// Turns the encodings that the tools read into UTF-8.
 #pragma once
 
 #include <optional>

@@ -209,7 +209,6 @@ double MeasurePlan(const Context& context, const Plan& plan, const Control& cont
 
 TunedPlan Tune(const TuningRun& run, TunedPlan so_far) {
   const Shape& first = *so_far.best.shape;
-  if (first.kind == ShapeKind::kHost) return {.best = so_far.best, .is_finished = true};
   Tuner tuner(run, std::move(so_far));
   for (const Shape* shape : CandidateShapes(run.context.provider(), run.context.variant().shape)) {
     // A driver may prefer half of the processor's widest vector, but not less than 256 bits.

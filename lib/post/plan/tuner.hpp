@@ -29,7 +29,8 @@ struct TuningRun {
   double seconds = 60;  // No new trial starts after this.
 };
 
-// Times candidates that have not been tried against the best so far, which must work.
+// Times candidates that have not been tried against the best so far, which must be a device's plan
+// that works.
 TunedPlan Tune(const TuningRun& run, TunedPlan so_far);
 
 // Returns a plan's labels a second over a short run, which is checked like real work.

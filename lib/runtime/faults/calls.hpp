@@ -15,9 +15,9 @@ class EarlierFailure : public Failure {
   explicit EarlierFailure(const Failure& failure) : Failure(failure) {}
 };
 
-// Calls PrepareProgram, and then runs `work` with the
-// queue's lock. This is for work that returns before it is done, or that changes its input. A fault
-// is an error, here or at the next call that waits. `control` can cancel it only before it begins.
+// Calls PrepareProgram, and then runs `work` with the queue's lock. This is for work that returns
+// before it is done, or that changes its input. A fault is an error, here or at the next call that
+// waits. `control` can cancel it only before it begins.
 void RunOnce(Context& context, const Family& family, const Control& control,
              const std::function<void()>& work);
 
