@@ -1,6 +1,8 @@
 // The label kernels for CUDA. They take the same arguments and follow the same scheme as the GPU
 // shapes in cl/post (see gpu.cl), and share their arithmetic. What CUDA adds: warps work on their
 // own, with shuffles and votes instead of barriers, and the table bypasses the L1 cache.
+#include <cuda_pipeline_primitives.h>
+
 #include "../cl/post/shared.h"
 
 using namespace kiln::impl::post;
@@ -60,6 +62,32 @@ struct Cursor {
     return steps_left == 0;
   }
 };
+
+// Where this lane's label has an entry, within its group's table.
+INLINE uint OwnPiece(uint entry) { return (entry * blockDim.x + threadIdx.x) * 8; }
+
+// What a lane wants that fetches nothing. No table has a piece with this index.
+constexpr uint kNoPiece = 0xffffffff;
+
+// Starts to copy the entries that a warp wants straight into its tile, past the registers. Each run
+// of eight lanes serves its own eight labels. Cards before sm_80 copy at once.
+template <bool kAllFetch>
+INLINE void StartFetch(uint4* tile, const uint4* table, uint wanted) {
+  const uint lane = threadIdx.x % kWarp;
+  __syncwarp();  // The tile's last entries have been read.
+  UNROLLED for (uint i = 0; i < 8; ++i) {
+    const uint first = __shfl_sync(kWholeWarp, wanted, i, 8);
+    if (!kAllFetch && first == kNoPiece) continue;
+    __pipeline_memcpy_async(tile + (lane - lane % 8 + i) * kTileStride + lane % 8,
+                            table + first + lane % 8, sizeof(uint4));
+  }
+  __pipeline_commit();
+}
+
+INLINE void FinishFetch() {
+  __pipeline_wait_prior(0);
+  __syncwarp();
+}
 
 // A lane's column of a label: 4 words of the low half, then 4 of the high half.
 INLINE void MixColumnHalf(uint* to, const uint* other) {
@@ -160,8 +188,7 @@ KERNEL lookup_lane(ROMIX_PARAMETERS) {
   UNROLLED for (uint i = 0; i < 8; ++i) SetPiece(x, i, own_state[i]);
   for (Cursor cursor{steps}; __any_sync(kWholeWarp, cursor.steps_left != 0);) {
     const uint step = x[16] & (n - 1);
-    const uint wanted =
-        cursor.Fetches() ? (entry_of(step, reciprocal) * blockDim.x + threadIdx.x) * 8 : 0;
+    const uint wanted = cursor.Fetches() ? OwnPiece(entry_of(step, reciprocal)) : 0;
     // Each run of eight lanes serves its own eight labels. All loads are issued before any is used.
     uint4 loaded[8];
     UNROLLED for (uint i = 0; i < 8; ++i) {
@@ -185,6 +212,54 @@ KERNEL lookup_lane(ROMIX_PARAMETERS) {
       UNROLLED for (uint i = 0; i < 8; ++i) own_state[i] = GetPiece(x, i);
     }
   }
+}
+
+KERNEL lookup_lean(ROMIX_PARAMETERS) {
+  const uint lane = threadIdx.x % kWarp;
+  uint4* const tile = tiles + (threadIdx.x - lane) * kTileStride;
+  const uint4* const table = scratch + blockIdx.x * group_pieces;
+  uint4* const own_state = state + (blockIdx.x * blockDim.x + threadIdx.x) * 8;
+
+  uint x[32], saved[32] = {};
+  UNROLLED for (uint i = 0; i < 8; ++i) SetPiece(x, i, own_state[i]);
+  for (Cursor cursor{steps}; __any_sync(kWholeWarp, cursor.steps_left != 0);) {
+    const bool fetches = cursor.Fetches();
+    const uint step = x[16] & (n - 1);
+    StartFetch<false>(tile, table, fetches ? OwnPiece(entry_of(step, reciprocal)) : kNoPiece);
+    if (fetches) {
+      UNROLLED for (uint i = 0; i < 32; ++i) saved[i] = x[i];
+      cursor.Fetched(step, GAP_ARGUMENTS);
+    }
+    FinishFetch();
+    if (fetches) {
+      UNROLLED for (uint i = 0; i < 8; ++i) SetPiece(x, i, tile[lane * kTileStride + i]);
+    }
+    if (cursor.owed == 1) {
+      UNROLLED for (uint i = 0; i < 32; ++i) x[i] ^= saved[i];
+    }
+    mix_block(x);
+    if (cursor.Mixed()) {
+      UNROLLED for (uint i = 0; i < 8; ++i) own_state[i] = GetPiece(x, i);
+    }
+  }
+}
+
+KERNEL lookup_gapless(ROMIX_PARAMETERS) {
+  const uint lane = threadIdx.x % kWarp;
+  uint4* const tile = tiles + (threadIdx.x - lane) * kTileStride;
+  const uint4* const table = scratch + blockIdx.x * group_pieces;
+  uint4* const own_state = state + (blockIdx.x * blockDim.x + threadIdx.x) * 8;
+
+  uint x[32], entry[32];
+  UNROLLED for (uint i = 0; i < 8; ++i) SetPiece(x, i, own_state[i]);
+  ROLLED for (uint left = steps; left != 0; --left) {
+    StartFetch<true>(tile, table, OwnPiece(x[16] & (n - 1)));
+    FinishFetch();
+    UNROLLED for (uint i = 0; i < 8; ++i) SetPiece(entry, i, tile[lane * kTileStride + i]);
+    UNROLLED for (uint i = 0; i < 32; ++i) x[i] ^= entry[i];
+    mix_block(x);
+  }
+  UNROLLED for (uint i = 0; i < 8; ++i) own_state[i] = GetPiece(x, i);
 }
 
 KERNEL fill_quad(ROMIX_PARAMETERS) {

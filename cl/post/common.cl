@@ -32,10 +32,12 @@
 #define LAST_ONES(F, high) PASTE(FIRST_, BUFFER_ONES)(F, high)
 #define EVERY_BUFFER(F) PASTE(EIGHTS_, BUFFER_EIGHTS)(F) LAST_ONES(F, PASTE(0, BUFFER_EIGHTS))
 #define BUFFER_PARAMETER(octal) , __global uint4* scratch##octal
+#define BUFFER_ARGUMENT(octal) , scratch##octal
 #define BUFFER_CHOICE(octal) get_group_id(0) / groups_per_buffer == octal ? scratch##octal:
 
 // The last parameters of a ROMix kernel. A work-group owns `group_pieces` 16-byte pieces.
 #define SCRATCH_PARAMETERS ulong group_pieces, uint groups_per_buffer EVERY_BUFFER(BUFFER_PARAMETER)
+#define SCRATCH_ARGUMENTS group_pieces, groups_per_buffer EVERY_BUFFER(BUFFER_ARGUMENT)
 
 // This work-group's scratch memory begins here.
 #define GROUP_SCRATCH \

@@ -1,10 +1,12 @@
-// What the GPU shapes share. Each has two kernels, `fill_*` and `lookup_*`, for ROMix's two loops.
+// What the GPU shapes share. Their kernels `fill_*` and `lookup_*` are ROMix's two loops.
 // A launch takes its labels through `steps` steps and leaves them in `state`, so that no launch
 // outlasts a display's watchdog.
 //
 // Only every `gap`-th entry is stored, as table[entry][label of the group]; the others are
 // recomputed. So that lanes do not diverge, each does exactly one mix an iteration: either one that
 // it owes to a recomputation, or the one that advances it.
+//
+// The lane shapes also have a lean second loop, which is faster where few labels are in flight.
 #include "common.cl"
 #include "pbkdf2.cl"
 
@@ -18,6 +20,7 @@
 
 #define ROMIX_PARAMETERS \
   __global uint4 *state, uint n, GAP_PARAMETERS, uint first_step, uint steps, SCRATCH_PARAMETERS
+#define ROMIX_ARGUMENTS state, n, GAP_ARGUMENTS, first_step, steps, SCRATCH_ARGUMENTS
 
 // The state of this work-group's labels begins here.
 #define GROUP_STATE (state + get_group_id(0) * GROUP_LABELS * 8)

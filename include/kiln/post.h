@@ -82,14 +82,16 @@ typedef struct kiln_post_plan {
   uint32_t lookup_gap;
   uint32_t group_labels;     /* labels in a work-group */
   uint32_t steps_per_launch; /* of 2 N in all; 0 where one launch does the whole batch */
+  uint32_t has_lean_loop;    /* whether tuning chose the loop for few labels in flight */
+  uint32_t reserved;
 } kiln_post_plan;
 
 /* Builds, allocates and self-tests now, instead of in the first call. `plan` may be NULL. */
 KILN_API kiln_status kiln_post_prepare(kiln_context* context, uint64_t n, kiln_post_plan* plan);
 
 /* Times the candidate plans, then uses and caches the best. With nothing cached, a context does
- * this by itself after ten seconds of work on a CPU, or five minutes on a GPU. `control` and `plan`
- * may be NULL. */
+ * this by itself: on a CPU after ten seconds of work, and on a GPU as soon as it sees that the work
+ * comes to five minutes. `control` and `plan` may be NULL. */
 KILN_API kiln_status kiln_post_tune(kiln_context* context, uint64_t n, kiln_control* control,
                                     kiln_post_plan* plan);
 

@@ -10,7 +10,9 @@
 
 namespace kiln::impl {
 
-// The library logs this before a driver compiles. The tools show it, since it explains a pause.
+// The tools show these two of the library's messages, since they explain a pause.
+inline constexpr const char* kTuningNotice =
+    "tuning for this GPU; this takes up to a minute, and later runs reuse the result";
 inline constexpr const char* kCompilingNotice =
     "compiling kernels; this takes a few seconds, and later runs reuse them";
 

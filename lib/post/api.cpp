@@ -53,11 +53,13 @@ void Publish(const Context& context, const Labeler::Readiness& ready, kiln_post_
                .shape = plan.shape->name,
                .labels_in_flight = plan.wave(),
                .scratch_bytes = plan.scratch_bytes(),
-               .efficient_call = 2 * ready.stretch,
+               .efficient_call = (plan.is_for_gpu() ? 1 : 2) * ready.stretch,
                .scratch_buffers = static_cast<uint32_t>(buffers),
                .lookup_gap = plan.gap(),
                .group_labels = plan.group_labels(),
-               .steps_per_launch = plan.is_for_gpu() ? plan.gpu().steps_per_launch : 0},
+               .steps_per_launch = plan.is_for_gpu() ? plan.gpu().steps_per_launch : 0,
+               .has_lean_loop = plan.is_for_gpu() && plan.gpu().is_lean ? 1U : 0U,
+               .reserved = 0},
               theirs, "plan");
 }
 

@@ -50,6 +50,7 @@ struct Request {
   // no early known wave, and there are no twins in place of the last.
   bool all_or_nothing = false;
   uint64_t max_batch = kUnlimited;
+  uint64_t labels_to_follow = 0;  // The caller means to ask for this many more afterwards.
   std::function<void(uint64_t done)> progress;
   // Up to `most` first positions of the caller's next request, which must differ from this one in
   // nothing else. The device starts on them while this request's last known wave is checked.

@@ -72,7 +72,7 @@ class DeviceEngine final : public Engine {
                          std::min(slice, pieces - first)});
       }
     }
-    batch.bad_words = scratch_.staging().StartRead(in_flight_, *counter_, 0, sizeof kZero);
+    batch.bad_words = scratch_.staging().StartRead(in_flight_, *counter_, 0, sizeof(uint32_t));
     batch.piece = in_flight_.Submit();
   }
 
@@ -103,7 +103,6 @@ class DeviceEngine final : public Engine {
   }
 
  private:
-  static constexpr uint32_t kZero = 0;
   static constexpr uint64_t kRecordsInBlock = Staging::kBlockBytes / sizeof(Record);
 
   struct Batch {
@@ -128,7 +127,7 @@ class DeviceEngine final : public Engine {
     input_ = keep(backend.Allocate(sizeof(Key) + (capacity * sizeof(uint64_t))));
     state_ = keep(backend.AllocateZeroed(Padded(PassLabels()) * kEntryBytes));
     records_ = keep(backend.AllocateZeroed(capacity * sizeof(Record)));
-    counter_ = keep(backend.Allocate(sizeof kZero));
+    counter_ = keep(backend.Allocate(sizeof(uint32_t)));
     const uint64_t batch_bytes = capacity * (sizeof(uint64_t) + sizeof(Record));
     scratch_.staging().Reserve(backend, kDepth * (DivideUp(batch_bytes, Staging::kBlockBytes) + 1));
     const Planner planner(context.provider(), 0);
@@ -189,9 +188,7 @@ class DeviceEngine final : public Engine {
   // does. CPU shapes take it whole, so that cores can share it out as they come free.
   [[nodiscard]] uint64_t PassLabels() const { return is_cpu_shape() ? max_batch() : plan().wave(); }
 
-  void ZeroCounter() {
-    in_flight_.Begin().Write(*counter_, 0, std::as_bytes(std::span(&kZero, 1)));
-  }
+  void ZeroCounter() { in_flight_.Begin().Fill(*counter_, 0, sizeof(uint32_t), 0); }
 
   void RunPass(uint32_t first, uint64_t labels, uint64_t ticket) {
     const Plan& p = plan();
@@ -202,12 +199,12 @@ class DeviceEngine final : public Engine {
       ZeroCounter();
       LaunchOnScratch("romix", groups, {state_, counter_, static_cast<uint32_t>(groups), p.n});
     } else {
-      const std::string suffix = p.shape->lanes_per_label == 1 ? "_lane" : "_quad";
-      const auto& [group_size, gap, steps] = p.gpu();
+      const uint32_t gap = p.gap();
+      const uint32_t steps = p.gpu().steps_per_launch;
       const auto reciprocal = static_cast<uint32_t>(DivideUp(uint64_t{1} << 31, gap));
-      for (const char* loop : {"fill", "lookup"}) {
+      for (const char* loop : p.loop_kernels()) {
         for (uint32_t step = 0; step < p.n; step += steps) {
-          LaunchOnScratch(loop + suffix, groups, {state_, p.n, gap, reciprocal, step, steps});
+          LaunchOnScratch(loop, groups, {state_, p.n, gap, reciprocal, step, steps});
         }
       }
     }

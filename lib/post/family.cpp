@@ -32,6 +32,12 @@ void SelfTest(Context& context, TestRound round) {
   }
 }
 
+// A search for a first solution may end at any moment, however long its range.
+uint64_t LabelsAhead(const Request& request, const Outcome& outcome) {
+  if (request.search == Search::kFirst) return 0;
+  return request.count - outcome.computed + request.labels_to_follow;
+}
+
 }  // namespace
 
 const Family kFamily{.name = kFamilyName, .self_test = SelfTest, .own_shapes = VariantNames};
@@ -78,7 +84,8 @@ bool Labeler::SuitsTheHost(const Request& request) const {
 
 void Labeler::ComputeStretch(const Request& request, const Control& control, Outcome& outcome) {
   const CheckedEngine& untuned = recovery_.Engine(request.n, control);
-  const double search_seconds = tuning_.SecondsDue(untuned.plan(), untuned.labels_per_second());
+  const double search_seconds = tuning_.SecondsDue(untuned.plan(), untuned.labels_per_second(),
+                                                   LabelsAhead(request, outcome));
   if (search_seconds != 0) recovery_.Retune(search_seconds, control);
 
   CheckedEngine& engine = recovery_.Engine(request.n, control);

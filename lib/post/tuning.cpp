@@ -84,8 +84,8 @@ void Tuning::Record(uint64_t labels, double seconds, double fastest) {
                  context_.title(), fastest, found_->labels_per_second);
 }
 
-double Tuning::SecondsDue(const Plan& running, double rate) const {
-  // Waiting this long keeps starts quick and spares short jobs.
+double Tuning::SecondsDue(const Plan& running, double rate, uint64_t labels_ahead) const {
+  // A search takes half a minute to gain a tenth, which a shorter job would not win back.
   constexpr double kSecondsBeforeSearch = 300;
   // A processor has few candidates, so its first search is this short, and waits only as long.
   constexpr double kSecondsOfShortSearch = 10;
@@ -97,11 +97,15 @@ double Tuning::SecondsDue(const Plan& running, double rate) const {
   const double worked = std::min(seconds_, labels_ / rate);
   const bool is_short = !found_ && !running.is_for_gpu() && context_.variant().Text().empty();
   if (is_short && worked > kSecondsOfShortSearch) return kSecondsOfShortSearch;
-  return worked > kSecondsBeforeSearch ? kSecondsOfSearch : 0;
+  // A GPU's first search comes once a stretch has shown the true rate, and so the job's length.
+  const bool looks_ahead = !found_ && running.is_for_gpu() && labels_ != 0;
+  const double ahead = looks_ahead ? static_cast<double>(labels_ahead) / rate : 0;
+  return worked + ahead > kSecondsBeforeSearch ? kSecondsOfSearch : 0;
 }
 
 void Tuning::Search(const TuningRun& run, const Plan& running, bool stores) {
   const Planner& planner = run.planner;
+  if (running.is_for_gpu()) context_.log()(KILN_LOG_INFO, "{}", kTuningNotice);
   const bool resumes = found_ && !found_->is_finished && planner.Fit(found_->best) == found_->best;
   const TunedPlan tuned =
       Tune(run, resumes ? *found_

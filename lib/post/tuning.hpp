@@ -6,7 +6,7 @@
 
 namespace kiln::impl::post {
 
-// Keeps a context's tuned plan, and decides when a job has run long enough for a search to pay.
+// Keeps a context's tuned plan, and decides when a job is long enough for a search to pay.
 class Tuning {
  public:
   static constexpr double kSecondsOfSearch = 60;
@@ -22,8 +22,9 @@ class Tuning {
 
   // Takes note of a stretch. `fastest` is the rate of its fastest batch, or 0.
   void Record(uint64_t labels, double seconds, double fastest);
-  // How long a search should take now, or 0 if none is due. `rate` is that of the running plan.
-  [[nodiscard]] double SecondsDue(const Plan& running, double rate) const;
+  // How long a search should take now, or 0 if none is due. `rate` is that of the running plan,
+  // and the job is known to have `labels_ahead` left.
+  [[nodiscard]] double SecondsDue(const Plan& running, double rate, uint64_t labels_ahead) const;
   // Searches among plans like the one that was running. The result goes into the cache if `stores`.
   void Search(const TuningRun& run, const Plan& running, bool stores);
 

@@ -1,4 +1,7 @@
 // What the checks cost a GPU shape, counted in lanes and batches, and what they still catch.
+#include <thread>
+
+#include "core/os/system.hpp"
 #include "post/plan/tuner.hpp"
 #include "runtime/devices/lineup.hpp"
 #include "shims/opencl_faults.hpp"
@@ -38,8 +41,16 @@ struct CardWithEmptyCache : TemporaryDirectory {
     return Open(VariantUnderTest(), options);
   }
 
+  // Makes a new directory on this card.
+  kiln_postdata_options InitOptions(Dataset& dataset) {
+    kiln_postdata_options options = dataset.Options();
+    options.contexts = &device;
+    return options;
+  }
+
   Log log;
   UniqueContext handle = OpenOnCache();
+  kiln_context* device = handle.get();
   const Context& context = ContextOf(handle.get());
   post::Planner planner{context.provider(), 0};
 };
@@ -78,6 +89,71 @@ BOOST_AUTO_TEST_CASE(the_queue_is_never_empty_between_the_chunks_of_an_init) {
       BOOST_TEST(writing.dry_starts == 1U);
     }
   }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_long_init_spends_under_2_percent_on_checks_and_never_runs_dry,
+                        CardWithEmptyCache) {
+  // With so large a wave, batches have few waves, as on a card at N=8192.
+  post::Plan plan = planner.Default(*post::ShapeNamed("lane"), 2);
+  plan.groups = 1024 / plan.group_labels();
+  post::StoreTunedPlan(context, planner, {.best = plan, .is_finished = true});
+  Dataset dataset;
+  dataset.n = 2;
+  dataset.units = 4;
+  dataset.labels_per_unit = 600 * plan.wave();
+  dataset.max_file_size = 10 * kMiB;
+  Calls calls;
+  dataset.on_progress = [&](const kiln_postdata_progress& progress) {
+    if (progress.phase == KILN_POSTDATA_WRITING) calls = CallsSeen();
+  };
+  const kiln_postdata_options options = InitOptions(dataset);
+  CountLaunchesOf("test_memory");
+  Check(kiln_postdata_init(&options));
+
+  // A memory test is three launches here, and moves as many bytes as two waves.
+  const uint64_t memory_tests = calls.launches_of_kernel / 3;
+  const uint64_t waves = (calls.labels / plan.wave()) + (2 * memory_tests);
+  BOOST_TEST(memory_tests >= 2400U / 256);
+  BOOST_TEST(100 * (waves - 2400) < 2 * waves);
+  BOOST_TEST(calls.dry_starts == 2U);  // The device's first check, and the job's first batch.
+}
+
+BOOST_FIXTURE_TEST_CASE(a_long_init_tunes_after_its_first_chunk_and_a_short_one_never,
+                        CardWithEmptyCache) {
+  Dataset small;
+  const kiln_postdata_options short_job = InitOptions(small);
+  Check(kiln_postdata_init(&short_job));
+  BOOST_TEST(!Contains(log.text(), kTuningNotice));
+
+  Dataset large;
+  large.n = 4096;
+  large.labels_per_unit = 4'000'000;
+  large.max_file_size = kGiB;
+  const UniqueControl control = MakeControl();
+  const uint64_t first_chunk = 4 * planner.Default(*post::ShapeNamed("lane"), 4096).wave();
+  large.on_progress = [&](const kiln_postdata_progress& progress) {
+    if (progress.labels_done > first_chunk) kiln_control_cancel(control.get());
+  };
+  const std::jthread watcher([&](const std::stop_token& stop) {
+    while (!stop.stop_requested() && !Contains(log.text(), kTuningNotice)) Nap(0.01);
+    kiln_control_cancel(control.get());
+  });
+  kiln_postdata_options long_job = InitOptions(large);
+  long_job.control = control.get();
+  BOOST_TEST(kiln_postdata_init(&long_job) == KILN_ERROR_CANCELLED);
+  BOOST_TEST(Contains(log.text(), kTuningNotice));
+}
+
+BOOST_FIXTURE_TEST_CASE(a_search_of_an_endless_range_is_not_taken_for_a_long_job,
+                        CardWithEmptyCache) {
+  auto request = Sized<kiln_post_request>();
+  request.n = 4;
+  request.search = KILN_POST_SEARCH_FIRST;
+  request.difficulty[2] = 0x80;
+  auto result = Sized<kiln_post_result>();
+  Check(kiln_post_range(device, &request, 0, UINT64_MAX, &result));
+  BOOST_TEST(result.position > 32768U);  // That is beyond its first stretch.
+  BOOST_TEST(!Contains(log.text(), kTuningNotice));
 }
 
 BOOST_FIXTURE_TEST_CASE(a_card_far_below_its_tuned_rate_says_so, CardWithEmptyCache) {
@@ -123,6 +199,22 @@ BOOST_FIXTURE_TEST_CASE(a_search_that_is_cut_short_is_stored_as_such_and_goes_on
   const post::TunedPlan loaded = LoadTunedPlan(context, planner, 64).value_or(post::TunedPlan{});
   BOOST_TEST((!loaded.is_finished && loaded.best == first.best && loaded.tried == first.tried));
   BOOST_TEST(Tune(run, loaded).tried.size() == first.tried.size() + 1);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(post_candidates, CardWithEmptyCache)
+
+BOOST_AUTO_TEST_CASE(the_lean_loop_is_the_first_challenger) {
+  Starter starter(context.crash_guard());
+  const Control control;
+  const post::TuningRun run{
+      .context = context, .planner = planner, .starter = starter, .control = control, .seconds = 0};
+  const post::Plan usual = planner.Default(*post::ShapeNamed(VariantUnderTest()), 16);
+  post::Plan lean = usual;
+  lean.gpu().is_lean = true;
+  BOOST_TEST((Tune(run, {.best = usual}).tried == std::vector{usual, lean}));
+  BOOST_TEST(!Contains(log.text(), "rejected"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -88,6 +88,14 @@ BOOST_AUTO_TEST_CASE(a_display_gets_headroom) {
   BOOST_TEST(DefaultPlan(card, 262144).scratch_bytes() <= 3 * kGiB);
 }
 
+BOOST_AUTO_TEST_CASE(launches_are_long_from_the_start_unless_a_watchdog_may_time_them) {
+  Provider card = Gpu("NVIDIA", 132, 80 * kGiB, 20 * kGiB);
+  BOOST_TEST(DefaultPlan(card, 8192).gpu().steps_per_launch == 8192U);
+  BOOST_TEST(DefaultPlan(card, 8192, 8 * kGiB).gpu().steps_per_launch == 2048U);  // At gap 3.
+  card.may_drive_display = true;
+  BOOST_TEST(DefaultPlan(card, 8192).gpu().steps_per_launch == 512U);
+}
+
 BOOST_AUTO_TEST_CASE(no_more_groups_are_planned_than_local_memory_holds) {
   const Provider card = Gpu("Advanced Micro Devices, Inc.", 60, 16 * kGiB, 4 * kGiB);
   BOOST_TEST(DefaultPlan(card, 512).groups == 60U * 6);
@@ -160,10 +168,12 @@ BOOST_AUTO_TEST_CASE(blocks_are_interleaved_only_as_far_as_latency_needs) {
 BOOST_AUTO_TEST_CASE(a_plan_of_either_kind_survives_the_cache_and_other_lines_are_refused) {
   const Plan for_cpu{ShapeNamed("rows8"), Form::kPlain, 512, 2, CpuPlan{3, 4, 2}};
   const Plan for_gpu{ShapeNamed("cuda-quad"), Form::kHinted, 8192, 132, GpuPlan{128, 3, 512}};
-  for (const Plan& plan : {for_cpu, for_gpu}) {
+  const Plan lean{ShapeNamed("lane"), Form::kHinted, 8192, 132, GpuPlan{32, 1, 8192, true}};
+  for (const Plan& plan : {for_cpu, for_gpu, lean}) {
     BOOST_TEST((Plan::Parse(std::string(Trim(plan.Text()))) == plan));
   }
-  for (const char* line : {"", "lane 8192 4 64 1", "lane 8192 4 1 1 64 1 512 1", "x 2 1 1 1 1"}) {
+  for (const char* line :
+       {"", "lane 8192 4 64 1 512", "lane 8192 4 1 1 64 1 512 1", "x 2 1 1 1 1"}) {
     BOOST_TEST(!Plan::Parse(line), line);
   }
 }

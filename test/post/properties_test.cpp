@@ -97,6 +97,13 @@ void ExpectRightLabels(const Context& context, const post::Plan& plan) {
   BOOST_TEST((labels == HostHashes(plan.n, request.count)), plan.Describe());
 }
 
+void ExpectRightLabelsInEachLoop(const Context& context, post::Plan plan) {
+  ExpectRightLabels(context, plan);
+  if (!plan.is_for_gpu() || plan.shape->lanes_per_label != 1) return;
+  plan.gpu().is_lean = true;
+  ExpectRightLabels(context, plan);
+}
+
 post::Plan DefaultPlan(const Context& context, uint32_t n) {
   const Variant first = post::ProgramOrder(context.provider(), context.variant()).front();
   return post::Planner(context.provider(), 0).Default(post::ShapeOf(first), n, first.form);
@@ -129,7 +136,7 @@ BOOST_AUTO_TEST_SUITE_END()
 // Small enough for Oclgrind.
 BOOST_AUTO_TEST_SUITE(post_geometry)
 
-BOOST_AUTO_TEST_CASE(prefetches_gaps_and_launch_lengths_do_not_change_labels) {
+BOOST_AUTO_TEST_CASE(prefetches_gaps_loops_and_launch_lengths_do_not_change_labels) {
   const UniqueContext context = Open(VariantUnderTest());
   post::Plan plan = DefaultPlan(ContextOf(context.get()), 8);
   plan.groups = 2;
@@ -140,10 +147,11 @@ BOOST_AUTO_TEST_CASE(prefetches_gaps_and_launch_lengths_do_not_change_labels) {
     }
     return;
   }
-  for (const auto& [gap, steps] : {std::pair{1U, 8U}, {2U, 2U}, {3U, 4U}, {4U, 4U}, {7U, 8U}}) {
+  for (const auto& [gap, steps] :
+       {std::pair{1U, 8U}, {1U, 2U}, {2U, 2U}, {3U, 4U}, {4U, 4U}, {7U, 8U}}) {
     plan.gpu().gap = gap;
     plan.gpu().steps_per_launch = steps;
-    ExpectRightLabels(ContextOf(context.get()), plan);
+    ExpectRightLabelsInEachLoop(ContextOf(context.get()), plan);
   }
 }
 
@@ -159,7 +167,7 @@ BOOST_AUTO_TEST_CASE(the_largest_group_that_the_device_allows) {
     while (!post::Planner(ContextOf(context.get()).provider(), 0).Fit(plan))
       plan.gpu().group_size /= 2;
   }
-  ExpectRightLabels(ContextOf(context.get()), plan);
+  ExpectRightLabelsInEachLoop(ContextOf(context.get()), plan);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -12,6 +12,8 @@ namespace {
 void SayWhatMatters(int32_t severity, std::string_view message) {
   static std::atomic_flag has_said_compiling;
   if (message == kCompilingNotice && !has_said_compiling.test_and_set()) Say(message);
+  static std::atomic_flag has_said_tuning;
+  if (message == kTuningNotice && !has_said_tuning.test_and_set()) Say(message);
   if (severity <= KILN_LOG_WARNING) Say(fmt::format("warning: {}", message));
 }
 

@@ -156,7 +156,7 @@ std::string Describe(const kiln_post_plan& plan) {
     text += fmt::format(", {} a group, gap {}, {} steps a launch", plan.group_labels,
                         plan.lookup_gap, plan.steps_per_launch);
   }
-  return text;
+  return plan.has_lean_loop != 0 ? text + ", lean loop" : text;
 }
 
 }  // namespace kiln::impl::tools

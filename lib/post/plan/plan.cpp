@@ -15,25 +15,33 @@ uint32_t Plan::group_labels() const {
                       : shape->vector_labels * cpu().interleave * cpu().sets;
 }
 
+std::array<const char*, 2> Plan::loop_kernels() const {
+  if (shape->lanes_per_label != 1) return {"fill_quad", "lookup_quad"};
+  if (!gpu().is_lean) return {"fill_lane", "lookup_lane"};
+  return {"fill_lane", gap() == 1 ? "lookup_gapless" : "lookup_lean"};
+}
+
 std::string Plan::Describe() const {
   std::string common = fmt::format("{} at N={}, {} labels in {}", variant().Text(), n, wave(),
                                    ByteSize(scratch_bytes()));
   if (shape->kind == ShapeKind::kHost) return common;
   if (is_for_gpu()) {
-    return fmt::format("{}, groups of {}, gap {}, {} steps a launch", common, gpu().group_size,
-                       gpu().gap, gpu().steps_per_launch);
+    return fmt::format("{}, groups of {}, gap {}, {} steps a launch{}", common, gpu().group_size,
+                       gpu().gap, gpu().steps_per_launch, gpu().is_lean ? ", lean loop" : "");
   }
   return fmt::format("{}, {} sets of {} blocks{}", common, cpu().sets, cpu().interleave,
                      cpu().prefetch_stages == 2 ? ", prefetched through L2" : "");
 }
 
-// Both kinds of settings are three numbers, and the shape tells which kind they are.
+// The shape tells which kind of settings follows.
 std::string Plan::Text() const {
-  const auto line = [&](const auto& three) {
-    const auto& [a, b, c] = three;
-    return fmt::format("{} {} {} {} {} {}\n", variant().Text(), n, groups, a, b, c);
-  };
-  return std::visit(line, settings);
+  const std::string common = fmt::format("{} {} {}", variant().Text(), n, groups);
+  if (is_for_gpu()) {
+    const auto& [group_size, gap, steps, is_lean] = gpu();
+    return fmt::format("{} {} {} {} {:d}\n", common, group_size, gap, steps, is_lean);
+  }
+  const auto& [interleave, sets, prefetch_stages] = cpu();
+  return fmt::format("{} {} {} {}\n", common, interleave, sets, prefetch_stages);
 }
 
 std::optional<Plan> Plan::Parse(const std::string& line) {
@@ -43,12 +51,14 @@ std::optional<Plan> Plan::Parse(const std::string& line) {
   const Variant variant = Variant::Parse(name);
   Plan plan{.shape = ShapeNamed(variant.shape), .form = variant.form};
   if (plan.shape == nullptr) return std::nullopt;
-  if (plan.shape->is_for_gpu()) plan.settings = GpuPlan{};
-  const auto read = [&](auto& three) {
-    auto& [a, b, c] = three;
-    fields >> plan.n >> plan.groups >> a >> b >> c;
-  };
-  std::visit(read, plan.settings);
+  fields >> plan.n >> plan.groups;
+  if (plan.shape->is_for_gpu()) {
+    auto& [group_size, gap, steps, is_lean] = plan.settings.emplace<GpuPlan>();
+    fields >> group_size >> gap >> steps >> is_lean;
+  } else {
+    auto& [interleave, sets, prefetch_stages] = plan.cpu();
+    fields >> interleave >> sets >> prefetch_stages;
+  }
   return !fields.fail() && fields.eof() ? std::optional(plan) : std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 // How a kernel is laid over a device.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -24,11 +25,15 @@ struct CpuPlan {
   bool operator==(const CpuPlan&) const = default;
 };
 
+// Launches of more steps than this, divided by the gap, gain nothing.
+inline constexpr uint32_t kMostStepsOfALaunch = 8192;
+
 // The settings of a GPU or CUDA shape. cl/post/gpu.cl explains them.
 struct GpuPlan {
   uint32_t group_size = 1;
   uint32_t gap = 1;
   uint32_t steps_per_launch = 0;
+  bool is_lean = false;  // Only the lane shapes have a lean loop.
 
   bool operator==(const GpuPlan&) const = default;
 };
@@ -61,6 +66,8 @@ struct Plan {
   [[nodiscard]] uint32_t local_bytes() const {
     return group_size() * (shape->lanes_per_label == 1 ? kLaneLocalBytes : kQuadLocalBytes);
   }
+  // The kernels for ROMix's two loops in a GPU shape.
+  [[nodiscard]] std::array<const char*, 2> loop_kernels() const;
   [[nodiscard]] Variant variant() const { return {shape->name, form}; }
   [[nodiscard]] std::string Describe() const;
 

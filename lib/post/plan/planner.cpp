@@ -19,6 +19,13 @@ uint32_t SmallestGroup(const Shape& shape) {
   return shape.kind == ShapeKind::kCuda ? 32 : shape.lanes_per_label;
 }
 
+// Longer launches gain up to 4% on an H200, but a slow integrated GPU's watchdog allows only short
+// ones. The tuner lengthens those.
+uint32_t DefaultSteps(const Provider& provider, uint32_t gap) {
+  const bool has_no_watchdog = provider.type == KILN_TYPE_GPU && !provider.may_drive_display;
+  return has_no_watchdog ? std::bit_floor(kMostStepsOfALaunch / gap) : 512;
+}
+
 // Leaves room for the driver, the batches' own buffers, and a screen or the rest of the system.
 uint64_t DeviceBudget(const Provider& provider) {
   if (provider.shares_host_memory) return provider.memory / 2;
@@ -92,14 +99,13 @@ std::optional<Plan> Planner::DefaultForGpu(Plan plan) const {
   const uint32_t smallest = SmallestGroup(*plan.shape);
   const Vendor& vendor = VendorOf(provider_);
   const uint64_t lockstep = std::max(vendor.lockstep_items, smallest);
-  // Short enough for a slow integrated GPU's watchdog. The tuner lengthens it.
-  gpu.steps_per_launch = std::min(plan.n, 512U);
   std::optional<Plan> best;
   // Each step of the gap costs a quarter more arithmetic, which pays while memory limits the
   // labels.
   for (const uint32_t gap : {1U, 2U, 3U, 4U, 8U, 16U, 32U}) {
     if (best && gap > vendor.largest_default_gap) break;
     gpu.gap = gap;
+    gpu.steps_per_launch = std::min(plan.n, DefaultSteps(provider_, gap));
     gpu.group_size = static_cast<uint32_t>(
         std::bit_floor(std::min(lockstep * plan.shape->lanes_per_label, group_limit_)));
     // Recomputing costs less than idling half of a warp, up to a gap of 4.
@@ -132,7 +138,8 @@ bool Planner::IsLegal(const Plan& plan) const {
     const auto& [interleave, sets, prefetch_stages] = plan.cpu();
     return is_within(interleave, 1, 8) && is_within(sets, 1, 8) && is_within(prefetch_stages, 1, 2);
   }
-  const auto& [group_size, gap, steps] = plan.gpu();
+  const auto& [group_size, gap, steps, is_lean] = plan.gpu();
+  if (is_lean && plan.shape->lanes_per_label != 1) return false;
   return std::has_single_bit(group_size) &&
          is_within(group_size, SmallestGroup(*plan.shape), group_limit_) &&
          plan.local_bytes() <= provider_.local_memory && is_within(gap, 1, 32) &&

@@ -90,20 +90,24 @@ class Tuner {
     const uint32_t even = provider.compute_units *
                           std::max(1U, 4 * VendorOf(provider).lockstep_items / best_.group_size());
     Try(WithGroups(best_.groups / even * even));
+    TryBothLoops(best_);
     if (!is_cut_short_) TuneLaunchLength();
   }
 
-  // Shapes differ in the gap that suits them, so the two are tried together.
-  void TryShape(const Shape& shape) {
+  void TryDefaultOf(const Shape& shape) {
+    const std::optional<Plan> plan = planner_.Suggest(shape, best_.n, best_.form);
+    if (plan) TryBothLoops(*plan);
+  }
+
+  // Shapes and loops differ in the gap that suits them, so all three are tried together.
+  void TryGapsOf(const Shape& shape) {
     const std::optional<Plan> suggested = planner_.Suggest(shape, best_.n, best_.form);
     if (!suggested) return;
     Plan plan = *suggested;
-    Try(plan);
-    if (!plan.is_for_gpu()) return;
     for (uint32_t gap = 1; gap <= 8; ++gap) {
       plan.gpu().gap = gap;
       Plan filled = Filled(plan);
-      Try(filled);
+      TryBothLoops(filled);
       // Four lanes to a label leave memory for more work-items than a unit usually wants.
       const uint32_t wanted = planner_.BusyGroups(plan) * (shape.lanes_per_label > 1 ? 2 : 1);
       filled.groups = wanted;
@@ -137,8 +141,7 @@ class Tuner {
   // Longer launches are never slower, but a screen freezes for as long as one lasts.
   void TuneLaunchLength() {
     const double longest = run_.context.provider().may_drive_display ? 0.05 : 0.25;
-    // Launches beyond this length gain nothing.
-    const double most_steps = std::min(best_.n, 8192U / best_.gap());
+    const double most_steps = std::min(best_.n, kMostStepsOfALaunch / best_.gap());
     // The second loop takes the larger part of a wave's time.
     const double step_seconds = static_cast<double>(best_.wave()) / best_rate_ / best_.n;
     const double fewest_steps = std::bit_ceil(best_.gap());
@@ -146,6 +149,13 @@ class Tuner {
         static_cast<uint32_t>(std::max(fewest_steps, std::min(longest / step_seconds, most_steps)));
     const Plan plan = With(&GpuPlan::steps_per_launch, std::bit_floor(steps));
     if (plan != best_ && MeasureOrZero(plan) > 0) best_ = plan;
+  }
+
+  void TryBothLoops(Plan plan) {
+    Try(plan);
+    if (!plan.is_for_gpu()) return;
+    plan.gpu().is_lean = !plan.gpu().is_lean;
+    Try(plan);
   }
 
   void Try(const Plan& wanted) {
@@ -210,12 +220,16 @@ double MeasurePlan(const Context& context, const Plan& plan, const Control& cont
 TunedPlan Tune(const TuningRun& run, TunedPlan so_far) {
   const Shape& first = *so_far.best.shape;
   Tuner tuner(run, std::move(so_far));
-  for (const Shape* shape : CandidateShapes(run.context.provider(), run.context.variant().shape)) {
+  std::vector<const Shape*> shapes =
+      CandidateShapes(run.context.provider(), run.context.variant().shape);
+  std::erase_if(shapes, [&](const Shape* shape) {
     // A driver may prefer half of the processor's widest vector, but not less than 256 bits.
     const bool is_too_narrow = shape->vector_width < std::min(8U, first.vector_width);
-    if (shape->is_for_gpu() == first.is_for_gpu() && !is_too_narrow) tuner.TryShape(*shape);
-  }
+    return shape->is_for_gpu() != first.is_for_gpu() || is_too_narrow;
+  });
+  for (const Shape* shape : shapes) tuner.TryDefaultOf(*shape);
   if (first.is_for_gpu()) {
+    for (const Shape* shape : shapes) tuner.TryGapsOf(*shape);
     tuner.TuneGpu();
   } else {
     tuner.TuneCpu();

@@ -37,12 +37,11 @@ class DevicePool::PoolRun {
       if (progress != nullptr && position < layout.total_labels()) {
         progress->SetFile(position / layout.labels_per_file());
       }
-      Computed computed = Await(offset, progress);
+      const Computed computed = Await(offset, progress);
       if (!Deliver(layout, offset, computed, receive)) return;
       offset += computed.labels.size();
       const std::scoped_lock lock(mutex_);
       received_ = offset;
-      if (spare_labels_.size() < device_count_) spare_labels_.push_back(std::move(computed.labels));
       changed_.notify_all();
     }
     if (progress != nullptr) progress->Report(selection_.size());
@@ -55,7 +54,12 @@ class DevicePool::PoolRun {
   };
 
   struct Computed {
-    std::vector<Label> labels;
+    // The labels are not zeroed, since the device would wait for that.
+    explicit Computed(uint64_t count)
+        : storage(std::make_unique_for_overwrite<Label[]>(count)), labels(storage.get(), count) {}
+
+    std::unique_ptr<Label[]> storage;
+    std::span<Label> labels;
     std::optional<post::Solution> solution;
   };
 
@@ -86,7 +90,7 @@ class DevicePool::PoolRun {
       const Chunk chunk{.file = file,
                         .first = positions[begin] - layout.FirstLabel(file),
                         .positions = std::span(positions).subspan(begin, end - begin),
-                        .labels = std::span(computed.labels).subspan(begin, end - begin),
+                        .labels = computed.labels.subspan(begin, end - begin),
                         .solution = computed.solution};
       if (!receive(chunk)) return false;
     }
@@ -146,14 +150,17 @@ class DevicePool::PoolRun {
   // Leaves a failed device's work to the others. They take from the back, so the earlier goes last.
   void Orphan(const Worker& worker) {
     computed_ -= worker.counted;
+    total_rate_ -= worker.ready.labels_per_second;
     if (worker.upcoming) orphans_.push_back(*worker.upcoming);
     if (worker.current) orphans_.push_back(*worker.current);
   }
 
   // Waits for work and for room to hold it. Returns nothing at the end of the run.
   std::optional<Assignment> TakeNext(Worker& worker) {
-    worker.ready = worker.labeler.Prepare(prototype_.n, stop_);
+    const post::Labeler::Readiness ready = worker.labeler.Prepare(prototype_.n, stop_);
     std::unique_lock lock(mutex_);
+    total_rate_ += ready.labels_per_second - worker.ready.labels_per_second;
+    worker.ready = ready;
     worker.current = std::exchange(worker.upcoming, std::nullopt);
     changed_.wait(lock, [&] {
       if (!worker.current) worker.current = TryClaim(worker);
@@ -167,7 +174,7 @@ class DevicePool::PoolRun {
     const uint64_t wanted = std::min(worker.waves * plan.wave(), stretch);
     if (device_count_ == 1 || rate == 0) return wanted;
     // Chunks are received in order, so a slow device's long one would hold up the fast ones.
-    constexpr double kLongestSeconds = 8;
+    constexpr double kLongestSeconds = 16;
     return std::min(wanted,
                     RoundUp(static_cast<uint64_t>(rate * kLongestSeconds) + 1, plan.wave()));
   }
@@ -179,10 +186,10 @@ class DevicePool::PoolRun {
       orphans_.pop_back();
       return orphan;
     }
-    // Each other device may run this far ahead of a slow one, which takes 128 MiB.
-    constexpr uint64_t kLeadLabels = 8 << 20;
+    // Each other device may run this far ahead of a slow one: 128 MiB, or two of its chunks.
     const uint64_t wanted = WantedChunk(worker);
-    const uint64_t room = (3 * wanted) + ((device_count_ - 1) * kLeadLabels);
+    const uint64_t lead = std::max(128 * kMiB / kLabelBytes, 2 * wanted);
+    const uint64_t room = (3 * wanted) + ((device_count_ - 1) * lead);
     const uint64_t left = selection_.size() - next_;
     if (left == 0 || next_ - received_ >= room) return std::nullopt;
 
@@ -195,17 +202,15 @@ class DevicePool::PoolRun {
     const Assignment assignment{.offset = next_, .count = count};
     next_ += count;
     constexpr uint64_t kMoreThanAnyStretch = uint64_t{1} << 30;
-    worker.waves = std::min(4 * worker.waves, kMoreThanAnyStretch);
+    worker.waves = std::min(8 * worker.waves, kMoreThanAnyStretch);
     return assignment;
   }
 
-  // Vectors are reused, since fresh pages would have to be zeroed while the device waits.
-  std::vector<Label> TakeSpareLabels() {
+  // How many of the labels that nobody has claimed are likely to fall to this device.
+  uint64_t ShareOfRest(const Worker& worker) {
     const std::scoped_lock lock(mutex_);
-    if (spare_labels_.empty()) return {};
-    std::vector<Label> labels = std::move(spare_labels_.back());
-    spare_labels_.pop_back();
-    return labels;
+    const double share = worker.ready.labels_per_second / (total_rate_ + 1);
+    return static_cast<uint64_t>(share * static_cast<double>(selection_.size() - next_));
   }
 
   std::vector<uint64_t> ClaimUpcoming(Worker& worker, uint64_t most) {
@@ -217,10 +222,10 @@ class DevicePool::PoolRun {
   }
 
   Computed Compute(Worker& worker, const Assignment& assignment) {
-    Computed chunk{.labels = TakeSpareLabels(), .solution = std::nullopt};
-    chunk.labels.resize(assignment.count);
+    Computed chunk(assignment.count);
     post::Request request = prototype_;
     request.count = assignment.count;
+    request.labels_to_follow = ShareOfRest(worker);
     request.positions = [&](uint64_t index, std::span<uint64_t> positions) {
       selection_.Fill(assignment.offset + index, positions);
     };
@@ -249,9 +254,9 @@ class DevicePool::PoolRun {
   uint64_t next_ = 0;
   uint64_t received_ = 0;
   uint64_t computed_ = 0;
+  double total_rate_ = 0;  // The labels a second of all devices together.
   std::map<uint64_t, Computed> finished_;
   std::vector<Assignment> orphans_;
-  std::vector<std::vector<Label>> spare_labels_;
   std::vector<std::pair<const Context*, std::exception_ptr>> failures_;
 
   std::vector<std::jthread> workers_;  // They come last, so that they are joined first.

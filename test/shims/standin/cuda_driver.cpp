@@ -6,6 +6,7 @@
 //   STANDIN_FREE_MIB     what can be allocated; all of it
 //   STANDIN_TOLD_MIB     what cuMemGetInfo says of that; the truth
 //   STANDIN_POOLS        whether it has stream-ordered memory; 1
+//   STANDIN_PAGEABLE     whether it copies to and from memory that is not pinned; 1
 //   STANDIN_HANGS        whether the kernels launched from now on never end; 0
 #include <algorithm>
 #include <cstdio>

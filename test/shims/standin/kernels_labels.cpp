@@ -10,5 +10,6 @@ std::span<char> SharedMemory() { return {reinterpret_cast<char*>(tiles), sizeof 
 
 static const KernelsOfImage kKernels({HOST_KERNEL(expand), HOST_KERNEL(finish),
                                       HOST_KERNEL(test_memory), HOST_KERNEL(fill_lane),
-                                      HOST_KERNEL(lookup_lane), HOST_KERNEL(fill_quad),
+                                      HOST_KERNEL(lookup_lane), HOST_KERNEL(lookup_lean),
+                                      HOST_KERNEL(lookup_gapless), HOST_KERNEL(fill_quad),
                                       HOST_KERNEL(lookup_quad)});

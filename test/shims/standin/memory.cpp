@@ -73,6 +73,14 @@ CUresult Copy(char* to, const char* from, size_t size) {
   return CUDA_SUCCESS;
 }
 
+// With memory that is not pinned, a real driver may wait for the stream, which then runs dry. The
+// library must never ask for that.
+CUresult CopyPageable(char* to, const char* from, size_t size, CUstream stream) {
+  if (Setting("STANDIN_PAGEABLE", 1) == 0) return CUDA_ERROR_NOT_PERMITTED;
+  Synchronise(stream, "a copy of pageable memory");
+  return Copy(to, from, size);
+}
+
 CUresult EnqueueCopy(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
   return Enqueue(stream, [=] { return Copy(Bytes(to, size), Bytes(from, size), size); });
 }
@@ -149,13 +157,11 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstre
   return InContext([&] { return EnqueueCopy(to, from, size, stream); });
 }
 
-// With memory that is not pinned, a real driver may wait for the stream. This one always does.
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
   return InContext([&] {
     if (Holding(AddressOf(from), size) != nullptr)
       return EnqueueCopy(to, AddressOf(from), size, stream);
-    Synchronise(stream, "a copy from pageable memory");
-    return Copy(Bytes(to, size), static_cast<const char*>(from), size);
+    return CopyPageable(Bytes(to, size), static_cast<const char*>(from), size, stream);
   });
 }
 
@@ -163,8 +169,7 @@ CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, size_t size, CUstream str
   return InContext([&] {
     if (Holding(AddressOf(to), size) != nullptr)
       return EnqueueCopy(AddressOf(to), from, size, stream);
-    Synchronise(stream, "a copy to pageable memory");
-    return Copy(static_cast<char*>(to), Bytes(from, size), size);
+    return CopyPageable(static_cast<char*>(to), Bytes(from, size), size, stream);
   });
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name, readability-named-parameter)
