@@ -3,7 +3,15 @@
 
 #include "known.cl"
 
-#define TENSOR_PARAMETERS __global const TableRow *table, uint first_tensor, uint tensor_count
+// clang-format off
+#define EACH_SLOT(F) F(1) F(2) F(3) F(4) F(5) F(6) F(7) F(8) F(9) F(10) F(11) F(12) F(13) F(14) F(15)
+// clang-format on
+#define SLOT_PARAMETER(number) , __global uchar* buffer##number
+#define SLOT_ARGUMENT(number) , buffer##number
+#define SLOT_CHOICE(number) slot == number ? buffer##number:
+
+#define TABLE_PARAMETERS __global const TableRow *table, uint first_tensor, uint tensor_count
+#define TENSOR_PARAMETERS TABLE_PARAMETERS EACH_SLOT(SLOT_PARAMETER)
 
 typedef struct {
   TableRow tensor;  // Its offsets are moved to the chunk's start.
@@ -27,6 +35,21 @@ INLINE __global void* locate(__global const void* buffer, ulong offset) {
 #endif
 }
 
+INLINE __global uchar* buffer_in(uint slot EACH_SLOT(SLOT_PARAMETER)) {
+#ifdef KILN_CUDA
+  return 0;  // All of CUDA's memory has an address.
+#else
+  return EACH_SLOT(SLOT_CHOICE) 0;
+#endif
+}
+
+// Where one of the arrays of a chunk's tensor begins. `field` has its offset.
+#define ARRAY_OF(tensor, array, field)                                                  \
+  locate(IS_CHECK_GROUP ? (__global uchar*)known->values                                \
+                        : buffer_in((uint)(tensor).slots >> (uint)(array) * kSlotBits & \
+                                    kSlots EACH_SLOT(SLOT_ARGUMENT)),                   \
+         (tensor).field)
+
 // Finds the tensor that has this chunk of the launch.
 INLINE __global const TableRow* find_tensor(__global const TableRow* tensors, uint count,
                                             ulong chunk) {
@@ -40,7 +63,7 @@ INLINE __global const TableRow* find_tensor(__global const TableRow* tensors, ui
 
 INLINE uint element_bytes(uint type) { return type == kFloat32 ? 4 : 2; }
 
-INLINE Chunk my_chunk(TENSOR_PARAMETERS, CHECK_PARAMETERS) {
+INLINE Chunk my_chunk(TABLE_PARAMETERS, CHECK_PARAMETERS) {
   const bool checks = IS_CHECK_GROUP;
   const ulong chunk = checks ? 0 : GROUP_ID;
   TableRow t =

@@ -90,18 +90,15 @@ OUT_OF_LINE Partial measure_chunk(__global const void* g, uint type, uint length
   }
 }
 
-KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSettings* clip,
-               __global Partial* partials, CHECK_PARAMETERS) {
+KERNEL measure(TENSOR_PARAMETERS, __global const ClipSettings* clip, __global Partial* partials,
+               CHECK_PARAMETERS) {
   SIGN_LAUNCH();
-  if (IS_CHECK_GROUP) {
-    g = known->values;
-    clip = &known->settings;
-  }
+  if (IS_CHECK_GROUP) clip = &known->settings;
   const Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
   const TableRow t = chunk.tensor;
   ENTER_GATE();
   const Partial partial =
-      measure_chunk(locate(g, t.g), t.g_type, chunk.length, clip->norm == kNormL2);
+      measure_chunk(ARRAY_OF(t, kArrayG, g), t.g_type, chunk.length, clip->norm == kNormL2);
   LEAVE_GATE();
   put_partial(partial, partials + t.first_partial, CHECK_ARGUMENTS);
 }

@@ -13,32 +13,22 @@ INLINE void put_partial(const Partial partial, __global Partial* to, CHECK_PARAM
   }
 }
 
-KERNEL scale(TENSOR_PARAMETERS, __global void* g, __global const StepState* state,
-             CHECK_PARAMETERS) {
+KERNEL scale(TENSOR_PARAMETERS, __global const StepState* state, CHECK_PARAMETERS) {
   SIGN_LAUNCH();
-  if (IS_CHECK_GROUP) {
-    g = known->values;
-    state = &known->state;
-  }
+  if (IS_CHECK_GROUP) state = &known->state;
   const Factor factor = state->factor;
   if (state->skip || (factor.first == 1 && factor.second == 1)) return;
   const Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
   ENTER_GATE();
-  scale_chunk(locate(g, chunk.tensor.g), chunk.tensor.g_type, chunk.length, factor);
+  scale_chunk(ARRAY_OF(chunk.tensor, kArrayG, g), chunk.tensor.g_type, chunk.length, factor);
   LEAVE_GATE();
   if (IS_CHECK_GROUP) check_known_values(kKnownG, kKnownP, CHECK_ARGUMENTS);
 }
 
-KERNEL update(TENSOR_PARAMETERS, __global const void* g, __global float* p, __global float* m,
-              __global float* v, __global float* max_v, __global void* p_copy,
-              __global const ClipSettings* settings, __global const StepState* state,
-              CHECK_PARAMETERS) {
+KERNEL update(TENSOR_PARAMETERS, __global const ClipSettings* settings,
+              __global const StepState* state, CHECK_PARAMETERS) {
   SIGN_LAUNCH();
   if (IS_CHECK_GROUP) {
-    g = known->values;
-    p = known->values;
-    m = known->values;
-    v = known->values;
     settings = &known->settings;
     state = &known->state;
   }
@@ -46,12 +36,12 @@ KERNEL update(TENSOR_PARAMETERS, __global const void* g, __global float* p, __gl
   const Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
   const TableRow t = chunk.tensor;
   Arrays arrays;
-  arrays.p = (__global float*)locate(p, t.p);
-  arrays.m = (__global float*)locate(m, t.m);
-  arrays.v = (__global float*)locate(v, t.v);
-  arrays.max_v = (__global float*)locate(max_v, t.max_v);
-  arrays.g = locate(g, t.g);
-  arrays.p_copy = locate(p_copy, t.p_copy);
+  arrays.p = (__global float*)ARRAY_OF(t, kArrayP, p);
+  arrays.m = (__global float*)ARRAY_OF(t, kArrayM, m);
+  arrays.v = (__global float*)ARRAY_OF(t, kArrayV, v);
+  arrays.max_v = (__global float*)ARRAY_OF(t, kArrayMaxV, max_v);
+  arrays.g = ARRAY_OF(t, kArrayG, g);
+  arrays.p_copy = ARRAY_OF(t, kArrayCopy, p_copy);
   ENTER_GATE();
   update_chunk(arrays, chunk, ((__global const Group*)(settings + 1))[t.group], state->factor);
   LEAVE_GATE();

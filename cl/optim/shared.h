@@ -35,6 +35,10 @@ typedef struct Factor {
   float second HOST_DEFAULT(1);
 } Factor;
 
+// A kernel takes kSlots buffers, in slots that are numbered from 1. Slot 0 stands for no buffer.
+enum { kSlots = 15, kSlotBits = 4 };
+enum { kArrayG, kArrayP, kArrayM, kArrayV, kArrayMaxV, kArrayCopy, kArrays };
+
 // A row of the device's table of tensors.
 typedef struct TableRow {
   uint64_t first_chunk;    // Counts from the start of its launch.
@@ -45,6 +49,7 @@ typedef struct TableRow {
   uint32_t copy_type;  // kFloat32 when there is no copy.
   uint32_t group;
   uint32_t amsgrad;
+  uint64_t slots;  // The slot of each array's buffer, with kArrayG's in the lowest bits.
 } TableRow;
 
 // What the first pass learns of a chunk.
@@ -74,7 +79,6 @@ typedef struct Group {
   float step_size;        // lr / (1 - beta1^step).
   float root_correction;  // 1 / sqrt(1 - beta2^step).
   uint64_t steps_behind;  // The group's step is StepState::steps less this, modulo 2^64.
-  uint64_t unused;        // Keeps the known tensor's values on a multiple of 16 bytes.
 } Group;
 
 // What the second pass obeys, with the counts that last from step to step.

@@ -75,17 +75,14 @@ INLINE void fold_chunk(__local Sums* sums, Partial* result) {
   fold_lanes(sums, result);
 }
 
-KERNEL measure(TENSOR_PARAMETERS, __global const void* g, __global const ClipSettings* clip,
-               __global Partial* partials, CHECK_PARAMETERS) {
+KERNEL measure(TENSOR_PARAMETERS, __global const ClipSettings* clip, __global Partial* partials,
+               CHECK_PARAMETERS) {
   GROUP_SHARED Sums sums;
-  if (IS_CHECK_GROUP) {
-    g = known->values;
-    clip = &known->settings;
-  }
+  if (IS_CHECK_GROUP) clip = &known->settings;
   Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
   const uint type = chunk.tensor.g_type;
   const bool squares = clip->norm == kNormL2;
-  g = locate(g, chunk.tensor.g);
+  __global const void* const g = ARRAY_OF(chunk.tensor, kArrayG, g);
   if (!ENTERS_GATE()) chunk.length = 0;
   if (chunk.length != kChunk || !is_aligned(g, type)) {
     sum_quarters(g, type, chunk.length, false, squares, 1, &sums);

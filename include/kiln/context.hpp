@@ -161,6 +161,38 @@ class Context {
   std::shared_ptr<Shared> shared_;
 };
 
+namespace detail {
+
+// The result saturates, so that the library refuses a count that would overflow.
+template <typename T>
+uint64_t BytesOf(uint64_t count) {
+  return count > UINT64_MAX / sizeof(T) ? UINT64_MAX : count * sizeof(T);
+}
+
+}  // namespace detail
+
+// Zeroed elements in host memory, which the context's calls send and receive without a copy.
+template <typename T>
+class Pinned {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  Pinned(const Context& context, uint64_t count)
+      : handle_(detail::Create<UniquePinned>(kiln_pinned_create, context.get(),
+                                             detail::BytesOf<T>(count))),
+        size_(count) {}
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(kiln_pinned_data(get())); }
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] T* begin() const { return data(); }
+  [[nodiscard]] T* end() const { return data() + size_; }
+  [[nodiscard]] kiln_pinned* get() const { return handle_.get(); }
+
+ private:
+  std::shared_ptr<kiln_pinned> handle_;
+  size_t size_;
+};
+
 // Elements on a context's provider. Counts and offsets are in elements.
 template <typename T>
 class Buffer {
@@ -169,7 +201,8 @@ class Buffer {
  public:
   // The new elements are zeros.
   Buffer(const Context& context, uint64_t count)
-      : Buffer(detail::Create<UniqueBuffer>(kiln_buffer_create, context.get(), Bytes(count)),
+      : Buffer(detail::Create<UniqueBuffer>(kiln_buffer_create, context.get(),
+                                            detail::BytesOf<T>(count)),
                count) {}
   Buffer(const Context& context, std::span<const T> values) : Buffer(context, values.size()) {
     Write(values);
@@ -193,10 +226,10 @@ class Buffer {
   }
 
   void Write(std::span<const T> values, uint64_t offset = 0) const {
-    Check(kiln_buffer_write(get(), Bytes(offset), values.data(), values.size_bytes()));
+    Check(kiln_buffer_write(get(), detail::BytesOf<T>(offset), values.data(), values.size_bytes()));
   }
   void ReadInto(std::span<T> values, uint64_t offset = 0) const {
-    Check(kiln_buffer_read(get(), Bytes(offset), values.data(), values.size_bytes()));
+    Check(kiln_buffer_read(get(), detail::BytesOf<T>(offset), values.data(), values.size_bytes()));
   }
   [[nodiscard]] std::vector<T> Read() const {
     std::vector<T> values(size_);
@@ -235,11 +268,6 @@ class Buffer {
                                                std::is_const_v<T>, release, kept.get());
     std::ignore = kept.release();  // The callback owns it now.
     return {std::move(handle), memory.size()};
-  }
-
-  // The result saturates, so that the library refuses a count that would overflow.
-  static uint64_t Bytes(uint64_t count) {
-    return count > UINT64_MAX / sizeof(T) ? UINT64_MAX : count * sizeof(T);
   }
 
   std::shared_ptr<kiln_buffer> handle_;

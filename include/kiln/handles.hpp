@@ -17,6 +17,7 @@ struct Destroyer {
 
 using UniqueContext = std::unique_ptr<kiln_context, Destroyer<kiln_context_destroy>>;
 using UniqueBuffer = std::unique_ptr<kiln_buffer, Destroyer<kiln_buffer_destroy>>;
+using UniquePinned = std::unique_ptr<kiln_pinned, Destroyer<kiln_pinned_destroy>>;
 using UniqueControl = std::unique_ptr<kiln_control, Destroyer<kiln_control_destroy>>;
 using UniqueOptimizer = std::unique_ptr<kiln_optimizer, Destroyer<kiln_optim_destroy>>;
 using UniqueScanRules = std::unique_ptr<kiln_scan_rules, Destroyer<kiln_scan_rules_destroy>>;

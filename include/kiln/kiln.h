@@ -202,6 +202,17 @@ KILN_API kiln_status kiln_buffer_write(kiln_buffer* buffer, uint64_t offset, con
 KILN_API kiln_status kiln_buffer_read(kiln_buffer* buffer, uint64_t offset, void* destination,
                                       uint64_t size);
 
+/* Pinned memory: zero-filled host memory that a card reaches directly. Give any part of it to a
+ * call on the same context, as a source or a destination, and Kiln makes no copy on the host. It is
+ * yours again when the call returns, unless the card hung while writing to it: then destroy it. On
+ * a provider that shares the host's memory, it is ordinary memory. */
+
+typedef struct kiln_pinned kiln_pinned;
+
+KILN_API kiln_status kiln_pinned_create(kiln_context* context, uint64_t size, kiln_pinned** pinned);
+KILN_API void* kiln_pinned_data(const kiln_pinned* pinned);
+KILN_API void kiln_pinned_destroy(kiln_pinned* pinned);
+
 /* Controls. A control steers the calls that it is passed to, from any thread. Cancelling, pausing
  * and resuming are safe in a signal handler, and ignore NULL. Pausing and throttling affect only
  * labels. A call that queues its work, or works in place, is cancelled only before it begins. */

@@ -24,7 +24,7 @@ KILN_API kiln_status kiln_buffer_wrap(kiln_context* context, struct _cl_mem* mem
                                       kiln_buffer** buffer);
 
 /* The other way round: Kiln's own objects, for your kernels. They are lent for as long as their
- * owner lives, unless you retain them. */
+ * owner lives, unless you retain them. On a GPU, the memory may be a sub-buffer. */
 KILN_API kiln_status kiln_context_get_queue(kiln_context* context,
                                             struct _cl_command_queue** queue);
 KILN_API kiln_status kiln_buffer_get_mem(kiln_buffer* buffer, struct _cl_mem** memory);

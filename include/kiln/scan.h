@@ -54,6 +54,10 @@ typedef struct kiln_scan_session kiln_scan_session;
 KILN_API kiln_status kiln_scan_session_create(kiln_context* context, const kiln_scan_rules* rules,
                                               kiln_scan_session** session);
 KILN_API void kiln_scan_session_destroy(kiln_scan_session* session);
+/* The provider of the session's latest scan of host memory. If the context is the default one and
+ * its provider is a GPU, each such scan goes to the provider that is likely to be done first. Such
+ * a session begins on the host, and starts the GPU once there is enough text. */
+KILN_API kiln_status kiln_scan_session_get_provider(kiln_scan_session* session, uint32_t* provider);
 
 #define KILN_SCAN_MAX_BATCH_BYTES (UINT64_C(1) << 30)
 

@@ -140,6 +140,13 @@ class Session {
     return Scan(haystack, starts);
   }
 
+  // Returns the provider of the latest scan of host memory.
+  [[nodiscard]] uint32_t provider() const {
+    uint32_t id = 0;
+    Check(kiln_scan_session_get_provider(get(), &id));
+    return id;
+  }
+  [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const Rules& rules() const { return rules_; }
   [[nodiscard]] kiln_scan_session* get() const { return handle_.get(); }
 

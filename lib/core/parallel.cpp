@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
+#include <cstring>
 #include <deque>
 #include <mutex>
 #include <system_error>
@@ -11,6 +12,7 @@
 
 #include "core/float_modes.hpp"
 #include "core/os/system.hpp"
+#include "core/sizes.hpp"
 
 namespace kiln::impl {
 namespace {
@@ -72,65 +74,92 @@ Pool& ThePool() {
 // The pool is made at load time, so that no thread can fork while it is half made.
 [[gnu::constructor]] void MakeThePool() { ThePool(); }
 
-// The caller works too, and waits only for helpers that have joined in. So loops may nest, and a
-// pool that is busy or cannot start a thread costs only speed.
-void RunWithHelpers(const std::function<void()>& work, uint64_t helpers) {
-  struct Loop {
-    std::mutex mutex;
-    std::condition_variable has_left;
-    uint64_t inside = 0;
-    bool is_over = false;
-    std::exception_ptr failure;
-  };
-  const auto loop = std::make_shared<Loop>();
-  const auto join = [loop, &work] {
-    std::unique_lock lock(loop->mutex);
-    if (loop->is_over) return;
-    ++loop->inside;
+// The indexes of a loop, which any number of threads take in turns.
+struct Turns {
+  void Take() {
+    const DefaultFloatModes modes;
+    for (uint64_t first = 0; (first = next.fetch_add(grain)) < count;) {
+      for (uint64_t i = first; i < std::min(count, first + grain); ++i) work(i);
+    }
+  }
+
+  uint64_t count;
+  uint64_t grain;
+  std::function<void(uint64_t)> work;
+  std::atomic<uint64_t> next = 0;
+};
+
+}  // namespace
+
+// A helper may come to this long after the loop has ended, and then finds no index left.
+struct BackgroundLoop::State {
+  void Join() {
+    std::unique_lock lock(mutex);
+    ++inside;
     lock.unlock();
     try {
-      work();
+      turns.Take();
       lock.lock();
     } catch (...) {
       lock.lock();
-      if (!loop->failure) loop->failure = std::current_exception();
+      if (!failure) failure = std::current_exception();
     }
-    --loop->inside;
-    loop->has_left.notify_one();
-  };
-  try {
-    for (uint64_t i = 0; i < helpers; ++i) RunOnPool(join);
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): this thread does the rest.
+    --inside;
+    has_left.notify_one();
   }
-  join();
-  std::unique_lock lock(loop->mutex);
-  loop->is_over = true;
-  loop->has_left.wait(lock, [&] { return loop->inside == 0; });
-  if (loop->failure) std::rethrow_exception(std::exchange(loop->failure, nullptr));
+
+  std::exception_ptr End() {
+    turns.next = turns.count;
+    std::unique_lock lock(mutex);
+    has_left.wait(lock, [&] { return inside == 0; });
+    return std::exchange(failure, nullptr);
+  }
+
+  Turns turns;
+  std::mutex mutex{};
+  std::condition_variable has_left{};
+  uint64_t inside = 0;
+  std::exception_ptr failure{};
+};
+
+BackgroundLoop::BackgroundLoop(uint64_t count, uint64_t grain, std::function<void(uint64_t)> work)
+    : state_(new State{.turns = {.count = count, .grain = grain, .work = std::move(work)}}) {
+  const uint64_t shares = count / grain;
+  const uint64_t threads = shares > 1 ? std::min<uint64_t>(shares, ProcessorCount()) : 1;
+  try {
+    for (uint64_t i = 1; i < threads; ++i) RunOnPool([state = state_] { state->Join(); });
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): Finish does the rest.
+  }
 }
 
-}  // namespace
+BackgroundLoop::~BackgroundLoop() { state_->End(); }
+
+void BackgroundLoop::Finish() {
+  state_->Join();
+  if (const std::exception_ptr failure = state_->End()) std::rethrow_exception(failure);
+}
 
 void RunOnPool(std::function<void()> task) { ThePool().Post(std::move(task)); }
 
 void ParallelFor(uint64_t count, uint64_t grain, const std::function<void(uint64_t)>& work,
                  const Threads& lent) {
-  std::atomic<uint64_t> next = 0;
-  auto take_turns = [&] {
-    const DefaultFloatModes modes;
-    for (uint64_t first = 0; (first = next.fetch_add(grain)) < count;) {
-      for (uint64_t i = first; i < std::min(count, first + grain); ++i) work(i);
-    }
-  };
-  const uint64_t shares = count / grain;
-  if (shares > 1 && lent.run != nullptr) {
-    const auto call = [](void* turns) { (*static_cast<decltype(take_turns)*>(turns))(); };
-    lent.run(lent.user_data, call, &take_turns);
-  } else if (const uint64_t cores = shares > 1 ? ProcessorCount() : 1; cores > 1) {
-    RunWithHelpers(take_turns, std::min(shares, cores) - 1);
+  Turns turns{.count = count, .grain = grain, .work = work};
+  if (count / grain <= 1) {
+    turns.Take();
+  } else if (lent.run != nullptr) {
+    lent.run(lent.user_data, [](void* given) { static_cast<Turns*>(given)->Take(); }, &turns);
   } else {
-    take_turns();
+    BackgroundLoop(count, grain, work).Finish();
   }
+}
+
+BackgroundLoop StartCopy(std::span<const std::byte> from, std::byte* to) {
+  // Smaller parts would take a core less time than waking it does.
+  static constexpr uint64_t kPart = 512 * kKiB;
+  return {DivideUp(from.size(), kPart), 1, [from, to](uint64_t part) {
+            const uint64_t start = part * kPart;
+            std::memcpy(to + start, &from[start], std::min(kPart, from.size() - start));
+          }};
 }
 
 }  // namespace kiln::impl

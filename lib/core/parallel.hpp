@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
+#include <span>
 
 #include "kiln/kiln.h"
 
@@ -22,5 +24,26 @@ void RunOnPool(std::function<void()> task);
 // threads there must be none.
 void ParallelFor(uint64_t count, uint64_t grain, const std::function<void(uint64_t index)>& work,
                  const Threads& lent = {});
+
+// A ParallelFor that begins on the pool's threads while the caller does something else.
+class BackgroundLoop {
+ public:
+  BackgroundLoop(uint64_t count, uint64_t grain, std::function<void(uint64_t index)> work);
+  BackgroundLoop(const BackgroundLoop&) = delete;
+  BackgroundLoop& operator=(const BackgroundLoop&) = delete;
+  // Leaves out the calls that have not begun, and waits for the others.
+  ~BackgroundLoop();
+
+  // Joins in, and waits only for helpers that have done so too. So loops may nest, and a pool that
+  // is busy or cannot start a thread costs only speed.
+  void Finish();
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+// Copies on all processors. One core alone moves a tenth of what a card's link can carry.
+BackgroundLoop StartCopy(std::span<const std::byte> from, std::byte* to);
 
 }  // namespace kiln::impl

@@ -188,8 +188,7 @@ Group CheckedGroup(const kiln_optim_group& group, const std::string& name) {
           .sign = group.maximize != 0 ? -1.0F : 1.0F,
           .step_size = 0,
           .root_correction = 0,
-          .steps_behind = 0,
-          .unused = 0};
+          .steps_behind = 0};
 }
 
 void ApplyCorrections(Group& group, double lr, std::span<const double, 2> reciprocals) {

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
-#include <map>
 
-#include "core/sizes.hpp"
 #include "optim/arguments.hpp"
 #include "optim/family.hpp"
+#include "optim/launches.hpp"
 #include "runtime/work/workspace.hpp"
 
 namespace kiln::impl::optim {
@@ -72,96 +71,14 @@ KnownTensor MakeKnownTensor() {
   return known;
 }
 
-// How kernels find an array: at an offset in a buffer that is their argument, or by its address.
-struct Place {
-  const DeviceMemory* buffer = nullptr;
-  uint64_t offset = 0;
-};
-
-Place PlaceOf(const Array& array, bool takes_addresses) {
-  const MemoryView& memory = array.memory;
-  if (!array.is_present()) return {};
-  if (takes_addresses && memory.start.is_absolute()) return {.offset = memory.start.byte};
-  return {.buffer = memory.device, .offset = memory.offset};
-}
-
-// A kernel's arguments. Tensors launch together where they share all of them.
-struct Buffers {
-  auto operator<=>(const Buffers&) const = default;
-
-  const DeviceMemory *g, *p, *m, *v, *max_v, *p_copy;
-};
-
-struct Launch {
-  [[nodiscard]] uint32_t row_count() const { return static_cast<uint32_t>(rows.size()); }
-
-  Buffers buffers{};
-  uint32_t first_row = 0;
-  std::vector<TableRow> rows;
-  uint64_t chunks = 0;
-  // All the memory that the launch reaches by address, and the part of it that holds gradients.
-  std::vector<const DeviceMemory*> addressed, addressed_gradients;
-};
-
-void AddTensor(std::map<Buffers, Launch>& launches, const Tensor& t, uint64_t first_partial,
-               bool takes_addresses) {
-  const auto place = [&](const Array& array) { return PlaceOf(array, takes_addresses); };
-  const Buffers buffers{.g = place(t.g).buffer,
-                        .p = place(t.p).buffer,
-                        .m = place(t.m).buffer,
-                        .v = place(t.v).buffer,
-                        .max_v = place(t.max_v).buffer,
-                        .p_copy = place(t.p_copy).buffer};
-  Launch& launch = launches[buffers];
-  launch.buffers = buffers;
-  launch.rows.push_back({.first_chunk = launch.chunks,
-                         .first_partial = first_partial,
-                         .count = t.count,
-                         .p = place(t.p).offset,
-                         .g = place(t.g).offset,
-                         .m = place(t.m).offset,
-                         .v = place(t.v).offset,
-                         .max_v = place(t.max_v).offset,
-                         .p_copy = place(t.p_copy).offset,
-                         .g_type = t.g.type,
-                         .copy_type = t.p_copy.type,
-                         .group = t.group,
-                         .amsgrad = t.max_v.is_present() ? 1U : 0U});
-  launch.chunks += DivideUp(t.count, kChunk);
-  for (const Array* array : {&t.g, &t.p, &t.m, &t.v, &t.max_v, &t.p_copy}) {
-    if (!array->is_present() || place(*array).buffer != nullptr) continue;
-    launch.addressed.push_back(array->memory.device);
-    if (array == &t.g) launch.addressed_gradients.push_back(array->memory.device);
-  }
-}
-
-void RemoveRepeats(std::vector<const DeviceMemory*>& memories) {
-  std::ranges::sort(memories);
-  memories.erase(std::unique(memories.begin(), memories.end()), memories.end());
-}
-
 class DeviceEngine final : public Engine {
  public:
   explicit DeviceEngine(Context& context)
       : queue_(context.queue()), kernels_(ProgramOf(context, kFamily)) {}
 
   void SetTensors(std::span<const Tensor> tensors) override {
-    std::map<Buffers, Launch> sharing;
-    chunks_ = 0;
-    for (const Tensor& tensor : tensors) {
-      AddTensor(sharing, tensor, chunks_, kernels_.takes_addresses);
-      chunks_ += DivideUp(tensor.count, kChunk);
-    }
-    rows_.clear();
-    launches_.clear();
-    for (auto& [buffers, launch] : sharing) {
-      launch.first_row = static_cast<uint32_t>(rows_.size());
-      rows_.insert(rows_.end(), launch.rows.begin(), launch.rows.end());
-      RemoveRepeats(launch.addressed);
-      RemoveRepeats(launch.addressed_gradients);
-      launches_.push_back(std::move(launch));
-    }
-    table_.Upload<TableRow>(queue_, rows_);
+    plan_ = PlanLaunches(tensors, kernels_.takes_addresses);
+    table_.Upload<TableRow>(queue_, plan_.rows);
   }
 
   void SetSettings(const ClipSettings& clip, std::span<const Group> groups) override {
@@ -188,54 +105,52 @@ class DeviceEngine final : public Engine {
   }
 
   void MeasureNorm() override {
-    const DeviceMemory* const partials = &partials_.Reserve(queue_, chunks_ * sizeof(Partial));
-    if (measured_) {
-      for (const Launch& l : launches_) {
-        Run("measure", l.chunks, 1, l.addressed_gradients, table(), l.first_row, l.row_count(),
-            l.buffers.g, settings_.get(), partials);
-      }
-    }
-    Run("decide", 1, 1, {}, partials, measured_ ? chunks_ : 0, settings_.get(), group_count_,
-        state_.get());
+    const DeviceMemory* const partials = &partials_.Reserve(queue_, plan_.chunks * sizeof(Partial));
+    if (measured_) RunPass("measure", 1, &Launch::addressed_gradients, {settings_.get(), partials});
+    Run("decide", 1, 1, {},
+        {partials, measured_ ? plan_.chunks : 0, settings_.get(), group_count_, state_.get()});
   }
 
   void Scale() override {
-    for (const Launch& l : launches_) {
-      Run("scale", l.chunks, kKnownElements, l.addressed_gradients, table(), l.first_row,
-          l.row_count(), l.buffers.g, state_.get());
-    }
+    RunPass("scale", kKnownElements, &Launch::addressed_gradients, {state_.get()});
   }
 
   void Update() override {
-    for (const Launch& l : launches_) {
-      const auto& [g, p, m, v, max_v, p_copy] = l.buffers;
-      Run("update", l.chunks, 3 * kKnownElements, l.addressed, table(), l.first_row, l.row_count(),
-          g, p, m, v, max_v, p_copy, settings_.get(), state_.get());
-    }
+    RunPass("update", 3 * kKnownElements, &Launch::addressed, {settings_.get(), state_.get()});
   }
 
  private:
-  const DeviceMemory* table() { return &table_.Keep<TableRow>(queue_, rows_); }
+  // Runs a kernel over every tensor. `own` are its arguments after TENSOR_PARAMETERS.
+  void RunPass(const char* kernel, uint32_t answers,
+               std::vector<const DeviceMemory*> Launch::* addressed,
+               std::initializer_list<Argument> own) {
+    for (const Launch& launch : plan_.launches) {
+      std::vector<Argument> arguments{&table_.Keep<TableRow>(queue_, plan_.rows), launch.first_row,
+                                      launch.rows};
+      arguments.insert(arguments.end(), launch.buffers.begin(), launch.buffers.end());
+      arguments.insert(arguments.end(), kSlots - launch.buffers.size(), nullptr);
+      arguments.insert(arguments.end(), own);
+      Run(kernel, launch.chunks, answers, launch.*addressed, std::move(arguments));
+    }
+  }
 
   // One more work-group takes the known tensor, and signs for each of its `answers` that is right.
   void Run(const char* kernel, uint64_t groups, uint32_t answers,
-           std::span<const DeviceMemory* const> addressed, auto... arguments) {
+           std::span<const DeviceMemory* const> addressed, std::vector<Argument> arguments) {
     const DeviceMemory& known = known_on_device_.Keep<KnownTensor>(queue_, {&known_, 1});
     constexpr double kSecondsOfAChunk = 5e-6;
     const Grid grid{.groups = groups + 1,
                     .group_size = kernels_.group_size,
                     .core_seconds = kSecondsOfAChunk * static_cast<double>(groups)};
-    queue_.LaunchSigned(kernels_.program, kernel, grid,
-                        {arguments..., &known, static_cast<uint32_t>(groups)}, answers, addressed);
+    arguments.insert(arguments.end(), {&known, static_cast<uint32_t>(groups)});
+    queue_.LaunchSigned(kernels_.program, kernel, grid, std::move(arguments), answers, addressed);
   }
 
   Queue& queue_;
   LoadedProgram kernels_;
   const KnownTensor known_ = MakeKnownTensor();
-  std::vector<TableRow> rows_;
+  LaunchPlan plan_;
   std::vector<std::byte> settings_on_device_;
-  std::vector<Launch> launches_;
-  uint64_t chunks_ = 0;
   bool measured_ = false;
   uint32_t group_count_ = 0;
   Workspace table_, settings_, partials_, state_, known_on_device_;

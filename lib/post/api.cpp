@@ -53,7 +53,7 @@ void Publish(const Context& context, const Labeler::Readiness& ready, kiln_post_
                .shape = plan.shape->name,
                .labels_in_flight = plan.wave(),
                .scratch_bytes = plan.scratch_bytes(),
-               .efficient_call = (plan.is_for_gpu() ? 1 : 2) * ready.stretch,
+               .efficient_call = 2 * ready.stretch,
                .scratch_buffers = static_cast<uint32_t>(buffers),
                .lookup_gap = plan.gap(),
                .group_labels = plan.group_labels(),

@@ -69,7 +69,7 @@ Labeler::Readiness Labeler::Prepare(uint32_t n, const Control& of_call, Tunes tu
     recovery_.Engine(n, control);
     if (tunes == Tunes::kNow) recovery_.Retune(Tuning::kSecondsOfSearch, control);
     const CheckedEngine& engine = recovery_.Engine(n, control);
-    ready = {engine.plan(), engine.stretch(), engine.labels_per_second()};
+    ready = {engine.plan(), engine.stretch(), engine.stretch_of_job(), engine.labels_per_second()};
   });
   return ready;
 }

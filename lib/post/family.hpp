@@ -22,6 +22,7 @@ class Labeler {
   struct Readiness {
     Plan plan;
     uint64_t stretch = 0;  // The labels between two known waves.
+    uint64_t stretch_of_job = 0;
     double labels_per_second = 0;
   };
   enum class Tunes : uint8_t { kWhenDue, kNow };

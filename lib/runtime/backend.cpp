@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <thread>
 
 #include "core/clock.hpp"
 #include "core/os/system.hpp"
@@ -28,20 +29,22 @@ double PatienceOr(double seconds) {
 void Fence::Wait(double patience, const Control& control, Fence* start) {
   // The time for which the process was stopped, or the machine asleep, is not the device's.
   constexpr double kLongestCounted = 0.1;
-  double waited = 0;
+  const Stopwatch waited;
   double counted = 0;
   while (!Reached()) {
     control.ThrowIfCancelled();
+    if (waited.seconds() < spin_seconds()) {
+      std::this_thread::yield();  // The driver's own thread may need this core.
+      continue;
+    }
     if (counted >= 1 && counted >= PatienceOr(patience)) {
       throw Hang(
           fmt::format("queued work did not finish in {:.0f} s (KILN_DEVICE_TIMEOUT)", counted));
     }
     if (start != nullptr && start->Reached()) start = nullptr;
     const Stopwatch nap;
-    Sleep(NapAfter(waited));
-    const double seconds = std::min(nap.seconds(), kLongestCounted);
-    waited += seconds;
-    if (start == nullptr) counted += seconds;
+    Sleep(NapAfter(waited.seconds()));
+    if (start == nullptr) counted += std::min(nap.seconds(), kLongestCounted);
   }
 }
 

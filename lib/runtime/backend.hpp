@@ -108,7 +108,10 @@ class Fence : public Resource {
   virtual void Abandon() noexcept {}
 
  protected:
-  // The pause between two polls. It may end early if the fence is reached.
+  // For so long a wait polls without a pause. A sleep takes at least 57 microseconds, which would
+  // add over a twentieth to any shorter wait.
+  [[nodiscard]] virtual double spin_seconds() const { return 1e-3; }
+  // The pause between two later polls. It may end early if the fence is reached.
   virtual void Sleep(double seconds);
 };
 
@@ -121,6 +124,8 @@ struct Grid {
   uint32_t shared_bytes = 0;  // CUDA's dynamic shared memory. OpenCL kernels declare their own.
   // Roughly how long one core of a processor would take for the grid. Queue splits work by this.
   double core_seconds = 0;
+  uint64_t first_group =
+      0;  // Where Queue's launch begins, if an earlier one did the groups before.
 };
 
 class Program : public Resource {
@@ -149,11 +154,15 @@ class Backend : public Resource {
 
   // Drivers allocate lazily, so a shortage may show only when work first touches the memory.
   virtual std::unique_ptr<DeviceMemory> Allocate(uint64_t size) = 0;
+  // Whether many small buffers are best made as parts of a few large ones.
+  [[nodiscard]] virtual bool ProfitsFromSlabs() const { return false; }
   // The zeroing may be queued work.
   virtual std::unique_ptr<DeviceMemory> AllocateZeroed(uint64_t size) = 0;
   // Host memory that kernels work on in place. Null where the device would work on a copy.
   virtual std::unique_ptr<DeviceMemory> AllocateInPlace(uint64_t /*size*/) { return nullptr; }
   virtual std::unique_ptr<StagingMemory> AllocateStaging(uint64_t size) = 0;
+  // Whether the driver knows all of these bytes to be pinned, by whoever that was.
+  [[nodiscard]] virtual bool IsPinned(std::span<const std::byte> /*bytes*/) const { return false; }
 
   // Lets kernels read host memory, which a driver may copy at any time. So the caller must give the
   // result an `owner`. Null where the API cannot.
@@ -166,17 +175,14 @@ class Backend : public Resource {
 
   virtual void Fill(DeviceMemory& memory, uint64_t offset, uint64_t size, uint8_t value) = 0;
   virtual void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) = 0;
-  // A write of `bytes`, which lie in `staging`, that crosses the bus while earlier kernels run. It
-  // lands in a buffer that `staging` has on the device, and only the copy from there waits its
-  // turn.
-  virtual void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
-                          std::span<const std::byte> bytes) = 0;
   virtual void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) = 0;
   virtual void Copy(const DeviceMemory& from, uint64_t from_offset, DeviceMemory& to,
                     uint64_t to_offset, uint64_t size) = 0;
 
   // Submits everything queued so far, and returns a fence behind it.
   virtual std::unique_ptr<Fence> Mark() = 0;
+  // Has later work wait for a fence of another queue on this connection.
+  virtual void Follow(const Fence& fence) = 0;
 
   // Waits without limit for the queue to empty. It is the last resort when Mark fails.
   virtual void Drain() noexcept = 0;

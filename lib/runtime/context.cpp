@@ -54,6 +54,12 @@ uint64_t Context::largest_buffer() const {
                                         : provider_.max_allocation;
 }
 
+void Context::RequireFitsInBuffer(uint64_t size) const {
+  if (size != 0 && size <= largest_buffer()) return;
+  Fail(size == 0 ? KILN_ERROR_INVALID_ARGUMENT : KILN_ERROR_OUT_OF_MEMORY,
+       "size is {}; {} allows 1 to {} bytes", size, title(), largest_buffer());
+}
+
 bool Context::queues_on_host() const {
   return provider_.is_host() ||
          (AreCompilersGone() && !queue_.is_connected() && !client_queue_ && !is_probe_);

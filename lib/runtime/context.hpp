@@ -45,6 +45,7 @@ class Context : public std::enable_shared_from_this<Context> {
   // The limit is 0 when the user set none.
   [[nodiscard]] uint64_t memory_limit() const { return memory_limit_; }
   [[nodiscard]] uint64_t largest_buffer() const;
+  void RequireFitsInBuffer(uint64_t size) const;
 
   // The client's pool of threads, if it has lent one.
   [[nodiscard]] const Threads& threads() const { return threads_; }

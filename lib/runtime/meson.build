@@ -7,8 +7,9 @@ folders += {'runtime': files(
   'opencl/memory.cpp', 'opencl/program.cpp',
   'programs/cache.cpp', 'programs/choice.cpp', 'programs/crash_guard.cpp', 'programs/family.cpp',
   'programs/long_loop.cpp', 'programs/program.cpp', 'programs/starter.cpp',
-  'work/buffer.cpp', 'work/in_flight.cpp', 'work/memory_view.cpp', 'work/queue.cpp',
-  'work/staging.cpp', 'work/transfers.cpp', 'work/workspace.cpp',
+  'work/buffer.cpp', 'work/downloads.cpp', 'work/in_flight.cpp', 'work/memory_view.cpp',
+  'work/pinned.cpp', 'work/queue.cpp', 'work/side_queue.cpp', 'work/slabs.cpp',
+  'work/staging.cpp', 'work/uploads.cpp', 'work/workspace.cpp',
 )}
 
 if have_cuda

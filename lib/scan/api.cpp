@@ -1,8 +1,7 @@
 // C entry points of kiln/scan.h.
 #include "core/abi.hpp"
-#include "runtime/devices/lineup.hpp"
 #include "scan/arguments.hpp"
-#include "scan/family.hpp"
+#include "scan/sessions.hpp"
 
 using namespace kiln;
 using namespace kiln::impl;
@@ -11,39 +10,6 @@ using namespace kiln::impl::scan;
 struct kiln_scan_rules {
   std::shared_ptr<const Rules> shared;
 };
-
-namespace {
-
-// A set of rules, with a session on each provider of a lineup that has been given work.
-class Sessions {
- public:
-  Sessions(std::shared_ptr<Lineup> lineup, std::shared_ptr<const Rules> rules)
-      : lineup_(std::move(lineup)), rules_(std::move(rules)) {
-    Run(context().control(), [](Session& /*session*/) {});
-  }
-
-  [[nodiscard]] Context& context() const { return lineup_->first(); }
-  [[nodiscard]] const Rules& rules() const { return *rules_; }
-
-  Session& On(Context& context, const Control& control) {
-    context.RequireUsable();
-    const std::unique_lock lock = control.Lock(mutex_);
-    return sessions_.try_emplace(&context, context, rules_, control).first->second;
-  }
-
-  // Runs `work` on the current provider's session, and after a failure on the next one's.
-  void Run(const Control& control, const std::function<void(Session&)>& work) {
-    lineup_->Run([&](Context& context) { work(On(context, control)); });
-  }
-
- private:
-  std::shared_ptr<Lineup> lineup_;
-  std::shared_ptr<const Rules> rules_;
-  std::mutex mutex_;
-  std::map<const Context*, Session> sessions_;
-};
-
-}  // namespace
 
 struct kiln_scan_session {
   [[nodiscard]] Context& context() const { return shared->context(); }
@@ -57,7 +23,7 @@ struct kiln_scan_stream {
   // Returns the state after these bytes.
   [[nodiscard]] StreamState Continued(std::span<const std::byte> bytes, bool is_last) const {
     StreamState next(session->rules());
-    session->Run(context().control(),
+    session->Run(bytes.size(), context().control(),
                  [&](Session& scanner) { next = scanner.Continue(state, bytes, is_last); });
     return next;
   }
@@ -94,6 +60,11 @@ kiln_status kiln_scan_session_create(kiln_context* context, const kiln_scan_rule
 
 void kiln_scan_session_destroy(kiln_scan_session* session) { Destroy(session); }
 
+kiln_status kiln_scan_session_get_provider(kiln_scan_session* session, uint32_t* provider) {
+  return Guard(
+      [&] { Required(provider, "provider") = Required(session, "session").shared->provider(); });
+}
+
 kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* batch,
                           uint64_t* set_bits) {
   return Guard([&] {
@@ -111,7 +82,7 @@ kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* bat
     if (haystack.buffer) {
       scan(scanner.On(scanner.context(), control));
     } else {
-      scanner.Run(control, scan);
+      scanner.Run(haystack.size, control, scan);
     }
 
     uint64_t total = 0;

@@ -24,6 +24,7 @@ rule_compiler_digest = custom_target(
 )
 
 folders += {'scan': [rule_compiler, rule_compiler_digest, unicode_tables] + files(
-  'api.cpp', 'arguments.cpp', 'device.cpp', 'family.cpp', 'reference.cpp', 'rule_cache.cpp',
+  'api.cpp', 'arguments.cpp', 'device.cpp', 'family.cpp', 'reference.cpp', 'router.cpp',
+  'rule_cache.cpp', 'sessions.cpp',
   'run/carry.cpp', 'run/jobs.cpp', 'run/kernels.cpp', 'run/known_regions.cpp',
 )}

@@ -24,11 +24,12 @@ uint32_t RowsOfGroup(const LoadedProgram& kernels, const Layout& layout) {
 
 }  // namespace
 
-Samples::Samples(const Request& request, uint64_t drawn_row)
+Samples::Samples(const Request& request, uint64_t drawn_row, bool ends_trace)
     : layout_(&request.layout()),
       count_(request.count),
+      taken_(ends_trace ? kSampledRows : 1),
       rows_{drawn_row, std::max<uint64_t>(request.count, 1) - 1} {
-  for (size_t i = 0; i < rows_.size(); ++i) {
+  for (size_t i = 0; i < taken_; ++i) {
     if (request.records.host == nullptr || rows_[i] >= count_) continue;
     const std::span record = request.records.host_bytes().subspan(rows_[i] * request.record_bytes(),
                                                                   request.record_bytes());
@@ -38,13 +39,13 @@ Samples::Samples(const Request& request, uint64_t drawn_row)
 
 uint32_t Samples::words() const {
   const uint32_t summary_words = layout_->kind == kGlobal ? global::kSummaryWords : 0;
-  return (kSampledRows * (layout_->record_words + layout_->width)) + summary_words;
+  return (taken_ * (layout_->record_words + layout_->width)) + summary_words;
 }
 
 bool Samples::operator()(std::span<const uint32_t> samples) const {
   const bool is_global = layout_->kind == kGlobal;
   std::span<const uint32_t> row;
-  for (size_t i = 0; i < rows_.size(); ++i) {
+  for (size_t i = 0; i < taken_; ++i) {
     const std::span record =
         std::as_bytes(samples.first(rows_[i] < count_ ? layout_->record_words : 0));
     row = samples.subspan(layout_->record_words, layout_->width);
@@ -63,13 +64,15 @@ Device::Device(Context& context)
 void Device::Generate(const Request& request) {
   if (request.check && request.records.device != nullptr && request.count != 0) Check(request);
   const Request on_device = Staged(request);
-  const Samples samples(request, random_() % on_device.height);
+  const Feed feed =
+      request.records.device == nullptr ? Feed(queue_, request, *records_.get()) : Feed();
   if (request.is_global()) {
-    global_.Launch(on_device, *layouts(), samples);
+    const Samples samples(request, random_() % on_device.height);
+    global_.Launch(on_device, feed, *layouts(), samples);
+    queue_.ledger().ExpectSample(samples.words(), samples);
   } else {
-    Launch(on_device, samples);
+    Launch(request, on_device, feed);
   }
-  queue_.ledger().ExpectSample(samples.words(), samples);
   if (request.output.device == nullptr && request.output.size != 0) {
     queue_.Download(*on_device.output.device, 0, request.output.host_bytes());
   }
@@ -86,13 +89,7 @@ Request Device::Staged(const Request& request) {
   // A summary may be wanted of no rows at all, but the kernels need one to take their samples.
   on_device.height = std::max<uint64_t>(request.height, 1);
   if (request.records.device == nullptr) {
-    DeviceMemory& copy = records_.Grow(queue_, request.records.size, placement);
-    if (request.output.device == nullptr) {
-      queue_.Write(copy, 0, request.records.host_bytes());
-    } else {
-      queue_.Upload(copy, request.records.host_bytes());
-    }
-    on_device.records = {.device = &copy};
+    on_device.records = {.device = &records_.Grow(queue_, request.records.size, placement)};
   }
   if (request.output.device == nullptr || request.height == 0) {
     on_device.output = {.device = &output_.Grow(queue_, 4 * on_device.words(), placement)};
@@ -104,7 +101,7 @@ Request Device::Staged(const Request& request) {
   return on_device;
 }
 
-void Device::Launch(const Request& on_device, const Samples& samples) {
+void Device::Launch(const Request& request, const Request& on_device, const Feed& feed) {
   const LoadedProgram& loaded = kernels();
   const uint32_t rows = RowsOfGroup(loaded, on_device.layout());
   const DeviceMemory& constants = constants_.Keep(queue_, RoundConstants());
@@ -112,12 +109,18 @@ void Device::Launch(const Request& on_device, const Samples& samples) {
   const Grid grid{.groups = DivideUp(on_device.height, rows),
                   .group_size = loaded.group_size,
                   .core_seconds = kSecondsOfAWord * static_cast<double>(on_device.words())};
-  queue_.LaunchSigned(
-      loaded.program, permutes ? "permute" : "rearrange", grid,
-      {&constants, on_device.records.device, on_device.records.offset / 4, on_device.count,
-       layouts(), on_device.layout_index, on_device.output.device, on_device.output.offset / 4,
-       on_device.height, rows, samples.drawn_row(), queue_.ledger().PlaceSample(samples.words())},
-      kSampledRows);
+  feed.Run(grid, rows, [&](const Grid& part) {
+    const uint64_t first = part.first_group * rows;
+    const uint64_t end = std::min(first + (part.groups * rows), on_device.height);
+    const Samples samples(request, first + (random_() % (end - first)), end == on_device.height);
+    queue_.LaunchSigned(
+        loaded.program, permutes ? "permute" : "rearrange", part,
+        {&constants, on_device.records.device, on_device.records.offset / 4, on_device.count,
+         layouts(), on_device.layout_index, on_device.output.device, on_device.output.offset / 4,
+         on_device.height, rows, samples.drawn_row(), queue_.ledger().PlaceSample(samples.words())},
+        samples.rows());
+    queue_.ledger().ExpectSample(samples.words(), samples);
+  });
 }
 
 // The device finds the record, and the host says what is wrong with it.

@@ -6,6 +6,7 @@
 #include "runtime/work/workspace.hpp"
 #include "trace/arguments.hpp"
 #include "trace/family.hpp"
+#include "trace/feed.hpp"
 
 namespace kiln::impl::trace {
 
@@ -14,9 +15,11 @@ namespace kiln::impl::trace {
 // come after the call has returned.
 class Samples {
  public:
-  Samples(const Request& request, uint64_t drawn_row);
+  // Only the launch that ends the trace has the last record's row too.
+  Samples(const Request& request, uint64_t drawn_row, bool ends_trace = true);
 
   [[nodiscard]] uint64_t drawn_row() const { return rows_[0]; }
+  [[nodiscard]] uint32_t rows() const { return taken_; }
   [[nodiscard]] uint32_t words() const;
 
   // Returns whether the samples are right.
@@ -25,6 +28,7 @@ class Samples {
  private:
   const Layout* layout_;
   uint64_t count_;
+  uint32_t taken_;
   std::array<uint64_t, kSampledRows> rows_;
   // The records that the device should have seen, if they came from the host.
   std::array<std::vector<std::byte>, kSampledRows> sent_;
@@ -40,12 +44,14 @@ class Device {
   const LoadedProgram& kernels() { return ProgramOf(context_, kFamily); }
 
   // All views of `request` name device memory, and its height is not 0.
-  void Launch(const Request& request, const DeviceMemory& layouts, const Samples& samples);
+  void Launch(const Request& request, const Feed& feed, const DeviceMemory& layouts,
+              const Samples& samples);
 
  private:
-  // Launches a kernel in which every work-group signs once. Grid explains `core_seconds`.
-  void Run(const char* kernel, uint64_t groups, double core_seconds,
-           std::initializer_list<Argument> arguments, uint32_t other_signatures = 0);
+  [[nodiscard]] Grid GridOf(uint64_t groups, double core_seconds);
+  // Launches a kernel in which every work-group signs once.
+  void Run(const char* kernel, const Grid& grid, std::initializer_list<Argument> arguments,
+           uint32_t other_signatures = 0);
 
   Context& context_;
   Queue& queue_;
@@ -68,7 +74,7 @@ class Device {
   void Check(const Request& request);
   // The same request, with a place on the device for all that is in the host's memory.
   Request Staged(const Request& request);
-  void Launch(const Request& on_device, const Samples& samples);
+  void Launch(const Request& request, const Request& on_device, const Feed& feed);
 
   Context& context_;
   Queue& queue_;

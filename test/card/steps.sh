@@ -112,6 +112,9 @@ check_pytorch() {
 
 run_benchmarks() {
   local family api
+  for api in "${apis[@]}"; do
+    through 15 'transfers benchmark' "$api" "$bench" transfers --provider "$provider" "${size[@]}" --rounds 3 --seconds 0.05
+  done
   for family in optim scan trace; do
     for api in "${apis[@]}"; do
       through 30 "$family benchmark" "$api" \

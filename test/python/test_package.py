@@ -204,6 +204,18 @@ def test_a_callback_runs_on_the_calling_thread_and_may_stop_the_call(context):
         )
 
 
+def test_a_file_is_read_into_pinned_memory_and_scanned_there(context, tmp_path):
+    (tmp_path / "text").write_bytes(b"a key")
+    pinned = context.pinned(8)
+    with (tmp_path / "text").open("rb") as file:
+        size = file.readinto(pinned)
+    assert pinned.tobytes() == b"a key\0\0\0"
+    scanner = scan.Scanner(["key$", "b"], context=context)
+    assert scanner.scan([pinned[:size]]).tolist() == [[True, False]]
+    with pytest.raises(ValueError, match="size is 0"):
+        context.pinned(0)
+
+
 def test_scanning_takes_any_buffer_of_any_size(context):
     scanner = scan.Scanner(["a+b", b"^key$", "é"], context=context)
     large = b"a" * (9 << 20) + b"b"

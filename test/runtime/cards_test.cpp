@@ -1,6 +1,7 @@
 // pocl poses as cards that differ from it. Meson says how.
 #include <numeric>
 
+#include "core/sizes.hpp"
 #include "runtime/workloads.hpp"
 #include "shims/opencl_faults.hpp"
 
@@ -26,8 +27,8 @@ BOOST_AUTO_TEST_CASE(a_large_upload_goes_ahead_of_the_queue_through_reused_memor
     Inject({});
     WriteBuffer(buffer.get(), std::span(words), 4);
     BOOST_TEST(CallsSeen().copies == 3 * 10U);  // Each block from where it landed, and two echoes.
-    // Four blocks of 4 MiB, each with a place to land, and the ledger are all that it ever takes.
-    BOOST_TEST(CallsSeen().allocated <= (32U << 20) + (16U << 10));
+    // Eight blocks of 4 MiB, each with a place to land, and the ledger are all that it ever takes.
+    BOOST_TEST(CallsSeen().allocated <= (64U << 20) + (16U << 10));
     std::vector<uint32_t> back(words.size());
     ReadBuffer(buffer.get(), std::span(back), 4);
     BOOST_TEST((back == words));
@@ -38,7 +39,6 @@ BOOST_AUTO_TEST_CASE(matches_are_found_across_the_pieces_in_which_a_haystack_is_
   const UniqueContext context = Open("gpu");
   const UniqueScanRules rules = CompileRules(std::array<std::string_view, 1>{"begin-+end"});
   const UniqueScanSession session = MakeScanSession(context.get(), rules.get());
-  constexpr size_t kMiB = 1 << 20;
   // The second text would find the first one's matches in any part that had not arrived.
   for (const char* last : {"end", "not"}) {
     std::string text(21 * kMiB, ' ');
@@ -48,7 +48,10 @@ BOOST_AUTO_TEST_CASE(matches_are_found_across_the_pieces_in_which_a_haystack_is_
       text.replace(edge - 6, 2008, fmt::format("begin{:-<2000}{}", "", last));
     }
     const std::vector<uint32_t> expected(starts.size(), last[0] == 'e' ? 1 : 0);
+    Inject({});
     BOOST_TEST(ScanRegions(session.get(), rules.get(), text, starts) == expected);
+    // The first launch needs 12 MiB.
+    BOOST_TEST(CallsSeen().bytes_beside_kernels == text.size() - (12 * kMiB));
   }
 }
 

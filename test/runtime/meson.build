@@ -2,7 +2,7 @@ subjects += {'runtime': {
   'sources': [
     'breakdown_test.cpp', 'cache_test.cpp', 'cancelling_test.cpp', 'cards_test.cpp', 'fallback_test.cpp',
     'handles_test.cpp', 'hangs_test.cpp', 'interop_test.cpp', 'late_work_test.cpp', 'lent_memory_test.cpp', 'lineup_test.cpp',
-    'long_work_test.cpp', 'runtime_test.cpp', 'workloads.cpp',
+    'long_work_test.cpp', 'runtime_test.cpp', 'slabs_test.cpp', 'transfers_test.cpp', 'workloads.cpp',
   ],
   'runs': [
     {'suite': 'runtime', 'on': ['cpu', 'cuda']},
@@ -23,6 +23,12 @@ subjects += {'runtime': {
     {'suite': 'cache_trust', 'driverless': true},
     {'suite': 'cuda_hangs', 'on': ['cuda'], 'env': no_opencl},
     {'suite': 'discrete_card', 'on': ['gpu'], 'env': discrete},
+    {'suite': 'transfers', 'on': ['gpu'], 'env': discrete},
+    {'suite': 'transfers', 'on': ['cuda-only'], 'env': no_opencl + {'STANDIN_PAGEABLE': '0'}},
+    {'suite': 'transfers_of_cuda', 'on': ['cuda-only'], 'env': no_opencl},
+    {'suite': 'transfers_that_fail', 'on': ['gpu'], 'env': discrete},
+    {'suite': 'waits', 'driverless': true},
+    {'suite': 'slabs', 'env': discrete},
     {'suite': 'discrete_card_families', 'on': ['gpu'], 'env': discrete, 'tier': 'full'},
     {'suite': 'small_groups', 'on': ['gpu'], 'env': {'SHIM_KERNEL_GROUP': '8'}, 'tier': 'full'},
   ],

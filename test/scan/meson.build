@@ -1,7 +1,7 @@
 subjects += {'scan': {
   'sources': [
-    'cache_test.cpp', 'calls_test.cpp', 'differential_test.cpp', 'faults_test.cpp', 'scanning.cpp',
-    'utf8_test.cpp',
+    'cache_test.cpp', 'calls_test.cpp', 'differential_test.cpp', 'faults_test.cpp', 'router_test.cpp',
+    'scanning.cpp', 'utf8_test.cpp',
   ],
   'runs': [
     {'suite': 'scan_properties', 'on': ['cuda-only', 'cpu-plain', 'gpu-plain'], 'tier': 'long'},
@@ -9,6 +9,7 @@ subjects += {'scan': {
     {'suite': 'scan_utf8', 'on': ['cuda-only'], 'tier': 'long'},
     {'suite': 'scan_unicode_tables', 'driverless': true},
     {'suite': 'scan_cache'},
+    {'suite': 'scan_router', 'cuda': true},
     {'suite': 'scan_syntax', 'driverless': true},
     {'suite': 'scan_refusals', 'driverless': true},
     {'suite': 'scan_limits', 'driverless': true},

@@ -9,6 +9,7 @@ subjects += {'secrets': {
     {'suite': 'secrets_rules', 'on': ['cpu', 'host'], 'driverless': false},
     {'suite': 'secrets_files', 'on': ['cpu']},
     {'suite': 'secrets_files', 'on': ['host'], 'driverless': false, 'tier': 'full'},
+    {'suite': 'secrets_beside_a_card'},
     {'suite': 'secrets_git'},
     {'suite': 'secrets_reports'},
     {'suite': 'secrets_memory', 'sanitizable': false, 'tier': 'full'},

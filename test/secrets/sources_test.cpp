@@ -335,3 +335,27 @@ BOOST_AUTO_TEST_CASE(as_a_hook_it_stops_a_commit) {
 }
 
 BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_FIXTURE_TEST_SUITE(secrets_beside_a_card, SecretsTree)
+
+BOOST_AUTO_TEST_CASE(the_card_is_started_only_for_enough_text_or_by_name) {
+  const auto starts_card = [](const Words& more, const std::string& input = "") {
+    const Exit exit =
+        Bare(Words{"--config", "rules.toml", "--format=json"} + more, WithCardThatLogs(), input);
+    BOOST_TEST(ParseJson(exit.out).size() == 1U);
+    return static_cast<bool>(Contains(exit.err, " program "));
+  };
+  WriteFile("small", "tok_12345678");
+  WriteFile("in_pieces", Repeated("some words\n", 500'000) + "tok_12345678");
+  BOOST_TEST(!starts_card({"small"}));
+  BOOST_TEST(!starts_card({"in_pieces"}));
+  BOOST_TEST(starts_card({"--provider=0", "small"}));
+
+  std::string rules = kTokenRule;
+  for (int rule = 0; rule < 2000; ++rule)
+    rules += fmt::format("[[rules]]\nid='r{0}'\nregex='word{0}'\n", rule);
+  WriteFile("rules.toml", rules);
+  BOOST_TEST(starts_card({"-"}, ReadFile("in_pieces")));  // Nothing tells how long it will be.
+}
+
+BOOST_AUTO_TEST_SUITE_END()

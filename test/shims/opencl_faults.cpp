@@ -38,6 +38,8 @@ struct State {
   Spoiler spoil;
   size_t spoilt_argument = 0;
   std::map<uint32_t, uint64_t> contexts;
+  std::span<const std::byte> counted_memory;
+  cl_command_queue kernels_queue = nullptr;
 };
 
 std::mutex state_mutex;
@@ -77,6 +79,21 @@ Fault Active(cl_command_queue queue, bool begins_batch) {
 void Count(uint64_t Calls::* kind, uint64_t more = 1) {
   const std::scoped_lock lock(state_mutex);
   state.calls.*kind += more;
+}
+
+void CountLaunch(cl_command_queue queue) {
+  const std::scoped_lock lock(state_mutex);
+  ++state.calls.launches;
+  state.kernels_queue = queue;
+}
+
+void CountTransfer(cl_command_queue queue, const void* host, size_t size) {
+  const std::scoped_lock lock(state_mutex);
+  const std::span memory = state.counted_memory;
+  if (host >= memory.data() && host < memory.data() + memory.size())
+    state.calls.bytes_of_memory += size;
+  if (state.kernels_queue != nullptr && queue != state.kernels_queue)
+    state.calls.bytes_beside_kernels += size;
 }
 
 void CountBatch() {
@@ -136,6 +153,12 @@ void Inject(const Fault& fault) {
 
 void CountLaunchesOf(const char* kernel) { Inject({.kernel = kernel}); }
 
+void CountTransfersOf(std::span<const std::byte> memory) {
+  Inject({});
+  const std::scoped_lock lock(state_mutex);
+  state.counted_memory = memory;
+}
+
 void SpoilAfter(const char* kernel, size_t argument, Spoiler spoil) {
   CountLaunchesOf(kernel);
   state.spoil = std::move(spoil);
@@ -188,6 +211,10 @@ cl_context clCreateContext(const cl_context_properties* properties, cl_uint coun
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host,
                       cl_int* error) {
   const std::scoped_lock lock(state_mutex);
+  if (state.fault.kind == Kind::kNoLargeBuffers && size > state.fault.memory) {
+    *error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return nullptr;
+  }
   if ((flags & CL_MEM_READ_ONLY) == 0 || host == nullptr)
     state.calls.allocated += size;  // Not views.
   return NEXT(clCreateBuffer)(context, flags, size, host, error);
@@ -234,7 +261,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                               const size_t* offset, const size_t* global, const size_t* local,
                               cl_uint waits, const cl_event* wait_list, cl_event* event) {
-  Count(&Calls::launches);
+  CountLaunch(queue);
   if (*local > KernelGroupLimit()) return CL_INVALID_WORK_GROUP_SIZE;
   if (CompileAtLaunch(kernel, queue)) return CL_SUCCESS;
   if (Strikes(Breakdown::Kind::kLost)) return CL_DEVICE_NOT_AVAILABLE;
@@ -278,6 +305,7 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
   constexpr size_t kKeyBytes = 64;
   Active(queue, size > kKeyBytes);
   if (size > kKeyBytes) CountBatch();
+  CountTransfer(queue, from, size);
   if (Strikes(Breakdown::Kind::kLostWrite)) {
     return clEnqueueMarkerWithWaitList(queue, waits, wait_list, event);
   }
@@ -290,6 +318,7 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            size_t size, void* to, cl_uint waits, const cl_event* wait_list,
                            cl_event* event) {
   Count(&Calls::reads);
+  CountTransfer(queue, to, size);
   if (Strikes(Breakdown::Kind::kLost)) return CL_DEVICE_NOT_AVAILABLE;
   if (Strikes(Breakdown::Kind::kStale)) return CL_SUCCESS;
   DelayIfStruck(Breakdown::Kind::kLateTransfer, queue);

@@ -13,21 +13,22 @@ namespace kiln::test {
 struct Fault {
   enum class Kind : uint8_t {
     kNone,
-    kZeros,        // Reads give zeros.
-    kStale,        // The last kernel does not run, so the previous output stays.
-    kSkipped,      // Launches of `kernel` do nothing, in any family.
-    kWrongLane,    // One lane's ROMix is wrong, under a valid seal.
-    kWrongBatch,   // Every lane's is.
-    kStuckBit,     // One bit of the first scratch buffer is always 0.
-    kLost,         // Launches fail with `code`.
-    kOutOfMemory,  // Buffers are created, but launches fail while they exceed `memory`.
-    kBuild,        // The source does not compile.
-    kRefused,      // Programs built with `option` do not compile.
-    kMiscompiled,  // Their kernels do nothing.
-    kSlow,         // Each batch takes 20 ms longer.
-    kLateFailure,  // An event seems to be running; after the next Inject, it has failed.
-    kKilled,       // Kernels' events say that they failed, and markers' do not.
-    kHung,         // The last kernel never completes.
+    kZeros,           // Reads give zeros.
+    kStale,           // The last kernel does not run, so the previous output stays.
+    kSkipped,         // Launches of `kernel` do nothing, in any family.
+    kWrongLane,       // One lane's ROMix is wrong, under a valid seal.
+    kWrongBatch,      // Every lane's is.
+    kStuckBit,        // One bit of the first scratch buffer is always 0.
+    kLost,            // Launches fail with `code`.
+    kOutOfMemory,     // Buffers are created, but launches fail while they exceed `memory`.
+    kNoLargeBuffers,  // Buffers beyond `memory` cannot be created.
+    kBuild,           // The source does not compile.
+    kRefused,         // Programs built with `option` do not compile.
+    kMiscompiled,     // Their kernels do nothing.
+    kSlow,            // Each batch takes 20 ms longer.
+    kLateFailure,     // An event seems to be running; after the next Inject, it has failed.
+    kKilled,          // Kernels' events say that they failed, and markers' do not.
+    kHung,            // The last kernel never completes.
   };
 
   Kind kind = Kind::kNone;
@@ -57,15 +58,20 @@ void SpoilAfter(const char* kernel, size_t argument, Spoiler spoil);
 // As Inject with no fault, and it counts this kernel's launches too.
 void CountLaunchesOf(const char* kernel);
 
+// As Inject with no fault, and it counts the bytes that the driver moves to and from these too.
+void CountTransfersOf(std::span<const std::byte> memory);
+
 struct Calls {
   uint64_t launches = 0;
   uint64_t launches_of_kernel = 0;
   uint64_t reads = 0;
-  uint64_t labels = 0;      // Lanes that the label kernels were given, padding included.
-  uint64_t batches = 0;     // Of labels.
-  uint64_t dry_starts = 0;  // Batches that began when all earlier ones were known to be done.
-  uint64_t copies = 0;      // Between buffers.
-  uint64_t allocated = 0;   // Bytes, in the newest context.
+  uint64_t labels = 0;           // Lanes that the label kernels were given, padding included.
+  uint64_t batches = 0;          // Of labels.
+  uint64_t dry_starts = 0;       // Batches that began when all earlier ones were known to be done.
+  uint64_t copies = 0;           // Between buffers.
+  uint64_t allocated = 0;        // Bytes, in the newest context.
+  uint64_t bytes_of_memory = 0;  // See CountTransfersOf.
+  uint64_t bytes_beside_kernels = 0;  // Written after a launch, and in another queue than it.
 };
 
 // Since Inject.

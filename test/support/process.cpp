@@ -78,6 +78,10 @@ Words WithTwoGpus() {
          Words{"POCL_DEVICES=pthread pthread", "SHIM_GPU=apart", "KILN_VARIANT=cpu"};
 }
 
+Words WithCardThatLogs() {
+  return Preloading("opencl") + Words{"SHIM_GPU=discrete", "KILN_LOG=debug"};
+}
+
 void WaitUntil(const std::function<bool()>& condition) {
   for (const Stopwatch waited; !condition();) {
     if (waited.seconds() > 120) BOOST_FAIL("the condition never came true");

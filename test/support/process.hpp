@@ -55,6 +55,9 @@ Words Preloading(const std::string& shim);
 // Two of pocl's devices pose as GPUs, and keep their quick kernels.
 Words WithTwoGpus();
 
+// pocl poses as a card with memory of its own. Its log tells whether it was used.
+Words WithCardThatLogs();
+
 // Polls, and fails the test after two minutes.
 void WaitUntil(const std::function<bool()>& condition);
 

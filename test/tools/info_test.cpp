@@ -143,6 +143,22 @@ BOOST_AUTO_TEST_CASE(a_card_that_both_reach_is_one_provider_with_both_kernels) {
       Contains(Run("kiln-bench", bench, both + Words{"KILN_VARIANT=cuda"}).out, "(cuda-lane, "));
 }
 
+BOOST_AUTO_TEST_CASE(a_cards_labels_are_set_beside_its_own_limits) {
+  const Words bench{"post", "--provider=0,1", "--scrypt-n=2", "--rounds=1", "--seconds=0.01"};
+  const std::string card = R"(labels .*x arithmetic, [\d.]+x bandwidth +\(.*lane.*\n)";
+  const std::string limits = R"(arithmetic +2 +{} .*\({}\)\nbandwidth .*\n)";
+  const std::string processor = R"(provider 1: .*\n.*\nlabels [^,]*x ceiling +\(.*\n)";
+  const auto expect = [&](const Words& environment, const char* rate, const char* method) {
+    const Exit exit = Run("kiln-bench", bench, environment);
+    const std::string rows = card + fmt::format(fmt::runtime(limits), rate, method) + processor;
+    BOOST_TEST(RE2::FullMatch(exit.out, "provider 0: .*\n.*\n" + rows), exit.out << exit.err);
+    BOOST_TEST(exit.out.find("ceiling") > exit.out.find("provider 1"));
+  };
+  expect(Preloading("opencl") + Words{"SHIM_GPU=discrete"}, R"(\d+)", "mixes with no memory");
+  // 64 lanes at 1.09 GHz make 128 million mixes of 545 operations, and a label takes four.
+  expect(WithStandin(), "32000000", "calculated from the clock");
+}
+
 BOOST_AUTO_TEST_CASE(an_old_card_or_driver_leaves_it_to_opencl) {
   const Words both = Preloading("opencl") + WithStandin() + Words{"SHIM_GPU=1"};
   const Json old_card = Info(both + Words{"STANDIN_CAPABILITY=70"});
@@ -176,14 +192,16 @@ BOOST_FIXTURE_TEST_CASE(a_report_has_every_family_through_both_apis, TemporaryDi
   BOOST_TEST(exit.status == 0, exit.err);
   const Json report = ParseJson(ReadFile(root / "report"));
   std::set<std::string> found;
-  for (const char* family : {"optim", "scan", "trace"}) {
+  for (const char* family : {"optim", "scan", "trace", "transfers"}) {
     for (const Json& row : report.at(family))
       found.insert(row.value("api", "") + " " + family + " " + Text(row.at("kind")));
   }
   for (const std::string api : {"opencl ", "cuda "}) {
     for (const char* row :
          {"optim clip+step", "optim separate", "optim from host", "optim memcpy", "scan scan",
-          "scan resident", "scan memcpy", "trace trace", "trace from host", "trace memcpy"}) {
+          "scan resident", "scan memcpy", "trace trace", "trace from host", "trace memcpy",
+          "scan in pinned", "trace with wait", "transfers write", "transfers read",
+          "transfers pageable", "transfers pinned"}) {
       BOOST_TEST(found.contains(api + row), api << row);
     }
   }
@@ -239,6 +257,8 @@ BOOST_AUTO_TEST_CASE(the_other_families_have_their_baselines) {
     return found;
   };
   BOOST_TEST(kinds({"optim", "--size=5000"}) == "clip+step stream ");
+  BOOST_TEST(kinds({"transfers", "--size=50K"}) ==
+             "write write pageable pinned read read pageable pinned ");
   BOOST_TEST(kinds({"scan", "--size=50K"}).starts_with("scan "));
   const std::string traces = kinds({"trace", "--size=100"});
   BOOST_TEST((traces.starts_with("trace copy fill+rows ") && traces.ends_with("trace reference ")));

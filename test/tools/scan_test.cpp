@@ -302,4 +302,20 @@ BOOST_AUTO_TEST_CASE(toml_is_limited_in_depth_and_size_but_not_in_dots) {
   BOOST_TEST(Contains(WithRules(rule + "a = [" + times(600000, "{},") + "]").err, "too large"));
 }
 
+BOOST_AUTO_TEST_CASE(a_card_is_started_only_for_enough_text_or_by_name) {
+  const auto starts_card = [](const Words& more, const std::string& expected) {
+    const Exit exit = Run("kiln-scan", Words{"--rules", "rules"} + more, WithCardThatLogs());
+    BOOST_TEST(exit.out == expected);
+    return static_cast<bool>(Contains(exit.err, " program "));
+  };
+  BOOST_TEST(!starts_card({"in"}, kFound));
+  BOOST_TEST(starts_card({"--provider=gpu", "in"}, kFound));
+  // The later batches are read into pinned memory.
+  std::string rules = ReadFile("rules");
+  for (int rule = 0; rule < 2000; ++rule) rules += fmt::format("r{0}\tword{0}\n", rule);
+  WriteFile("rules", rules);
+  WriteFile("large", std::string(35 << 20, ' ') + "tok_1234 ");
+  BOOST_TEST(starts_card({"large", "in"}, "large\ttoken\n" + kFound));
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -79,13 +79,18 @@ class Batcher {
 
 }  // namespace
 
-void ForEachBatch(Source& source, size_t batch_bytes, const scan::Rules& rules,
+void ForEachBatch(Source& source, size_t batch_bytes, const scan::Session& session,
                   const std::function<void(const Batch&)>& visit) {
   constexpr uint64_t kBitmapWords = 1 << 20;
-  Batcher batcher(source, std::min<uint64_t>(16'384, kBitmapWords / rules.row_words()));
+  Batcher batcher(source, std::min<uint64_t>(16'384, kBitmapWords / session.rules().row_words()));
   Batch current(batch_bytes);
   Batch next(batch_bytes);
   for (bool more = batcher.Fill(current); more; std::swap(current, next)) {
+    // Pinning takes milliseconds, which only a long input wins back.
+    const bool is_long = current.size > batch_bytes / 2;
+    if (is_long && !next.is_pinned && Providers().at(session.provider()).type == KILN_TYPE_GPU) {
+      next.Pin(session.context());
+    }
     std::future<bool> reading = std::async(std::launch::async, [&] { return batcher.Fill(next); });
     visit(current);
     more = reading.get();

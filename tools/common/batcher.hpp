@@ -14,6 +14,13 @@ struct Batch {
   explicit Batch(size_t most_bytes)
       : capacity(most_bytes), bytes(std::make_unique_for_overwrite<char[]>(capacity)) {}
 
+  // Gives an empty batch memory that the context's card reads without a copy.
+  void Pin(const Context& context) {
+    const Pinned<char> pinned(context, capacity);
+    bytes = {pinned.data(), [pinned](char* /*bytes*/) {}};
+    is_pinned = true;
+  }
+
   [[nodiscard]] std::string_view text() const { return {bytes.get(), size}; }
   [[nodiscard]] std::string_view region(size_t index) const {
     const size_t end = index + 1 < starts.size() ? starts[index + 1] : size;
@@ -30,7 +37,8 @@ struct Batch {
 
   Kind kind = Kind::kWholeTexts;
   size_t capacity;
-  std::unique_ptr<char[]> bytes;
+  std::shared_ptr<char[]> bytes;
+  bool is_pinned = false;
   size_t size = 0;
   std::vector<uint64_t> starts;
   std::vector<Origin> origins;
@@ -40,7 +48,7 @@ struct Batch {
 
 // Reads the next batch while `visit` works on the current one. The more rules there are, the fewer
 // texts a batch holds.
-void ForEachBatch(Source& source, size_t batch_bytes, const scan::Rules& rules,
+void ForEachBatch(Source& source, size_t batch_bytes, const scan::Session& session,
                   const std::function<void(const Batch&)>& visit);
 
 }  // namespace kiln::impl::tools

@@ -20,6 +20,11 @@ class Scanner {
   std::vector<scan::Match> Scan(const Batch& batch);
 
   [[nodiscard]] const Context& context() const { return context_.get(); }
+  [[nodiscard]] const scan::Session& session() const { return *session_; }
+  // Whether no device has been started for the scans so far.
+  [[nodiscard]] bool has_used_only_host() const {
+    return session_->provider() + 1 == kiln_provider_count();
+  }
   // The answer changes if a device fails and the work falls to the host.
   [[nodiscard]] bool is_on_host() const {
     return context().provider() + 1 == kiln_provider_count();

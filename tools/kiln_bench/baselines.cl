@@ -2,6 +2,9 @@
 // a long run of wide ones, on a GPU one.
 #include "../../cl/common/macros.cl"
 
+#define ROTATE_32 rotate
+#include "../../cl/post/chacha.cl"
+
 typedef PASTE(float, WIDTH) floats;
 
 #define FOR_MY_VECTORS(i, count) \
@@ -29,6 +32,14 @@ __kernel void stream_through(ulong count, __global floats* restrict p,
 __kernel void copy(ulong count, __global const floats* restrict from,
                    __global floats* restrict to) {
   FOR_MY_VECTORS(i, count) to[i] = from[i];
+}
+
+// The labels' arithmetic, with no table. The result depends on every word of every mix.
+__kernel void mixes(uint count, __global uint* results) {
+  uint x[32];
+  UNROLLED for (uint i = 0; i < 32; ++i) x[i] = get_global_id(0) * 32 + i;
+  ROLLED for (uint left = count; left != 0; --left) mix_block(x);
+  results[get_global_id(0)] = x[31];
 }
 
 // SP1's design for a trace: zero-fill, and then a work-item for each row. A kernel is compiled for

@@ -1,45 +1,17 @@
 #include "kiln_bench/device.hpp"
 
 #include "common/tool.hpp"
-#include "core/os/system.hpp"
-#include "runtime/opencl/bindings.hpp"
+#include "kiln_bench/driver.hpp"
 
 namespace kiln::impl::tools {
 namespace {
 
-uint32_t ApiOf(const Context& context, const kiln_provider_info& provider) {
+// Asking for the stream shares it, which changes how Kiln works. So this context is not kept.
+uint32_t ApiOf(const kiln_provider_info& provider, const char* variant) {
   CUstream_st* stream = nullptr;
-  return kiln_context_get_stream(context.get(), &stream) == KILN_OK ? uint32_t{KILN_API_CUDA}
-                                                                    : provider.api;
-}
-
-std::function<void()> OpenClCopy(const Context& context, const Buffer<char>& from,
-                                 const Buffer<char>& to) {
-  return [=, queue = context.opencl_queue()] {
-    const cl_int result = clEnqueueCopyBuffer(queue, from.opencl_memory(), to.opencl_memory(), 0, 0,
-                                              to.size(), 0, nullptr, nullptr);
-    if (result != CL_SUCCESS) Fail(KILN_ERROR_DEVICE, "a copy failed with OpenCL error {}", result);
-  };
-}
-
-// The driver is called by name, since the tools are built without CUDA's headers.
-template <typename... Arguments>
-void CallCuda(const char* name, Arguments... arguments) {
-  static const SharedLibrary driver(CudaDriverName());
-  const int result = reinterpret_cast<int (*)(Arguments...)>(driver.Symbol(name))(arguments...);
-  if (result != 0) Fail(KILN_ERROR_DEVICE, "{} failed with CUDA error {}", name, result);
-}
-
-std::function<void()> CudaCopy(const Context& context, const Buffer<char>& from,
-                               const Buffer<char>& to) {
-  return [=, stream = context.cuda_stream()] {
-    void* owner = nullptr;
-    CallCuda("cuStreamGetCtx", stream, &owner);
-    CallCuda("cuCtxPushCurrent_v2", owner);
-    CallCuda("cuMemcpyDtoDAsync_v2", to.cuda_pointer(), from.cuda_pointer(), size_t{to.size()},
-             stream);
-    CallCuda("cuCtxPopCurrent_v2", &owner);
-  };
+  const bool has_stream =
+      kiln_context_get_stream(OpenContext(provider.id, 0, variant).get(), &stream) == KILN_OK;
+  return has_stream ? uint32_t{KILN_API_CUDA} : provider.api;
 }
 
 std::function<void()> HostCopy(uint64_t size) {
@@ -51,7 +23,7 @@ std::function<void()> HostCopy(uint64_t size) {
 BenchDevice::BenchDevice(uint32_t id, const BenchSettings& settings)
     : provider(Providers().at(id)),
       context(OpenContext(id, 0, settings.variant)),
-      api(ApiOf(context, provider)) {}
+      api(ApiOf(provider, settings.variant)) {}
 
 const char* BenchDevice::api_name() const {
   kiln_provider_info through = provider;
@@ -59,14 +31,28 @@ const char* BenchDevice::api_name() const {
   return ApiName(through);
 }
 
-Contender BenchDevice::Row(std::string kind, std::string detail, uint64_t n,
-                           const std::function<void()>& enqueue) const {
+Contender BenchDevice::WaitingRow(std::string kind, std::string detail, uint64_t n,
+                                  const std::function<void()>& enqueue) const {
   Contender row =
       Repeating(std::move(kind), provider, std::move(detail), n, [waiting = context, enqueue] {
         enqueue();
         waiting.Finish();
       });
   row.api = api_name();
+  return row;
+}
+
+Contender BenchDevice::Row(std::string kind, std::string detail, uint64_t n,
+                           const std::function<void()>& enqueue) const {
+  Contender row = WaitingRow(std::move(kind), std::move(detail), n, enqueue);
+  if (provider.type == KILN_TYPE_CPU) return row;
+  row.run = [waiting = context, enqueue, n, calls = uint64_t{1}](double seconds) mutable {
+    const auto queued_run = [&](uint64_t count) {
+      for (uint64_t call = 0; call < count; ++call) enqueue();
+      waiting.Finish();
+    };
+    return static_cast<double>(n) * TimeCalls(queued_run, seconds, calls);
+  };
   return row;
 }
 
@@ -80,7 +66,9 @@ Contender BenchDevice::CopyRow(std::string detail, uint64_t n,
     copy = HostCopy(size);
   } else {
     const Buffer<char> from(context, std::vector<char>(size, 1));
-    copy = (api == KILN_API_CUDA ? CudaCopy : OpenClCopy)(context, from, {context, size});
+    copy = [device = *this, from, to = Buffer<char>(context, size)] {
+      DriverCopy(device, from, to);
+    };
   }
   return Row("memcpy", std::move(detail), n, [=] {
     for (uint64_t turn = 0; turn < turns; ++turn) copy();

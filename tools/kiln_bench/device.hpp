@@ -13,6 +13,9 @@ class BenchDevice {
   [[nodiscard]] const char* api_name() const;
 
   // Repeats `enqueue`, which handles `n` units, and waits for each.
+  [[nodiscard]] Contender WaitingRow(std::string kind, std::string detail, uint64_t n,
+                                     const std::function<void()>& enqueue) const;
+  // The same, but a card waits only at the end of a turn, since a wait would hide small work.
   [[nodiscard]] Contender Row(std::string kind, std::string detail, uint64_t n,
                               const std::function<void()>& enqueue) const;
   // Times the driver's own copy between two buffers, with as much traffic as `n` units make.

@@ -33,7 +33,7 @@ CommandLine AddCommand(CommandLine& line, BenchArguments& a, const std::string& 
     command.AddFlag("--json", a.as_json, "As JSON");
   }
   if (name == "tune") return command;
-  if (name != "report" && name != "postdata") {
+  if (name != "report" && name != "postdata" && name != "transfers") {
     command.AddFlag("--extended", a.settings.extended, "Add the further rows that a report has");
   }
   command.Add("--rounds", "R", a.rounds, NumberFrom(1, 1000), "Turns for each contender");
@@ -76,12 +76,14 @@ void AddCommands(CommandLine& line, BenchArguments& a) {
   add_size(scan, "Most bytes of text; default 64 MiB");
   add_size(AddCommand(line, a, "trace", "SP1's traces, beside a plain copy and SP1's design"),
            "Rows, in place of the usual heights");
+  add_size(AddCommand(line, a, "transfers", "Writes and reads, beside the driver's own copies"),
+           "Bytes; default 256 MiB");
   add_size(AddLabelCommand(line, a, "report", "Self-tests, tuning and all benchmarks, in one file"),
            "Parameters, rows and bytes, in place of the usual sizes");
 }
 
 double UsualSeconds(const std::string& command) {
-  if (command == "trace") return 0.2;
+  if (command == "trace" || command == "transfers") return 0.2;
   return command == "postdata" ? 10 : 1;
 }
 
@@ -118,6 +120,8 @@ int BenchMain(int argc, char** argv) {
     Print(BenchScan(settings), "bytes", a.as_json);
   } else if (command == "trace") {
     Print(BenchTrace(settings), "rows", a.as_json);
+  } else if (command == "transfers") {
+    Print(BenchTransfers(settings), "bytes", a.as_json);
   } else if (command == "optim") {
     Print(BenchOptim(settings), "parameters", a.as_json);
   } else {

@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "core/clock.hpp"
+#include "kiln/context.hpp"
 
 namespace kiln::impl::tools {
 
 double Contender::median() const {
   return (rates.at(rates.size() / 2) + rates.at((rates.size() - 1) / 2)) / 2;
 }
+
+bool IsProcessor(uint32_t provider) { return Providers().at(provider).type == KILN_TYPE_CPU; }
 
 Contender Repeating(std::string kind, const kiln_provider_info& provider, std::string detail,
                     uint64_t n, std::function<void()> call) {

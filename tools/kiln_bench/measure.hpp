@@ -29,6 +29,8 @@ struct Contender {
   [[nodiscard]] double median() const;
 };
 
+bool IsProcessor(uint32_t provider);
+
 // Repeats `call`, which handles `n` units and waits for them.
 Contender Repeating(std::string kind, const kiln_provider_info& provider, std::string detail,
                     uint64_t n, std::function<void()> call);
@@ -37,7 +39,7 @@ void Append(std::vector<Contender>& to, const std::vector<Contender>& more);
 
 void Measure(std::vector<Contender>& contenders, const Schedule& schedule);
 
-// Returns the labels a second of `work(count)`, in one call that lasts about `seconds`. Shorter
+// Returns the units a second of `work(count)`, in one call that lasts about `seconds`. Shorter
 // calls first warm up and find the count, which `count` keeps for the next turn.
 double TimeCalls(const std::function<void(uint64_t count)>& work, double seconds, uint64_t& count);
 

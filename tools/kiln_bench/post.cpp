@@ -4,6 +4,7 @@
 #include "common/tool.hpp"
 #include "core/clock.hpp"
 #include "kiln/postdata.h"
+#include "kiln_bench/card_limits.hpp"
 #include "kiln_bench/ceiling.hpp"
 #include "kiln_bench/peer.hpp"
 
@@ -64,6 +65,12 @@ Contender BatchContender(const Contender& whole, uint64_t memory_limit) {
   return batches;
 }
 
+std::vector<Contender> LimitsIfCard(uint32_t id, uint64_t n, uint64_t memory_limit) {
+  if (IsProcessor(id)) return {};
+  const kiln_post_plan plan = post::Generator(OpenContext(id, memory_limit), {.n = n}).Prepare();
+  return CardLimits(id, n, plan.lookup_gap);
+}
+
 // The time includes starting the device, as a user's job does.
 double TimeJob(const ScratchDirectory& directory, uint32_t provider, uint64_t memory_limit,
                uint64_t n, uint64_t labels,
@@ -104,9 +111,12 @@ std::vector<Contender> BenchLabels(const BenchSettings& settings) {
       if (settings.extended && settings.call_labels == 0) {
         contenders.push_back(BatchContender(contenders.back(), settings.memory_limit));
       }
+      Append(contenders, LimitsIfCard(id, n, settings.memory_limit));
     }
-    contenders.push_back({"ceiling", "CPU ceiling", "ChaCha rounds only", n, -1,
-                          [=](double seconds) { return MeasureCeiling(n, cores, seconds); }});
+    if (std::ranges::any_of(settings.providers, IsProcessor)) {
+      contenders.push_back({"ceiling", "CPU ceiling", "ChaCha rounds only", n, -1,
+                            [=](double seconds) { return MeasureCeiling(n, cores, seconds); }});
+    }
     for (const std::string& peer : settings.peers)
       Append(contenders, PeerContenders(peer, n, cores));
   }

@@ -111,6 +111,7 @@ int Report(BenchSettings settings, const std::string& output) {
     brief.variant = variant;
     brief.schedule.seconds /= 10;
     const std::string on = RouteName(id, variant, sound.front());
+    step("transfers" + on, 480, [&] { add_rows("transfers", BenchTransfers(brief), "bytes"); });
     step("optim" + on, 480, [&] { add_rows("optim", BenchOptim(brief), "parameters"); });
     step("trace" + on, 480, [&] { add_rows("trace", BenchTrace(brief), "rows"); });
     // The host's reference would need minutes for the usual size.

@@ -43,6 +43,14 @@ std::vector<Contender> Compare(const BenchSettings& settings, const scan::Rules&
     contenders.back().detail = detail(pairs);
     contenders.back().api = device.api_name();
     if (!settings.extended) continue;
+    if (device.provider.type != KILN_TYPE_CPU) {
+      const Pinned<char> pinned(device.context, text.size());
+      std::ranges::copy(text, pinned.begin());
+      contenders.push_back(
+          device.WaitingRow("in pinned", detail(pairs), text.size(), [&, session, pinned] {
+            pairs = session.Scan({pinned.data(), pinned.size()}, starts).size();
+          }));
+    }
     const Buffer<char> resident(device.context, text);
     contenders.push_back(
         Repeating("resident", device.provider, detail(pairs), text.size(),

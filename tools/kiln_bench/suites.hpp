@@ -25,7 +25,7 @@ struct BenchSettings {
   Schedule schedule;
 };
 
-// Times labels alone on each provider, beside the CPU's ceiling and the peers.
+// Times labels alone on each provider, beside its own limits and the peers.
 std::vector<Contender> BenchLabels(const BenchSettings& settings);
 
 // Times whole init and verify jobs, each on a new context, beside labels alone.
@@ -43,6 +43,9 @@ std::vector<Contender> BenchScan(const BenchSettings& settings);
 // Times each trace beside a plain copy and SP1's design, and Poseidon2 and Global also beside the
 // host's reference.
 std::vector<Contender> BenchTrace(const BenchSettings& settings);
+
+// Times writes and reads of a buffer, beside the driver's own copies.
+std::vector<Contender> BenchTransfers(const BenchSettings& settings);
 
 std::string Describe(const kiln_post_plan& plan);
 

@@ -9,14 +9,23 @@
 namespace kiln::impl::tools {
 namespace {
 
+// A card's own limits, which are shown as rows too.
+bool IsLimit(const Contender& c) {
+  constexpr std::array<std::string_view, 4> kKinds{"arithmetic", "bandwidth", "pageable", "pinned"};
+  return std::ranges::count(kKinds, c.kind) != 0;
+}
+
 // A yardstick is a row that Kiln's work is compared with.
 bool IsYardstick(const Contender& c) {
   constexpr std::array kKinds{"ceiling", "copy",      "fill+rows", "memcpy",
                               "peer",    "reference", "stream"};
-  return std::ranges::count(kKinds, c.kind) != 0;
+  return IsLimit(c) || std::ranges::count(kKinds, c.kind) != 0;
 }
 
 bool Measures(const Contender& yardstick, const Contender& work) {
+  if (IsYardstick(work)) return false;
+  if (yardstick.kind == "ceiling" && !IsProcessor(static_cast<uint32_t>(work.provider)))
+    return false;
   const bool serves_all = yardstick.provider < 0 || yardstick.kind == "reference";
   return IsYardstick(yardstick) && yardstick.contest == work.contest && yardstick.n == work.n &&
          (serves_all || yardstick.provider == work.provider);
@@ -49,7 +58,7 @@ void PrintDevice(int64_t provider, const std::vector<Contender>& contenders,
   std::vector<const Contender*> works;
   size_t ratios_width = 0;
   for (const Contender& c : contenders) {
-    if (IsYardstick(c) || c.provider != provider) continue;
+    if ((IsYardstick(c) && !IsLimit(c)) || c.provider != provider) continue;
     works.push_back(&c);
     ratios_width = std::max(ratios_width, Ratios(c, contenders).size());
   }

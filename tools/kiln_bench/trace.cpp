@@ -84,6 +84,9 @@ std::vector<Contender> BenchOne(const BenchDevice& device, Baselines* baselines,
                         64, {rows, work.records.opencl_memory(), work.output.opencl_memory()});
     });
   }
+  if (settings.extended && device.provider.type != KILN_TYPE_CPU) {
+    contenders.push_back(device.WaitingRow("with wait", detail, rows, [&] { work.Generate(); }));
+  }
   if (settings.extended) {
     add("from host",
         [&, records = work.records.Read()] { work.generator.GenerateInto(records, work.output); });

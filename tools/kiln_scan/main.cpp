@@ -120,7 +120,7 @@ int ScanMain(int argc, char** argv) {
   scanner.SetRules(compiled);
   Printer printer(file.rules, as_json);
   FileSource source{Walker(paths)};
-  ForEachBatch(source, 16 * kMiB, compiled, [&](const Batch& batch) {
+  ForEachBatch(source, 16 * kMiB, scanner.session(), [&](const Batch& batch) {
     for (const Origin& unread : batch.errors) printer.Error(unread);
     printer.Matches(batch.origins, scanner.Scan(batch));
   });

@@ -38,7 +38,7 @@ int FindSecrets(const Arguments& arguments) {
                      .baseline = baseline,
                      .report = *report,
                      .progress = progress});
-  ForEachBatch(source, 4 * kMiB, admission.compiled(),
+  ForEachBatch(source, 4 * kMiB, scanner.session(),
                [&](const Batch& batch) { pipeline.Add(batch); });
   pipeline.Finish();
 

@@ -31,6 +31,7 @@ class Pipeline {
   void Finish() { workers_.Finish(); }
 
  private:
+  [[nodiscard]] bool IsTooSmallForCard(const Batch& batch) const;
   void AddPiece(const Batch& batch, std::span<const scan::Match> matches);
   // `readings` is called only if some rule is admitted.
   void AddText(const Origin& origin, std::span<const scan::Match> matches,
@@ -41,7 +42,8 @@ class Pipeline {
   void SayError(const Origin& origin);
 
   Stages stages_;
-  std::optional<KeywordFilter> keywords_;  // This is made once the work has fallen to the host.
+  bool uses_keywords_ = false;  // The host then admits rules by their keywords, with no scan.
+  std::optional<KeywordFilter> keywords_;  // This is made when it is first used.
   std::optional<LargeText> large_text_;
   std::vector<Finding> path_findings_;  // These are from the last file that had such a finding.
   Workers workers_;

@@ -7,6 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kiln_compute import _native
 from kiln_compute._arguments import whole_number
 from kiln_compute.errors import KilnWarning, UnknownProviderError
@@ -71,6 +74,14 @@ class Context:
     def is_host(self) -> bool:
         """Whether calls run on the host now."""
         return self._device.provider() == self._host_id
+
+    def pinned(self, size: int) -> NDArray[np.uint8]:
+        """Returns zeroed bytes that this context's calls send to a card without a copy.
+
+        Fill them with a file's `readinto`, or through a `view` of another type.
+        """
+        with working_on(self) as device:
+            return device.pinned(whole_number("size", size))
 
     def self_test(self) -> None:
         """Runs every family's known answers, and raises DeviceError if one is wrong."""

@@ -89,6 +89,18 @@ std::vector<nb::str> TakeWarnings(const Device& device) {
   return list;
 }
 
+// The array's owner keeps the memory.
+nb::ndarray<nb::numpy, uint8_t> NewPinned(const Device& device, uint64_t size) {
+  std::unique_ptr<Pinned<uint8_t>> pinned;
+  {
+    const nb::gil_scoped_release released;
+    pinned = std::make_unique<Pinned<uint8_t>>(device.context, size);
+  }
+  const nb::capsule owner(
+      pinned.get(), [](void* owned) noexcept { delete static_cast<Pinned<uint8_t>*>(owned); });
+  return {pinned.release()->data(), {size}, owner};
+}
+
 void DefineAll(nb::module_& module) {
   // Contexts are kept until the process ends.
   nb::set_leak_warnings(false);
@@ -105,6 +117,7 @@ void DefineAll(nb::module_& module) {
       .def(
           "self_test", [](const Device& device) { device.context.SelfTest(); }, WithoutGil())
       .def("provider", [](const Device& device) { return device.context.provider(); })
+      .def("pinned", NewPinned)
       .def("take_warnings", TakeWarnings);
   DefineOptim(module);
   DefinePost(module);

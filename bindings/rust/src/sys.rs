@@ -237,6 +237,24 @@ extern "C" {
         size: u64,
     ) -> kiln_status;
 }
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_pinned {
+    _unused: [u8; 0],
+}
+extern "C" {
+    pub fn kiln_pinned_create(
+        context: *mut kiln_context,
+        size: u64,
+        pinned: *mut *mut kiln_pinned,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_pinned_data(pinned: *const kiln_pinned) -> *mut ::std::os::raw::c_void;
+}
+extern "C" {
+    pub fn kiln_pinned_destroy(pinned: *mut kiln_pinned);
+}
 extern "C" {
     pub fn kiln_control_create(control: *mut *mut kiln_control) -> kiln_status;
 }
@@ -567,6 +585,8 @@ pub struct kiln_post_plan {
     pub lookup_gap: u32,
     pub group_labels: u32,
     pub steps_per_launch: u32,
+    pub has_lean_loop: u32,
+    pub reserved: u32,
 }
 extern "C" {
     pub fn kiln_post_prepare(
@@ -866,6 +886,12 @@ extern "C" {
 }
 extern "C" {
     pub fn kiln_scan_session_destroy(session: *mut kiln_scan_session);
+}
+extern "C" {
+    pub fn kiln_scan_session_get_provider(
+        session: *mut kiln_scan_session,
+        provider: *mut u32,
+    ) -> kiln_status;
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]

@@ -38,11 +38,15 @@ void CheckedEngine::FirstCheck(uint64_t labels, const Control& control) {
 }
 
 uint64_t CheckedEngine::stretch(uint64_t max_batch) const {
-  // A known wave takes one wave's time. A GPU's memory test moves as many bytes as two more.
-  const uint64_t waves = plan().is_for_gpu() ? 256 : 128;
+  // A known wave takes one wave's time, and about three with a GPU's memory test.
+  constexpr uint64_t kWavesInStretch = 128;
   constexpr uint64_t kBatchesInStretch = 4;
-  return std::max(waves * plan().wave(), kBatchesInStretch * std::min(BatchSize(), max_batch));
+  return std::max(kWavesInStretch * plan().wave(),
+                  kBatchesInStretch * std::min(BatchSize(), max_batch));
 }
+
+// A GPU's memory test moves as many bytes as two waves. So 256 keep the checks near 1% of its work.
+uint64_t CheckedEngine::stretch_of_job() const { return (plan().is_for_gpu() ? 2 : 1) * stretch(); }
 
 bool CheckedEngine::IsComplete(const Request& request, const Outcome& outcome) {
   return outcome.computed == request.count ||

@@ -65,6 +65,8 @@ class CheckedEngine {
   [[nodiscard]] double labels_per_second() const { return engine_->labels_per_second(); }
   // The most labels between two known waves.
   [[nodiscard]] uint64_t stretch(uint64_t max_batch = kUnlimited) const;
+  // The same for requests that are `all_or_nothing`.
+  [[nodiscard]] uint64_t stretch_of_job() const;
 
   // Takes `outcome` one stretch further, or to the end, and checks the lanes that it used. After an
   // exception, all that it gained is suspect. Returns the labels a second of its fastest batch, or

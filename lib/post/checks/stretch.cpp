@@ -103,12 +103,13 @@ bool CheckedEngine::Stretch::SuitsTwins() const {
 
 // A cancelled call keeps only checked labels, so a long call has an early known wave.
 uint64_t CheckedEngine::Stretch::Length() const {
+  if (request_.all_or_nothing) return owner_.stretch_of_job();
   const uint64_t batch = std::min(owner_.BatchSize(), request_.max_batch);
   // A batch takes a wave's time, however few labels it has.
   const uint64_t waves = request_.count / std::min(wave_, batch);
   const uint64_t fewest_waves = owner_.plan().is_for_gpu() ? 2 * kWavesOfLongCall : 0;
   const bool is_long = request_.count > 2 * batch && waves >= fewest_waves;
-  if (next_ != 0 || request_.all_or_nothing || !is_long) return owner_.stretch(request_.max_batch);
+  if (next_ != 0 || !is_long) return owner_.stretch(request_.max_batch);
   return std::min(batch, RoundUp(DivideUp(batch, 2), wave_));
 }
 

@@ -170,8 +170,9 @@ class DevicePool::PoolRun {
   }
 
   [[nodiscard]] uint64_t WantedChunk(const Worker& worker) const {
-    const auto& [plan, stretch, rate] = worker.ready;
-    const uint64_t wanted = std::min(worker.waves * plan.wave(), stretch);
+    const post::Plan& plan = worker.ready.plan;
+    const double rate = worker.ready.labels_per_second;
+    const uint64_t wanted = std::min(worker.waves * plan.wave(), worker.ready.stretch_of_job);
     if (device_count_ == 1 || rate == 0) return wanted;
     // Chunks are received in order, so a slow device's long one would hold up the fast ones.
     constexpr double kLongestSeconds = 16;

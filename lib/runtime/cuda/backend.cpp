@@ -1,5 +1,4 @@
 #include <mutex>
-#include <optional>
 #include <vector>
 
 #include "core/error.hpp"
@@ -76,21 +75,16 @@ struct CudaMemory final : DeviceMemory {
 class CudaStaging final : public StagingMemory {
  public:
   CudaStaging(const std::shared_ptr<Connection>& c, uint64_t size)
-      : c_(c),
-        data_(c, c->cuda.cuMemFreeHost, "pin host memory", c->cuda.cuMemAllocHost, size),
+      : data_(c, c->cuda.cuMemFreeHost, "pin host memory", c->cuda.cuMemAllocHost, size),
         size_(size) {}
 
   [[nodiscard]] std::span<std::byte> bytes() const override {
     return {static_cast<std::byte*>(data_.get()), size_};
   }
-  // The device memory in which WriteAhead's bytes land. It is made at first use.
-  const CudaMemory& landing() { return landing_ ? *landing_ : landing_.emplace(c_, size_); }
 
  private:
-  std::shared_ptr<Connection> c_;
   Owned<void*> data_;
   uint64_t size_;
-  std::optional<CudaMemory> landing_;
 };
 
 class CudaFence final : public Fence {
@@ -201,24 +195,29 @@ class CudaBackend final : public Backend {
     return std::make_unique<CudaStaging>(c_, size);
   }
 
+  // The driver refuses a copy that spans two pinned allocations.
+  [[nodiscard]] bool IsPinned(std::span<const std::byte> bytes) const override {
+    const auto ask = [&](CUpointer_attribute attribute, const std::byte& byte, auto& answer) {
+      const CUdeviceptr address = Address::Of(&byte).byte;
+      return c_->Try(cuda().cuPointerGetAttribute, &answer, attribute, address) == CUDA_SUCCESS;
+    };
+    unsigned type = 0;
+    uint64_t first = 0;
+    uint64_t last = 0;
+    return ask(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, bytes.front(), type) &&
+           type == CU_MEMORYTYPE_HOST &&
+           ask(CU_POINTER_ATTRIBUTE_BUFFER_ID, bytes.front(), first) &&
+           ask(CU_POINTER_ATTRIBUTE_BUFFER_ID, bytes.back(), last) && first == last;
+  }
+
   void Fill(DeviceMemory& memory, uint64_t offset, uint64_t size, uint8_t value) override {
     c_->Call("fill memory", cuda().cuMemsetD8Async, AddressOf(&memory) + offset, value, size,
              stream());
   }
 
   void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) override {
-    WriteOn(stream(), AddressOf(&memory) + offset, bytes);
-  }
-
-  void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
-                  std::span<const std::byte> bytes) override {
-    const auto at = static_cast<uint64_t>(bytes.data() - staging.bytes().data());
-    const CudaMemory& landing = dynamic_cast<CudaStaging&>(staging).landing();
-    if (!side_) side_ = std::make_shared<Stream>(c_);
-    WriteOn(side_->get(), AddressOf(&landing) + at, bytes);
-    const CudaFence landed(c_, side_->get());
-    c_->Call("order two streams", cuda().cuStreamWaitEvent, stream(), landed.event(), 0U);
-    Copy(landing, at, memory, offset, bytes.size());
+    c_->Call("write to the device", cuda().cuMemcpyHtoDAsync, AddressOf(&memory) + offset,
+             bytes.data(), bytes.size(), stream());
   }
 
   void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) override {
@@ -234,6 +233,11 @@ class CudaBackend final : public Backend {
 
   std::unique_ptr<Fence> Mark() override { return std::make_unique<CudaFence>(c_, stream()); }
 
+  void Follow(const Fence& fence) override {
+    c_->Call("order two streams", cuda().cuStreamWaitEvent, stream(),
+             dynamic_cast<const CudaFence&>(fence).event(), 0U);
+  }
+
   void Drain() noexcept override {
     if (!c_->is_abandoned()) c_->Try(cuda().cuStreamSynchronize, stream());
   }
@@ -243,13 +247,8 @@ class CudaBackend final : public Backend {
   [[nodiscard]] const CudaDriver& cuda() const { return c_->cuda; }
   [[nodiscard]] CUstream stream() const { return stream_->get(); }
 
-  void WriteOn(CUstream on, CUdeviceptr to, std::span<const std::byte> bytes) const {
-    c_->Call("write to the device", cuda().cuMemcpyHtoDAsync, to, bytes.data(), bytes.size(), on);
-  }
-
   std::shared_ptr<Connection> c_;
   std::shared_ptr<Stream> stream_;
-  std::shared_ptr<Stream> side_;  // For uploads that overlap kernels. Null until one does.
   CudaMemoryUse use_;
   std::shared_ptr<Modules> modules_;
 };

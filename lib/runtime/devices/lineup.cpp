@@ -9,7 +9,7 @@ namespace kiln::impl {
 // NVIDIA's driver reports a lost device as a shortage, and a driver's cache folder gives an I/O
 // error.
 bool AnotherProviderMayWork(const Failure& failure) {
-  if (dynamic_cast<const EarlierFailure*>(&failure) != nullptr) return false;
+  if (dynamic_cast<const FinalFailure*>(&failure) != nullptr) return false;
   const kiln_status status = failure.status();
   return status == KILN_ERROR_DEVICE || status == KILN_ERROR_BUILD ||
          status == KILN_ERROR_DRIVER_CRASH || status == KILN_ERROR_OUT_OF_MEMORY ||
@@ -61,7 +61,7 @@ kiln_context NewLineup(std::string_view names, const kiln_context_options& optio
       contexts.push_back(std::make_shared<Context>(*provider, options));
     }
   }
-  return {std::make_shared<Lineup>(std::move(contexts), selection.chosen.size())};
+  return {std::make_shared<Lineup>(std::move(contexts), selection.chosen.size(), names.empty())};
 }
 
 }  // namespace kiln::impl

@@ -20,9 +20,11 @@ class Lineup {
   using Contexts = std::vector<std::shared_ptr<Context>>;
 
   // The first `chosen` of them share a job of several devices, and the rest are reserves.
-  explicit Lineup(Contexts contexts, size_t chosen = 1)
-      : contexts_(std::move(contexts)), chosen_(chosen) {}
+  explicit Lineup(Contexts contexts, size_t chosen = 1, bool is_default = false)
+      : contexts_(std::move(contexts)), chosen_(chosen), is_default_(is_default) {}
 
+  // Whether the client has named no provider, and so leaves the choice to Kiln.
+  [[nodiscard]] bool is_default() const { return is_default_; }
   [[nodiscard]] const Contexts& all() const { return contexts_; }
   // Buffers cannot move, so they and the work on them stay here.
   [[nodiscard]] Context& first() const { return *contexts_.front(); }
@@ -41,6 +43,7 @@ class Lineup {
 
   Contexts contexts_;
   size_t chosen_;
+  bool is_default_;
   std::atomic<size_t> current_ = 0;
 };
 

@@ -34,6 +34,7 @@ struct Provider {
   uint32_t vector_latency = 1;  // The cycles that a CPU takes for a vector addition.
   uint64_t memory = 0;
   uint64_t max_allocation = 0;
+  uint64_t part_alignment = 512;  // An OpenCL sub-buffer starts at a multiple of this.
   uint64_t local_memory = 0;
   uint64_t max_group_size = 1;
   bool shares_host_memory = true;
@@ -48,6 +49,8 @@ struct Provider {
   [[nodiscard]] std::string title() const;
   [[nodiscard]] bool is_host() const { return opencl_device == nullptr && !cuda_device; }
   [[nodiscard]] bool is_cuda_only() const { return opencl_device == nullptr && cuda_device; }
+  // Whether bytes must cross a link to reach its memory.
+  [[nodiscard]] bool has_bus() const { return !shares_host_memory && type != KILN_TYPE_CPU; }
   [[nodiscard]] bool has_exact_floats() const { return has_denormals && rounds_correctly; }
   // A processor whose driver compiles OpenCL's vectors to its vector instructions.
   [[nodiscard]] bool has_native_vectors() const {

@@ -10,7 +10,7 @@ void FinishEarlierWork(Queue& queue) {
   try {
     if (queue.is_busy()) queue.Finish();
   } catch (const Failure& failure) {
-    throw EarlierFailure(failure);
+    throw FinalFailure(failure);
   }
 }
 

@@ -8,11 +8,11 @@
 
 namespace kiln::impl {
 
-// A failure of work that an earlier call queued. Repeating this call, even on another provider,
-// would only hide it.
-class EarlierFailure : public Failure {
+// A failure that repeating the call, even on another provider, would only hide. One of work that an
+// earlier call queued is such.
+class FinalFailure : public Failure {
  public:
-  explicit EarlierFailure(const Failure& failure) : Failure(failure) {}
+  explicit FinalFailure(const Failure& failure) : Failure(failure) {}
 };
 
 // Calls PrepareProgram, and then runs `work` with the queue's lock. This is for work that returns

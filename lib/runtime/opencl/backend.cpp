@@ -47,6 +47,12 @@ class OpenClBackend final : public Backend {
     return Translated([&] { return heap().Allocate(size); });
   }
 
+  // Among several devices, a driver would move a whole slab to wherever one part of it is used.
+  [[nodiscard]] bool ProfitsFromSlabs() const override {
+    return shared_->provider.type == KILN_TYPE_GPU &&
+           Translated([&] { return heap().context().getInfo<CL_CONTEXT_NUM_DEVICES>() == 1; });
+  }
+
   std::unique_ptr<DeviceMemory> AllocateZeroed(uint64_t size) override {
     std::unique_ptr<DeviceMemory> memory = AllocateInPlace(size);
     if (memory) return memory;
@@ -82,21 +88,6 @@ class OpenClBackend final : public Backend {
     });
   }
 
-  void WriteAhead(DeviceMemory& memory, uint64_t offset, StagingMemory& staging,
-                  std::span<const std::byte> bytes) override {
-    Translated([&] {
-      const cl::Buffer& landing = dynamic_cast<PinnedStaging&>(staging).landing();
-      const auto at = static_cast<size_t>(bytes.data() - staging.bytes().data());
-      const cl::CommandQueue& side = heap().side().Other();
-      std::vector<cl::Event> landed(1);
-      side.enqueueWriteBuffer(landing, CL_FALSE, at, bytes.size(), bytes.data(), nullptr,
-                              landed.data());
-      side.flush();  // Otherwise the other queue might wait for a command that was never submitted.
-      commands_.Other().enqueueCopyBuffer(landing, BufferOf(memory), at, offset, bytes.size(),
-                                          &landed);
-    });
-  }
-
   void Read(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes) override {
     Translated([&] { commands_.Read(BufferOf(memory), offset, bytes); });
   }
@@ -111,6 +102,10 @@ class OpenClBackend final : public Backend {
 
   std::unique_ptr<Fence> Mark() override {
     return Translated([&] { return commands_.Mark(); });
+  }
+
+  void Follow(const Fence& fence) override {
+    Translated([&] { commands_.Follow(fence); });
   }
 
   void Drain() noexcept override { clFinish(commands_.queue()()); }

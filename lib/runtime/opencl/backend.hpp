@@ -27,6 +27,7 @@ class Commands {
   void Read(const cl::Buffer& buffer, uint64_t offset, std::span<std::byte> bytes);
 
   std::unique_ptr<Fence> Mark();
+  void Follow(const Fence& fence);
 
  private:
   const Provider& provider_;
@@ -51,23 +52,6 @@ struct OpenClMemory final : DeviceMemory {
 inline const cl::Buffer& BufferOf(const DeviceMemory& memory) {
   return static_cast<const OpenClMemory&>(memory).buffer;
 }
-
-// Mapping a CL_MEM_ALLOC_HOST_PTR buffer is OpenCL's way to get pinned memory.
-class PinnedStaging final : public StagingMemory {
- public:
-  PinnedStaging(std::shared_ptr<OpenClHeap> heap, uint64_t size);
-  ~PinnedStaging() override;
-
-  [[nodiscard]] std::span<std::byte> bytes() const override { return bytes_; }
-  // The device memory in which WriteAhead's bytes land. It is made at first use.
-  const cl::Buffer& landing();
-
- private:
-  std::shared_ptr<OpenClHeap> heap_;
-  cl::Buffer buffer_;
-  std::span<std::byte> bytes_;
-  cl::Buffer landing_;
-};
 
 // Makes memory for one device in one cl_context. All its queues there share it.
 class OpenClHeap : public std::enable_shared_from_this<OpenClHeap> {

@@ -33,7 +33,6 @@ class OpenClFence : public Fence {
     });
   }
 
- protected:
   [[nodiscard]] const cl::Event& event() const { return event_; }
 
  private:
@@ -56,6 +55,8 @@ class CpuFence final : public OpenClFence {
   }
 
  private:
+  [[nodiscard]] double spin_seconds() const override { return 0; }
+
   void Sleep(double seconds) override {
     if (!ended_.valid()) {
       AskToBeWoken();
@@ -142,6 +143,11 @@ void Commands::Read(const cl::Buffer& buffer, uint64_t offset, std::span<std::by
   RequireSuccess(clEnqueueReadBuffer(queue_(), buffer(), CL_FALSE, offset, bytes.size(),
                                      bytes.data(), 0, nullptr, &last_()),
                  "clEnqueueReadBuffer");
+}
+
+void Commands::Follow(const Fence& fence) {
+  const std::vector events{dynamic_cast<const OpenClFence&>(fence).event()};
+  Other().enqueueBarrierWithWaitList(&events);
 }
 
 std::unique_ptr<Fence> Commands::Mark() {

@@ -104,6 +104,8 @@ Provider Examine(const cl::Device& device, const std::string& platform) {
   if (provider.type == KILN_TYPE_CPU) provider.vector_latency = ProcessorVectorLatency();
   provider.memory = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
   provider.max_allocation = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
+  provider.part_alignment = std::max<uint64_t>(provider.part_alignment,
+                                               device.getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8);
   provider.local_memory = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
   provider.max_group_size = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
   provider.shares_host_memory = device.getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>() != CL_FALSE;

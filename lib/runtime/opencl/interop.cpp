@@ -48,6 +48,19 @@ Buffer AdoptMemory(OpenClHeap& heap, cl_mem handle) {
           .on_device = heap.Adopt(buffer)};
 }
 
+// The client may retain the sub-buffer beyond Kiln's buffer, so it has a share in the lease.
+std::unique_ptr<DeviceMemory> SubBufferOf(const Buffer& part) {
+  const auto& slab = static_cast<const OpenClMemory&>(*part.on_device);
+  const cl_buffer_region region{.origin = part.device_offset, .size = part.size};
+  cl::Buffer buffer =
+      cl::Buffer(slab.buffer).createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+  // Where the driver refuses the callback, as Wine 8 does, those bytes are never reused.
+  using Lease = decltype(part.lease);
+  const auto let_go = [](cl_mem /*buffer*/, void* lease) { delete static_cast<Lease*>(lease); };
+  clSetMemObjectDestructorCallback(buffer(), let_go, new Lease(part.lease));
+  return slab.heap->Adopt(std::move(buffer));
+}
+
 }  // namespace
 
 ClientQueue AdoptQueue(_cl_command_queue* handle) {
@@ -94,12 +107,18 @@ kiln_status kiln_context_get_queue(kiln_context* context, cl_command_queue* queu
 
 kiln_status kiln_buffer_get_mem(kiln_buffer* buffer, cl_mem* memory) {
   return Guard([&] {
-    const Buffer& lent = *Required(buffer, "buffer").shared;
+    Buffer& lent = *Required(buffer, "buffer").shared;
     lent.context->RequireApi(Api::kOpenCl);
     if (lent.in_place != nullptr) {
       Fail(KILN_ERROR_INVALID_ARGUMENT,
            "the buffer wraps host memory, so it has no cl_mem to lend");
     }
-    Required(memory, "memory") = BufferOf(*lent.on_device)();
+    const bool is_part = lent.lease != nullptr;
+    if (is_part) {
+      lent.context->queue().WithLock([&] {
+        if (!lent.lent_part) lent.lent_part = Translated([&] { return SubBufferOf(lent); });
+      });
+    }
+    Required(memory, "memory") = BufferOf(is_part ? *lent.lent_part : *lent.on_device)();
   });
 }

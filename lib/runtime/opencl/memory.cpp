@@ -58,6 +58,20 @@ class OrdinaryStaging final : public StagingMemory {
   size_t size_;
 };
 
+// Mapping a CL_MEM_ALLOC_HOST_PTR buffer is OpenCL's way to get pinned memory.
+class PinnedStaging final : public StagingMemory {
+ public:
+  PinnedStaging(std::shared_ptr<OpenClHeap> heap, uint64_t size);
+  ~PinnedStaging() override;
+
+  [[nodiscard]] std::span<std::byte> bytes() const override { return bytes_; }
+
+ private:
+  std::shared_ptr<OpenClHeap> heap_;
+  cl::Buffer buffer_;
+  std::span<std::byte> bytes_;
+};
+
 bool UsesSvm(const cl::Buffer& buffer) {
   constexpr cl_mem_info kUsesSvmPointer = 0x1109;
   cl_bool uses = CL_FALSE;
@@ -94,12 +108,6 @@ PinnedStaging::~PinnedStaging() {
     heap_->Abandon();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): releasing also unmaps.
   }
-}
-
-const cl::Buffer& PinnedStaging::landing() {
-  if (landing_() == nullptr)
-    landing_ = cl::Buffer(heap_->context(), CL_MEM_READ_WRITE, bytes_.size());
-  return landing_;
 }
 
 Commands& OpenClHeap::side() {

@@ -2,6 +2,7 @@
 
 #include "core/abi.hpp"
 #include "runtime/cuda/cuda.hpp"
+#include "runtime/work/slabs.hpp"
 
 namespace kiln::impl {
 namespace {
@@ -51,8 +52,8 @@ void Buffer::Write(uint64_t offset, const void* source, uint64_t bytes) const {
       std::memmove(in_place + offset, source, bytes);
     } else {
       // On a shared queue, another thread's work may change the bytes before their echo.
-      queue.Write(*on_device, offset, {static_cast<const std::byte*>(source), bytes},
-                  queue.is_shared() ? Queue::Echo::kNo : Queue::Echo::kYes);
+      queue.Write(*on_device, device_offset + offset,
+                  {static_cast<const std::byte*>(source), bytes}, {.has_echo = !queue.is_shared()});
       queue.Finish();
     }
   });
@@ -67,7 +68,8 @@ void Buffer::Read(uint64_t offset, void* destination, uint64_t bytes) const {
       queue.Finish();
       std::memmove(destination, in_place + offset, bytes);
     } else {
-      queue.Download(*on_device, offset, {static_cast<std::byte*>(destination), bytes});
+      queue.Download(*on_device, device_offset + offset,
+                     {static_cast<std::byte*>(destination), bytes});
     }
   });
 }
@@ -78,20 +80,25 @@ void Buffer::EndUnannouncedLoan() const noexcept {
 }
 
 kiln_buffer NewBuffer(Context& context, uint64_t size) {
-  const uint64_t limit = context.largest_buffer();
-  if (size == 0 || size > limit) {
-    Fail(size == 0 ? KILN_ERROR_INVALID_ARGUMENT : KILN_ERROR_OUT_OF_MEMORY,
-         "size is {}; {} allows 1 to {} bytes", size, context.title(), limit);
-  }
+  context.RequireFitsInBuffer(size);
   auto buffer = std::make_shared<Buffer>();
   buffer->context = context.shared_from_this();
   buffer->size = size;
   if (context.queues_on_host()) {
     buffer->pages = std::make_unique<Pages>(size);
     buffer->in_place = buffer->pages->data();
-  } else {
-    context.queue().WithLock([&] { buffer->on_device = context.queue().AllocateZeroed(size); });
+    return {std::move(buffer)};
   }
+  auto& slabs = context.State<Slabs>();
+  context.queue().WithLock([&] {
+    if (const std::optional<Slabs::Part> part = slabs.Take(size)) {
+      buffer->on_device = part->slab;
+      buffer->device_offset = part->offset;
+      buffer->lease = part->lease;
+    } else {
+      buffer->on_device = context.queue().AllocateZeroed(size);
+    }
+  });
   return {std::move(buffer)};
 }
 

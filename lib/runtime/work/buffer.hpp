@@ -28,6 +28,8 @@ struct Buffer {
   bool host_may_write = true;
   std::shared_ptr<DeviceMemory> on_device{};  // Null on the host provider.
   uint64_t device_offset = 0;                 // Where the buffer starts within `on_device`.
+  std::shared_ptr<const void> lease{};        // Null unless `on_device` is a slab: see Slabs.
+  std::shared_ptr<DeviceMemory> lent_part{};  // That part alone, once the client has asked for it.
   std::byte* in_place = nullptr;              // The bytes, where the host reaches them directly.
   std::unique_ptr<Pages> pages{};             // Owns the bytes of a buffer on the host provider.
 };

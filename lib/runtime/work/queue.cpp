@@ -80,11 +80,14 @@ void Queue::WithLock(const std::function<void()>& work, const Control& control) 
   std::vector<std::shared_ptr<Loan>> loans;
   const std::unique_lock lock = Lock(control);
   has_waited_ = false;
+  clients_bytes_.reset();
   try {
     DrainOnFailure([&] {
       work();
-      if (!in_flight_.has_unsubmitted()) return;
-      Submit();
+      const bool has_queued = in_flight_.has_unsubmitted();
+      if (has_queued) Submit();
+      WaitForClientsBytes();
+      if (!has_queued) return;
       WaitAndReport([&] {
         in_flight_.RetireFinished();
         while (in_flight_.submitted() > kMaxInFlight) in_flight_.WaitForOldest();
@@ -96,6 +99,18 @@ void Queue::WithLock(const std::function<void()>& work, const Control& control) 
     throw;
   }
   loans = in_flight_.TakeFinishedLoans();
+}
+
+void Queue::WaitForClientsBytes() {
+  if (!clients_bytes_ || in_flight_.is_idle()) return;
+  ClientsFence start(*this, true);
+  clients_bytes_->Wait(kUsualPatience, Control(), is_shared() ? &start : nullptr);
+}
+
+// After a hang the memory stays, since the device may yet use it.
+void Queue::Unpin(const std::byte* start) noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (!in_flight_.hang()) staging_->Unpin(start);
 }
 
 void Queue::ReturnLoans() noexcept {
@@ -170,6 +185,11 @@ std::shared_ptr<DeviceMemory> Queue::AllocateZeroed(uint64_t size) {
   return memory;
 }
 
+void Queue::ZeroAndWait(DeviceMemory& memory, uint64_t offset, uint64_t size) {
+  in_flight_.Begin(&memory).Fill(memory, offset, size, 0);
+  WaitAndReport([&] { in_flight_.WaitFor(in_flight_.Submit()); });
+}
+
 uint32_t Queue::Launch(Program& program, const std::string& kernel, Grid grid,
                        std::span<const Argument> arguments,
                        std::span<const DeviceMemory* const> addressed) {
@@ -190,8 +210,8 @@ uint32_t Queue::Launch(Program& program, const std::string& kernel, Grid grid,
 
     const uint64_t groups = std::min(most_groups, grid.groups - first);
     std::vector all(arguments.begin(), arguments.end());
-    all.insert(all.end(), {in_flight_.gate(), static_cast<uint32_t>(first),
-                           static_cast<uint32_t>(first + groups - 1)});
+    const auto start = static_cast<uint32_t>(grid.first_group + first);
+    all.insert(all.end(), {in_flight_.gate(), start, static_cast<uint32_t>(start + groups - 1)});
     program.Launch(kernel, {groups, grid.group_size}, all, addressed);
     unsubmitted_core_seconds_ += grid.core_seconds / static_cast<double>(parts);
     ++launches;
@@ -200,12 +220,11 @@ uint32_t Queue::Launch(Program& program, const std::string& kernel, Grid grid,
 }
 
 void Queue::LaunchSigned(Program& program, const std::string& kernel, Grid grid,
-                         std::initializer_list<Argument> arguments, uint32_t signatures,
+                         std::vector<Argument> arguments, uint32_t signatures,
                          std::span<const DeviceMemory* const> addressed) {
   const uint32_t ticket = ledger_.NewTicket();
-  std::vector all(arguments);
-  all.insert(all.end(), {&ledger_.memory(), ticket});
-  const uint32_t launches = Launch(program, kernel, grid, all, addressed);
+  arguments.insert(arguments.end(), {&ledger_.memory(), ticket});
+  const uint32_t launches = Launch(program, kernel, grid, arguments, addressed);
   ledger_.ExpectSignatures(ticket, signatures + launches);
 }
 

@@ -5,6 +5,7 @@
 
 #include "runtime/faults/ledger.hpp"
 #include "runtime/work/in_flight.hpp"
+#include "runtime/work/side_queue.hpp"
 #include "runtime/work/staging.hpp"
 
 namespace kiln::impl {
@@ -59,6 +60,7 @@ class Queue {
 
   // A shortage of memory fails this call, and not later work.
   std::shared_ptr<DeviceMemory> AllocateZeroed(uint64_t size);
+  void ZeroAndWait(DeviceMemory& memory, uint64_t offset, uint64_t size);
   // The program lasts as long as the queue.
   Program& Load(const ProgramSpec& spec) { return in_flight_.Keep<Program>(backend().Load(spec)); }
 
@@ -70,19 +72,35 @@ class Queue {
   // Appends RECEIPT_PARAMETERS instead. The next wait fails unless the kernel has signed this many
   // times, besides SIGN_LAUNCH.
   void LaunchSigned(Program& program, const std::string& kernel, Grid grid,
-                    std::initializer_list<Argument> arguments, uint32_t signatures,
+                    std::vector<Argument> arguments, uint32_t signatures,
                     std::span<const DeviceMemory* const> addressed = {});
   // Gives what has been queued so far a time limit of its own.
   void Submit();
 
-  // Whether a part of an upload goes into the ledger, so that the next wait shows a lost upload.
-  enum class Echo : uint8_t { kYes, kNo };
-
   void Clear(DeviceMemory& memory, uint64_t size);
-  // Both take a copy of `bytes`. Upload does not wait, and Write may, to use less staging memory.
-  void Upload(DeviceMemory& memory, std::span<const std::byte> bytes);
+
+  struct WriteOptions {
+    // Whether a part goes into the ledger, so that the next wait shows a lost write.
+    bool has_echo = true;
+    // Gets the count of bytes that are queued so far, between the blocks of a long write. What it
+    // launches runs while the next blocks cross the bus.
+    std::function<void(uint64_t sent)> meanwhile{};
+  };
+  // Both copy ordinary memory at once. Pinned memory is read where it lies, until WithLock returns.
+  // Upload does not wait for earlier work, and Write may, to use less memory.
+  void Upload(DeviceMemory& memory, std::span<const std::byte> bytes, const WriteOptions& options);
   void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes,
-             Echo echo = Echo::kYes);
+             const WriteOptions& options);
+  void Upload(DeviceMemory& memory, std::span<const std::byte> bytes) { Upload(memory, bytes, {}); }
+  void Write(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes) {
+    Write(memory, offset, bytes, {});
+  }
+
+  // Zeroed host memory that transfers need not copy. Unpin takes the lock itself.
+  std::byte* Pin(uint64_t size) { return staging_->Pin(backend(), size); }
+  void Unpin(const std::byte* start) noexcept;
+  // Whether Download has the device write straight to these bytes, as it still may after a hang.
+  [[nodiscard]] bool ReadsStraightInto(std::span<const std::byte> bytes) const;
 
   // Waits for everything queued, and throws if any of it failed or was wrong.
   void Finish();
@@ -99,7 +117,7 @@ class Queue {
  private:
   class ClientsFence;
 
-  // A read on its way into staging memory.
+  // A read on its way into pinned memory.
   struct Arrival {
     uint64_t offset;  // Where it starts in the device's memory.
     Staging::Slice slice;
@@ -110,15 +128,30 @@ class Queue {
   void DrainOnFailure(const std::function<void()>& work);
   void DropIfHung();
 
-  // Waits while `most_blocks` of staging memory are in use.
-  void WriteStaged(DeviceMemory& memory, uint64_t offset, std::span<const std::byte> bytes,
-                   Echo echo, size_t most_blocks);
-  void Send(DeviceMemory& memory, uint64_t offset, const Staging::Slice& slice);
-  void SendWithEcho(DeviceMemory& memory, uint64_t offset, const Staging::Slice& slice);
-  // Calls `finish` once the last block is on its way, and `take` for each block that has arrived.
-  void ReadInBlocks(const DeviceMemory& memory, uint64_t offset, uint64_t size,
-                    const std::function<void()>& finish,
-                    const std::function<void(const Arrival&)>& take);
+  // One call of Upload or Write.
+  struct Outgoing {
+    DeviceMemory& memory;
+    uint64_t offset;
+    std::span<const std::byte> bytes;
+    const WriteOptions& options;
+    size_t most_blocks;  // It waits while so many blocks, or landings, are in use.
+  };
+  enum class Route : uint8_t { kInTurn, kAhead, kAheadFromClient };
+
+  void Send(const Outgoing& write);
+  void SendPinned(const Outgoing& write);
+  void SendStaged(const Outgoing& write);
+  // `block` is pinned, and has the write's bytes from `done` on.
+  void SendBlock(const Outgoing& write, uint64_t done, std::span<const std::byte> block,
+                 Route route);
+  // Retires finished work, and waits for more while `is_full`.
+  void MakeRoom(const std::function<bool()>& is_full);
+  // No call may return while the bus still reads the client's memory.
+  void WaitForClientsBytes();
+
+  enum class Checks : uint8_t { kAll, kAfterFirstBlock };
+  void Receive(const DeviceMemory& memory, uint64_t offset, std::span<std::byte> bytes,
+               Checks checks);
   // Returns the same bytes, or those of a second read if these may never have been read.
   Staging::Slice Confirmed(const DeviceMemory& memory, const Arrival& first);
 
@@ -132,6 +165,8 @@ class Queue {
   InFlight in_flight_;
   std::shared_ptr<Staging> staging_;
   Ledger ledger_;
+  SideQueue& side_ = in_flight_.Keep(std::make_shared<SideQueue>());
+  std::unique_ptr<Fence> clients_bytes_;  // Behind this call's last read of the client's memory.
 
   const Control* interrupter_ = nullptr;  // Set during an Attempt that the client can cancel.
   bool has_waited_ = false;               // Whether the running call has waited for the queue.

@@ -3,17 +3,12 @@
 #include <cstring>
 
 namespace kiln::impl {
-namespace {
-
-bool IsInUse(const std::shared_ptr<StagingMemory>& block) { return block.use_count() > 1; }
-
-}  // namespace
 
 Staging::Slice Staging::Take(InFlight& work, uint64_t size) {
   Backend& backend = work.Begin();
-  if (blocks_.empty() || !IsInUse(blocks_[current_]) || taken_ + size > kBlockBytes) {
-    const auto idle =
-        static_cast<size_t>(std::ranges::find_if_not(blocks_, IsInUse) - blocks_.begin());
+  if (blocks_.empty() || !IsHeld(blocks_[current_]) || taken_ + size > kBlockBytes) {
+    const auto idle = static_cast<size_t>(std::ranges::find_if_not(blocks_, IsHeld<StagingMemory>) -
+                                          blocks_.begin());
     Reserve(backend, idle + 1);
     current_ = idle;
     taken_ = 0;
@@ -22,19 +17,14 @@ Staging::Slice Staging::Take(InFlight& work, uint64_t size) {
   const std::span bytes = blocks_[current_]->bytes().subspan(taken_, size);
   taken_ += RoundUp(size, kCacheLine);
   work.Hold(blocks_[current_]);
-  return {.block = blocks_[current_], .bytes = bytes, .may_write_ahead = current_ < kBusyBlocks};
-}
-
-Staging::Slice Staging::CopyOf(InFlight& work, std::span<const std::byte> bytes) {
-  Slice slice = Take(work, bytes.size());
-  std::memcpy(slice.bytes.data(), bytes.data(), bytes.size());
-  return slice;
+  return {.block = blocks_[current_], .bytes = bytes};
 }
 
 void Staging::Write(InFlight& work, DeviceMemory& memory, std::span<const std::byte> bytes) {
   for (uint64_t done = 0; done < bytes.size(); done += kBlockBytes) {
-    const Slice slice =
-        CopyOf(work, bytes.subspan(done, std::min(kBlockBytes, bytes.size() - done)));
+    const std::span part = BlockOf(bytes, done);
+    const Slice slice = Take(work, part.size());
+    std::ranges::copy(part, slice.bytes.begin());
     work.Begin(&memory).Write(memory, done, slice.bytes);
   }
 }
@@ -42,13 +32,27 @@ void Staging::Write(InFlight& work, DeviceMemory& memory, std::span<const std::b
 Staging::Slice Staging::StartRead(InFlight& work, const DeviceMemory& memory, uint64_t offset,
                                   uint64_t size, std::byte mark) {
   Slice slice = Take(work, size);
-  std::ranges::fill(slice.head(), mark);
-  work.Begin(&memory).Read(memory, offset, slice.bytes);
+  slice.StartRead(work, memory, offset, mark);
   return slice;
 }
 
 size_t Staging::blocks_in_use() const {
-  return static_cast<size_t>(std::ranges::count_if(blocks_, IsInUse));
+  return static_cast<size_t>(std::ranges::count_if(blocks_, IsHeld<StagingMemory>));
+}
+
+std::byte* Staging::Pin(Backend& backend, uint64_t size) {
+  std::unique_ptr<StagingMemory> memory = backend.AllocateStaging(size);
+  std::byte* const start = memory->bytes().data();
+  std::memset(start, 0, size);
+  clients_[start] = std::move(memory);
+  return start;
+}
+
+bool Staging::HasPinned(std::span<const std::byte> bytes) const {
+  const auto after = clients_.upper_bound(bytes.data());
+  if (after == clients_.begin()) return false;
+  const std::span pinned = std::prev(after)->second->bytes();
+  return Address::Of(bytes.data()) + bytes.size() <= Address::Of(pinned.data()) + pinned.size();
 }
 
 }  // namespace kiln::impl

@@ -66,7 +66,7 @@ std::shared_ptr<DeviceMemory> Kernels::SetHaystack(const MemoryView& haystack) {
     unsent_ = haystack.host_bytes();
   }
   haystack_.device = text.get();
-  if (text->in_place != nullptr) SendUpTo(haystack.size);
+  if (text->in_place != nullptr) SendHaystack();
   return text;
 }
 
@@ -74,12 +74,9 @@ Workspace::Placement Kernels::placement() const {
   return reads_host_memory_ ? Workspace::Placement::kInPlace : Workspace::Placement::kOnDevice;
 }
 
-void Kernels::SendUpTo(uint64_t end) {
-  const uint64_t sent = haystack_.size - unsent_.size();
-  if (std::min(end, haystack_.size) <= sent) return;
-  const uint64_t more = std::min(end, haystack_.size) - sent;
-  queue_.Write(*text_.get(), sent, unsent_.first(more));
-  unsent_ = unsent_.subspan(more);
+void Kernels::SendHaystack(const std::function<void(uint64_t sent)>& meanwhile) {
+  if (unsent_.empty()) return;
+  queue_.Write(*text_.get(), 0, std::exchange(unsent_, {}), {.meanwhile = meanwhile});
 }
 
 void Kernels::Find(Resident& rules, std::span<const uint32_t> bounds, Edges edges, Bitmaps& bitmaps,
@@ -90,7 +87,7 @@ void Kernels::Find(Resident& rules, std::span<const uint32_t> bounds, Edges edge
   bitmaps.open.clear();
   if (haystack_.size == 0 || tables.filter.triggers.empty()) {
     std::ranges::fill(presence, 0);
-    SendUpTo(haystack_.size);
+    SendHaystack();
     queue_.Finish();
   } else {
     const uint64_t launch_bytes = unsent_.empty() ? kLaunchBytes : kLaunchBytesInTransit;
@@ -143,10 +140,16 @@ void Kernels::RunPass(Pass pass, size_t bitmap_words, std::span<const uint32_t> 
 
 std::vector<uint32_t> Kernels::RunRound(const Pass& pass, std::span<const uint32_t> launches) {
   ++turns_;
-  for (const uint32_t launch : launches) {
-    if (launch != launches.front()) queue_.Submit();
-    LaunchFind(pass, launch);
-  }
+  size_t next = 0;
+  const auto launch_what_has_arrived = [&](uint64_t sent) {
+    for (; next < launches.size(); ++next) {
+      if (((launches[next] + 1) * pass.launch_bytes) + kBytesAhead > sent) return;
+      if (next != 0) queue_.Submit();
+      LaunchFind(pass, launches[next]);
+    }
+  };
+  SendHaystack(launch_what_has_arrived);
+  launch_what_has_arrived(kUnlimited);
   queue_.DownloadUnchecked(*results_.get(), 0, std::as_writable_bytes(std::span(read_back_)));
   std::vector<uint32_t> unfinished;
   for (const uint32_t launch : launches) {
@@ -167,7 +170,6 @@ void Kernels::LaunchFind(const Pass& pass, uint32_t launch) {
   const auto shares = static_cast<uint32_t>(std::min(kMostShares, working_items));
   walks_.Grow(queue_, sizeof(uint64_t) * kWalkShareWords * shares);
   const auto start = static_cast<uint32_t>(launch * pass.launch_bytes);
-  SendUpTo(start + pass.launch_bytes + kBytesAhead);
   const uint64_t tiles = DivideUp(std::min<uint64_t>(pass.launch_bytes, size - start), kTile);
   const auto arguments =
       std::to_array<Argument>({haystack_.device,

@@ -115,8 +115,8 @@ class Kernels {
   };
 
   [[nodiscard]] Workspace::Placement placement() const;
-  // Makes sure that the haystack is on its way to the device, as far as this byte.
-  void SendUpTo(uint64_t end);
+  // Starts the haystack on its way to the device, unless it is so already.
+  void SendHaystack(const std::function<void(uint64_t sent)>& meanwhile = nullptr);
   // Runs every round of a search, and leaves the results in `read_back_`.
   void RunPass(Pass pass, size_t bitmap_words, std::span<const uint32_t> rounds);
   // Returns those of the launches that may have left tiles for another round.
@@ -131,7 +131,7 @@ class Kernels {
   std::unique_ptr<const KnownRegions> known_;
   Workspace known_on_device_, text_, bounds_, results_, walks_, jobs_, sets_;
   MemoryView haystack_;
-  std::span<const std::byte> unsent_;  // The haystack's tail that is still to be uploaded.
+  std::span<const std::byte> unsent_;  // The haystack, if it is still to be uploaded.
   uint64_t turns_ = 0;                 // Chooses the known text of each launch.
   std::vector<uint32_t> read_back_;
 };

@@ -87,16 +87,19 @@ uint32_t RowsToSearch(const LoadedProgram& kernels, const Provider& provider, ui
 
 }  // namespace
 
-void Device::Run(const char* kernel, uint64_t groups, double core_seconds,
-                 std::initializer_list<Argument> arguments, uint32_t other_signatures) {
-  if (groups == 0) return;
-  const Grid grid{
-      .groups = groups, .group_size = kernels().group_size, .core_seconds = core_seconds};
-  queue_.LaunchSigned(kernels().program, kernel, grid, arguments,
-                      static_cast<uint32_t>(groups) + other_signatures);
+Grid Device::GridOf(uint64_t groups, double core_seconds) {
+  return {.groups = groups, .group_size = kernels().group_size, .core_seconds = core_seconds};
 }
 
-void Device::Launch(const Request& request, const DeviceMemory& layouts, const Samples& samples) {
+void Device::Run(const char* kernel, const Grid& grid, std::initializer_list<Argument> arguments,
+                 uint32_t other_signatures) {
+  if (grid.groups == 0) return;
+  queue_.LaunchSigned(kernels().program, kernel, grid, arguments,
+                      static_cast<uint32_t>(grid.groups) + other_signatures);
+}
+
+void Device::Launch(const Request& request, const Feed& feed, const DeviceMemory& layouts,
+                    const Samples& samples) {
   static const Tables kTables = MakeTables();
   const LoadedProgram& loaded = kernels();
   const DeviceMemory* const tables = &tables_.Keep<Tables>(queue_, {&kTables, 1});
@@ -109,23 +112,26 @@ void Device::Launch(const Request& request, const DeviceMemory& layouts, const S
   const uint64_t points = plan.levels.front().offset;
 
   const uint32_t rows = RowsToSearch(loaded, context_.provider(), count);
-  Run("find_points", DivideUp(count, rows), kSecondsToFind * count,
-      {records.device, records.offset / 4, count, rows, work, points, plan.found, tables});
+  feed.Run(GridOf(DivideUp(count, rows), kSecondsToFind * count), rows, [&](const Grid& part) {
+    Run("find_points", part,
+        {records.device, records.offset / 4, count, rows, work, points, plan.found, tables});
+  });
 
   // An inversion costs more than the rest of an addition, and this many share one.
   const uint32_t batch = loaded.is_gpu ? 8 : 32;
   const uint64_t lanes = loaded.is_gpu ? loaded.group_size : 16;
   const auto sweep = [&](size_t index, uint32_t is_down) {
     const auto [size, offset] = plan.levels[index];
-    Run("sweep", DivideUp((size / 2) + is_down, batch * lanes), kSecondsToSweep * size,
+    Run("sweep", GridOf(DivideUp((size / 2) + is_down, batch * lanes), kSecondsToSweep * size),
         {work, offset, plan.levels[index + 1].offset, plan.products, size, is_down, batch, tables});
   };
   for (size_t index = 0; index + 1 < plan.levels.size(); ++index) sweep(index, 0);
   for (size_t index = plan.levels.size() - 1; index > 0; --index) sweep(index - 1, 1);
 
   const uint32_t rows_to_write = loaded.is_gpu ? loaded.group_size : 1024;
-  Run("write_trace", DivideUp(request.height, rows_to_write),
-      kSecondsToWrite * static_cast<double>(request.height),
+  Run("write_trace",
+      GridOf(DivideUp(request.height, rows_to_write),
+             kSecondsToWrite * static_cast<double>(request.height)),
       {work, points, plan.found, request.summary.device, request.summary.offset / 4, tables,
        records.device, records.offset / 4, request.count, &layouts, request.layout_index,
        output.device, output.offset / 4, request.height, rows_to_write, samples.drawn_row(),

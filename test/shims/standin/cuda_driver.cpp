@@ -7,6 +7,7 @@
 //   STANDIN_TOLD_MIB     what cuMemGetInfo says of that; the truth
 //   STANDIN_POOLS        whether it has stream-ordered memory; 1
 //   STANDIN_PAGEABLE     whether it copies to and from memory that is not pinned; 1
+//   STANDIN_LINK_MB_S    the most MB/s that reach the card; no limit
 //   STANDIN_HANGS        whether the kernels launched from now on never end; 0
 #include <algorithm>
 #include <cstdio>
@@ -75,6 +76,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, Setting("STANDIN_CAPABILITY", 86) / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, Setting("STANDIN_CAPABILITY", 86) % 10},
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 1},
+      {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'090'000},
       {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, kSharedMemoryBytes},
       {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, Setting("STANDIN_POOLS", 1)},

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 #include <span>
+#include <thread>
 
 #include "shims/standin/card.hpp"
 
@@ -15,6 +16,7 @@ namespace {
 struct Allocation {
   std::span<char> bytes;
   CUmemorytype type;
+  mutable uint64_t bytes_copied = 0;  // To it or from it.
 };
 
 std::map<CUdeviceptr, Allocation>& Allocations() {
@@ -82,6 +84,9 @@ CUresult CopyPageable(char* to, const char* from, size_t size, CUstream stream) 
 }
 
 CUresult EnqueueCopy(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream) {
+  for (const CUdeviceptr end : {to, from}) {
+    if (const Allocation* const allocation = Holding(end, size)) allocation->bytes_copied += size;
+  }
   return Enqueue(stream, [=] { return Copy(Bytes(to, size), Bytes(from, size), size); });
 }
 
@@ -138,8 +143,16 @@ CUresult cuPointerGetAttribute(void* answer, CUpointer_attribute attribute, CUde
     if (attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) {
       return Answer(static_cast<CUmemorytype*>(answer), allocation->type);
     }
+    if (attribute == CU_POINTER_ATTRIBUTE_BUFFER_ID) {
+      return Answer(static_cast<uint64_t*>(answer), AddressOf(allocation->bytes.data()));
+    }
     return Answer(static_cast<int*>(answer), 0);
   });
+}
+
+// No real driver has this. It tells a test whether an allocation was used as it is.
+extern "C" CUresult cuStandinBytesCopied(uint64_t* bytes, const void* pointer) {
+  return InContext([&] { return Answer(bytes, Holding(AddressOf(pointer), 1)->bytes_copied); });
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t size, CUstream stream) {
@@ -158,6 +171,9 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstre
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, size_t size, CUstream stream) {
+  if (const int rate = Setting("STANDIN_LINK_MB_S", 0); rate != 0) {
+    std::this_thread::sleep_for(std::chrono::microseconds(size / static_cast<size_t>(rate)));
+  }
   return InContext([&] {
     if (Holding(AddressOf(from), size) != nullptr)
       return EnqueueCopy(to, AddressOf(from), size, stream);

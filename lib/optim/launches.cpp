@@ -1,0 +1,102 @@
+#include "optim/launches.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/sizes.hpp"
+
+namespace kiln::impl::optim {
+namespace {
+
+// Kernels find an array at an offset in a buffer, or with no buffer by its address.
+using Buffers = std::array<const DeviceMemory*, kArrays>;
+
+struct PlacedTensor {
+  Buffers buffers{};
+  Buffers addressed{};
+  TableRow row{};
+};
+
+PlacedTensor Place(const Tensor& t, uint64_t first_partial, bool takes_addresses) {
+  PlacedTensor placed;
+  const auto place = [&](const Array& array, size_t which) -> uint64_t {
+    if (!array.is_present()) return 0;
+    const bool has_address = takes_addresses && array.memory.start.is_absolute();
+    (has_address ? placed.addressed : placed.buffers).at(which) = array.memory.device;
+    return has_address ? array.memory.start.byte : array.memory.offset;
+  };
+  placed.row = {.first_chunk = 0,
+                .first_partial = first_partial,
+                .count = t.count,
+                .p = place(t.p, kArrayP),
+                .g = place(t.g, kArrayG),
+                .m = place(t.m, kArrayM),
+                .v = place(t.v, kArrayV),
+                .max_v = place(t.max_v, kArrayMaxV),
+                .p_copy = place(t.p_copy, kArrayCopy),
+                .g_type = t.g.type,
+                .copy_type = t.p_copy.type,
+                .group = t.group,
+                .amsgrad = t.max_v.is_present() ? 1U : 0U,
+                .slots = 0};
+  return placed;
+}
+
+// Gives each buffer a slot, and returns TableRow::slots. If they do not all fit, it takes none.
+std::optional<uint64_t> TakeSlots(std::vector<const DeviceMemory*>& slots, const Buffers& buffers) {
+  const size_t taken_before = slots.size();
+  uint64_t numbers = 0;
+  for (size_t array = 0; array < buffers.size(); ++array) {
+    if (buffers[array] == nullptr) continue;
+    const auto index =
+        static_cast<size_t>(std::ranges::find(slots, buffers[array]) - slots.begin());
+    if (index == slots.size()) slots.push_back(buffers[array]);
+    numbers |= (index + 1) << (array * kSlotBits);
+  }
+  if (slots.size() <= kSlots) return numbers;
+  slots.resize(taken_before);
+  return std::nullopt;
+}
+
+void Add(LaunchPlan& plan, const PlacedTensor& tensor) {
+  std::optional<uint64_t> slots;
+  if (!plan.launches.empty()) slots = TakeSlots(plan.launches.back().buffers, tensor.buffers);
+  if (!slots) {
+    plan.launches.push_back({.first_row = static_cast<uint32_t>(plan.rows.size())});
+    slots = TakeSlots(plan.launches.back().buffers, tensor.buffers);
+  }
+  Launch& launch = plan.launches.back();
+  TableRow& row = plan.rows.emplace_back(tensor.row);
+  row.first_chunk = launch.chunks;
+  row.slots = slots.value_or(0);
+  ++launch.rows;
+  launch.chunks += DivideUp(row.count, kChunk);
+  launch.addressed.insert(launch.addressed.end(), tensor.addressed.begin(), tensor.addressed.end());
+  launch.addressed_gradients.push_back(tensor.addressed[kArrayG]);
+}
+
+void RemoveNullsAndRepeats(std::vector<const DeviceMemory*>& memories) {
+  std::erase(memories, nullptr);
+  std::ranges::sort(memories);
+  memories.erase(std::unique(memories.begin(), memories.end()), memories.end());
+}
+
+}  // namespace
+
+LaunchPlan PlanLaunches(std::span<const Tensor> tensors, bool takes_addresses) {
+  LaunchPlan plan;
+  std::vector<PlacedTensor> placed;
+  for (const Tensor& tensor : tensors) {
+    placed.push_back(Place(tensor, plan.chunks, takes_addresses));
+    plan.chunks += DivideUp(tensor.count, kChunk);
+  }
+  std::ranges::stable_sort(placed, {}, &PlacedTensor::buffers);
+  for (const PlacedTensor& tensor : placed) Add(plan, tensor);
+  for (Launch& launch : plan.launches) {
+    RemoveNullsAndRepeats(launch.addressed);
+    RemoveNullsAndRepeats(launch.addressed_gradients);
+  }
+  return plan;
+}
+
+}  // namespace kiln::impl::optim

@@ -1,0 +1,98 @@
+// The default context's choice, on a machine with a card (the stand-in), pocl and the host.
+#include "scan/router.hpp"
+
+#include "core/sizes.hpp"
+#include "kiln/scan.hpp"
+#include "shims/opencl_faults.hpp"
+#include "support/setting.hpp"
+#include "support/support.hpp"
+
+using namespace kiln;
+using namespace kiln::test;
+
+namespace {
+
+struct ThreeProviders {
+  static constexpr uint32_t kCard = 0, kDriver = 1, kHost = 2;
+
+  ~ThreeProviders() { Inject({}); }
+
+  // Only the choice is made, since the stand-in would take minutes over a large text.
+  uint32_t ChoiceFor(uint64_t bytes) {
+    const impl::scan::Router::Job job{.bytes = bytes, .rules = 200, .has_host_session = false};
+    return router.Choose(lineup, job, impl::Control()).provider().id;
+  }
+
+  // Returns the provider that scanned so many bytes.
+  static uint32_t ScannerOf(const kiln::Context& on, uint64_t bytes) {
+    std::vector<std::string> patterns;
+    while (patterns.size() < 200) patterns.push_back(fmt::format("key{}$", patterns.size()));
+    const kiln::scan::Session session(on, kiln::scan::Rules(patterns));
+    const auto found = session.Scan({std::string(bytes, '.') + "key7"});
+    BOOST_TEST((found.size() == 1 && found.front().pattern == 7));
+    return session.provider();
+  }
+
+  std::string log;
+  kiln::Context context{"",
+                        {.log = [this](int32_t /*level*/, std::string_view line) { log += line; }}};
+  Lineup& lineup = LineupOf(context.get());
+  impl::scan::Router router{lineup.first()};
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(scan_router, ThreeProviders)
+
+BOOST_AUTO_TEST_CASE(a_little_text_starts_no_device_and_more_starts_only_the_processors_driver) {
+  BOOST_TEST(context.provider() == kCard);
+  BOOST_TEST(ScannerOf(context, 100) == kHost);
+  BOOST_TEST(!lineup.all()[kDriver]->queue().is_connected());
+  BOOST_TEST(ScannerOf(context, 8 * kMiB) == kDriver);
+  BOOST_TEST(!lineup.first().queue().is_connected());
+}
+
+BOOST_AUTO_TEST_CASE(the_card_is_started_once_it_would_have_saved_its_start) {
+  // On two cores, the card would save 20 ms of each batch, and takes 210 to start.
+  for (int batch = 0; batch < 10; ++batch) BOOST_TEST(ChoiceFor(16 * kMiB) == kDriver);
+  BOOST_TEST(!lineup.first().queue().is_connected());
+  ChoiceFor(16 * kMiB);
+  BOOST_TEST(Contains(log, "its link carries"));
+}
+
+BOOST_AUTO_TEST_CASE(a_card_on_a_slow_link_loses_to_the_driver_and_beats_the_host) {
+  const Setting link("STANDIN_LINK_MB_S", "200");
+  BOOST_TEST(ChoiceFor(kGiB) == kDriver);
+  BOOST_TEST(Contains(log, "its link carries"));
+  router.Exclude(*lineup.all()[kDriver]);
+  BOOST_TEST(ChoiceFor(kGiB) == kCard);
+}
+
+BOOST_AUTO_TEST_CASE(a_named_provider_or_variant_is_obeyed) {
+  for (const char* name : {"gpu", "all", "0", "0,2"}) {
+    BOOST_TEST(ScannerOf(kiln::Context(name), 100) == kCard, name);
+  }
+  BOOST_TEST(ScannerOf(kiln::Context("", {.variant = "cuda-only"}), 100) == kCard);
+}
+
+BOOST_AUTO_TEST_CASE(a_provider_that_fails_is_left_for_another) {
+  Inject({.kind = Fault::Kind::kZeros});
+  BOOST_TEST(ScannerOf(context, 256 * kKiB) == kHost);
+  BOOST_TEST(Contains(log, "Going on with another provider"));
+  log.clear();
+  BOOST_TEST(ScannerOf(context, 1000) == kHost);
+  BOOST_TEST(!Contains(log, "Going on"));
+}
+
+BOOST_AUTO_TEST_CASE(a_stream_keeps_its_match_when_it_moves) {
+  const kiln::scan::Session session(context, kiln::scan::Rules({"a.*z", "b", "c", "d"}));
+  kiln::scan::Stream stream(session);
+  stream.Write("a");
+  BOOST_TEST(session.provider() == kHost);
+  stream.Write(std::string(32 * kMiB, '.'));
+  BOOST_TEST(session.provider() == kDriver);
+  stream.Write("z");
+  BOOST_TEST(stream.Finish().size() == 1U);
+}
+
+BOOST_AUTO_TEST_SUITE_END()
