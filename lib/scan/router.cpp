@@ -6,16 +6,18 @@
 #include "core/os/system.hpp"
 #include "runtime/devices/selection.hpp"
 #include "runtime/faults/calls.hpp"
+#include "runtime/opencl/opencl.hpp"
 #include "runtime/work/workspace.hpp"
 #include "scan/family.hpp"
 
 namespace kiln::impl::scan {
 namespace {
 
-// These are measured with gitleaks' rules and warm caches: see docs/cards.md and benchmarks.md.
+// These are measured with gitleaks' rules: see docs/cards.md and benchmarks.md.
 constexpr double kCardStartSeconds = 0.21;
 constexpr double kCardRate = 22e9;
 constexpr double kDriverStartSeconds = 0.05;
+constexpr double kDriverCompileSeconds = 5;
 constexpr double kDriverRateOfACore = 4e8;
 constexpr double kDeviceCallSeconds = 1e-4;
 // The host takes the rules one by one, and each on one core.
@@ -66,6 +68,7 @@ void Router::Exclude(const Context& context) {
   std::erase_if(routes_, [&](const Route& route) { return route.context == &context; });
 }
 
+// The card's first compile does not count, or it might never be made.
 void Router::ListRoutes(const Lineup& lineup) {
   routes_.push_back({&lineup.first(), kCardStartSeconds});
   for (const std::shared_ptr<Context>& context : lineup.all()) {
@@ -73,7 +76,8 @@ void Router::ListRoutes(const Lineup& lineup) {
     if (provider.is_host()) {
       routes_.push_back({context.get(), 0});
     } else if (provider.has_native_vectors() && &FastestDriver(provider) == &provider) {
-      routes_.push_back({context.get(), kDriverStartSeconds});
+      const bool is_warm = HasCompiledBefore(context->cache(), SpecOf(kFamily, provider, {"cpu"}));
+      routes_.push_back({context.get(), is_warm ? kDriverStartSeconds : kDriverCompileSeconds});
     }
   }
 }

@@ -2,7 +2,9 @@ subjects += {'runtime': {
   'sources': [
     'breakdown_test.cpp', 'cache_test.cpp', 'cancelling_test.cpp', 'cards_test.cpp', 'fallback_test.cpp',
     'handles_test.cpp', 'hangs_test.cpp', 'interop_test.cpp', 'late_work_test.cpp', 'lent_memory_test.cpp', 'lineup_test.cpp',
-    'long_work_test.cpp', 'runtime_test.cpp', 'slabs_test.cpp', 'transfers_test.cpp', 'workloads.cpp',
+    'long_work_test.cpp', 'runtime_test.cpp', 'workloads.cpp',
+    # These come last, since the public classes make names such as Context ambiguous.
+    'slabs_test.cpp', 'transfers_test.cpp',
   ],
   'runs': [
     {'suite': 'runtime', 'on': ['cpu', 'cuda']},

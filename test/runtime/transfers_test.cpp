@@ -211,7 +211,7 @@ BOOST_AUTO_TEST_CASE(a_trace_of_pinned_records_does_not_wait_for_the_clients_str
   const auto shared = kiln::Context::OnStream(stream);
   const kiln::trace::Generator generator(shared, kiln::trace::Chip::kBaseAlu,
                                          kiln::trace::Part::kMain);
-  const Pinned<uint32_t> records(shared, 3 * 32 * 1024);
+  const Pinned<uint32_t> records(shared, 3 * (32 * kKiB));
   const Pinned<uint32_t> go(shared, 1);
   const kiln::Buffer<kiln_felt> output(shared, records.size());
   std::ranges::fill(records, 4);
@@ -252,7 +252,7 @@ BOOST_AUTO_TEST_CASE(a_skipped_read_into_pinned_memory_is_made_again) {
 
 BOOST_AUTO_TEST_CASE(a_card_that_may_yet_write_to_pinned_memory_is_not_replaced_in_silence) {
   const kiln::Context context;
-  const std::vector<kiln_felt> records(3 * 32 * 1024, 1);
+  const std::vector<kiln_felt> records(3 * (32 * kKiB), 1);
   std::optional<Pinned<kiln_felt>> output(std::in_place, context, records.size());
   auto request = Sized<kiln_trace_request>();
   request.chip = KILN_CHIP_BASE_ALU;

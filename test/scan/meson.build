@@ -1,7 +1,9 @@
 subjects += {'scan': {
   'sources': [
-    'cache_test.cpp', 'calls_test.cpp', 'differential_test.cpp', 'faults_test.cpp', 'router_test.cpp',
-    'scanning.cpp', 'utf8_test.cpp',
+    'cache_test.cpp', 'calls_test.cpp', 'differential_test.cpp', 'faults_test.cpp', 'scanning.cpp',
+    'utf8_test.cpp',
+    # It comes last, since the public classes make the name `scan` ambiguous.
+    'router_test.cpp',
   ],
   'runs': [
     {'suite': 'scan_properties', 'on': ['cuda-only', 'cpu-plain', 'gpu-plain'], 'tier': 'long'},

@@ -15,6 +15,7 @@ namespace {
 struct ThreeProviders {
   static constexpr uint32_t kCard = 0, kDriver = 1, kHost = 2;
 
+  ThreeProviders() { ScannerOf(kiln::Context(kDriver), 1); }  // Its program is then in the cache.
   ~ThreeProviders() { Inject({}); }
 
   // Only the choice is made, since the stand-in would take minutes over a large text.
@@ -66,6 +67,14 @@ BOOST_AUTO_TEST_CASE(a_card_on_a_slow_link_loses_to_the_driver_and_beats_the_hos
   BOOST_TEST(Contains(log, "its link carries"));
   router.Exclude(*lineup.all()[kDriver]);
   BOOST_TEST(ChoiceFor(kGiB) == kCard);
+}
+
+BOOST_AUTO_TEST_CASE(a_driver_that_would_have_to_compile_is_passed_over) {
+  const TemporaryDirectory empty;
+  const kiln::Context cold("", {.cache_dir = empty.root.string()});
+  Lineup& its = LineupOf(cold.get());
+  const impl::scan::Router::Job job{.bytes = 8 * kMiB, .rules = 200, .has_host_session = false};
+  BOOST_TEST(&impl::scan::Router(its.first()).Choose(its, job, impl::Control()) == &its.first());
 }
 
 BOOST_AUTO_TEST_CASE(a_named_provider_or_variant_is_obeyed) {

@@ -47,6 +47,7 @@ join_for_tidy() {
       # and kiln::impl, where names such as Context would then be ambiguous.
       if [[ $1 == lib/compat/* ]]; then unit=compat; fi
       if [[ $1 == tools/embed/* ]]; then unit=embed; fi
+      if [[ $1 == test/* ]] && grep -qE 'include "kiln/(kiln|scan).hpp' "$1"; then unit=test-classes; fi
       if [[ $1 == test/clients/* ]]; then unit=test-harness; fi
       if [[ $1 == */standin/* ]]; then unit=standin; fi
       # Kernels bring their own types and macros.

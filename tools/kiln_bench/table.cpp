@@ -23,7 +23,8 @@ bool IsYardstick(const Contender& c) {
 }
 
 bool Measures(const Contender& yardstick, const Contender& work) {
-  if (IsYardstick(work)) return false;
+  // The yardsticks on a card are timed without a wait.
+  if (IsYardstick(work) || work.kind == "with wait") return false;
   if (yardstick.kind == "ceiling" && !IsProcessor(static_cast<uint32_t>(work.provider)))
     return false;
   const bool serves_all = yardstick.provider < 0 || yardstick.kind == "reference";

@@ -36,7 +36,11 @@ impl<T: Plain> Pinned<T> {
         let handle = Handle::new(sys::kiln_pinned_destroy, |made| {
             sys::kiln_pinned_create(context.as_raw(), size, made)
         })?;
-        Ok(Self { handle, len, elements: PhantomData })
+        Ok(Self {
+            handle,
+            len,
+            elements: PhantomData,
+        })
     }
 
     fn data(&self) -> *mut T {

@@ -22,4 +22,7 @@ std::unique_ptr<Backend> ConnectOpenCl(const Provider& provider, const Cache& ca
 // Checks a client's queue, and retains it.
 ClientQueue AdoptQueue(_cl_command_queue* handle);
 
+// Whether loading this program would be quick.
+bool HasCompiledBefore(const Cache& cache, const ProgramSpec& spec);
+
 }  // namespace kiln::impl

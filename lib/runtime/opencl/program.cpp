@@ -3,6 +3,7 @@
 #include "core/text.hpp"
 #include "runtime/devices/drivers.hpp"
 #include "runtime/opencl/backend.hpp"
+#include "runtime/opencl/opencl.hpp"
 
 namespace kiln::impl {
 namespace {
@@ -155,6 +156,10 @@ cl::Program BuildProgram(const BuildRequest& request, const Cache& cache, const 
   log(KILN_LOG_DEBUG, "compiled a program in {:.1f} s ({})", stopwatch.seconds(),
       request.spec.options);
   return program;
+}
+
+bool HasCompiledBefore(const Cache& cache, const ProgramSpec& spec) {
+  return cache.Load("program", {spec.source, spec.options}).has_value();
 }
 
 std::unique_ptr<Program> KernelsOf(cl::Program program, Commands& commands) {
