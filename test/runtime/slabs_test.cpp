@@ -43,7 +43,7 @@ struct SeparateModel {
   // Returns the launches.
   uint64_t Step() {
     Inject({});
-    optimizer.value().Step({}, kiln::optim::Clipping{});
+    if (optimizer) optimizer->Step({}, kiln::optim::Clipping{});
     return CallsSeen().launches;
   }
 
