@@ -202,10 +202,10 @@ KILN_API kiln_status kiln_buffer_write(kiln_buffer* buffer, uint64_t offset, con
 KILN_API kiln_status kiln_buffer_read(kiln_buffer* buffer, uint64_t offset, void* destination,
                                       uint64_t size);
 
-/* Pinned memory: zero-filled host memory that a card reaches directly. Give any part of it to a
- * call on the same context, as a source or a destination, and Kiln makes no copy on the host. It is
- * yours again when the call returns, unless the card hung while writing to it: then destroy it. On
- * a provider that shares the host's memory, it is ordinary memory. */
+/* Pinned memory: zero-filled host memory that a card reaches directly. Give any part of it, from
+ * 64 KiB up, to a call on the same context as a source or a destination, and Kiln need not copy it
+ * on the host. It is yours again when the call returns, unless the card hung while writing to it:
+ * then destroy it. On a provider that shares the host's memory, it is ordinary memory. */
 
 typedef struct kiln_pinned kiln_pinned;
 

@@ -165,8 +165,8 @@ KILN_API kiln_status kiln_trace_get_shape(const kiln_trace_request* request,
                                           kiln_trace_shape* shape);
 
 /* Writes every word of the trace, padding included. `shape` may be NULL. The call queues its work
- * and returns, having copied any records in host memory. It waits only to write to `output` or
- * `summary`, or to check records that are in a buffer. */
+ * and returns, having copied any records in host memory, or sent them if they are pinned. Otherwise
+ * it waits only to write to `output` or `summary`, or to check records that are in a buffer. */
 KILN_API kiln_status kiln_trace_generate(kiln_context* context, const kiln_trace_request* request,
                                          kiln_trace_shape* shape);
 

@@ -23,7 +23,7 @@ struct kiln_scan_stream {
   // Returns the state after these bytes.
   [[nodiscard]] StreamState Continued(std::span<const std::byte> bytes, bool is_last) const {
     StreamState next(session->rules());
-    session->Run(bytes.size(), context().control(),
+    session->Run(bytes, context().control(),
                  [&](Session& scanner) { next = scanner.Continue(state, bytes, is_last); });
     return next;
   }
@@ -82,7 +82,7 @@ kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* bat
     if (haystack.buffer) {
       scan(scanner.On(scanner.context(), control));
     } else {
-      scanner.Run(haystack.size, control, scan);
+      scanner.Run(haystack.host_bytes(), control, scan);
     }
 
     uint64_t total = 0;

@@ -20,7 +20,7 @@ constexpr double kDriverStartSeconds = 0.05;
 constexpr double kDriverCompileSeconds = 5;
 constexpr double kDriverRateOfACore = 4e8;
 constexpr double kDeviceCallSeconds = 1e-4;
-// The host takes the rules one by one, and each on one core.
+// The host takes the rules one by one, and each on one core. Some patterns are far slower.
 constexpr double kHostStartSecondsOfARule = 7e-5;
 constexpr double kHostRateOfARule = 3e8;
 
@@ -55,6 +55,8 @@ bool Router::HasChoice(const Lineup& lineup) {
 }
 
 Context& Router::Choose(Lineup& lineup, const Job& job, const Control& control) {
+  // A scan follows the work before it, which may produce its text, and reports that work's faults.
+  if (lineup.first().queue().MayHaveEarlierWork()) return lineup.first();
   Context& fastest = Fastest(lineup, job);
   if (&fastest != &card_ || link_rate_ != 0 || card_.queues_on_host()) return fastest;
   lineup.Run([&](Context& current) {
@@ -89,7 +91,8 @@ double Router::SecondsOn(const Route& route, const Job& job) const {
   if (provider.is_host()) {
     const auto rules = static_cast<double>(job.rules);
     const double start = job.has_host_session ? 0 : rules * kHostStartSecondsOfARule;
-    return start + (std::max(1.0, rules / cores) * bytes / kHostRateOfARule);
+    const double least = std::max(1.0, rules / cores) / kHostRateOfARule;
+    return start + (bytes * std::max(least, job.host_seconds_of_byte));
   }
   if (route.context != &card_) return kDeviceCallSeconds + (bytes / (cores * kDriverRateOfACore));
   const double link = link_rate_;
@@ -99,6 +102,7 @@ double Router::SecondsOn(const Route& route, const Job& job) const {
 Context& Router::Fastest(const Lineup& lineup, const Job& job) {
   const std::scoped_lock lock(mutex_);
   if (routes_.empty()) ListRoutes(lineup);
+  if (lineup.first().queue().is_connected()) routes_.front().start_seconds = 0;
   Route& best = *std::ranges::min_element(
       routes_, {}, [&](const Route& route) { return route.start_seconds + SecondsOn(route, job); });
   best.start_seconds = 0;

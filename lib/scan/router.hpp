@@ -23,7 +23,8 @@ class Router {
   struct Job {
     uint64_t bytes;
     uint64_t rules;
-    bool has_host_session;
+    bool has_host_session = false;
+    double host_seconds_of_byte = 0;  // What these rules took there, if they have been timed.
   };
   // The first time that the card would win, this starts it, times its link, and chooses again.
   Context& Choose(Lineup& lineup, const Job& job, const Control& control);
@@ -42,7 +43,7 @@ class Router {
 
   const Context& card_;
   std::mutex mutex_;
-  std::vector<Route> routes_;
+  std::vector<Route> routes_;          // The card's is first.
   std::atomic<double> link_rate_ = 0;  // In bytes a second. It is 0 until it has been measured.
 };
 

@@ -206,17 +206,18 @@ BOOST_AUTO_TEST_CASE(memory_that_the_client_pinned_is_sent_as_it_is_but_never_wr
   CallCuda("cuMemFreeHost", own);
 }
 
-BOOST_AUTO_TEST_CASE(a_trace_of_pinned_records_does_not_wait_for_the_clients_stream) {
+BOOST_AUTO_TEST_CASE(traces_of_pinned_records_do_not_wait_for_the_clients_stream) {
   CUstream_st* const stream = NewStream();
   const auto shared = kiln::Context::OnStream(stream);
   const kiln::trace::Generator generator(shared, kiln::trace::Chip::kBaseAlu,
                                          kiln::trace::Part::kMain);
-  const Pinned<uint32_t> records(shared, 3 * (32 * kKiB));
+  const Pinned<uint32_t> records(shared, 3 * (6 * kKiB));
   const Pinned<uint32_t> go(shared, 1);
   const kiln::Buffer<kiln_felt> output(shared, records.size());
   std::ranges::fill(records, 4);
   CallCuda("cuStreamWaitValue32_v2", stream, go.data(), 1U, 0U);
-  generator.GenerateInto(std::span(records), output);
+  // The card has 256 MiB, so these do not fit if each takes a whole block.
+  for (int call = 0; call < 70; ++call) generator.GenerateInto(std::span(records), output);
   std::ranges::fill(records, 0);
   *go.data() = 1;
   BOOST_TEST((output.Read() == std::vector<kiln_felt>(records.size(), 4)));

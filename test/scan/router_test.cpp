@@ -77,6 +77,35 @@ BOOST_AUTO_TEST_CASE(a_driver_that_would_have_to_compile_is_passed_over) {
   BOOST_TEST(&impl::scan::Router(its.first()).Choose(its, job, impl::Control()) == &its.first());
 }
 
+BOOST_AUTO_TEST_CASE(a_pattern_that_is_slow_on_the_host_does_not_stay_there) {
+  // By its size alone, this text would take the host 7 ms. It takes several seconds.
+  const kiln::scan::Session session(context, kiln::scan::Rules({"a.{2000}z"}));
+  BOOST_TEST(session.Scan({std::string(2 * kMiB, 'a')}).empty());
+  BOOST_TEST(session.provider() == kDriver);
+}
+
+BOOST_AUTO_TEST_CASE(a_card_that_the_client_has_started_costs_no_start) {
+  const Pinned<char> pinned(context, 1);
+  router.Exclude(*lineup.all()[kDriver]);
+  ChoiceFor(64 * kKiB);
+  BOOST_TEST(Contains(log, "its link carries"));
+}
+
+BOOST_AUTO_TEST_CASE(a_scan_follows_the_work_before_it_on_the_card) {
+  const kiln::scan::Session session(context, kiln::scan::Rules({"a"}));
+  const auto scanner = [&] {
+    std::ignore = session.Scan({"a"});
+    return session.provider();
+  };
+  const kiln::Buffer<float> buffer(context, 1);
+  const kiln_optim_array array{buffer.get(), 0, 1, KILN_FLOAT32, 0};
+  Check(kiln_optim_scale(context.get(), &array, 1, 2));
+  BOOST_TEST(scanner() == kCard);
+  BOOST_TEST(scanner() == kHost);
+  std::ignore = context.cuda_stream();
+  BOOST_TEST(scanner() == kCard);
+}
+
 BOOST_AUTO_TEST_CASE(a_named_provider_or_variant_is_obeyed) {
   for (const char* name : {"gpu", "all", "0", "0,2"}) {
     BOOST_TEST(ScannerOf(kiln::Context(name), 100) == kCard, name);
@@ -86,10 +115,10 @@ BOOST_AUTO_TEST_CASE(a_named_provider_or_variant_is_obeyed) {
 
 BOOST_AUTO_TEST_CASE(a_provider_that_fails_is_left_for_another) {
   Inject({.kind = Fault::Kind::kZeros});
-  BOOST_TEST(ScannerOf(context, 256 * kKiB) == kHost);
+  BOOST_TEST(ScannerOf(context, 256 * kKiB) != kDriver);
   BOOST_TEST(Contains(log, "Going on with another provider"));
   log.clear();
-  BOOST_TEST(ScannerOf(context, 1000) == kHost);
+  BOOST_TEST(ScannerOf(context, 256 * kKiB) != kDriver);
   BOOST_TEST(!Contains(log, "Going on"));
 }
 

@@ -79,6 +79,15 @@ class Batcher {
 
 }  // namespace
 
+void Batch::Pin(const Context& context) {
+  if (std::exchange(has_tried_pinning, true)) return;
+  try {
+    const Pinned<char> pinned(context, capacity);
+    bytes = {pinned.data(), [pinned](char* /*bytes*/) {}};
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch): ordinary memory is only slower.
+  }
+}
+
 void ForEachBatch(Source& source, size_t batch_bytes, const scan::Session& session,
                   const std::function<void(const Batch&)>& visit) {
   constexpr uint64_t kBitmapWords = 1 << 20;
@@ -88,7 +97,7 @@ void ForEachBatch(Source& source, size_t batch_bytes, const scan::Session& sessi
   for (bool more = batcher.Fill(current); more; std::swap(current, next)) {
     // Pinning takes milliseconds, which only a long input wins back.
     const bool is_long = current.size > batch_bytes / 2;
-    if (is_long && !next.is_pinned && Providers().at(session.provider()).type == KILN_TYPE_GPU) {
+    if (is_long && Providers().at(session.provider()).type == KILN_TYPE_GPU) {
       next.Pin(session.context());
     }
     std::future<bool> reading = std::async(std::launch::async, [&] { return batcher.Fill(next); });

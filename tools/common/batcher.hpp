@@ -14,12 +14,8 @@ struct Batch {
   explicit Batch(size_t most_bytes)
       : capacity(most_bytes), bytes(std::make_unique_for_overwrite<char[]>(capacity)) {}
 
-  // Gives an empty batch memory that the context's card reads without a copy.
-  void Pin(const Context& context) {
-    const Pinned<char> pinned(context, capacity);
-    bytes = {pinned.data(), [pinned](char* /*bytes*/) {}};
-    is_pinned = true;
-  }
+  // Gives an empty batch memory that the context's card reads without a copy. It tries only once.
+  void Pin(const Context& context);
 
   [[nodiscard]] std::string_view text() const { return {bytes.get(), size}; }
   [[nodiscard]] std::string_view region(size_t index) const {
@@ -38,7 +34,7 @@ struct Batch {
   Kind kind = Kind::kWholeTexts;
   size_t capacity;
   std::shared_ptr<char[]> bytes;
-  bool is_pinned = false;
+  bool has_tried_pinning = false;
   size_t size = 0;
   std::vector<uint64_t> starts;
   std::vector<Origin> origins;

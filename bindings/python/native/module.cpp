@@ -96,8 +96,10 @@ nb::ndarray<nb::numpy, uint8_t> NewPinned(const Device& device, uint64_t size) {
     const nb::gil_scoped_release released;
     pinned = std::make_unique<Pinned<uint8_t>>(device.context, size);
   }
-  const nb::capsule owner(
-      pinned.get(), [](void* owned) noexcept { delete static_cast<Pinned<uint8_t>*>(owned); });
+  const nb::capsule owner(pinned.get(), [](void* owned) noexcept {
+    const nb::gil_scoped_release released;  // This waits for any call on the context.
+    delete static_cast<Pinned<uint8_t>*>(owned);
+  });
   return {pinned.release()->data(), {size}, owner};
 }
 

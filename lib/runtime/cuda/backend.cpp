@@ -1,4 +1,6 @@
+#include <array>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "core/error.hpp"
@@ -197,17 +199,8 @@ class CudaBackend final : public Backend {
 
   // The driver refuses a copy that spans two pinned allocations.
   [[nodiscard]] bool IsPinned(std::span<const std::byte> bytes) const override {
-    const auto ask = [&](CUpointer_attribute attribute, const std::byte& byte, auto& answer) {
-      const CUdeviceptr address = Address::Of(&byte).byte;
-      return c_->Try(cuda().cuPointerGetAttribute, &answer, attribute, address) == CUDA_SUCCESS;
-    };
-    unsigned type = 0;
-    uint64_t first = 0;
-    uint64_t last = 0;
-    return ask(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, bytes.front(), type) &&
-           type == CU_MEMORYTYPE_HOST &&
-           ask(CU_POINTER_ATTRIBUTE_BUFFER_ID, bytes.front(), first) &&
-           ask(CU_POINTER_ATTRIBUTE_BUFFER_ID, bytes.back(), last) && first == last;
+    const std::optional<uint64_t> first = PinnedAllocationOf(bytes.front());
+    return first && first == PinnedAllocationOf(bytes.back());
   }
 
   void Fill(DeviceMemory& memory, uint64_t offset, uint64_t size, uint8_t value) override {
@@ -246,6 +239,17 @@ class CudaBackend final : public Backend {
  private:
   [[nodiscard]] const CudaDriver& cuda() const { return c_->cuda; }
   [[nodiscard]] CUstream stream() const { return stream_->get(); }
+
+  // The query for a single attribute fails on ordinary memory, which compute-sanitizer reports.
+  [[nodiscard]] std::optional<uint64_t> PinnedAllocationOf(const std::byte& byte) const {
+    unsigned type = 0;
+    uint64_t id = 0;
+    std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_BUFFER_ID};
+    std::array<void*, 2> answers{&type, &id};
+    c_->Try(cuda().cuPointerGetAttributes, 2U, names.data(), answers.data(),
+            Address::Of(&byte).byte);
+    return type == CU_MEMORYTYPE_HOST ? std::optional(id) : std::nullopt;
+  }
 
   std::shared_ptr<Connection> c_;
   std::shared_ptr<Stream> stream_;

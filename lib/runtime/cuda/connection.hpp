@@ -27,7 +27,7 @@ namespace kiln::impl {
   F(cuEventCreate) F(cuEventRecord) F(cuEventQuery) F(cuEventDestroy) \
   F(cuCtxGetDevice) F(cuStreamGetCtx) F(cuStreamIsCapturing) F(cuStreamWaitEvent) \
   F(cuMemAllocAsync) F(cuMemFreeAsync) F(cuMemcpyDtoDAsync) F(cuPointerGetAttribute) \
-  F(cuEventSynchronize) F(cuThreadExchangeStreamCaptureMode)
+  F(cuPointerGetAttributes) F(cuEventSynchronize) F(cuThreadExchangeStreamCaptureMode)
 // clang-format on
 
 struct CudaDriver {

@@ -113,6 +113,11 @@ void Queue::Unpin(const std::byte* start) noexcept {
   if (!in_flight_.hang()) staging_->Unpin(start);
 }
 
+bool Queue::MayHaveEarlierWork() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  return !lock || is_shared() || is_busy();
+}
+
 void Queue::ReturnLoans() noexcept {
   std::vector<std::shared_ptr<Loan>> loans;  // Outlives the lock.
   const std::unique_lock lock(mutex_, std::try_to_lock);

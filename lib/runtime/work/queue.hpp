@@ -35,6 +35,10 @@ class Queue {
   // fault of the device, and a hang ends the queue.
   void WithLock(const std::function<void()>& work, const Control& control = Control());
 
+  // Whether a call that waits would have earlier work to wait for, or to report on. It may err
+  // towards yes, and never waits.
+  [[nodiscard]] bool MayHaveEarlierWork();
+
   // Tells the client of lent memory that finished work has let go. It never waits.
   void ReturnLoans() noexcept;
   // Waits until no queued work can touch this memory, whose only other owner is the caller. A later

@@ -1,5 +1,7 @@
 #include "runtime/work/side_queue.hpp"
 
+#include <bit>
+
 namespace kiln::impl {
 namespace {
 
@@ -15,7 +17,7 @@ std::unique_ptr<Fence> SideQueue::Write(InFlight& work, DeviceMemory& memory, ui
   if (!side_) side_ = main.WithAnotherQueue();
   std::unique_ptr<Fence> landed;
   try {
-    DeviceMemory& landing = IdleLanding();
+    DeviceMemory& landing = IdleLanding(std::bit_ceil(bytes.size()));
     work.Hold(&landing);
     side_->Write(landing, 0, bytes);
     landed = side_->Mark();
@@ -30,15 +32,18 @@ std::unique_ptr<Fence> SideQueue::Write(InFlight& work, DeviceMemory& memory, ui
   return landed;
 }
 
-size_t SideQueue::landings_in_use() const {
-  return static_cast<size_t>(std::ranges::count_if(landings_, IsHeld<DeviceMemory>));
+bool SideQueue::HoldsAtLeast(size_t blocks) const {
+  uint64_t bytes = 0;
+  for (const auto& [size, landing] : landings_) bytes += IsHeld(landing) ? size : 0;
+  return bytes >= blocks * Staging::kBlockBytes;
 }
 
-DeviceMemory& SideQueue::IdleLanding() {
-  const auto idle = std::ranges::find_if_not(landings_, IsHeld<DeviceMemory>);
-  if (idle != landings_.end()) return **idle;
-  DeviceMemory& landing = *landings_.emplace_back(side_->Allocate(Staging::kBlockBytes));
-  Wipe(*side_, landing, Staging::kBlockBytes);
+DeviceMemory& SideQueue::IdleLanding(uint64_t size) {
+  for (auto [landing, end] = landings_.equal_range(size); landing != end; ++landing) {
+    if (!IsHeld(landing->second)) return *landing->second;
+  }
+  DeviceMemory& landing = *landings_.emplace(size, side_->Allocate(size))->second;
+  Wipe(*side_, landing, size);
   return landing;
 }
 

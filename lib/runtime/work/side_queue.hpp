@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <map>
 
 #include "runtime/work/staging.hpp"
 
@@ -18,13 +18,14 @@ class SideQueue {
   std::unique_ptr<Fence> Write(InFlight& work, DeviceMemory& memory, uint64_t offset,
                                std::span<const std::byte> bytes);
 
-  [[nodiscard]] size_t landings_in_use() const;
+  // Whether the landings that are in use come to this many blocks.
+  [[nodiscard]] bool HoldsAtLeast(size_t blocks) const;
 
  private:
-  DeviceMemory& IdleLanding();
+  DeviceMemory& IdleLanding(uint64_t size);
 
-  std::unique_ptr<Backend> side_;  // Null until the first write.
-  std::vector<std::shared_ptr<DeviceMemory>> landings_;
+  std::unique_ptr<Backend> side_;                                    // Null until the first write.
+  std::multimap<uint64_t, std::shared_ptr<DeviceMemory>> landings_;  // By size, a power of two.
 };
 
 }  // namespace kiln::impl

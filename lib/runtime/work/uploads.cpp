@@ -69,7 +69,7 @@ void Queue::Send(const Outgoing& write) {
 
 void Queue::SendPinned(const Outgoing& write) {
   for (uint64_t done = 0; done < write.bytes.size(); done += Staging::kBlockBytes) {
-    MakeRoom([&] { return side_.landings_in_use() >= write.most_blocks; });
+    MakeRoom([&] { return side_.HoldsAtLeast(write.most_blocks); });
     SendBlock(write, done, Staging::BlockOf(write.bytes, done), Route::kAheadFromClient);
   }
 }
@@ -90,7 +90,7 @@ void Queue::SendStaged(const Outgoing& write) {
     const Staging::Slice slice = blocks.front().slice;
     blocks.pop_front();
     const bool goes_ahead = context_.provider().has_bus() && slice.bytes.size() >= kLargeWrite &&
-                            side_.landings_in_use() < Staging::kBusyBlocks;
+                            !side_.HoldsAtLeast(Staging::kBusyBlocks);
     in_flight_.Hold(slice.block);
     SendBlock(write, done, slice.bytes, goes_ahead ? Route::kAhead : Route::kInTurn);
   }

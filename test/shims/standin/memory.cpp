@@ -150,6 +150,14 @@ CUresult cuPointerGetAttribute(void* answer, CUpointer_attribute attribute, CUde
   });
 }
 
+// It succeeds for any pointer, and leaves the answers alone for one that the driver does not know.
+// NOLINTNEXTLINE(readability-non-const-parameter): cuda.h declares it so.
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes, void** answers,
+                                CUdeviceptr address) {
+  for (unsigned i = 0; i < count; ++i) cuPointerGetAttribute(answers[i], attributes[i], address);
+  return CUDA_SUCCESS;
+}
+
 // No real driver has this. It tells a test whether an allocation was used as it is.
 extern "C" CUresult cuStandinBytesCopied(uint64_t* bytes, const void* pointer) {
   return InContext([&] { return Answer(bytes, Holding(AddressOf(pointer), 1)->bytes_copied); });
