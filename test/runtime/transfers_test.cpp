@@ -206,6 +206,16 @@ BOOST_AUTO_TEST_CASE(memory_that_the_client_pinned_is_sent_as_it_is_but_never_wr
   CallCuda("cuMemFreeHost", own);
 }
 
+BOOST_AUTO_TEST_CASE(a_read_leaves_pinned_memory_alone_until_the_clients_work_on_it_is_done) {
+  const Pinned<uint8_t> pinned(card, kMiB);
+  const kiln::Buffer<uint8_t> buffer(card, kMiB);
+  std::ranges::fill(pinned, 3);
+  CallCuda("cuMemcpyHtoDAsync_v2", buffer.cuda_pointer(), pinned.data(), pinned.size(),
+           card.cuda_stream());
+  buffer.ReadInto(pinned);
+  BOOST_TEST(std::ranges::count(pinned, 3) == std::ssize(pinned));
+}
+
 BOOST_AUTO_TEST_CASE(traces_of_pinned_records_do_not_wait_for_the_clients_stream) {
   CUstream_st* const stream = NewStream();
   const auto shared = kiln::Context::OnStream(stream);
