@@ -63,6 +63,17 @@ struct Cursor {
   }
 };
 
+// A lane's one mix of a turn. After the launch's last step, it stores the block.
+INLINE void MixOnce(uint* x, const uint* saved, Cursor& cursor, uint4* own_state) {
+  if (cursor.owed == 1) {
+    UNROLLED for (uint i = 0; i < 32; ++i) x[i] ^= saved[i];
+  }
+  mix_block(x);
+  if (cursor.Mixed()) {
+    UNROLLED for (uint i = 0; i < 8; ++i) own_state[i] = GetPiece(x, i);
+  }
+}
+
 // Where this lane's label has an entry, within its group's table.
 INLINE uint OwnPiece(uint entry) { return (entry * blockDim.x + threadIdx.x) * 8; }
 
@@ -204,13 +215,7 @@ KERNEL lookup_lane(ROMIX_PARAMETERS) {
       cursor.Fetched(step, GAP_ARGUMENTS);
     }
     __syncwarp();
-    if (cursor.owed == 1) {
-      UNROLLED for (uint i = 0; i < 32; ++i) x[i] ^= saved[i];
-    }
-    mix_block(x);
-    if (cursor.Mixed()) {
-      UNROLLED for (uint i = 0; i < 8; ++i) own_state[i] = GetPiece(x, i);
-    }
+    MixOnce(x, saved, cursor, own_state);
   }
 }
 
@@ -234,13 +239,7 @@ KERNEL lookup_lean(ROMIX_PARAMETERS) {
     if (fetches) {
       UNROLLED for (uint i = 0; i < 8; ++i) SetPiece(x, i, tile[lane * kTileStride + i]);
     }
-    if (cursor.owed == 1) {
-      UNROLLED for (uint i = 0; i < 32; ++i) x[i] ^= saved[i];
-    }
-    mix_block(x);
-    if (cursor.Mixed()) {
-      UNROLLED for (uint i = 0; i < 8; ++i) own_state[i] = GetPiece(x, i);
-    }
+    MixOnce(x, saved, cursor, own_state);
   }
 }
 

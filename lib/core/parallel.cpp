@@ -85,7 +85,7 @@ struct Turns {
 
   uint64_t count;
   uint64_t grain;
-  std::function<void(uint64_t)> work;
+  const std::function<void(uint64_t)>& work;
   std::atomic<uint64_t> next = 0;
 };
 
@@ -93,6 +93,9 @@ struct Turns {
 
 // A helper may come to this long after the loop has ended, and then finds no index left.
 struct BackgroundLoop::State {
+  State(uint64_t count, uint64_t grain, std::function<void(uint64_t)> given)
+      : work(std::move(given)), turns{.count = count, .grain = grain, .work = work} {}
+
   void Join() {
     std::unique_lock lock(mutex);
     ++inside;
@@ -115,15 +118,16 @@ struct BackgroundLoop::State {
     return std::exchange(failure, nullptr);
   }
 
+  std::function<void(uint64_t)> work;
   Turns turns;
-  std::mutex mutex{};
-  std::condition_variable has_left{};
+  std::mutex mutex;
+  std::condition_variable has_left;
   uint64_t inside = 0;
-  std::exception_ptr failure{};
+  std::exception_ptr failure;
 };
 
 BackgroundLoop::BackgroundLoop(uint64_t count, uint64_t grain, std::function<void(uint64_t)> work)
-    : state_(new State{.turns = {.count = count, .grain = grain, .work = std::move(work)}}) {
+    : state_(std::make_shared<State>(count, grain, std::move(work))) {
   const uint64_t shares = count / grain;
   const uint64_t threads = shares > 1 ? std::min<uint64_t>(shares, ProcessorCount()) : 1;
   try {

@@ -21,8 +21,8 @@ class Scanner {
 
   [[nodiscard]] const Context& context() const { return context_.get(); }
   [[nodiscard]] const scan::Session& session() const { return *session_; }
-  // Whether no device has been started for the scans so far.
-  [[nodiscard]] bool has_used_only_host() const {
+  // Whether the latest scan ran on the host. Beside a card, the default begins there too.
+  [[nodiscard]] bool last_used_host() const {
     return session_->provider() + 1 == kiln_provider_count();
   }
   // The answer changes if a device fails and the work falls to the host.

@@ -44,7 +44,7 @@ void Pipeline::Add(const Batch& batch) {
 // The search for keywords costs a core about 16 ms more for each MiB than a device's scan does, and
 // a card takes 0.2 s to start.
 bool Pipeline::IsTooSmallForCard(const Batch& batch) const {
-  if (!stages_.scanner.has_used_only_host()) return false;
+  if (!stages_.scanner.last_used_host()) return false;
   const uint64_t most = 13 * kMiB * Providers().back().compute_units;
   const uint64_t room = most - std::min(most, stages_.progress.tally().bytes);
   if (batch.kind != Batch::Kind::kPiece) return batch.size < room;

@@ -31,7 +31,7 @@ pub struct Buffer<T: Plain> {
 
 impl<T: Plain> Buffer<T> {
     /// The result saturates, so that the library refuses a count that would overflow.
-    fn bytes(count: usize) -> u64 {
+    pub(crate) fn bytes(count: usize) -> u64 {
         (count as u64).saturating_mul(size_of::<T>() as u64)
     }
 

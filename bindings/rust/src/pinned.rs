@@ -1,11 +1,10 @@
 use std::marker::PhantomData;
-use std::mem::size_of;
 use std::ops::{Deref, DerefMut};
 use std::slice;
 
 use crate::error::Result;
 use crate::handle::Handle;
-use crate::{sys, Context, Plain};
+use crate::{sys, Buffer, Context, Plain};
 
 /// A slice in host memory that a context's calls send and receive without a copy.
 ///
@@ -32,7 +31,7 @@ impl<T: Plain> Pinned<T> {
     /// # Safety
     /// If a call that writes to it fails, drop it unread: a card that hangs may still write later.
     pub unsafe fn zeros(context: &Context, len: usize) -> Result<Self> {
-        let size = (len as u64).saturating_mul(size_of::<T>() as u64);
+        let size = Buffer::<T>::bytes(len);
         let handle = Handle::new(sys::kiln_pinned_destroy, |made| {
             sys::kiln_pinned_create(context.as_raw(), size, made)
         })?;

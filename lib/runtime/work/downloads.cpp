@@ -4,21 +4,11 @@
 #include <deque>
 
 #include "core/error.hpp"
-#include "core/parallel.hpp"
 #include "runtime/context.hpp"
 #include "runtime/work/queue.hpp"
 
 namespace kiln::impl {
 namespace {
-
-// A block that the pool's threads are copying out.
-struct Emptying {
-  Emptying(Staging::Slice from, std::byte* to)
-      : slice(std::move(from)), copy(StartCopy(slice.bytes, to)) {}
-
-  Staging::Slice slice;
-  BackgroundLoop copy;
-};
 
 bool IsFilledWith(std::span<const std::byte> bytes, std::byte value) {
   return bytes.front() == value &&
@@ -53,7 +43,7 @@ void Queue::Receive(const DeviceMemory& memory, uint64_t offset, std::span<std::
   // A further block may be needed for a second read, or for the ledger.
   constexpr size_t kMostOnTheirWay = Staging::kBusyBlocks - Staging::kBlocksInCopy - 1;
   std::deque<Arrival> arrivals;
-  std::deque<Emptying> copies;
+  std::deque<Staging::InCopy> copies;
   const auto take = [&](const Arrival& first) {
     const bool is_checked = checks == Checks::kAll || first.offset != offset;
     const Staging::Slice slice = is_checked ? Confirmed(memory, first) : first.slice;
@@ -62,7 +52,7 @@ void Queue::Receive(const DeviceMemory& memory, uint64_t offset, std::span<std::
       copies.front().copy.Finish();
       copies.pop_front();
     }
-    copies.emplace_back(slice, &bytes[first.offset - offset]);
+    copies.emplace_back(slice, slice.bytes, &bytes[first.offset - offset]);
   };
 
   const bool is_straight = ReadsStraightInto(bytes);
@@ -88,7 +78,7 @@ void Queue::Receive(const DeviceMemory& memory, uint64_t offset, std::span<std::
     Finish();
   }
   std::ranges::for_each(arrivals, take);
-  for (Emptying& block : copies) block.copy.Finish();
+  for (Staging::InCopy& block : copies) block.copy.Finish();
 }
 
 // The ledger shows a device whose reads have stopped working. One read on its own may also give

@@ -84,14 +84,14 @@ void Queue::WithLock(const std::function<void()>& work, const Control& control) 
   try {
     DrainOnFailure([&] {
       work();
-      const bool has_queued = in_flight_.has_unsubmitted();
-      if (has_queued) Submit();
+      if (in_flight_.has_unsubmitted()) {
+        Submit();
+        WaitAndReport([&] {
+          in_flight_.RetireFinished();
+          while (in_flight_.submitted() > kMaxInFlight) in_flight_.WaitForOldest();
+        });
+      }
       WaitForClientsBytes();
-      if (!has_queued) return;
-      WaitAndReport([&] {
-        in_flight_.RetireFinished();
-        while (in_flight_.submitted() > kMaxInFlight) in_flight_.WaitForOldest();
-      });
     });
   } catch (const Failure& failure) {
     context_.health().Count(failure);

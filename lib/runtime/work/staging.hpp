@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "core/parallel.hpp"
 #include "core/sizes.hpp"
 #include "runtime/work/in_flight.hpp"
 
@@ -50,6 +51,15 @@ class Staging {
     // The bytes are reserved for as long as this is held. It is null if they are the client's.
     std::shared_ptr<StagingMemory> block;
     std::span<std::byte> bytes;
+  };
+
+  // A slice that the pool's threads are copying to or from.
+  struct InCopy {
+    InCopy(Slice held, std::span<const std::byte> from, std::byte* to)
+        : slice(std::move(held)), copy(StartCopy(from, to)) {}
+
+    Slice slice;
+    BackgroundLoop copy;
   };
 
   // Pins this many blocks now, so that a shortage shows at once, and not in the middle of a job.

@@ -3,7 +3,6 @@
 #include <cstring>
 #include <deque>
 
-#include "core/parallel.hpp"
 #include "runtime/context.hpp"
 #include "runtime/work/queue.hpp"
 
@@ -13,15 +12,6 @@ namespace {
 // A smaller write gains nothing from a second queue, or from being submitted at once.
 constexpr uint64_t kLargeWrite = kMiB;
 constexpr uint64_t kEchoBytes = 512;
-
-// A block that the pool's threads are filling.
-struct Filling {
-  Filling(std::span<const std::byte> from, Staging::Slice to)
-      : slice(std::move(to)), copy(StartCopy(from, slice.bytes.data())) {}
-
-  Staging::Slice slice;
-  BackgroundLoop copy;
-};
 
 // A random part of a block. It differs from an idle landing, unless all of the block is like one.
 std::span<const std::byte> EchoOf(std::span<const std::byte> block, uint32_t random) {
@@ -76,7 +66,7 @@ void Queue::SendPinned(const Outgoing& write) {
 
 // This thread hands full blocks to the driver, while the pool's threads fill the next ones.
 void Queue::SendStaged(const Outgoing& write) {
-  std::deque<Filling> blocks;
+  std::deque<Staging::InCopy> blocks;
   uint64_t taken = 0;
   for (uint64_t done = 0; done < write.bytes.size(); done += Staging::kBlockBytes) {
     for (; taken < write.bytes.size() && blocks.size() < Staging::kBlocksInCopy;
@@ -84,7 +74,8 @@ void Queue::SendStaged(const Outgoing& write) {
       const std::span part = Staging::BlockOf(write.bytes, taken);
       const auto is_full = [&] { return staging_->blocks_in_use() >= write.most_blocks; };
       if (part.size() >= kLargeWrite || is_full()) MakeRoom(is_full);
-      blocks.emplace_back(part, staging_->Take(in_flight_, part.size()));
+      const Staging::Slice slice = staging_->Take(in_flight_, part.size());
+      blocks.emplace_back(slice, part, slice.bytes.data());
     }
     blocks.front().copy.Finish();
     const Staging::Slice slice = blocks.front().slice;
