@@ -159,6 +159,14 @@ BOOST_AUTO_TEST_CASE(a_cards_labels_are_set_beside_its_own_limits) {
   expect(WithStandin(), "32000000", "calculated from the clock");
 }
 
+BOOST_AUTO_TEST_CASE(calls_of_a_given_size_are_timed_on_a_card_that_their_scratch_fills) {
+  const Exit exit =
+      Run("kiln-bench",
+          {"post", "--provider=0", "--scrypt-n=128", "--size=2", "--rounds=1", "--seconds=0.01"},
+          WithStandin() + Words{"STANDIN_FREE_MIB=32"});
+  BOOST_TEST((exit.status == 0 && Contains(exit.out, "(2 a call)")), exit.err);
+}
+
 BOOST_AUTO_TEST_CASE(an_old_card_or_driver_leaves_it_to_opencl) {
   const Words both = Preloading("opencl") + WithStandin() + Words{"SHIM_GPU=1"};
   const Json old_card = Info(both + Words{"STANDIN_CAPABILITY=70"});

@@ -111,7 +111,9 @@ std::vector<Contender> BenchLabels(const BenchSettings& settings) {
       if (settings.extended && settings.call_labels == 0) {
         contenders.push_back(BatchContender(contenders.back(), settings.memory_limit));
       }
-      Append(contenders, LimitsIfCard(id, n, settings.memory_limit));
+      // Calls of a given size keep their scratch, which leaves a card no room for the limits'
+      // turns.
+      if (settings.call_labels == 0) Append(contenders, LimitsIfCard(id, n, settings.memory_limit));
     }
     if (std::ranges::any_of(settings.providers, IsProcessor)) {
       contenders.push_back({"ceiling", "CPU ceiling", "ChaCha rounds only", n, -1,
