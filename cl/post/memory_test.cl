@@ -3,19 +3,24 @@
 
 // Returns the bits that were wrong. `key` differs from piece to piece.
 INLINE uint test_piece(__global uint4* piece, uint key, uint pass) {
-  const uint written = key * 0x85ebca6bu ^ (pass == 1 ? 0xffffffffu : 0);
-  uint wrong_bits = 0;
-  if (pass != 0) {
-    const uint4 found = *piece;
-    const uint expected = ~written;
-    wrong_bits =
-        (found.x ^ expected) | (found.y ^ ~expected) | (found.z ^ expected) | (found.w ^ ~expected);
-  }
-  if (pass != 2) {
+  const uint expected = key * 0x85ebca6bu ^ (pass == 2 ? 0xffffffffu : 0);
+  if (pass == 0) {
     uint4 pattern;
-    pattern.x = pattern.z = written;
-    pattern.y = pattern.w = ~written;
+    pattern.x = pattern.z = expected;
+    pattern.y = pattern.w = ~expected;
     *piece = pattern;
+    return 0;
   }
-  return wrong_bits;
+  const uint4 found = *piece;
+  if (pass == 1) {
+    // The store depends on the load. One that did not made this pass nine times as slow on an H100.
+    uint4 inverse;
+    inverse.x = ~found.x;
+    inverse.y = ~found.y;
+    inverse.z = ~found.z;
+    inverse.w = ~found.w;
+    *piece = inverse;
+  }
+  return (found.x ^ expected) | (found.y ^ ~expected) | (found.z ^ expected) |
+         (found.w ^ ~expected);
 }

@@ -338,6 +338,8 @@ cl_int clEnqueueFillBuffer(cl_command_queue queue, cl_mem buffer, const void* pa
                            const cl_event* wait_list, cl_event* event) {
   // As Apple's driver does.
   if (event == nullptr && std::getenv("SHIM_GPU") != nullptr) return CL_SUCCESS;
+  // As NVIDIA's does.
+  if (offset / pattern_size > INT32_MAX && std::getenv("SHIM_GPU") != nullptr) return CL_SUCCESS;
   return NEXT(clEnqueueFillBuffer)(queue, buffer, pattern, pattern_size, offset, size, waits,
                                    wait_list, event);
 }

@@ -30,6 +30,8 @@ class Commands {
   void Follow(const Fence& fence);
 
  private:
+  void FillNearStart(const cl::Buffer& buffer, uint64_t offset, uint64_t size, uint8_t value);
+
   const Provider& provider_;
   cl::CommandQueue queue_;
   std::vector<cl::Event> unfenced_launches_;

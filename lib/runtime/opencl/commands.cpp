@@ -119,23 +119,36 @@ void Commands::Launch(const cl::Kernel& kernel, Grid grid) {
   if (provider_.may_drive_display) queue_.flush();
 }
 
-// A fill goes in pieces, since NVIDIA's driver hangs on a fill of 2 GiB or more
-// (inducer/pyopencl#395, 2020). Apple's drops a fill whose event nobody asked for, and reads the
-// pattern after the call has returned.
+// NVIDIA's driver hangs on a fill of 2 GiB or more (inducer/pyopencl#395, 2020). Version 580 keeps
+// a fill's offset in 32 bits, and so faults or fills another place. Its copies are right.
 void Commands::Fill(const cl::Buffer& buffer, uint64_t offset, uint64_t size, uint8_t value) {
+  if (offset + size <= kGiB) {
+    FillNearStart(buffer, offset, size, value);
+    return;
+  }
+  const uint64_t piece = std::min(size, 16 * kMiB);
+  const cl::Buffer filled(queue_.getInfo<CL_QUEUE_CONTEXT>(), CL_MEM_READ_WRITE, piece);
+  FillNearStart(filled, 0, piece, value);
+  for (uint64_t done = 0; done < size; done += piece) {
+    Other().enqueueCopyBuffer(filled, buffer, 0, offset + done, std::min(piece, size - done));
+  }
+}
+
+// Apple's driver drops a fill whose event nobody asked for, and reads the pattern after the call
+// has returned.
+void Commands::FillNearStart(const cl::Buffer& buffer, uint64_t offset, uint64_t size,
+                             uint8_t value) {
   static constexpr auto kPatterns = [] {
     std::array<cl_uint, 256> patterns{};
     for (cl_uint byte = 0; byte < patterns.size(); ++byte) patterns[byte] = byte * 0x01010101;
     return patterns;
   }();
+  if (size == 0) return;
   const size_t pattern_size = (offset | size) % sizeof(cl_uint) == 0 ? sizeof(cl_uint) : 1;
-  for (uint64_t done = 0; done < size; done += kGiB) {
-    last_ = {};
-    RequireSuccess(
-        clEnqueueFillBuffer(queue_(), buffer(), &kPatterns[value], pattern_size, offset + done,
-                            std::min(kGiB, size - done), 0, nullptr, &last_()),
-        "clEnqueueFillBuffer");
-  }
+  last_ = {};
+  RequireSuccess(clEnqueueFillBuffer(queue_(), buffer(), &kPatterns[value], pattern_size, offset,
+                                     size, 0, nullptr, &last_()),
+                 "clEnqueueFillBuffer");
 }
 
 void Commands::Read(const cl::Buffer& buffer, uint64_t offset, std::span<std::byte> bytes) {
