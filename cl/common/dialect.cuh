@@ -35,13 +35,10 @@ using ulong = unsigned long long;
 using half = ushort;
 
 // These vectors have no arithmetic, since the kernels only move data with them.
-template <typename T>
-struct alignas(4 * sizeof(T)) Four {
-  T x, y, z, w;
+struct alignas(16) uint4 {
+  uint x, y, z, w;
 };
-using float4 = Four<float>;
-using ushort4 = Four<ushort>;
-struct uint2 {
+struct alignas(8) uint2 {
   uint x, y;
 };
 struct uchar8 {

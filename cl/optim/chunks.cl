@@ -15,14 +15,14 @@
 
 typedef struct {
   TableRow tensor;  // Its offsets are moved to the chunk's start.
+  uint start;       // The index of its first element, modulo 2^32.
   uint length;
 } Chunk;
 
 // Pointers to the chunk's first element in each array.
 typedef struct {
-  __global float *p, *m, *v, *max_v;
-  __global const void* g;
-  __global void* p_copy;
+  __global void *g, *p, *companion, *m, *v, *max_v;
+  __global uchar* scales;
 } Arrays;
 
 // With ADDRESSES the host may pass a null buffer, and an address as the offset. Tensors in any
@@ -62,7 +62,9 @@ INLINE __global const TableRow* find_tensor(__global const TableRow* tensors, ui
   return tensors;
 }
 
-INLINE uint element_bytes(uint type) { return type == kFloat32 ? 4 : 2; }
+INLINE uint element_bytes(uint type) { return type == kFloat32 ? 4 : type == kInt8 ? 1 : 2; }
+
+INLINE bool has_companion(const Formats f) { return f.p != kFloat32 || f.companion != kFloat32; }
 
 INLINE Chunk my_chunk(TABLE_PARAMETERS, CHECK_PARAMETERS) {
   const bool checks = IS_CHECK_GROUP;
@@ -72,11 +74,12 @@ INLINE Chunk my_chunk(TABLE_PARAMETERS, CHECK_PARAMETERS) {
   const ulong index = chunk - t.first_chunk;
   const ulong start = index * kChunk;
   t.first_partial += index;
-  t.p += start * sizeof(float);
-  t.g += start * element_bytes(t.g_type);
-  t.m += start * sizeof(float);
-  t.v += start * sizeof(float);
+  t.g += start * element_bytes(t.formats.g);
+  t.p += start * element_bytes(t.formats.p);
+  t.companion += start * element_bytes(t.formats.companion);
+  t.m += start * element_bytes(t.formats.moments);
+  t.v += start * element_bytes(t.formats.moments);
   t.max_v += start * sizeof(float);
-  t.p_copy += start * sizeof(ushort);
-  return (Chunk){t, (uint)min(t.count - start, (ulong)kChunk)};
+  t.scales += start / kBlock * 2;
+  return (Chunk){t, (uint)start, (uint)min(t.count - start, (ulong)kChunk)};
 }

@@ -1,8 +1,8 @@
-// Between the two passes, one work-group turns the chunks' sums into the step's state, and works
-// out the bias corrections. lib/optim/decision.cpp is the same, with more comments.
+// Between the two passes, one work-group turns the chunks' sums into the step's state, and counts
+// each tensor's update. lib/optim/decision.cpp is the same, with more comments.
 #pragma once
 
-#include "known.cl"
+#include "chunks.cl"
 
 #define LANES 256
 
@@ -48,22 +48,72 @@ INLINE Factor factor_of(const ClipSettings clip, ScaledFloat norm) {
   return (Factor){power_of_two(factor.exponent - second), factor.fraction * power_of_two(second)};
 }
 
-// `settings` is a ClipSettings, followed by the groups.
-KERNEL decide(__global const Partial* partials, ulong partial_count,
-              __global ClipSettings* settings, uint group_count, __global StepState* state,
-              CHECK_PARAMETERS) {
+INLINE float saturated(const ScaledFloat norm) {
+  if (norm.exponent > 127) return as_float((uint)kLargestFloatBits);
+  return norm.fraction * power_of_two(norm.exponent / 2) *
+         power_of_two(norm.exponent - norm.exponent / 2);
+}
+
+// The floats of a kiln_optim_clipping that lie on the device. Each may be null.
+typedef struct {
+  __global float *whole_norm, *loss_scale, *overflowed, *norm_out;
+} Signals;
+
+#define SIGNAL_PARAMETERS(name) __global uchar *name, ulong name##_offset
+#define SIGNAL(name) (name != 0 && !IS_CHECK_GROUP ? (__global float*)(name + name##_offset) : 0)
+
+INLINE void conclude(__global const ClipSettings* settings, const Signals signals, uint largest,
+                     float sum, __global StepState* state) {
+  ClipSettings clip = *settings;
+  bool skip = signals.overflowed != 0 && *signals.overflowed != 0;
+  if (signals.loss_scale != 0) {
+    const float given = *signals.loss_scale;
+    const bool is_usable = given >= 0x1p-126f && given <= 0x1p126f;
+    clip.unscale = scaled_multiply(clip.unscale, scaled_of(1 / (is_usable ? given : 1), 0));
+    skip = skip || !is_usable;
+  }
+  if (signals.whole_norm != 0) {
+    clip.norm = kNormInfinity;
+    largest = as_uint(*signals.whole_norm) & 0x7fffffff;
+  }
+  const ScaledFloat norm = norm_of(clip, largest, sum);
+  skip = skip || (clip.skips_nonfinite && !isfinite(norm.fraction));
+  state->steps += !skip;
+  state->skipped_steps += skip;
+  state->norm = norm;
+  state->factor = factor_of(clip, norm);
+  state->skip = skip;
+  if (signals.norm_out != 0) *signals.norm_out = saturated(norm);
+}
+
+// `shown` is the client's float for the count, or null.
+INLINE ulong count_update(ulong steps, __global float* shown) {
+  if (shown == 0) return steps + 1;
+  const float theirs = *shown;
+  if (theirs != (float)steps) steps = theirs >= 0 && theirs < 0x1p63f ? (ulong)theirs : 0;
+  *shown = (float)(steps + 1);
+  return steps + 1;
+}
+
+// `settings` is a ClipSettings, followed by the groups. Of a step's launches, only the first
+// `concludes`, and each counts the updates of its own tensors.
+KERNEL decide(TENSOR_PARAMETERS, uint concludes, __global const Partial* partials,
+              ulong partial_count, __global const ClipSettings* settings, __global StepState* state,
+              __global Progress* progress, SIGNAL_PARAMETERS(whole_norm),
+              SIGNAL_PARAMETERS(loss_scale), SIGNAL_PARAMETERS(overflowed),
+              SIGNAL_PARAMETERS(norm_out), CHECK_PARAMETERS) {
   GROUP_SHARED uint largests[GROUP];
   GROUP_SHARED DoubleFloat sums[LANES];
   SIGN_LAUNCH();
   if (IS_CHECK_GROUP) {
+    tensor_count = 0;
+    concludes = 1;
     partials = &known->partial;
     partial_count = 1;
     settings = &known->settings;
-    group_count = 0;
     state = &known->decided;
   }
   const uint item = get_local_id(0);
-  const ClipSettings clip = *settings;
 
   uint largest = 0;
   for (ulong i = item; i < partial_count; i += GROUP) largest = max(largest, partials[i].largest);
@@ -73,7 +123,7 @@ KERNEL decide(__global const Partial* partials, ulong partial_count,
   for (uint other = 0; other < GROUP; ++other) largest = max(largest, largests[other]);
 
   const int unit = unit_exponent(largest);
-  const int power = clip.norm == kNormL2 ? 2 : 1;
+  const int power = settings->norm == kNormL2 ? 2 : 1;
   for (ulong i = item; i < partial_count; i += GROUP) {
     const Partial partial = partials[i];
     const float sum = partial.sum * power_of_two(power * (unit_exponent(partial.largest) - unit));
@@ -81,27 +131,39 @@ KERNEL decide(__global const Partial* partials, ulong partial_count,
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  if (item == 0) {
+  if (item == 0 && concludes && ENTERS_GATE()) {
     DoubleFloat sum = {0, 0};
     for (uint lane = 0; lane < min((ulong)LANES, partial_count); ++lane) {
       sum = double_add(sum, sums[lane]);
     }
-    const ScaledFloat norm = norm_of(clip, largest, sum.hi);
-    const bool skip = clip.skips_nonfinite && !isfinite(norm.fraction);
-    state->steps += !skip;
-    state->skipped_steps += skip;
-    state->norm = norm;
-    const Factor factor = factor_of(clip, norm);
-    state->factor = factor;
-    state->skip = skip;
-    if (IS_CHECK_GROUP && is_near(factor.second, known->state.factor.second)) SIGN_RECEIPT(1);
+    Signals signals;
+    signals.whole_norm = SIGNAL(whole_norm);
+    signals.loss_scale = SIGNAL(loss_scale);
+    signals.overflowed = SIGNAL(overflowed);
+    signals.norm_out = SIGNAL(norm_out);
+    conclude(settings, signals, largest, sum.hi, state);
+    LEAVE_GATE();
+    if (IS_CHECK_GROUP && is_near(state->factor.second, known->state.factor.second))
+      SIGN_RECEIPT(1);
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
 
-  __global Group* const groups = (__global Group*)(settings + 1);
-  for (uint i = item; i < group_count; i += GROUP) {
-    const ulong step = state->steps - groups[i].steps_behind;
-    groups[i].step_size = groups[i].lr / bias_correction(groups[i].one_minus_beta1, step);
-    groups[i].root_correction = 1 / sqrt(bias_correction(groups[i].one_minus_beta2, step));
+  if (item < tensor_count && !state->skip && ENTERS_GATE()) {
+    Progress latest = {0, 0, 0};
+    uint latest_group = 0;
+    for (uint i = item; i < tensor_count; i += GROUP) {
+      const TableRow t = table[first_tensor + i];
+      __global float* const shown = t.has_step ? (__global float*)ARRAY_OF(t, kArrayStep, step) : 0;
+      const ulong steps = count_update(progress[t.tensor].steps, shown);
+      if (steps != latest.steps || t.group != latest_group) {
+        const Group h = ((__global const Group*)(settings + 1))[t.group];
+        latest.steps = steps;
+        latest.step_size = h.lr / bias_correction(h.one_minus_beta1, steps);
+        latest.root_correction = 1 / sqrt(bias_correction(h.one_minus_beta2, steps));
+        latest_group = t.group;
+      }
+      progress[t.tensor] = latest;
+    }
+    LEAVE_GATE();
   }
 }

@@ -1,5 +1,5 @@
-// For the CPU shape: 16 consecutive elements of any type, as floats. Only the first `n` are in the
-// array: the rest read as zeros, and are not written.
+// For the CPU shape: 16 consecutive elements of any type, as their bits. Only the first `n` are in
+// the array: the rest read as zeros, and are not written.
 #pragma once
 
 #include "../common/cpu_memory.cl"
@@ -9,6 +9,18 @@
 typedef float16 floats;
 typedef uint16 uints;
 
+INLINE floats from_half(uints bits) {
+  const ushort16 narrow = convert_ushort16(bits);
+  return vload_half16(0, (const half*)&narrow);
+}
+
+INLINE uints to_half(floats values) {
+  ushort16 narrow;
+  vstore_half16_rte(values, 0, (half*)&narrow);
+  return convert_uint16(narrow);
+}
+
+#include "chunks.cl"
 #include "formulas.cl"
 
 // Processors' own prefetchers stop at each page, and do not look as far ahead as memory is away.
@@ -36,26 +48,29 @@ typedef uint16 uints;
     ROLLED for (uint i = 0; i < min(n, WIDTH - 1u); ++i) to[i] = some[i];       \
   }
 
-DEFINE_TRANSFERS(float)
+DEFINE_TRANSFERS(uint)
 DEFINE_TRANSFERS(ushort)
+DEFINE_TRANSFERS(uchar)
 
-INLINE floats load_any(__global const void* array, uint type, size_t at, uint n) {
-  if (type == kFloat32) return load_float((__global const float*)array + at, n);
-  const ushort16 bits = load_ushort((__global const ushort*)array + at, n);
-  if (type == kFloat16) return vload_half16(0, (const half*)&bits);
-  return as_float16(convert_uint16(bits) << 16);
+INLINE uints load(__global const void* array, uint type, size_t at, uint n) {
+  if (type == kFloat32) return load_uint((__global const uint*)array + at, n);
+  if (type == kInt8) return convert_uint16(load_uchar((__global const uchar*)array + at, n));
+  return convert_uint16(load_ushort((__global const ushort*)array + at, n));
 }
 
-INLINE void store_any(floats values, __global void* array, uint type, size_t at, uint n) {
+INLINE void store(uints bits, __global void* array, uint type, size_t at, uint n) {
   if (type == kFloat32) {
-    store_float(values, (__global float*)array + at, n);
-    return;
-  }
-  ushort16 narrow;
-  if (type == kFloat16) {
-    vstore_half16_rte(values, 0, (half*)&narrow);
+    store_uint(bits, (__global uint*)array + at, n);
+  } else if (type == kInt8) {
+    store_uchar(convert_uchar16(bits), (__global uchar*)array + at, n);
   } else {
-    narrow = convert_ushort16(bfloat16_bits(values));
+    store_ushort(convert_ushort16(bits), (__global ushort*)array + at, n);
   }
-  store_ushort(narrow, (__global ushort*)array + at, n);
+}
+
+INLINE uint largest_of(uints values) {
+  const uint8 largest8 = max(values.lo, values.hi);
+  const uint4 largest4 = max(largest8.lo, largest8.hi);
+  const uint2 largest2 = max(largest4.lo, largest4.hi);
+  return max(largest2.x, largest2.y);
 }

@@ -1,5 +1,4 @@
 // The CPU shape: one work-item streams through a chunk in vectors of 16.
-#include "chunks.cl"
 #include "decide.cl"
 #include "elements.cl"
 
@@ -12,36 +11,48 @@
   } while (false)
 
 OUT_OF_LINE void scale_chunk(__global void* g, uint type, uint length, const Factor factor) {
-#define SCALE(i, n) store_any(clipped(load_any(g, type, i, n), factor, 1), g, type, i, n)
+#define SCALE(i, n) \
+  store(narrowed(clipped(widened(load(g, type, i, n), type), factor, 1), type), g, type, i, n)
   FOR_EACH_VECTOR(length, SCALE);
 }
 
-// All loads come first, so that they overlap.
-INLINE void adamw(const Arrays a, const TableRow t, const Group h, const Factor factor, size_t i,
-                  uint n) {
-  const floats g = clipped(load_any(a.g, t.g_type, i, n), factor, h.sign);
-  floats p = load_float(a.p + i, n);
-  floats m = load_float(a.m + i, n);
-  floats v = load_float(a.v + i, n);
-  const floats max_v = t.amsgrad ? load_float(a.max_v + i, n) : (floats)0;
-
-  m = next_m(m, g, h);
-  v = next_v(v, g, h);
-  store_float(m, a.m + i, n);
-  store_float(v, a.v + i, n);
-  if (t.amsgrad) {
-    v = next_max_v(max_v, v);
-    store_float(v, a.max_v + i, n);
+// A vector is one block. All loads come first, so that they overlap.
+INLINE void update_vector(const Arrays a, const Formats f, const Rule rule, size_t i, uint n) {
+  const uints lanes = (uints)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  __global uchar* const scales = a.scales + i / kBlock * 2;
+  Elements e;
+  e.g = load(a.g, f.g, i, n);
+  e.p = load(a.p, f.p, i, n);
+  e.companion = f.p != kFloat32 ? load(a.companion, f.companion, i, n) : (uints)0;
+  e.m = load(a.m, f.moments, i, n);
+  e.v = load(a.v, f.moments, i, n);
+  e.max_v = f.amsgrad ? load(a.max_v, kFloat32, i, n) : (uints)0;
+  if (f.moments == kInt8) {
+    e.m = m_of_code(e.m, scales[0]);
+    e.v = v_of_code(e.v, scales[1]);
   }
-  p = next_p(p, m, v, h);
-  store_float(p, a.p + i, n);
-  if (t.copy_type != kFloat32) store_any(p, a.p_copy, t.copy_type, i, n);
+
+  adamw(&e, lanes + (uint)i, f, rule);
+
+  if (f.moments == kInt8) {
+    const uint m_scale = scale_of(largest_of(lanes < n ? e.m & 0x7fff : (uints)0));
+    const uint v_scale = scale_of(largest_of(lanes < n ? e.v & 0x7fff : (uints)0));
+    e.m = code_of_m(e.m, m_scale);
+    e.v = code_of_v(e.v, v_scale);
+    scales[0] = m_scale;
+    scales[1] = v_scale;
+  }
+  store(e.m, a.m, f.moments, i, n);
+  store(e.v, a.v, f.moments, i, n);
+  if (f.amsgrad) store(e.max_v, a.max_v, kFloat32, i, n);
+  store(e.p, a.p, f.p, i, n);
+  if (has_companion(f)) store(e.companion, a.companion, f.companion, i, n);
 }
 
-OUT_OF_LINE void update_chunk(const Arrays arrays, const Chunk chunk, const Group group,
-                              const Factor factor) {
-#define UPDATE(i, n) adamw(arrays, chunk.tensor, group, factor, i, n)
-  FOR_EACH_VECTOR(chunk.length, UPDATE);
+OUT_OF_LINE void update_chunk(const Arrays arrays, uint length, const Formats formats,
+                              const Rule rule) {
+#define UPDATE(i, n) update_vector(arrays, formats, rule, i, n)
+  FOR_EACH_VECTOR(length, UPDATE);
 }
 
 #include "passes.cl"
@@ -53,7 +64,7 @@ INLINE floats sum_rows(__global const void* g, uint type, uint length, uint firs
   UNROLLED for (uint row = 0; row < 16; ++row) {
     const uint i = first + 16 * row;
     const uint n = length == kChunk ? WIDTH : min(sub_sat(length, i), (uint)WIDTH);
-    terms[row] = term_of(load_any(g, type, i, n), squares, scale, largest);
+    terms[row] = term_of(widened(load(g, type, i, n), type), squares, scale, largest);
   }
   return fold(terms);
 }
@@ -71,10 +82,7 @@ INLINE Partial sum_chunk(__global const void* g, uint type, uint length, bool sq
   const float8 sum8 = sum16.lo + sum16.hi;
   const float4 sum4 = sum8.lo + sum8.hi;
   const float2 sum2 = sum4.lo + sum4.hi;
-  const uint8 largest8 = max(largest.lo, largest.hi);
-  const uint4 largest4 = max(largest8.lo, largest8.hi);
-  const uint2 largest2 = max(largest4.lo, largest4.hi);
-  return (Partial){sum2.x + sum2.y, max(largest2.x, largest2.y)};
+  return (Partial){sum2.x + sum2.y, largest_of(largest)};
 }
 
 OUT_OF_LINE Partial measure_chunk(__global const void* g, uint type, uint length, bool squares) {
@@ -98,7 +106,7 @@ KERNEL measure(TENSOR_PARAMETERS, __global const ClipSettings* clip, __global Pa
   const TableRow t = chunk.tensor;
   ENTER_GATE();
   const Partial partial =
-      measure_chunk(ARRAY_OF(t, kArrayG, g), t.g_type, chunk.length, clip->norm == kNormL2);
+      measure_chunk(ARRAY_OF(t, kArrayG, g), t.formats.g, chunk.length, clip->norm == kNormL2);
   LEAVE_GATE();
   put_partial(partial, partials + t.first_partial, CHECK_ARGUMENTS);
 }

@@ -1,90 +1,132 @@
-// The GPU shape: neighbouring work-items take neighbouring quads of elements. GROUP divides 256.
-//
-// Each function that loops over memory is called with its type as a constant, so that no loop has
-// to test it.
+// The GPU shape: neighbouring work-items take neighbouring quads of elements, or neighbouring
+// blocks if the moments have 8 bits. GROUP divides 256.
 #include "decide.cl"
 #include "quads.cl"
 
-// Calls VISIT(i, n) for this work-item's share of a chunk: quads, and then single elements.
-#define FOR_MY_SHARE(length, has_quads, VISIT)                                       \
-  do {                                                                               \
-    const uint item = get_local_id(0);                                               \
-    const uint end_of_quads = (has_quads) ? (length) / 4 * 4 : 0;                    \
-    ROLLED for (uint i = 4 * item; i < end_of_quads; i += 4 * GROUP) VISIT(i, 4);    \
-    ROLLED for (uint i = end_of_quads + item; i < (length); i += GROUP) VISIT(i, 1); \
-  } while (false)
-
-INLINE void scale_elements(__global void* g, uint type, const Factor factor, uint i, uint n) {
-  float values[4];
-  load(values, g, type, i, n);
-  EACH(k, n) values[k] = clipped(values[k], factor, 1);
-  store(values, g, type, i, n);
-}
-
-INLINE void scale_share(__global void* g, uint type, uint length, const Factor factor) {
-#define SCALE(i, n) scale_elements(g, type, factor, i, n)
-  FOR_MY_SHARE(length, is_aligned(g, type), SCALE);
-}
+// Visits the start of each of this work-item's runs of `size` elements.
+#define FOR_MY_RUNS(i, size, length) \
+  ROLLED for (uint i = (size) * get_local_id(0); i < (length); i += (size) * GROUP)
 
 INLINE void scale_chunk(__global void* g, uint type, uint length, const Factor factor) {
-  if (type == kFloat32) scale_share(g, kFloat32, length, factor);
-  if (type == kFloat16) scale_share(g, kFloat16, length, factor);
-  if (type == kBfloat16) scale_share(g, kBfloat16, length, factor);
-}
-
-// All loads come first, so that they overlap.
-INLINE void adamw(const Arrays a, uint g_type, bool amsgrad, const Group h, const Factor factor,
-                  uint i, uint n) {
-  float g[4], p[4], m[4], v[4], max_v[4];
-  load(g, a.g, g_type, i, n);
-  load(p, a.p, kFloat32, i, n);
-  load(m, a.m, kFloat32, i, n);
-  load(v, a.v, kFloat32, i, n);
-  if (amsgrad) load(max_v, a.max_v, kFloat32, i, n);
-
-  EACH(k, n) {
-    g[k] = clipped(g[k], factor, h.sign);
-    m[k] = next_m(m[k], g[k], h);
-    v[k] = next_v(v[k], g[k], h);
+  FOR_MY_RUNS(i, 4, length) {
+    const uint n = quad_size(i, length);
+    const bool is_whole = n == 4 && is_aligned(g, type);
+    Quad quad;
+    load(&quad, g, type, i, n, is_whole);
+    uint scaled[4];
+    EACH(k)
+    scaled[k] = narrowed(clipped(widened(element_of(&quad, type, k), type), factor, 1), type);
+    store(scaled, g, type, i, n, is_whole);
   }
-  store(m, a.m, kFloat32, i, n);
-  store(v, a.v, kFloat32, i, n);
-  if (amsgrad) {
-    EACH(k, n) v[k] = next_max_v(max_v[k], v[k]);
-    store(v, a.max_v, kFloat32, i, n);
+}
+
+// Writes all but the moments, which it leaves in `m` and `v`.
+INLINE void update_quad(const Arrays a, const Formats f, const Rule rule, uint i, uint n,
+                        bool is_whole, uint* m, uint* v) {
+  Quad old_g, old_p, old_companion, old_m, old_v, old_max_v;
+  // Gradients alone are often off alignment, since frameworks pack them into buckets.
+  load(&old_g, a.g, f.g, i, n, is_whole && is_aligned(a.g, f.g));
+  load(&old_p, a.p, f.p, i, n, is_whole);
+  if (f.p != kFloat32) load(&old_companion, a.companion, f.companion, i, n, is_whole);
+  load(&old_m, a.m, f.moments, i, n, is_whole);
+  load(&old_v, a.v, f.moments, i, n, is_whole);
+  if (f.amsgrad) load(&old_max_v, a.max_v, kFloat32, i, n, is_whole);
+
+  uint p[4], companion[4], max_v[4];
+  EACH(k) {
+    Elements e;
+    e.g = element_of(&old_g, f.g, k);
+    e.p = element_of(&old_p, f.p, k);
+    e.companion = f.p != kFloat32 ? element_of(&old_companion, f.companion, k) : 0;
+    e.m = element_of(&old_m, f.moments, k);
+    e.v = element_of(&old_v, f.moments, k);
+    e.max_v = f.amsgrad ? element_of(&old_max_v, kFloat32, k) : 0;
+    if (f.moments == kInt8) {
+      e.m = m_of_code(e.m, a.scales[i / kBlock * 2]);
+      e.v = v_of_code(e.v, a.scales[i / kBlock * 2 + 1]);
+    }
+    adamw(&e, i + k, f, rule);
+    p[k] = e.p;
+    companion[k] = e.companion;
+    m[k] = e.m;
+    v[k] = e.v;
+    max_v[k] = e.max_v;
   }
-  EACH(k, n) p[k] = next_p(p[k], m[k], v[k], h);
-  store(p, a.p, kFloat32, i, n);
+  store(p, a.p, f.p, i, n, is_whole);
+  if (has_companion(f)) store(companion, a.companion, f.companion, i, n, is_whole);
+  if (f.amsgrad) store(max_v, a.max_v, kFloat32, i, n, is_whole);
 }
 
-INLINE void update_share(const Arrays a, uint g_type, const Chunk chunk, bool has_quads,
-                         const Group h, const Factor factor) {
-#define UPDATE(i, n) adamw(a, g_type, chunk.tensor.amsgrad, h, factor, i, n)
-  FOR_MY_SHARE(chunk.length, has_quads, UPDATE);
+INLINE void update_quads(const Arrays a, uint length, bool is_whole, const Formats f,
+                         const Rule rule) {
+  FOR_MY_RUNS(i, 4, length) {
+    const uint n = is_whole ? 4 : quad_size(i, length);
+    uint m[4], v[4];
+    update_quad(a, f, rule, i, n, is_whole, m, v);
+    store(m, a.m, f.moments, i, n, is_whole);
+    store(v, a.v, f.moments, i, n, is_whole);
+  }
 }
 
-INLINE void copy_elements(const Arrays a, uint type, uint i, uint n) {
-  float p[4];
-  load(p, a.p, kFloat32, i, n);
-  store(p, a.p_copy, type, i, n);
+// A block's new moments wait in registers until their largest gives the scale.
+INLINE void update_blocks(const Arrays a, uint length, bool is_whole, const Formats f,
+                          const Rule rule) {
+  FOR_MY_RUNS(first, kBlock, length) {
+    uint moments[kBlock];  // Each has v's bfloat16 above m's.
+    UNROLLED for (uint k = 0; k < kBlock; ++k) moments[k] = 0;
+    uint largest_m = 0, largest_v = 0;
+    ROLLED for (uint i = first; i < first + kBlock; i += 4) {
+      const uint n = is_whole ? 4 : quad_size(i, length);
+      uint m[4], v[4];
+      update_quad(a, f, rule, i, n, is_whole, m, v);
+      // Shifting them along keeps every index a constant, as registers need.
+      UNROLLED for (uint k = 0; k < kBlock - 4; ++k) moments[k] = moments[k + 4];
+      EACH(k) {
+        moments[kBlock - 4 + k] = v[k] << 16 | m[k];
+        if (k < n) largest_m = max(largest_m, m[k] & 0x7fff);
+        if (k < n) largest_v = max(largest_v, v[k] & 0x7fff);
+      }
+    }
+    EACH(quad) {
+      const uint i = first + 4 * quad;
+      uint m[4], v[4];
+      EACH(k) m[k] = code_of_m(moments[4 * quad + k] & 0xffff, scale_of(largest_m));
+      EACH(k) v[k] = code_of_v(moments[4 * quad + k] >> 16, scale_of(largest_v));
+      store(m, a.m, kInt8, i, quad_size(i, length), is_whole);
+      store(v, a.v, kInt8, i, quad_size(i, length), is_whole);
+    }
+    a.scales[first / kBlock * 2] = (uchar)scale_of(largest_m);
+    a.scales[first / kBlock * 2 + 1] = (uchar)scale_of(largest_v);
+  }
 }
 
-// A work-item reads back only what it has just written, which is still in the cache.
-INLINE void copy_share(const Arrays a, uint type, uint length, bool has_quads) {
-#define COPY(i, n) copy_elements(a, type, i, n)
-  FOR_MY_SHARE(length, has_quads, COPY);
+INLINE bool are_same(const Formats a, const Formats b) {
+  return a.g == b.g && a.p == b.p && a.companion == b.companion && a.moments == b.moments &&
+         a.amsgrad == b.amsgrad;
 }
 
-INLINE void update_chunk(const Arrays a, const Chunk chunk, const Group h, const Factor factor) {
-  const uint g_type = chunk.tensor.g_type, copy_type = chunk.tensor.copy_type;
-  const bool has_quads = is_aligned(a.g, g_type) && is_aligned(a.p, kFloat32) &&
-                         is_aligned(a.m, kFloat32) && is_aligned(a.v, kFloat32) &&
-                         is_aligned(a.max_v, kFloat32) && is_aligned(a.p_copy, copy_type);
-  if (g_type == kFloat32) update_share(a, kFloat32, chunk, has_quads, h, factor);
-  if (g_type == kFloat16) update_share(a, kFloat16, chunk, has_quads, h, factor);
-  if (g_type == kBfloat16) update_share(a, kBfloat16, chunk, has_quads, h, factor);
-  if (copy_type == kFloat16) copy_share(a, kFloat16, chunk.length, has_quads);
-  if (copy_type == kBfloat16) copy_share(a, kBfloat16, chunk.length, has_quads);
+// The usual formats get loops of their own, in which nothing has to be tested.
+INLINE void update_chunk(const Arrays a, uint length, const Formats f, const Rule rule) {
+  const Formats plain = {kFloat32, kFloat32, kFloat32, kFloat32, 0};
+  const Formats mixed = {kBfloat16, kBfloat16, kInt16, kFloat32, 0};
+  const Formats halved = {kBfloat16, kBfloat16, kInt16, kBfloat16, 0};
+  const Formats smallest = {kBfloat16, kBfloat16, kInt8, kInt8, 0};
+  const bool is_whole = length % kBlock == 0 && is_aligned(a.p, f.p) &&
+                        is_aligned(a.companion, f.companion) && is_aligned(a.m, f.moments) &&
+                        is_aligned(a.v, f.moments) && is_aligned(a.max_v, kFloat32);
+  if (is_whole && are_same(f, plain)) {
+    update_quads(a, length, true, plain, rule);
+  } else if (is_whole && are_same(f, mixed)) {
+    update_quads(a, length, true, mixed, rule);
+  } else if (is_whole && are_same(f, halved)) {
+    update_quads(a, length, true, halved, rule);
+  } else if (is_whole && are_same(f, smallest)) {
+    update_blocks(a, length, true, smallest, rule);
+  } else if (f.moments == kInt8) {
+    update_blocks(a, length, is_whole, f, rule);
+  } else {
+    update_quads(a, length, is_whole, f, rule);
+  }
 }
 
 #include "passes.cl"

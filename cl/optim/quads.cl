@@ -1,76 +1,117 @@
-// For the GPU shape: `n` consecutive elements of any type, to and from a work-item's floats. `n` is
-// a constant, 1 or 4. Four move in one access, for which they must be aligned as a whole.
+// For the GPU shape: four consecutive elements of any type. Only the first `n` are in the array:
+// the rest read as zeros, and are not written.
 #pragma once
+
+#include "numbers.cl"
 
 #define VECTOR(name) name
 typedef float floats;
 typedef uint uints;
 
+INLINE float from_half(uint bits) {
+  const ushort narrow = (ushort)bits;
+  return vload_half(0, (const half*)&narrow);
+}
+
+INLINE uint to_half(float value) {
+  ushort narrow;
+  vstore_half_rte(value, 0, (half*)&narrow);
+  return narrow;
+}
+
 #include "chunks.cl"
 #include "formulas.cl"
 
-#define EACH(k, n) UNROLLED for (uint k = 0; k < 4; ++k) if (k < (n))
+#define EACH(k) UNROLLED for (uint k = 0; k < 4; ++k)
 
+// The elements as they lie in memory, in four words, two or one. Loads overlap only if they all
+// come before the first is taken apart.
+typedef struct {
+  uint words[4];
+} Quad;
+
+INLINE uint element_of(const Quad* quad, uint type, uint k) {
+  if (type == kFloat32) return quad->words[k];
+  if (type == kInt8) return (quad->words[0] >> (8 * k)) & 0xff;
+  return (quad->words[k / 2] >> (16 * (k % 2))) & 0xffff;
+}
+
+INLINE void pack(const uint* elements, uint type, Quad* quad) {
+  EACH(k) quad->words[k] = elements[k];
+  if (type == kInt8) {
+    quad->words[0] = elements[0] | elements[1] << 8 | elements[2] << 16 | elements[3] << 24;
+  } else if (type != kFloat32) {
+    quad->words[0] = elements[0] | elements[1] << 16;
+    quad->words[1] = elements[2] | elements[3] << 16;
+  }
+}
+
+// Whether its quads can each move in one access.
 INLINE bool is_aligned(__global const void* array, uint type) {
   return ((uint)(size_t)array & (4 * element_bytes(type) - 1)) == 0;
 }
 
-INLINE float widened(ushort bits, uint type) {
-  return type == kFloat16 ? vload_half(0, (const half*)&bits) : as_float((uint)bits << 16);
+INLINE uint load_one(__global const void* array, uint type, uint at) {
+  if (type == kFloat32) return ((__global const uint*)array)[at];
+  if (type == kInt8) return ((__global const uchar*)array)[at];
+  return ((__global const ushort*)array)[at];
 }
 
-INLINE ushort narrowed(float value, uint type) {
-  if (type == kBfloat16) return (ushort)bfloat16_bits(value);
-  ushort bits;
-  vstore_half_rte(value, 0, (half*)&bits);
-  return bits;
-}
-
-INLINE float load_one(__global const void* array, uint type, uint at) {
-  if (type == kFloat32) return ((__global const float*)array)[at];
-  return widened(((__global const ushort*)array)[at], type);
-}
-
-INLINE void load(float* to, __global const void* array, uint type, uint at, uint n) {
-  __global const float* const wide = (__global const float*)array;
-  __global const ushort* const narrow = (__global const ushort*)array;
-  if (n == 1) {
-    to[0] = load_one(array, type, at);
-  } else if (type == kFloat32) {
-    const float4 quad = *(__global const float4*)(wide + at);
-    to[0] = quad.x;
-    to[1] = quad.y;
-    to[2] = quad.z;
-    to[3] = quad.w;
+INLINE void store_one(uint bits, __global void* array, uint type, uint at) {
+  if (type == kFloat32) {
+    ((__global uint*)array)[at] = bits;
+  } else if (type == kInt8) {
+    ((__global uchar*)array)[at] = (uchar)bits;
   } else {
-    const ushort4 quad = *(__global const ushort4*)(narrow + at);
-    to[0] = widened(quad.x, type);
-    to[1] = widened(quad.y, type);
-    to[2] = widened(quad.z, type);
-    to[3] = widened(quad.w, type);
+    ((__global ushort*)array)[at] = (ushort)bits;
   }
 }
 
-INLINE void store(const float* from, __global void* array, uint type, uint at, uint n) {
-  __global float* const wide = (__global float*)array;
-  __global ushort* const narrow = (__global ushort*)array;
-  if (n == 1 && type == kFloat32) {
-    wide[at] = from[0];
-  } else if (n == 1) {
-    narrow[at] = narrowed(from[0], type);
+// With `is_whole`, the array is aligned and n is 4.
+INLINE void load(Quad* quad, __global const void* array, uint type, uint at, uint n,
+                 bool is_whole) {
+  EACH(k) quad->words[k] = 0;
+  if (!is_whole) {
+    uint elements[4];
+    EACH(k) elements[k] = k < n ? load_one(array, type, at + k) : 0;
+    pack(elements, type, quad);
   } else if (type == kFloat32) {
-    float4 quad;
-    quad.x = from[0];
-    quad.y = from[1];
-    quad.z = from[2];
-    quad.w = from[3];
-    *(__global float4*)(wide + at) = quad;
+    const uint4 words = ((__global const uint4*)array)[at / 4];
+    quad->words[0] = words.x;
+    quad->words[1] = words.y;
+    quad->words[2] = words.z;
+    quad->words[3] = words.w;
+  } else if (type == kInt8) {
+    quad->words[0] = ((__global const uint*)array)[at / 4];
   } else {
-    ushort4 quad;
-    quad.x = narrowed(from[0], type);
-    quad.y = narrowed(from[1], type);
-    quad.z = narrowed(from[2], type);
-    quad.w = narrowed(from[3], type);
-    *(__global ushort4*)(narrow + at) = quad;
+    const uint2 words = ((__global const uint2*)array)[at / 4];
+    quad->words[0] = words.x;
+    quad->words[1] = words.y;
   }
 }
+
+INLINE void store(const uint* elements, __global void* array, uint type, uint at, uint n,
+                  bool is_whole) {
+  Quad quad;
+  pack(elements, type, &quad);
+  if (!is_whole) {
+    EACH(k) if (k < n) store_one(elements[k], array, type, at + k);
+  } else if (type == kFloat32) {
+    uint4 words;
+    words.x = quad.words[0];
+    words.y = quad.words[1];
+    words.z = quad.words[2];
+    words.w = quad.words[3];
+    ((__global uint4*)array)[at / 4] = words;
+  } else if (type == kInt8) {
+    ((__global uint*)array)[at / 4] = quad.words[0];
+  } else {
+    uint2 words;
+    words.x = quad.words[0];
+    words.y = quad.words[1];
+    ((__global uint2*)array)[at / 4] = words;
+  }
+}
+
+// How many of the quad at `i` are within this length.
+INLINE uint quad_size(uint i, uint length) { return min(max(length, i) - i, 4u); }

@@ -10,12 +10,16 @@ namespace kiln::impl::optim {
 enum {
   // Tensors are cut into chunks from their own starts, so no result depends on where they lie.
   kChunk = 4096,
+  // So many 8-bit moments share a scale.
+  kBlock = 16,
   kInfinityBits = 0x7f800000,
+  kNanBits = 0x7fc00000,
+  kLargestFloatBits = 0x7f7fffff,
 };
 
 // The values of KILN_FLOAT32 and so on, and of KILN_NORM_*.
-enum { kFloat32, kFloat16, kBfloat16 };
-enum { kNormL2, kNormL1 };
+enum { kFloat32, kFloat16, kBfloat16, kInt8, kInt16 };
+enum { kNormL2, kNormL1, kNormInfinity };
 
 // hi + lo, with 48 bits of precision.
 typedef struct DoubleFloat {
@@ -37,19 +41,36 @@ typedef struct Factor {
 
 // A kernel takes kSlots buffers, in slots that are numbered from 1. Slot 0 stands for no buffer.
 enum { kSlots = 15, kSlotBits = 4 };
-enum { kArrayG, kArrayP, kArrayM, kArrayV, kArrayMaxV, kArrayCopy, kArrays };
+enum {
+  kArrayG,
+  kArrayP,
+  kArrayCompanion,
+  kArrayM,
+  kArrayV,
+  kArrayMaxV,
+  kArrayScales,
+  kArrayStep,
+  kArrays
+};
+
+// The types of a tensor's arrays. The companion of a float32 p is its 16-bit copy, and that of a
+// 16-bit p is its master. If both are kFloat32, there is no companion.
+typedef struct Formats {
+  uint32_t g, p, companion, moments;
+  uint32_t amsgrad;
+} Formats;
 
 // A row of the device's table of tensors.
 typedef struct TableRow {
   uint64_t first_chunk;    // Counts from the start of its launch.
   uint64_t first_partial;  // Counts from the start of the whole list.
   uint64_t count;
-  uint64_t p, g, m, v, max_v, p_copy;  // Offsets in bytes, or addresses: see locate().
-  uint32_t g_type;
-  uint32_t copy_type;  // kFloat32 when there is no copy.
+  uint64_t g, p, companion, m, v, max_v, scales, step;  // Offsets or addresses: see locate().
+  Formats formats;
+  uint32_t has_step;
   uint32_t group;
-  uint32_t amsgrad;
-  uint64_t slots;  // The slot of each array's buffer, with kArrayG's in the lowest bits.
+  uint32_t tensor;  // The index of its Progress.
+  uint64_t slots;   // The slot of each array's buffer, with kArrayG's in the lowest bits.
 } TableRow;
 
 // What the first pass learns of a chunk.
@@ -62,7 +83,7 @@ typedef struct Partial {
 
 // How gradients are unscaled, checked and clipped.
 typedef struct ClipSettings {
-  uint32_t measured HOST_DEFAULT(0);
+  uint32_t measured HOST_DEFAULT(0);  // Whether there is a first pass.
   uint32_t norm HOST_DEFAULT(0);
   uint32_t skips_nonfinite HOST_DEFAULT(0);
   uint32_t clips HOST_DEFAULT(0);
@@ -74,12 +95,16 @@ typedef struct ClipSettings {
 typedef struct Group {
   DoubleFloat one_minus_beta1, one_minus_beta2;
   float lr, beta1, beta2, eps;
-  float decay;            // 1 - lr * weight_decay.
-  float sign;             // -1 to maximize.
-  float step_size;        // lr / (1 - beta1^step).
-  float root_correction;  // 1 / sqrt(1 - beta2^step).
-  uint64_t steps_behind;  // The group's step is StepState::steps less this, modulo 2^64.
+  float decay;  // 1 - lr * weight_decay.
+  float sign;   // -1 to maximize.
 } Group;
+
+// The updates that a tensor has had, and what follows from that for the latest.
+typedef struct Progress {
+  uint64_t steps HOST_DEFAULT(0);
+  float step_size HOST_DEFAULT(0);        // lr / (1 - beta1^steps).
+  float root_correction HOST_DEFAULT(0);  // 1 / sqrt(1 - beta2^steps).
+} Progress;
 
 // What the second pass obeys, with the counts that last from step to step.
 typedef struct StepState {
@@ -100,6 +125,7 @@ typedef struct KnownTensor {
   TableRow row;
   ClipSettings settings;
   Group group;  // Kernels find groups right after the settings.
+  Progress progress;
 
   // The host's results of the first pass, of the decision, and of the second pass.
   Partial partial;

@@ -20,16 +20,16 @@ INLINE void sum_quarters(__global const void* g, uint type, uint length, bool is
     const uint segment = slot / 16, row = slot / 4 % 4, lane = slot % 4 * 4;
     float terms[16];
     uint largest = 0;
-    EACH(turn, 4) {
+    EACH(turn) {
       const uint i = 256 * segment + 16 * (row + 4 * turn) + lane;
-      float values[4];
-      if (is_whole) load(values, g, type, i, 4);
-      EACH(k, 4) {
-        if (!is_whole) values[k] = i + k < length ? load_one(g, type, i + k) : 0;
-        terms[4 * turn + k] = term_of(values[k], squares, scale, &largest);
+      Quad quad;
+      load(&quad, g, type, i, quad_size(i, length), is_whole);
+      EACH(k) {
+        const float value = widened(element_of(&quad, type, k), type);
+        terms[4 * turn + k] = term_of(value, squares, scale, &largest);
       }
     }
-    EACH(k, 4) {
+    EACH(k) {
       sums->quarters[segment][row][lane + k] =
           (terms[k] + terms[8 + k]) + (terms[4 + k] + terms[12 + k]);
     }
@@ -80,7 +80,7 @@ KERNEL measure(TENSOR_PARAMETERS, __global const ClipSettings* clip, __global Pa
   GROUP_SHARED Sums sums;
   if (IS_CHECK_GROUP) clip = &known->settings;
   Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
-  const uint type = chunk.tensor.g_type;
+  const uint type = chunk.tensor.formats.g;
   const bool squares = clip->norm == kNormL2;
   __global const void* const g = ARRAY_OF(chunk.tensor, kArrayG, g);
   if (!ENTERS_GATE()) chunk.length = 0;

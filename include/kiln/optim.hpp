@@ -22,12 +22,14 @@ class Array {
   Array(const Buffer<T>& buffer) : Array(buffer, 0, buffer.size()) {}
   template <typename T>
   Array(const Buffer<T>& buffer, uint64_t offset, uint64_t count)
+      : Array(buffer, offset, count, TypeOf(T{})) {}
+  // For a buffer that holds arrays of several types. `offset` counts elements of this `type`.
+  template <typename T>
+  Array(const Buffer<T>& buffer, uint64_t offset, uint64_t count, uint32_t type)
       : buffer_(buffer.handle()),
-        array_{.buffer = buffer.get(),
-               .offset = offset,
-               .count = count,
-               .type = TypeOf(T{}),
-               .reserved = 0} {}
+        array_{
+            .buffer = buffer.get(), .offset = offset, .count = count, .type = type, .reserved = 0} {
+  }
 
   [[nodiscard]] const kiln_optim_array& get() const { return array_; }
 
@@ -35,6 +37,8 @@ class Array {
   static uint32_t TypeOf(std::same_as<float> auto /*element*/) { return KILN_FLOAT32; }
   static uint32_t TypeOf(Float16 /*element*/) { return KILN_FLOAT16; }
   static uint32_t TypeOf(Bfloat16 /*element*/) { return KILN_BFLOAT16; }
+  static uint32_t TypeOf(std::same_as<int8_t> auto /*element*/) { return KILN_INT8; }
+  static uint32_t TypeOf(std::same_as<int16_t> auto /*element*/) { return KILN_INT16; }
 
   std::shared_ptr<kiln_buffer> buffer_;
   kiln_optim_array array_{};
@@ -45,15 +49,26 @@ struct Tensor {
   Array max_v{};     // Turns amsgrad on.
   Array p_copy{};    // Receives the new parameters in 16 bits.
   uint64_t group = 0;
+  Array master{};  // The precision that a 16-bit p lacks.
+  Array scales{};  // For int8 moments.
+  Array step{};    // Shows the count of updates.
 };
 
-// Makes a tensor with new moments, which are zeros.
-inline Tensor NewTensor(const Context& context, const Array& parameters, const Array& gradients) {
+// Makes a tensor with new state, which is zeros. `Moment` is float, Bfloat16 or int8_t.
+template <typename Moment = float>
+Tensor NewTensor(const Context& context, const Array& parameters, const Array& gradients) {
+  constexpr bool kHasEightBits = std::same_as<Moment, int8_t>;
+  using FurtherBits = std::conditional_t<kHasEightBits, int8_t, int16_t>;
   const uint64_t count = parameters.get().count;
-  return {.p = parameters,
-          .g = gradients,
-          .m = Buffer<float>(context, count),
-          .v = Buffer<float>(context, count)};
+  const uint32_t type = parameters.get().type;
+  Tensor tensor{.p = parameters,
+                .g = gradients,
+                .m = Buffer<Moment>(context, count),
+                .v = Buffer<Moment>(context, count)};
+  if (type == KILN_FLOAT16) tensor.master = Buffer<float>(context, count);
+  if (type == KILN_BFLOAT16) tensor.master = Buffer<FurtherBits>(context, count);
+  if (kHasEightBits) tensor.scales = Buffer<int8_t>(context, KILN_OPTIM_SCALES(count));
+  return tensor;
 }
 
 // The defaults are PyTorch's.
@@ -83,6 +98,8 @@ struct Clipping {
   double grad_scale = 1;
   NormKind norm = NormKind::kL2;
   OnNonfinite on_nonfinite = OnNonfinite::kPropagate;
+  // Single floats on the device, which optim.h describes.
+  Array whole_norm{}, loss_scale{}, overflowed{}, norm_out{};
 };
 
 namespace detail {
@@ -95,7 +112,10 @@ inline kiln_optim_tensor ToC(const Tensor& t) {
           .v = t.v.get(),
           .max_v = t.max_v.get(),
           .p_copy = t.p_copy.get(),
-          .group = t.group};
+          .group = t.group,
+          .master = t.master.get(),
+          .scales = t.scales.get(),
+          .step = t.step.get()};
 }
 
 inline kiln_optim_group ToC(const Group& g) {
@@ -114,7 +134,11 @@ inline kiln_optim_clipping ToC(const Clipping& c) {
           .max_norm = c.max_norm,
           .grad_scale = c.grad_scale,
           .norm = static_cast<uint32_t>(c.norm),
-          .on_nonfinite = static_cast<uint32_t>(c.on_nonfinite)};
+          .on_nonfinite = static_cast<uint32_t>(c.on_nonfinite),
+          .whole_norm = c.whole_norm.get(),
+          .loss_scale = c.loss_scale.get(),
+          .overflowed = c.overflowed.get(),
+          .norm_out = c.norm_out.get()};
 }
 
 inline kiln_optim_array ToC(const Array& array) { return array.get(); }
@@ -203,6 +227,18 @@ class Gradients {
     Check(kiln_optim_norm(context_.get(), given_.data(), given_.size(), static_cast<uint32_t>(kind),
                           &norm));
     return norm;
+  }
+
+  // Writes the norm to one float on the device, and does not wait.
+  void Measure(const Array& norm_out, NormKind kind = NormKind::kL2) const {
+    Check(kiln_optim_measure(context_.get(), given_.data(), given_.size(),
+                             static_cast<uint32_t>(kind), &norm_out.get()));
+  }
+
+  // Clips, and does not wait. The clipping's `norm_out` can receive the norm.
+  void QueueClip(const Clipping& clipping) const {
+    const kiln_optim_clipping given = detail::ToC(clipping);
+    Check(kiln_optim_clip(context_.get(), given_.data(), given_.size(), &given, nullptr));
   }
 
   // Returns the norm from before clipping.

@@ -9,9 +9,16 @@ namespace kiln::impl {
 
 [[gnu::target("avx2"), gnu::flatten]] void WithAvx2(const auto& work) { work(); }
 
-// Runs `work`, which is compiled a second time, with all that it calls, for processors with AVX2.
+[[gnu::target("avx512f,avx512bw,avx512dq,avx512vl"), gnu::flatten]] void WithAvx512(
+    const auto& work) {
+  work();
+}
+
+// Runs `work`, which is compiled again, with all that it calls, for AVX2 and for AVX-512.
 void WithWideVectors(const auto& work) {
-  if (ProcessorVectorWidth() >= 8) {
+  if (ProcessorVectorWidth() == 16) {
+    WithAvx512(work);
+  } else if (ProcessorVectorWidth() == 8) {
     WithAvx2(work);
   } else {
     work();

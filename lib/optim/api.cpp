@@ -28,9 +28,10 @@ kiln_status GuardFloats(const auto& body) {
   return Guard(body);
 }
 
-Clipping ReadClipping(const kiln_optim_clipping* theirs) {
+Clipping ReadClipping(const Context& context, const kiln_optim_clipping* theirs) {
   const kiln_optim_clipping given = ReadStruct(theirs, "clipping");
   return {.settings = CheckedClipping(given),
+          .signals = CheckedSignals(context, given),
           .fails_if_nonfinite = given.on_nonfinite == KILN_NONFINITE_ERROR};
 }
 
@@ -56,15 +57,14 @@ kiln_status kiln_optim_adamw(kiln_context* context, const kiln_optim_tensor* ten
   return GuardFloats([&] {
     const kiln_optim_tensor given = ReadStruct(tensor, "tensor");
     const auto tensors = CheckedTensors(ContextOf(context), {&given, 1}, TensorUse::kAlone);
-    Group checked = CheckedGroup(ReadStruct(group, "group"), "group");
-    if (corrections != nullptr) {
-      ApplyCorrections(checked, group->lr, std::span<const double, 2>(corrections, 2));
-    } else if (step != 0) {
-      Correct(checked, step);
-    } else {
+    const Group checked = CheckedGroup(ReadStruct(group, "group"), "group");
+    if (corrections == nullptr && step == 0) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "step is 0; updates count from 1");
     }
-    UpdateOnce(ContextOf(context), tensors, checked);
+    UpdateOnce(ContextOf(context), tensors.front(), checked,
+               corrections != nullptr
+                   ? CheckedCorrections(step, group->lr, std::span<const double, 2>(corrections, 2))
+                   : ProgressAt(step, checked));
   });
 }
 
@@ -89,11 +89,27 @@ kiln_status kiln_optim_norm(kiln_context* context, const kiln_optim_array* gradi
   });
 }
 
+kiln_status kiln_optim_measure(kiln_context* context, const kiln_optim_array* gradients,
+                               uint64_t count, uint32_t kind, const kiln_optim_array* norm_out) {
+  return GuardFloats([&] {
+    Context& owner = ContextOf(context);
+    const auto tensors = CheckedGradients(owner, gradients, count, Access::kRead);
+    const Array result =
+        CheckedFloat(owner, Required(norm_out, "norm_out"), Access::kWrite, "norm_out");
+    if (!result.is_present())
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "norm_out is absent; it is required");
+    RequireApart(result, tensors);
+    Measure(owner, tensors, CheckedNorm(kind, "kind"), result);
+  });
+}
+
 kiln_status kiln_optim_clip(kiln_context* context, const kiln_optim_array* gradients,
                             uint64_t count, const kiln_optim_clipping* clipping, double* norm) {
   return GuardFloats([&] {
     const auto tensors = CheckedGradients(ContextOf(context), gradients, count, Access::kWrite);
-    Clip(ContextOf(context), tensors, ReadClipping(clipping), norm);
+    const Clipping checked = ReadClipping(ContextOf(context), clipping);
+    RequireApart(checked.signals.norm_out, tensors);
+    Clip(ContextOf(context), tensors, checked, norm);
   });
 }
 
@@ -130,7 +146,8 @@ kiln_status kiln_optim_step(kiln_optimizer* optimizer, const kiln_optim_group* g
     for (const kiln_optim_group& group : ReadStructs(groups, group_count, "groups")) {
       checked.push_back(CheckedGroup(group, fmt::format("groups[{}]", checked.size())));
     }
-    optimizer->Step(checked, clipping != nullptr ? ReadClipping(clipping) : Clipping{});
+    optimizer->Step(
+        checked, clipping != nullptr ? ReadClipping(optimizer->context(), clipping) : Clipping{});
   });
 }
 

@@ -10,12 +10,30 @@ namespace {
 
 constexpr double kLargestFloat = std::numeric_limits<float>::max();
 
-Array CheckedArray(const Context& context, const kiln_optim_array& array, Access access,
-                   const std::string& name) {
-  if (array.type > KILN_BFLOAT16 || array.reserved != 0) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT,
-         "{} has type {} and reserved {}; they must be a KILN_*FLOAT* and 0", name, array.type,
-         array.reserved);
+// The types that an array may have.
+struct Types {
+  uint32_t mask;
+  const char* names;
+};
+
+constexpr Types kOnlyFloat32{1U << KILN_FLOAT32, "KILN_FLOAT32"};
+constexpr Types kOnlyInt8{1U << KILN_INT8, "KILN_INT8"};
+constexpr Types kHalves{(1U << KILN_FLOAT16) | (1U << KILN_BFLOAT16),
+                        "KILN_FLOAT16 or KILN_BFLOAT16"};
+constexpr Types kFloats{kOnlyFloat32.mask | kHalves.mask,
+                        "KILN_FLOAT32, KILN_FLOAT16 or KILN_BFLOAT16"};
+constexpr Types kFurtherBits{(1U << KILN_INT16) | kOnlyInt8.mask, "KILN_INT16 or KILN_INT8"};
+constexpr Types kMoments{kOnlyFloat32.mask | (1U << KILN_BFLOAT16) | kOnlyInt8.mask,
+                         "KILN_FLOAT32, KILN_BFLOAT16 or KILN_INT8"};
+
+Array CheckedArray(const Context& context, const kiln_optim_array& array, Types types,
+                   Access access, const std::string& name) {
+  if (array.type > KILN_INT16 || (types.mask >> array.type) % 2 == 0) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} must be {}, but {} has type {}", name, types.names, name,
+         array.type);
+  }
+  if (array.reserved != 0) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{}.reserved is {}; it must be 0", name, array.reserved);
   }
   MemoryView memory = ViewOfBuffer(context, {.name = name,
                                              .buffer = array.buffer,
@@ -31,39 +49,58 @@ bool IsPresent(const kiln_optim_array& array) {
   return array.buffer != nullptr || array.count != 0;
 }
 
+// Refuses an array that the other arrays' types call for and is absent, or the other way round.
+void CheckCombination(const kiln_optim_tensor& given, const std::string& name, TensorUse use) {
+  const auto require = [&](bool holds, std::string_view rule) {
+    if (!holds) Fail(KILN_ERROR_INVALID_ARGUMENT, "{}.{}", name, rule);
+  };
+  const bool is_narrow = given.p.type != KILN_FLOAT32;
+  const bool is_empty = given.p.count == 0;
+  require(is_empty || is_narrow == IsPresent(given.master),
+          fmt::format("p has type {}, so it {} master", given.p.type,
+                      is_narrow ? "needs a" : "takes no"));
+  require(!is_narrow || !IsPresent(given.p_copy), "p_copy is for a float32 p");
+  require(given.v.type == given.m.type, "v must have the type of m");
+  require(is_empty || (given.m.type == KILN_INT8) == IsPresent(given.scales),
+          "scales must be given for int8 moments, and only for those");
+  require(use != TensorUse::kAlone || !IsPresent(given.step), "step is for an optimizer's tensors");
+}
+
 Tensor CheckedTensor(const Context& context, const kiln_optim_tensor& given,
                      const std::string& name, TensorUse use, OverlapCheck& overlaps) {
-  const auto add = [&](const kiln_optim_array& array, const char* field, Access access) {
-    if (array.count != given.p.count) {
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "{0}.{1} has {2} elements, but {0}.p has {3}", name, field,
-           array.count, given.p.count);
+  CheckCombination(given, name, use);
+  const auto add = [&](const kiln_optim_array& array, const char* field, Types types,
+                       Access access = Access::kWrite) {
+    const bool is_scales = &array == &given.scales;
+    if (array.count != (is_scales ? KILN_OPTIM_SCALES(given.p.count) : given.p.count)) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "{0}.{1} has {2} elements, but {0}.p has {3}{4}", name,
+           field, array.count, given.p.count, is_scales ? "; see KILN_OPTIM_SCALES" : "");
     }
     std::string full_name = name + "." + field;
-    Array checked = CheckedArray(context, array, access, full_name);
+    Array checked = CheckedArray(context, array, types, access, full_name);
     overlaps.Add(checked.memory, std::move(full_name));
     return checked;
   };
-  const auto add_state = [&](const kiln_optim_array& array, const char* field) {
-    if (array.type != KILN_FLOAT32) {
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "{}.{} has type {}; it must be KILN_FLOAT32", name, field,
-           array.type);
-    }
-    return add(array, field, Access::kWrite);
-  };
 
   Tensor tensor{.count = given.p.count};
-  tensor.p = add_state(given.p, "p");
-  if (use != TensorUse::kResting) tensor.g = add(given.g, "g", Access::kRead);
-  tensor.m = add_state(given.m, "m");
-  tensor.v = add_state(given.v, "v");
-  if (IsPresent(given.max_v)) tensor.max_v = add_state(given.max_v, "max_v");
-  if (IsPresent(given.p_copy)) {
-    if (given.p_copy.type == KILN_FLOAT32) {
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "{}.p_copy must be KILN_FLOAT16 or KILN_BFLOAT16", name);
-    }
-    tensor.p_copy = add(given.p_copy, "p_copy", Access::kWrite);
+  tensor.p = add(given.p, "p", kFloats);
+  if (use != TensorUse::kResting) tensor.g = add(given.g, "g", kFloats, Access::kRead);
+  tensor.m = add(given.m, "m", kMoments);
+  tensor.v = add(given.v, "v", kMoments);
+  if (IsPresent(given.max_v)) tensor.max_v = add(given.max_v, "max_v", kOnlyFloat32);
+  if (IsPresent(given.p_copy)) tensor.companion = add(given.p_copy, "p_copy", kHalves);
+  if (IsPresent(given.master)) {
+    tensor.companion =
+        add(given.master, "master", given.p.type == KILN_FLOAT16 ? kOnlyFloat32 : kFurtherBits);
   }
+  if (IsPresent(given.scales)) tensor.scales = add(given.scales, "scales", kOnlyInt8);
+  tensor.step = CheckedFloat(context, given.step, Access::kWrite, name + ".step");
+  overlaps.Add(tensor.step.memory, name + ".step");
   return tensor;
+}
+
+bool Overlap(const MemoryView& a, const MemoryView& b) {
+  return a.size != 0 && b.size != 0 && a.start < b.start + b.size && b.start < a.start + a.size;
 }
 
 // The comparisons are this way round so that a NaN fails.
@@ -99,7 +136,7 @@ std::vector<Tensor> CheckedTensors(const Context& context,
       CheckCount(tensors[i].group, (name + ".group").c_str());
       tensor.group = static_cast<uint32_t>(tensors[i].group);
     }
-    if (is_list || tensor.count != 0) checked.push_back(std::move(tensor));
+    checked.push_back(std::move(tensor));
   }
   overlaps.Require();
   return checked;
@@ -113,8 +150,8 @@ std::vector<Tensor> CheckedGradients(const Context& context, const kiln_optim_ar
   std::vector<Tensor> checked;
   for (uint64_t i = 0; i < count; ++i) {
     std::string name = fmt::format("gradients[{}]", i);
-    Array array = CheckedArray(context, gradients[i], access, name);
-    overlaps.Add(array.memory, std::move(name));
+    Array array = CheckedArray(context, gradients[i], kFloats, access, name);
+    if (access == Access::kWrite) overlaps.Add(array.memory, std::move(name));
     if (array.is_present()) checked.push_back({.count = gradients[i].count, .g = std::move(array)});
   }
   overlaps.Require();
@@ -123,13 +160,11 @@ std::vector<Tensor> CheckedGradients(const Context& context, const kiln_optim_ar
 
 TensorList::TensorList(std::span<const Tensor> tensors) {
   for (const Tensor& tensor : tensors) {
-    const std::array<std::pair<const Array*, const char*>, 5> fields{{{&tensor.p, "p"},
-                                                                      {&tensor.m, "m"},
-                                                                      {&tensor.v, "v"},
-                                                                      {&tensor.max_v, "max_v"},
-                                                                      {&tensor.p_copy, "p_copy"}}};
-    for (const auto& [array, field] : fields) {
-      written_.Add(array->memory, fmt::format("tensors[{}].{}", counts_.size(), field));
+    const char* const companion = tensor.p.type == KILN_FLOAT32 ? "p_copy" : "master";
+    const std::array fields{"g", "p", companion, "m", "v", "max_v", "scales", "step"};
+    for (size_t array = kArrayP; array < kArrays; ++array) {
+      written_.Add(tensor.arrays().at(array)->memory,
+                   fmt::format("tensors[{}].{}", counts_.size(), fields.at(array)));
     }
     counts_.push_back(tensor.count);
   }
@@ -148,7 +183,7 @@ std::vector<Array> TensorList::CheckedGradients(const Context& context,
       Fail(KILN_ERROR_INVALID_ARGUMENT, "{} has {} elements, but tensors[{}].p has {}", name,
            gradients[i].count, i, counts_[i]);
     }
-    checked[i] = CheckedArray(context, gradients[i], Access::kRead, name);
+    checked[i] = CheckedArray(context, gradients[i], kFloats, Access::kRead, name);
     written_.RequireApart(checked[i].memory, name);
   }
   return checked;
@@ -185,18 +220,16 @@ Group CheckedGroup(const kiln_optim_group& group, const std::string& name) {
           .beta2 = static_cast<float>(group.beta2),
           .eps = static_cast<float>(group.eps),
           .decay = static_cast<float>(1 - (group.lr * group.weight_decay)),
-          .sign = group.maximize != 0 ? -1.0F : 1.0F,
-          .step_size = 0,
-          .root_correction = 0,
-          .steps_behind = 0};
+          .sign = group.maximize != 0 ? -1.0F : 1.0F};
 }
 
-void ApplyCorrections(Group& group, double lr, std::span<const double, 2> reciprocals) {
+Progress CheckedCorrections(uint64_t step, double lr, std::span<const double, 2> reciprocals) {
   constexpr const char* kAllowed = "1 / (1 - beta^step), which is at least 1 and finite";
   CheckBetween(reciprocals[0], 1, kLargestFloat, "corrections", "[0]", kAllowed);
   CheckBetween(reciprocals[1], 1, kLargestFloat, "corrections", "[1]", kAllowed);
-  group.step_size = static_cast<float>(lr * reciprocals[0]);
-  group.root_correction = static_cast<float>(std::sqrt(reciprocals[1]));
+  return {.steps = step,
+          .step_size = static_cast<float>(lr * reciprocals[0]),
+          .root_correction = static_cast<float>(std::sqrt(reciprocals[1]))};
 }
 
 ClipSettings CheckedClipping(const kiln_optim_clipping& clipping) {
@@ -206,12 +239,43 @@ ClipSettings CheckedClipping(const kiln_optim_clipping& clipping) {
   CheckBetween(clipping.on_nonfinite, 0, KILN_NONFINITE_SKIP, "clipping", ".on_nonfinite",
                "a KILN_NONFINITE_*");
   const bool clips = std::isfinite(clipping.max_norm);
-  return {.measured = 1,
+  return {.measured = IsPresent(clipping.whole_norm) ? 0U : 1U,
           .norm = CheckedNorm(clipping.norm, "clipping.norm"),
           .skips_nonfinite = clipping.on_nonfinite != KILN_NONFINITE_PROPAGATE ? 1U : 0U,
           .clips = clips ? 1U : 0U,
           .max_norm = clips ? ScaledFloatOf(clipping.max_norm) : ScaledFloat{},
           .unscale = ScaledFloatOf(1 / clipping.grad_scale)};
+}
+
+Signals CheckedSignals(const Context& context, const kiln_optim_clipping& clipping) {
+  return {
+      .whole_norm =
+          CheckedFloat(context, clipping.whole_norm, Access::kRead, "clipping.whole_norm"),
+      .loss_scale =
+          CheckedFloat(context, clipping.loss_scale, Access::kRead, "clipping.loss_scale"),
+      .overflowed =
+          CheckedFloat(context, clipping.overflowed, Access::kRead, "clipping.overflowed"),
+      .norm_out = CheckedFloat(context, clipping.norm_out, Access::kWrite, "clipping.norm_out")};
+}
+
+Array CheckedFloat(const Context& context, const kiln_optim_array& array, Access access,
+                   const std::string& name) {
+  if (!IsPresent(array)) return {};
+  if (array.count != 1) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "{} has {} elements; it must have one", name, array.count);
+  }
+  return CheckedArray(context, array, kOnlyFloat32, access, name);
+}
+
+void RequireApart(const Array& norm_out, std::span<const Tensor> tensors) {
+  if (!norm_out.is_present()) return;
+  for (const Tensor& tensor : tensors) {
+    for (const Array* array : tensor.arrays()) {
+      if (Overlap(array->memory, norm_out.memory)) {
+        Fail(KILN_ERROR_INVALID_ARGUMENT, "norm_out overlaps another array of the call");
+      }
+    }
+  }
 }
 
 uint32_t CheckedNorm(uint32_t kind, const char* name) {

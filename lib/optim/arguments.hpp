@@ -16,7 +16,7 @@ namespace kiln::impl::optim {
 inline constexpr uint64_t kMaxItems = uint64_t{1} << 24;
 
 enum class TensorUse : uint8_t {
-  kAlone,  // Messages call it "tensor". If it is empty, it is checked and left out.
+  kAlone,  // Messages call it "tensor".
   kInOptimizer,
   kResting,  // It is in an optimizer, but has no gradient yet.
 };
@@ -42,11 +42,17 @@ class TensorList {
   OverlapCheck written_;
 };
 
-// The group's bias corrections are still zero, until Correct or ApplyCorrections sets them.
 Group CheckedGroup(const kiln_optim_group& group, const std::string& name);
-void ApplyCorrections(Group& group, double lr, std::span<const double, 2> reciprocals);
+Progress CheckedCorrections(uint64_t step, double lr, std::span<const double, 2> reciprocals);
 
 ClipSettings CheckedClipping(const kiln_optim_clipping& clipping);
+Signals CheckedSignals(const Context& context, const kiln_optim_clipping& clipping);
+// One float32, or absent.
+Array CheckedFloat(const Context& context, const kiln_optim_array& array, Access access,
+                   const std::string& name);
+// The other signals may lie anywhere, since they are read before anything is written.
+void RequireApart(const Array& norm_out, std::span<const Tensor> tensors);
+
 uint32_t CheckedNorm(uint32_t kind, const char* name);
 void CheckSteps(uint64_t steps, std::string_view name);
 void CheckCount(uint64_t count, const char* name);

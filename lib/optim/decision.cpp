@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <limits>
 
 #include "kiln/optim.h"
 
@@ -101,6 +102,26 @@ Factor FactorOf(const ClipSettings& clip, ScaledFloat norm) {
   return {PowerOfTwo(factor.exponent - second), factor.fraction * PowerOfTwo(second)};
 }
 
+// Two factors reach the denormals. Only a norm that stops a step is infinite.
+float Saturated(ScaledFloat norm) {
+  if (norm.exponent > 127) return std::numeric_limits<float>::max();
+  return norm.fraction * PowerOfTwo(norm.exponent / 2) *
+         PowerOfTwo(norm.exponent - (norm.exponent / 2));
+}
+
+float& FloatIn(const Array& array) { return *reinterpret_cast<float*>(array.memory.host); }
+
+// A float sticks at 2^24, so the client's counts only if it is not what the last step left there.
+uint64_t CountUpdate(uint64_t steps, const Array& shown) {
+  if (!shown.is_present()) return steps + 1;
+  const float theirs = FloatIn(shown);
+  if (theirs != static_cast<float>(steps)) {
+    steps = theirs >= 0 && theirs < 0x1p63F ? static_cast<uint64_t>(theirs) : 0;
+  }
+  FloatIn(shown) = static_cast<float>(steps + 1);
+  return steps + 1;
+}
+
 }  // namespace
 
 float PowerOfTwo(int exponent) {
@@ -112,20 +133,52 @@ int UnitExponent(uint32_t largest) {
   return std::abs(exponent) <= 32 ? 0 : exponent;
 }
 
-void Correct(Group& group, uint64_t step) {
-  group.step_size = group.lr / BiasCorrection(group.one_minus_beta1, step);
-  group.root_correction = 1 / std::sqrt(BiasCorrection(group.one_minus_beta2, step));
+Progress ProgressAt(uint64_t steps, const Group& group) {
+  return {.steps = steps,
+          .step_size = group.lr / BiasCorrection(group.one_minus_beta1, steps),
+          .root_correction = 1 / std::sqrt(BiasCorrection(group.one_minus_beta2, steps))};
 }
 
-void Decide(std::span<const Partial> partials, const ClipSettings& clip, std::span<Group> groups,
-            StepState& state) {
+void Conclude(std::span<const Partial> partials, ClipSettings clip, const Signals& signals,
+              StepState& state) {
+  bool skip = signals.overflowed.is_present() && FloatIn(signals.overflowed) != 0;
+  if (signals.loss_scale.is_present()) {
+    const float given = FloatIn(signals.loss_scale);
+    const bool is_usable = given >= 0x1p-126F && given <= 0x1p126F;
+    if (is_usable) clip.unscale = clip.unscale * Normalised(1 / given, 0);
+    skip = skip || !is_usable;
+  }
+  Partial whole;
+  if (signals.whole_norm.is_present()) {
+    // One number is its own largest magnitude.
+    whole.largest = std::bit_cast<uint32_t>(std::fabs(FloatIn(signals.whole_norm)));
+    partials = {&whole, 1};
+    clip.norm = KILN_NORM_INFINITY;
+  }
   state.norm = NormOf(partials, clip);
   state.factor = FactorOf(clip, state.norm);
-  const bool skip = clip.skips_nonfinite != 0 && !std::isfinite(state.norm.fraction);
+  skip = skip || (clip.skips_nonfinite != 0 && !std::isfinite(state.norm.fraction));
   state.skip = skip ? 1 : 0;
   state.skipped_steps += skip ? 1 : 0;
   state.steps += skip ? 0 : 1;
-  for (Group& group : groups) Correct(group, state.steps - group.steps_behind);
+  if (signals.norm_out.is_present()) FloatIn(signals.norm_out) = Saturated(state.norm);
+}
+
+void CountUpdates(std::span<const Tensor> tensors, std::span<const Group> groups,
+                  std::span<Progress> progress) {
+  // Most tensors have the corrections of the one before.
+  Progress latest;
+  uint32_t latest_group = 0;
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    const Tensor& tensor = tensors[i];
+    if (tensor.rests()) continue;
+    const uint64_t steps = CountUpdate(progress[i].steps, tensor.step);
+    if (steps != latest.steps || tensor.group != latest_group) {
+      latest = ProgressAt(steps, groups[tensor.group]);
+      latest_group = tensor.group;
+    }
+    progress[i] = latest;
+  }
 }
 
 }  // namespace kiln::impl::optim

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 
+#include "core/sizes.hpp"
 #include "optim/arguments.hpp"
 #include "optim/family.hpp"
 #include "optim/launches.hpp"
@@ -39,7 +40,7 @@ void FillInputs(KnownTensor& known) {
   kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
   group.lr = 0.5;
   known.group = CheckedGroup(group, "group");
-  Correct(known.group, 1);
+  known.progress = ProgressAt(1, known.group);
   known.settings = CheckedClipping(KILN_OPTIM_CLIPPING_DEFAULTS);
 }
 
@@ -49,15 +50,16 @@ void FillAnswers(KnownTensor& known) {
     return Array{.memory =
                      MemoryView::Of(&known.after[StartOf(which)], sizeof(float) * kKnownElements)};
   };
-  const Tensor tensor{.count = kKnownElements,
-                      .g = array(kKnownG),
-                      .p = array(kKnownP),
-                      .m = array(kKnownM),
-                      .v = array(kKnownV)};
+  Tensor tensor{.count = kKnownElements};
+  tensor.g = array(kKnownG);
+  tensor.p = array(kKnownP);
+  tensor.m = array(kKnownM);
+  tensor.v = array(kKnownV);
   const std::unique_ptr<Engine> reference = MakeHostEngine();
   reference->SetTensors({&tensor, 1});
   reference->SetSettings(known.settings, {&known.group, 1});
-  reference->MeasureNorm();
+  reference->SetProgress(std::array{Progress{}});
+  reference->Decide({});
   reference->Update();
   reference->Scale();
   known.state = reference->GetState();
@@ -77,11 +79,27 @@ class DeviceEngine final : public Engine {
       : queue_(context.queue()), kernels_(ProgramOf(context, kFamily)) {}
 
   void SetTensors(std::span<const Tensor> tensors) override {
+    uint64_t chunks = 0;
+    uint64_t groups = 0;
+    for (const Tensor& tensor : tensors) {
+      chunks += DivideUp(tensor.count, kChunk);
+      groups = std::max<uint64_t>(groups, tensor.group + 1);
+    }
+    table_.Reserve(queue_, tensors.size() * sizeof(TableRow));
+    partials_.Reserve(queue_, chunks * sizeof(Partial));
+    if (groups > most_groups_ || settings_.get() == nullptr) {
+      settings_on_device_.clear();
+      settings_.Reserve(queue_, sizeof(ClipSettings) + (groups * sizeof(Group)));
+      most_groups_ = groups;
+    }
+    known_on_device_.Keep<KnownTensor>(queue_, {&known_, 1});
     plan_ = PlanLaunches(tensors, kernels_.takes_addresses);
     table_.Upload<TableRow>(queue_, plan_.rows);
   }
 
   void SetSettings(const ClipSettings& clip, std::span<const Group> groups) override {
+    has_groups_ = !groups.empty();
+    groups = groups.first(std::min<size_t>(groups.size(), most_groups_));
     std::vector<std::byte> bytes(sizeof clip + groups.size_bytes());
     std::ranges::copy(std::as_bytes(std::span(&clip, 1)), bytes.begin());
     std::ranges::copy(std::as_bytes(groups), bytes.begin() + sizeof clip);
@@ -94,21 +112,39 @@ class DeviceEngine final : public Engine {
       settings_on_device_ = std::move(bytes);
     }
     measured_ = clip.measured != 0;
-    group_count_ = static_cast<uint32_t>(groups.size());
   }
 
   void SetState(const StepState& state) override { state_.Upload<StepState>(queue_, {&state, 1}); }
+
+  void SetProgress(std::span<const Progress> of_each_tensor) override {
+    progress_.Upload(queue_, of_each_tensor);
+    tensor_count_ = of_each_tensor.size();
+  }
 
   StepState GetState() override {
     queue_.Download(*state_.get(), 0, std::as_writable_bytes(std::span(&read_back_, 1)));
     return read_back_;
   }
 
-  void MeasureNorm() override {
-    const DeviceMemory* const partials = &partials_.Reserve(queue_, plan_.chunks * sizeof(Partial));
-    if (measured_) RunPass("measure", 1, &Launch::addressed_gradients, {settings_.get(), partials});
-    Run("decide", 1, 1, {},
-        {partials, measured_ ? plan_.chunks : 0, settings_.get(), group_count_, state_.get()});
+  std::vector<Progress> GetProgress() override {
+    progress_read_back_.resize(tensor_count_);
+    if (tensor_count_ != 0) {
+      queue_.Download(*progress_.get(), 0, std::as_writable_bytes(std::span(progress_read_back_)));
+    }
+    return progress_read_back_;
+  }
+
+  void Decide(const Signals& signals) override {
+    if (measured_) {
+      RunPass("measure", 1, &Launch::addressed_gradients, {settings_.get(), partials_.get()});
+    }
+    // Only the clients' step counts need a launch's buffers. Without them, one takes all the rows.
+    if (!plan_.has_steps) {
+      const auto rows = static_cast<uint32_t>(has_groups_ ? plan_.rows.size() : 0);
+      RunDecide({.rows = rows}, signals);
+      return;
+    }
+    for (const Launch& launch : plan_.launches) RunDecide(launch, signals);
   }
 
   void Scale() override {
@@ -116,22 +152,39 @@ class DeviceEngine final : public Engine {
   }
 
   void Update() override {
-    RunPass("update", 3 * kKnownElements, &Launch::addressed, {settings_.get(), state_.get()});
+    RunPass("update", 3 * kKnownElements, &Launch::addressed,
+            {settings_.get(), state_.get(), progress_.get()});
   }
 
  private:
-  // Runs a kernel over every tensor. `own` are its arguments after TENSOR_PARAMETERS.
+  // TENSOR_PARAMETERS, and then the kernel's own.
+  std::vector<Argument> ArgumentsOf(const Launch& launch, std::initializer_list<Argument> own) {
+    std::vector<Argument> arguments{&table_.Keep<TableRow>(queue_, plan_.rows), launch.first_row,
+                                    launch.rows};
+    arguments.insert(arguments.end(), launch.buffers.begin(), launch.buffers.end());
+    arguments.insert(arguments.end(), kSlots - launch.buffers.size(), nullptr);
+    arguments.insert(arguments.end(), own);
+    return arguments;
+  }
+
   void RunPass(const char* kernel, uint32_t answers,
                std::vector<const DeviceMemory*> Launch::* addressed,
                std::initializer_list<Argument> own) {
     for (const Launch& launch : plan_.launches) {
-      std::vector<Argument> arguments{&table_.Keep<TableRow>(queue_, plan_.rows), launch.first_row,
-                                      launch.rows};
-      arguments.insert(arguments.end(), launch.buffers.begin(), launch.buffers.end());
-      arguments.insert(arguments.end(), kSlots - launch.buffers.size(), nullptr);
-      arguments.insert(arguments.end(), own);
-      Run(kernel, launch.chunks, answers, launch.*addressed, std::move(arguments));
+      Run(kernel, launch.chunks, answers, launch.*addressed, ArgumentsOf(launch, own));
     }
+  }
+
+  void RunDecide(const Launch& launch, const Signals& signals) {
+    const bool concludes = launch.first_row == 0;
+    const uint64_t partials = concludes && measured_ ? plan_.chunks : 0;
+    std::vector arguments = ArgumentsOf(launch, {concludes ? 1U : 0U, partials_.get(), partials,
+                                                 settings_.get(), state_.get(), progress_.get()});
+    for (const Array* signal :
+         {&signals.whole_norm, &signals.loss_scale, &signals.overflowed, &signals.norm_out}) {
+      arguments.insert(arguments.end(), {signal->memory.device, signal->memory.offset});
+    }
+    Run("decide", 1, 1, launch.addressed, std::move(arguments));
   }
 
   // One more work-group takes the known tensor, and signs for each of its `answers` that is right.
@@ -152,9 +205,12 @@ class DeviceEngine final : public Engine {
   LaunchPlan plan_;
   std::vector<std::byte> settings_on_device_;
   bool measured_ = false;
-  uint32_t group_count_ = 0;
-  Workspace table_, settings_, partials_, state_, known_on_device_;
+  bool has_groups_ = false;
+  uint64_t most_groups_ = 0;  // No tensor is in a later one.
+  size_t tensor_count_ = 0;
+  Workspace table_, settings_, partials_, state_, progress_, known_on_device_;
   StepState read_back_;
+  std::vector<Progress> progress_read_back_;
 };
 
 }  // namespace

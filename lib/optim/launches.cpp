@@ -17,9 +17,10 @@ struct PlacedTensor {
   TableRow row{};
 };
 
-PlacedTensor Place(const Tensor& t, uint64_t first_partial, bool takes_addresses) {
+PlacedTensor Place(const Tensor& t, size_t index, uint64_t first_partial, bool takes_addresses) {
   PlacedTensor placed;
-  const auto place = [&](const Array& array, size_t which) -> uint64_t {
+  const auto place = [&](size_t which) -> uint64_t {
+    const Array& array = *t.arrays().at(which);
     if (!array.is_present()) return 0;
     const bool has_address = takes_addresses && array.memory.start.is_absolute();
     (has_address ? placed.addressed : placed.buffers).at(which) = array.memory.device;
@@ -28,16 +29,22 @@ PlacedTensor Place(const Tensor& t, uint64_t first_partial, bool takes_addresses
   placed.row = {.first_chunk = 0,
                 .first_partial = first_partial,
                 .count = t.count,
-                .p = place(t.p, kArrayP),
-                .g = place(t.g, kArrayG),
-                .m = place(t.m, kArrayM),
-                .v = place(t.v, kArrayV),
-                .max_v = place(t.max_v, kArrayMaxV),
-                .p_copy = place(t.p_copy, kArrayCopy),
-                .g_type = t.g.type,
-                .copy_type = t.p_copy.type,
+                .g = place(kArrayG),
+                .p = place(kArrayP),
+                .companion = place(kArrayCompanion),
+                .m = place(kArrayM),
+                .v = place(kArrayV),
+                .max_v = place(kArrayMaxV),
+                .scales = place(kArrayScales),
+                .step = place(kArrayStep),
+                .formats = {.g = t.g.type,
+                            .p = t.p.type,
+                            .companion = t.companion.type,
+                            .moments = t.m.type,
+                            .amsgrad = t.max_v.is_present() ? 1U : 0U},
+                .has_step = t.step.is_present() ? 1U : 0U,
                 .group = t.group,
-                .amsgrad = t.max_v.is_present() ? 1U : 0U,
+                .tensor = static_cast<uint32_t>(index),
                 .slots = 0};
   return placed;
 }
@@ -58,6 +65,12 @@ std::optional<uint64_t> TakeSlots(std::vector<const DeviceMemory*>& slots, const
   return std::nullopt;
 }
 
+void Note(std::vector<const DeviceMemory*>& memories, const DeviceMemory* memory) {
+  if (memory != nullptr && (memories.empty() || memories.back() != memory)) {
+    memories.push_back(memory);
+  }
+}
+
 void Add(LaunchPlan& plan, const PlacedTensor& tensor) {
   std::optional<uint64_t> slots;
   if (!plan.launches.empty()) slots = TakeSlots(plan.launches.back().buffers, tensor.buffers);
@@ -71,12 +84,12 @@ void Add(LaunchPlan& plan, const PlacedTensor& tensor) {
   row.slots = slots.value_or(0);
   ++launch.rows;
   launch.chunks += DivideUp(row.count, kChunk);
-  launch.addressed.insert(launch.addressed.end(), tensor.addressed.begin(), tensor.addressed.end());
-  launch.addressed_gradients.push_back(tensor.addressed[kArrayG]);
+  plan.has_steps = plan.has_steps || row.has_step != 0;
+  for (const DeviceMemory* memory : tensor.addressed) Note(launch.addressed, memory);
+  Note(launch.addressed_gradients, tensor.addressed[kArrayG]);
 }
 
-void RemoveNullsAndRepeats(std::vector<const DeviceMemory*>& memories) {
-  std::erase(memories, nullptr);
+void RemoveRepeats(std::vector<const DeviceMemory*>& memories) {
   std::ranges::sort(memories);
   memories.erase(std::unique(memories.begin(), memories.end()), memories.end());
 }
@@ -86,15 +99,20 @@ void RemoveNullsAndRepeats(std::vector<const DeviceMemory*>& memories) {
 LaunchPlan PlanLaunches(std::span<const Tensor> tensors, bool takes_addresses) {
   LaunchPlan plan;
   std::vector<PlacedTensor> placed;
-  for (const Tensor& tensor : tensors) {
-    placed.push_back(Place(tensor, plan.chunks, takes_addresses));
-    plan.chunks += DivideUp(tensor.count, kChunk);
+  placed.reserve(tensors.size());
+  plan.rows.reserve(tensors.size());
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (tensors[i].rests()) continue;
+    placed.push_back(Place(tensors[i], i, plan.chunks, takes_addresses));
+    plan.chunks += DivideUp(tensors[i].count, kChunk);
   }
-  std::ranges::stable_sort(placed, {}, &PlacedTensor::buffers);
+  if (!std::ranges::is_sorted(placed, {}, &PlacedTensor::buffers)) {
+    std::ranges::stable_sort(placed, {}, &PlacedTensor::buffers);
+  }
   for (const PlacedTensor& tensor : placed) Add(plan, tensor);
   for (Launch& launch : plan.launches) {
-    RemoveNullsAndRepeats(launch.addressed);
-    RemoveNullsAndRepeats(launch.addressed_gradients);
+    RemoveRepeats(launch.addressed);
+    RemoveRepeats(launch.addressed_gradients);
   }
   return plan;
 }

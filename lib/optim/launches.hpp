@@ -20,8 +20,10 @@ struct LaunchPlan {
   std::vector<TableRow> rows;
   std::vector<Launch> launches;
   uint64_t chunks = 0;
+  bool has_steps = false;  // Whether any row has one.
 };
 
+// Tensors that rest get no row.
 LaunchPlan PlanLaunches(std::span<const Tensor> tensors, bool takes_addresses);
 
 }  // namespace kiln::impl::optim

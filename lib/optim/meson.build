@@ -1,4 +1,4 @@
 folders += {'optim': files(
-  'api.cpp', 'arguments.cpp', 'decision.cpp', 'device.cpp', 'family.cpp', 'launches.cpp', 'optimizer.cpp',
-  'reference.cpp',
+  'api.cpp', 'arguments.cpp', 'codes.cpp', 'decision.cpp', 'device.cpp', 'family.cpp', 'launches.cpp', 'optimizer.cpp',
+  'reference.cpp', 'self_test.cpp', 'update.cpp',
 )}

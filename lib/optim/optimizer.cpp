@@ -1,120 +1,67 @@
 #include "optim/family.hpp"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
+#include "optim/arguments.hpp"
 #include "runtime/faults/calls.hpp"
 
 namespace kiln::impl::optim {
 
 Optimizer::Optimizer(Context& context, std::vector<Tensor> tensors)
-    : context_(context.shared_from_this()),
-      tensors_(std::move(tensors)),
-      tensor_steps_(tensors_.size()) {
+    : context_(context.shared_from_this()), tensors_(std::move(tensors)) {
   RunOnce(context, kFamily, context.control(), [&] {
     engine_ = MakeEngine(context);
-    LayOut();
+    engine_->SetTensors(tensors_);
     engine_->SetState({});
+    engine_->SetProgress(std::vector<Progress>(tensors_.size()));
   });
 }
 
-void Optimizer::LayOut() {
-  std::map<Cohort, uint32_t> indexes;
-  working_.clear();
-  cohorts_.clear();
-  for (size_t i = 0; i < tensors_.size(); ++i) {
-    if (!tensors_[i].g.is_present()) continue;
-    const Cohort cohort{.group = tensors_[i].group, .steps_behind = counted_at_ - tensor_steps_[i]};
-    const auto [entry, is_new] = indexes.emplace(cohort, cohorts_.size());
-    if (is_new) cohorts_.push_back(cohort);
-    working_.push_back(tensors_[i]);
-    working_.back().group = entry->second;
-  }
-  engine_->SetTensors(working_);
-  is_laid_out_ = true;
-}
-
+// The old gradients are let go outside the lock, since that may call the client.
 void Optimizer::SetGradients(std::vector<Array> gradients) {
-  // The old gradients are let go outside the lock, since that may call the client.
-  std::vector<Tensor> old_working;
   context_->queue().WithLock([&] {
-    const bool same_have_gradients =
-        std::ranges::equal(tensors_, gradients, [](const Tensor& tensor, const Array& g) {
-          return tensor.g.is_present() == g.is_present();
-        });
-    if (!same_have_gradients) CountSteps();
     for (size_t i = 0; i < tensors_.size(); ++i) std::swap(tensors_[i].g, gradients[i]);
-    old_working.swap(working_);
-    is_laid_out_ = false;
+    has_new_gradients_ = true;
   });
 }
 
 void Optimizer::Step(std::span<const Group> groups, const Clipping& clipping) {
   RunOnce(*context_, kFamily, context_->control(), [&] {
-    if (!is_laid_out_) LayOut();
-    std::vector<Group> of_cohorts;
-    of_cohorts.reserve(cohorts_.size());
-    for (const Cohort& cohort : cohorts_) {
-      of_cohorts.push_back(groups[cohort.group]);
-      of_cohorts.back().steps_behind = cohort.steps_behind;
-    }
-    engine_->SetSettings(clipping.settings, of_cohorts);
-
-    // The count stays unknown if a stage fails.
-    const std::optional<uint64_t> before = std::exchange(steps_, std::nullopt);
-    engine_->MeasureNorm();
+    RequireApart(clipping.signals.norm_out, tensors_);
+    if (has_new_gradients_) engine_->SetTensors(tensors_);
+    has_new_gradients_ = false;
+    engine_->SetSettings(clipping.settings, groups);
+    engine_->Decide(clipping.signals);
     engine_->Update();
-    if (before && clipping.settings.skips_nonfinite == 0) steps_ = *before + 1;
-    if (clipping.fails_if_nonfinite) RefuseNonfinite(ReadState());
+    if (clipping.fails_if_nonfinite) RefuseNonfinite(engine_->GetState());
   });
-}
-
-StepState Optimizer::ReadState() {
-  const StepState state = engine_->GetState();
-  steps_ = state.steps;
-  return state;
-}
-
-void Optimizer::CountSteps() {
-  const uint64_t now = steps_ ? *steps_ : ReadState().steps;
-  for (size_t i = 0; i < tensors_.size(); ++i) {
-    if (tensors_[i].g.is_present() || tensors_[i].count == 0) tensor_steps_[i] += now - counted_at_;
-  }
-  counted_at_ = now;
 }
 
 StepState Optimizer::GetState() {
   StepState state;
-  context_->queue().WithLock([&] { state = ReadState(); });
+  context_->queue().WithLock([&] { state = engine_->GetState(); });
   return state;
 }
 
 void Optimizer::SetState(const StepState& state) {
   context_->queue().WithLock([&] {
     engine_->SetState(state);
-    steps_ = state.steps;
-    counted_at_ = state.steps;
-    std::ranges::fill(tensor_steps_, state.steps);
-    is_laid_out_ = false;
+    engine_->SetProgress(std::vector(tensors_.size(), Progress{.steps = state.steps}));
   });
 }
 
 std::vector<uint64_t> Optimizer::GetTensorSteps() {
-  std::vector<uint64_t> steps;
-  context_->queue().WithLock([&] {
-    CountSteps();
-    steps = tensor_steps_;
-  });
+  std::vector<uint64_t> steps(tensors_.size());
+  context_->queue().WithLock(
+      [&] { std::ranges::transform(engine_->GetProgress(), steps.begin(), &Progress::steps); });
   return steps;
 }
 
 void Optimizer::SetTensorSteps(std::span<const uint64_t> steps) {
-  context_->queue().WithLock([&] {
-    CountSteps();
-    std::ranges::copy(steps, tensor_steps_.begin());
-    is_laid_out_ = false;
-  });
+  std::vector<Progress> progress;
+  for (const uint64_t each : steps) progress.push_back({.steps = each});
+  context_->queue().WithLock([&] { engine_->SetProgress(progress); });
 }
 
 }  // namespace kiln::impl::optim

@@ -99,6 +99,8 @@ check_pytorch() {
     step 30 "PyTorch: speed in $dtype" \
       "${with_wheel[@]}" "$python" "$bundle/tests/adamw_torch.py" --device cuda --dtype "$dtype"
   done
+  probe as_pytorch
+  probe never_waits
   probe full_cache
   probe hosts_bits PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True
   probe hosts_bits PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync

@@ -2,16 +2,20 @@
 
 import argparse
 import ctypes
+import itertools
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from kiln_compute.torch import AdamW, clip_grad_norm_
 
 CYCLES_A_SECOND = 2e9
+STATE_DTYPES = torch.float32, torch.bfloat16, torch.int8
 
 
 def parameters(
@@ -45,20 +49,71 @@ def steps_taken(optimizer: AdamW) -> int:
     return int(optimizer.state_dict()["state"][0]["step"])
 
 
-def trained(size: int, dtype: torch.dtype, device: str) -> torch.Tensor:
+def trained(size: int, dtype: torch.dtype, device: str, **options: Any) -> torch.Tensor:
+    """Three steps, with a checkpoint before the last on a card."""
     tensors = parameters(2, size, dtype, device)
-    optimizer = AdamW(tensors, max_grad_norm=1.0, amsgrad=True)
-    for _ in range(3):
+    optimizer = AdamW(tensors, max_grad_norm=1.0, **options)
+    for step in range(3):
+        if step == 2 and device == "cuda":
+            saved, optimizer = optimizer.state_dict(), AdamW(tensors)
+            optimizer.load_state_dict(saved)
         optimizer.step()
     assert steps_taken(optimizer) == 3
-    return torch.cat(tensors).detach().cpu().view(torch.uint8)
+    return torch.cat([optimizer.master(each) for each in tensors]).cpu().view(torch.uint8)
 
 
 def hosts_bits() -> None:
-    for dtype in torch.float32, torch.float16, torch.bfloat16:
+    dtypes = torch.float32, torch.float16, torch.bfloat16
+    for dtype, state_dtype in itertools.product(dtypes, STATE_DTYPES):
         for size in 1, 4099, 3_000_001:
-            same = torch.equal(trained(size, dtype, "cuda"), trained(size, dtype, "cpu"))
-            assert same, f"{size} elements of {dtype} differ from the host's"
+            options = {"state_dtype": state_dtype, "amsgrad": size == 4099}
+            on_card, on_host = (trained(size, dtype, each, **options) for each in ("cuda", "cpu"))
+            assert torch.equal(on_card, on_host), f"{size} of {dtype} differ, with {options}"
+
+
+def scaled_step(optimizer: Any, scaler: Any, tensors: list[torch.Tensor], weight: float) -> None:
+    optimizer.zero_grad()
+    scaler.scale(weight * sum(each.square().sum().cuda() for each in tensors)).backward()
+    scaler.step(optimizer)
+    scaler.update()
+
+
+def as_pytorch() -> None:
+    """Under a GradScaler, beside a float64 tensor and one on the CPU."""
+    results = []
+    for kind in AdamW, torch.optim.AdamW:
+        tensors = [
+            *parameters(2, 5000),
+            *parameters(1, 3, torch.float64),
+            *parameters(1, 7, device="cpu"),
+        ]
+        optimizer, scaler = kind(tensors, lr=0.1, eps=1, fused=True), torch.amp.GradScaler()
+        for weight in 1, math.inf, 2:
+            scaled_step(optimizer, scaler, tensors, weight)
+        results.append([*tensors, *(each.grad for each in tensors)])
+    torch.testing.assert_close(*results, rtol=1e-5, atol=1e-5)
+
+
+def never_waits() -> None:
+    tensors = parameters(20, 1000)
+    with_float64 = [*tensors, *parameters(1, 3, torch.float64)]
+    scaler = torch.amp.GradScaler()
+    guarded = AdamW(with_float64, max_grad_norm=1.0, skip_nonfinite=True)
+    fused = AdamW(tensors, fused=True)
+    calls: dict[str, Callable[[], object]] = {
+        "clip_grad_norm_": lambda: clip_grad_norm_(tensors, 1.0),
+        "last_grad_norm": lambda: (guarded.step(), guarded.last_grad_norm, guarded.skipped_steps),
+        "a GradScaler and max_grad_norm": lambda: scaled_step(guarded, scaler, with_float64, 1),
+        "a GradScaler and fused": lambda: scaled_step(fused, scaler, tensors, 1),
+        "resting tensors": lambda: scaled_step(guarded, scaler, tensors[:5], 1),
+    }
+    for name, call in calls.items():
+        call()  # CUDA loads each kernel at its first use, and waits then.
+        keep_stream_busy(1)
+        for _ in range(3):
+            call()
+        assert not torch.cuda.current_stream().query(), f"{name} waited"
+        torch.cuda.synchronize()
 
 
 def full_cache() -> None:
@@ -165,7 +220,10 @@ def time_queued_steps(count: int, size: int, dtype: torch.dtype) -> None:
         tensor.grad = torch.randn_like(tensor)
     fused = torch.optim.AdamW(tensors, fused=True)
     steps: dict[str, Callable[[], object]] = {
-        "Kiln": AdamW(tensors, max_grad_norm=1.0).step,
+        **{
+            f"Kiln with {each}": AdamW(tensors, max_grad_norm=1.0, state_dtype=each).step
+            for each in STATE_DTYPES
+        },
         "PyTorch": lambda: (torch.nn.utils.clip_grad_norm_(tensors, 1.0), fused.step()),
     }
     for name, step in steps.items():
@@ -208,6 +266,8 @@ def freed_memory() -> None:
 
 PROBES = [
     hosts_bits,
+    as_pytorch,
+    never_waits,
     full_cache,
     busy_card,
     slow_neighbour,

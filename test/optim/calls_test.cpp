@@ -74,7 +74,7 @@ BOOST_AUTO_TEST_CASE(a_nonfinite_norm_skips_fails_or_propagates_as_asked) {
 
 BOOST_AUTO_TEST_CASE(a_gradient_that_unscaling_overflows_is_nonfinite) {
   Spoil(2e38F);
-  clipping = {sizeof clipping, INFINITY, 0.5, KILN_NORM_L2, KILN_NONFINITE_ERROR};
+  clipping = ClippingOf(INFINITY, 0.5, KILN_NORM_L2, KILN_NONFINITE_ERROR);
   EXPECT_FAILURE(Step(), KILN_ERROR_NOT_FINITE, "inf");
 }
 
@@ -159,11 +159,11 @@ BOOST_AUTO_TEST_CASE(bad_numbers_are_named_and_change_nothing) {
     }
   }
   for (const auto& [name, bad] : std::vector<std::pair<const char*, kiln_optim_clipping>>{
-           {"max_norm is -1", {sizeof clipping, -1, 1, 0, 0}},
-           {"max_norm is nan", {sizeof clipping, NAN, 1, 0, 0}},
-           {"grad_scale is 0", {sizeof clipping, 1, 0, 0, 0}},
-           {"norm is 3", {sizeof clipping, 1, 1, 3, 0}},
-           {"on_nonfinite is 3", {sizeof clipping, 1, 1, 0, 3}},
+           {"max_norm is -1", ClippingOf(-1, 1, 0, 0)},
+           {"max_norm is nan", ClippingOf(NAN, 1, 0, 0)},
+           {"grad_scale is 0", ClippingOf(1, 0, 0, 0)},
+           {"norm is 3", ClippingOf(1, 1, 3, 0)},
+           {"on_nonfinite is 3", ClippingOf(1, 1, 0, 3)},
            {"struct_size", {}}}) {
     clipping = bad;
     EXPECT_FAILURE(Step(), kInvalid, name);
@@ -201,6 +201,27 @@ BOOST_AUTO_TEST_CASE(bad_arrays_are_named) {
   refused("tensors[1].p has type 1", [](T& t) { t.p.type = KILN_FLOAT16; });
   refused("tensors[1].g has type 3", [](T& t) { t.g.type = 3; });
   refused("tensors[1].p_copy must be", [](T& t) { t.p_copy.type = KILN_FLOAT32; });
+  refused("tensors[1].p has type 0, so it takes no master", [](T& t) { t.master = t.p_copy; });
+  refused("tensors[1].p_copy is for a float32 p", [](T& t) {
+    t.p.type = KILN_BFLOAT16;
+    t.master = t.max_v;
+  });
+  refused("tensors[1].master must be KILN_INT16 or KILN_INT8", [](T& t) {
+    t.p.type = KILN_BFLOAT16;
+    t.master = std::exchange(t.p_copy, {});
+  });
+  refused("tensors[1].v must have the type of m", [](T& t) { t.m.type = KILN_BFLOAT16; });
+  refused("tensors[1].m has type 1", [](T& t) { t.m.type = t.v.type = KILN_FLOAT16; });
+  refused("tensors[1].scales must be given", [](T& t) { t.m.type = t.v.type = KILN_INT8; });
+  refused("tensors[1].scales has 33 elements", [](T& t) {
+    t.m.type = t.v.type = KILN_INT8;
+    t.scales = std::exchange(t.max_v, {});
+  });
+  refused("tensors[1].step has 33 elements", [](T& t) { t.step = std::exchange(t.max_v, {}); });
+  refused("tensors[1].m and tensors[1].step overlap", [](T& t) {
+    t.step = t.m;
+    t.step.count = 1;
+  });
   refused("tensors[1].struct_size", [](T& t) { t.struct_size = 0; });
   refused("another context", [&](T& t) { t.g = other.model.tensors[1].g; });
   // Arrays that only touch are fine.

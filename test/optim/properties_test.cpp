@@ -18,6 +18,10 @@ std::string RandomTraining(kiln_context* context, uint64_t seed, uint64_t longes
   ModelLayout layout{{}, below(3), below(3), below(2) == 0, gap, separate};
   for (uint32_t i = 0, n = 1 + below(4); i < n; ++i)
     layout.sizes.push_back(below(below(2) == 0 ? 40 : longest));
+  layout.p_type = below(3);
+  layout.moment_type = std::array<uint32_t, 3>{KILN_FLOAT32, KILN_BFLOAT16, KILN_INT8}.at(below(3));
+  layout.further_bits = below(2) == 0 ? KILN_INT8 : KILN_INT16;
+  layout.shows_steps = below(2) == 0;
   Model model(context, layout);
   model.Set(kP, RandomFloats(random(), model.count, 1));
   std::vector<kiln_optim_group> groups;
@@ -26,8 +30,11 @@ std::string RandomTraining(kiln_context* context, uint64_t seed, uint64_t longes
                       below(3) * 0.05, below(2), 0});
   }
   const UniqueOptimizer optimizer = MakeOptimizer(context, model.tensors);
-  kiln_optim_clipping clipping{sizeof clipping, below(4) * 0.7, 1.0 + below(3), below(3),
-                               below(2) * 2};
+  kiln_optim_clipping clipping = KILN_OPTIM_CLIPPING_DEFAULTS;
+  clipping.max_norm = below(4) * 0.7;
+  clipping.grad_scale = 1.0 + below(3);
+  clipping.norm = below(3);
+  clipping.on_nonfinite = below(2) * 2;
   std::string results;
   for (int step = 0; step < 2; ++step) {
     Floats g = RandomFloats(random(), model.count, 1);
@@ -113,12 +120,35 @@ BOOST_FIXTURE_TEST_SUITE(optim_properties, OptimDevice)
 
 BOOST_AUTO_TEST_CASE(the_hosts_bits_whatever_the_offsets_and_buffers) {
   const UniqueContext host = Open("host");
-  for (uint64_t seed = 0; seed < 150; ++seed) {
+  for (uint64_t seed = 0; seed < 250; ++seed) {
     // The first few have more chunks than the final sum has lanes.
     const uint64_t longest = seed < 3 ? 1'500'000 : 10'000;
     BOOST_TEST(RandomTraining(context.get(), seed, longest, seed % 18, seed % 3 == 0) ==
                    RandomTraining(host.get(), seed, longest, 1, false),
                "seed " << seed);
+  }
+}
+
+// The GPU shape has a loop of its own for each of these.
+BOOST_AUTO_TEST_CASE(the_hosts_bits_in_the_usual_formats) {
+  for (const uint32_t moments : {KILN_FLOAT32, KILN_BFLOAT16, KILN_INT8}) {
+    const auto train = [&](kiln_context* owner) {
+      Model model(owner, {.sizes = {9216, 5008},
+                          .g_type = KILN_BFLOAT16,
+                          .gap = 16,
+                          .p_type = KILN_BFLOAT16,
+                          .moment_type = moments,
+                          .further_bits = moments == KILN_INT8 ? KILN_INT8 : KILN_INT16});
+      model.Set(kP, RandomFloats(1, model.count, 1));
+      const UniqueOptimizer optimizer = MakeOptimizer(owner, model.tensors);
+      const std::vector<kiln_optim_group> groups(2, KILN_OPTIM_GROUP_DEFAULTS);
+      for (uint64_t step = 0; step < 3; ++step) {
+        model.Set(kG, RandomFloats(step, model.count, 1));
+        Check(kiln_optim_step(optimizer.get(), groups.data(), groups.size(), nullptr));
+      }
+      return model.Digest();
+    };
+    BOOST_TEST(train(context.get()) == train(Open("host").get()));
   }
 }
 
@@ -235,7 +265,7 @@ BOOST_AUTO_TEST_CASE(a_step_on_arrays_that_start_past_4_gib) {
   Floats values{1, 2, 0, 0};
   Check(kiln_buffer_write(buffer.get(), 4 * kStart, values.data(), 16));
   const auto at = [&](uint64_t i) { return kiln_optim_array{buffer.get(), kStart + i, 1, 0, 0}; };
-  const kiln_optim_tensor tensor{sizeof tensor, at(0), at(1), at(2), at(3), {}, {}, 0};
+  const kiln_optim_tensor tensor{sizeof tensor, at(0), at(1), at(2), at(3), {}, {}, 0, {}, {}, {}};
   const kiln_optim_group group{sizeof group, 0.25, 0, 0, 0, 0, 0, 0};
   Check(kiln_optim_adamw(context.get(), &tensor, &group, 1, nullptr));
   Check(kiln_buffer_read(buffer.get(), 4 * kStart, values.data(), 16));

@@ -1,52 +1,22 @@
 """kiln_compute.torch, beside PyTorch's own optimizer."""
 
 import copy
-import io
 import math
 import os
 import pickle
-import re
+import signal
+import time
 import weakref
-from pathlib import Path
 
 import pytest
 import torch
 from torch.testing._internal import common_optimizers
+from torch_support import assert_same, copies, give_gradients, saved_and_loaded
 
-from kiln_compute import _native
-from kiln_compute.torch import AdamW, _engine, clip_grad_norm_
+from kiln_compute.errors import KilnWarning, OutOfMemoryError
+from kiln_compute.torch import AdamW, _devices, clip_grad_norm_
 
 (ADAMW_INFO,) = [info for info in common_optimizers.optim_db if info.optim_cls is torch.optim.AdamW]
-
-
-@pytest.fixture(autouse=True)
-def seeded():
-    torch.manual_seed(19)
-
-
-def copies(*tensors):
-    """Parameters for Kiln, in these very tensors, and dense copies for PyTorch."""
-    ours = [torch.nn.Parameter(tensor) for tensor in tensors]
-    return ours, [
-        torch.nn.Parameter(tensor.resolve_conj().contiguous().clone()) for tensor in tensors
-    ]
-
-
-def give_gradients(ours, theirs, make=torch.randn_like):
-    for own, their in zip(ours, theirs, strict=True):
-        own.grad = make(own)
-        their.grad = torch.empty_like(their).copy_(own.grad)
-
-
-def assert_same(ours, theirs):
-    torch.testing.assert_close(list(ours), list(theirs), rtol=1e-5, atol=1e-6)
-
-
-def saved_and_loaded(state_dict):
-    file = io.BytesIO()
-    torch.save(state_dict, file)
-    file.seek(0)
-    return torch.load(file, weights_only=True)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.complex64, torch.bfloat16, torch.float16])
@@ -69,8 +39,9 @@ def test_pytorchs_own_inputs(dtype):
             for optimizer in optimizers:
                 optimizer.step()
         torch.testing.assert_close(ours, [each.to(dtype) for each in theirs])
-        for own, their in zip(ours, theirs, strict=True):
-            state = dict(optimizers[0].state[own])
+        saved = optimizers[0].state_dict()["state"]
+        for index, (own, their) in enumerate(zip(ours, theirs, strict=True)):
+            state = dict(saved[index])
             assert_same([state.pop("master_param", own)], [their])
             torch.testing.assert_close(state, optimizers[1].state[their])
 
@@ -145,75 +116,6 @@ def test_a_transformer_trains_as_under_pytorch_with_checkpoints_each_way():
     assert losses == pytest.approx(expected, rel=0, abs=1e-5)
 
 
-GRADIENTS = {
-    "dense": lambda own: torch.randn(own.shape, dtype=own.dtype),
-    "reversed axes": lambda own: torch.randn(own.shape[::-1], dtype=own.dtype).permute(
-        list(range(own.dim()))[::-1]
-    ),
-    "expanded": lambda own: torch.randn((), dtype=own.dtype).expand(own.shape),
-    "negated": lambda own: torch._neg_view(torch.randn_like(own)),
-    "conjugated": lambda own: torch.randn_like(own).conj(),
-}
-
-
-def odd_tensors():
-    return [
-        torch.randn(4, 5).t(),
-        torch.randn(2, 3, 4, 5).to(memory_format=torch.channels_last),
-        torch.randn(6, 8)[::2, 1:5],
-        torch.randn(3, 1, 4).permute(1, 0, 2),
-        torch.randn(9)[1:],
-        torch.randn(()),
-        torch.randn(0, 3),
-        torch.randn(3, 2, dtype=torch.complex64).conj(),
-    ]
-
-
-@pytest.mark.parametrize("kind", GRADIENTS)
-@pytest.mark.parametrize("has_exchange_api", [True, False])
-def test_any_layout(kind, has_exchange_api, monkeypatch):
-    if not has_exchange_api:
-        monkeypatch.setattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
-        monkeypatch.setattr(_engine, "READER", _native.TensorReader(torch.Tensor, torch.to_dlpack))
-    ours, theirs = copies(*odd_tensors())
-    optimizers = AdamW(ours, lr=0.1, max_grad_norm=1), torch.optim.AdamW(theirs, lr=0.1)
-    for _ in range(3):
-        give_gradients(ours, theirs, GRADIENTS[kind])
-        norm = torch.nn.utils.clip_grad_norm_(theirs, 1)
-        for optimizer in optimizers:
-            optimizer.step()
-        assert_same([*ours, optimizers[0].last_grad_norm], [*theirs, norm])
-
-
-@pytest.mark.parametrize("order", [2, 1, "inf", 3])
-@pytest.mark.parametrize("with_complex", [False, True])
-def test_clipping_in_place_and_in_the_step(order, with_complex):
-    ours, theirs = copies(
-        *odd_tensors()[:6], *([torch.randn(3, dtype=torch.complex64)] if with_complex else [])
-    )
-    give_gradients(ours, theirs, GRADIENTS["reversed axes"])
-    optimizer = AdamW(ours, eps=1, lr=0.1, max_grad_norm=0.5, norm_type=order)
-    optimizer.step()
-    norm = torch.nn.utils.clip_grad_norm_(theirs, 0.5, order)
-    torch.optim.AdamW(theirs, eps=1, lr=0.1).step()
-    assert_same([*ours, optimizer.last_grad_norm], [*theirs, norm])
-    assert_same([clip_grad_norm_(iter(ours), 0.5, order)], [norm])
-    assert_same([each.grad for each in ours], [each.grad for each in theirs])
-
-
-def test_clipping_a_gradient_with_gaps_or_an_infinity():
-    parameter = torch.zeros(2)
-    assert clip_grad_norm_(parameter, 1) == 0
-    memory = torch.tensor([3.0, 7.0, 4.0])
-    parameter.grad = memory[::2]
-    assert clip_grad_norm_(parameter, 1) == 5
-    assert memory.tolist() == pytest.approx([0.6, 7, 0.8], abs=1e-6)
-    parameter.grad = torch.tensor([1, math.inf])
-    with pytest.raises(RuntimeError, match="is non-finite, so it cannot be clipped"):
-        clip_grad_norm_(parameter, 1, error_if_nonfinite=True)
-    assert parameter.grad[0] == 1
-
-
 CHANGES = {
     "new memory": lambda optimizer, own: setattr(own, "data", own.data * 2),
     "another order": lambda optimizer, own: setattr(own, "data", own.data.t()),
@@ -280,17 +182,6 @@ def test_anything_may_happen_to_a_resting_parameter(offload):
     assert_same(ours[:1], theirs[:1])
 
 
-def test_parameters_may_interleave_and_gradients_may_be_shared():
-    ours, theirs = copies(*torch.randn(3, 2).unbind(1))
-    for first, second in (ours, theirs):
-        first.grad = torch.ones(3)
-        second.grad = first.grad.view(3)
-    assert clip_grad_norm_(ours, 1) == torch.nn.utils.clip_grad_norm_(theirs, 1)
-    AdamW(ours, eps=1).step()
-    torch.optim.AdamW(theirs, eps=1).step()
-    assert_same(ours, theirs)
-
-
 def test_a_state_dict_is_live_and_must_be_whole():
     (own,), _ = copies(torch.ones(3))
     own.grad = torch.ones(3)
@@ -303,8 +194,6 @@ def test_a_state_dict_is_live_and_must_be_whole():
     del state["exp_avg_sq"]
     with pytest.raises(KeyError, match="lacks exp_avg_sq"):
         optimizer.step()
-    with pytest.raises(ValueError, match="for all groups together"):
-        AdamW([{"params": [own], "max_grad_norm": 1}])
 
 
 def test_replaced_state_is_freed_at_once():
@@ -314,48 +203,15 @@ def test_replaced_state_is_freed_at_once():
     optimizer.step()
     moment = weakref.ref(optimizer.state[own].pop("exp_avg"))
     assert moment() is None
-
-
-def test_a_master_copy_keeps_small_steps_and_follows_outside_writes():
-    (own,), _ = copies(torch.ones(2, dtype=torch.bfloat16))
-    own.grad = torch.ones_like(own)
-    optimizer = AdamW([own], lr=1e-3, weight_decay=0)
-    for _ in range(10):
-        optimizer.step()
-    own.data[1] = 5
-    resumed = AdamW([own])
-    resumed.load_state_dict(saved_and_loaded(optimizer.state_dict()))
-    weights = own.detach().clone()
-    for each in (optimizer, resumed):
-        own.data.copy_(weights)
-        each.step()
-        assert each.state[own]["master_param"].tolist() == pytest.approx([0.989, 4.999], abs=1e-6)
-    assert resumed.state[own]["exp_avg"].dtype is torch.float32
-    assert torch.equal(resumed.state[own]["exp_avg_sq"], optimizer.state[own]["exp_avg_sq"])
-
-
-def test_a_grad_scaler():
-    ours, theirs = copies(torch.randn(5))
-    optimizers = AdamW(ours, lr=0.1, eps=1), torch.optim.AdamW(theirs, lr=0.1, eps=1)
-    scalers = torch.amp.GradScaler("cpu"), torch.amp.GradScaler("cpu")
-    for step, weight in enumerate([1, math.inf, 2, 3]):
-        for (parameter,), optimizer, scaler in zip(
-            (ours, theirs), optimizers, scalers, strict=True
-        ):
-            optimizer.zero_grad()
-            scaler.scale(weight * parameter.square().sum()).backward()
-            if step == 3:
-                scaler.unscale_(optimizer)
-            scaler.step(optimizer)
-            scaler.update()
-        assert_same(ours, theirs)
-    assert optimizers[0].state[ours[0]]["step"] == 3
+    moment = weakref.ref(optimizer.state[own]["exp_avg_sq"])
+    optimizer.state.clear()
+    assert moment() is None
 
 
 def test_the_state_dict_is_pytorchs():
     ours, theirs = copies(torch.randn(3, 4), torch.randn(2), torch.randn(2))
     optimizers = (
-        AdamW(ours, amsgrad=True, max_grad_norm=1e9),
+        AdamW(ours, amsgrad=True),
         torch.optim.AdamW(theirs, amsgrad=True),
     )
     give_gradients(ours[:2], theirs[:2])
@@ -408,46 +264,6 @@ def test_autograd_notices_a_step():
         loss.backward()
 
 
-class Subclass(torch.Tensor):
-    pass
-
-
-@pytest.mark.parametrize(
-    ("make", "error", "message"),
-    [
-        (lambda: [torch.ones(4, dtype=torch.float64)], TypeError, "not torch.float64"),
-        (lambda: [torch.ones(4).as_subclass(Subclass)], TypeError, "this is a Subclass"),
-        (
-            lambda: [torch.ones(4, device="meta")],
-            NotImplementedError,
-            "would have to copy those on meta",
-        ),
-        (lambda: list(torch.ones(6).unfold(0, 4, 2)), ValueError, "overlap"),
-        (lambda: [whole := torch.ones(3, 2), whole[:, 1]], ValueError, "overlap"),
-    ],
-)
-def test_what_it_cannot_update_raises(make, error, message):
-    parameters = make()
-    for parameter in parameters:
-        parameter.grad = torch.ones_like(parameter)
-    with pytest.raises(error, match=message):
-        AdamW(parameters).step()
-
-
-def test_gradients_that_it_cannot_read_raise():
-    (own,), _ = copies(torch.ones(4))
-    own.grad = torch.ones(4).to_sparse()
-    with pytest.raises(RuntimeError, match="does not support sparse gradients"):
-        AdamW([own]).step()
-    own.grad = torch.ones(4)
-    own.data = torch.ones(8)
-    with pytest.raises(RuntimeError, match=r"a gradient has the shape \(4,\)"):
-        AdamW([own]).step()
-    for refused in ({"capturable": True}, {"differentiable": True}, {"max_grad_norm": math.nan}):
-        with pytest.raises(ValueError, match=next(iter(refused))):
-            AdamW([own], **refused)
-
-
 def test_an_opencl_cpu_and_a_forked_child_give_the_same_bits():
     start, gradient = torch.randn(500_000), torch.randn(500_000)
 
@@ -464,11 +280,164 @@ def test_an_opencl_cpu_and_a_forked_child_give_the_same_bits():
     assert torch.equal(stepped(start, provider=0), on_host)
 
 
-def test_the_manuals_example_learns():
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
-    (example,) = [
-        block for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL) if "torch" in block
-    ]
-    names = {}
-    exec(example, names)
-    assert names["loss"] < 1e-3
+def test_a_forked_child_keeps_to_its_number_of_threads():
+    if (child := os.fork()) == 0:
+        torch.set_num_threads(1)
+        weight = torch.zeros(1 << 21)
+        weight.grad = torch.ones_like(weight)
+        AdamW([weight]).step()
+        os._exit(len(os.listdir("/proc/self/task")))
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 1
+
+
+def test_workers_that_share_the_state_share_its_count():
+    weight = torch.zeros(3).share_memory_()
+    weight.grad = torch.ones(3)
+    optimizer = AdamW([weight], lr=0.1, weight_decay=0)
+    optimizer.step()
+    for tensor in optimizer.state[weight].values():
+        tensor.share_memory_()
+    for _ in range(3):
+        if (child := os.fork()) == 0:
+            optimizer.step()
+            os._exit(0)
+        os.waitpid(child, 0)
+        optimizer.step()
+    assert optimizer.state[weight]["step"] == 7
+    assert weight.tolist() == pytest.approx([-0.7] * 3)
+
+
+def test_an_interrupt_leaves_the_count_with_the_moments():
+    weight = torch.zeros(1 << 22)
+    weight.grad = torch.ones_like(weight)
+    optimizer = AdamW([weight], betas=(0.999, 0.999))
+    optimizer.step()
+    earlier = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for delay in 0.001, 0.003, 0.007, 0.011:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, delay)
+            deadline = time.monotonic() + 60
+            while time.monotonic() < deadline:
+                optimizer.step()
+        state = optimizer.state[weight]
+        assert round(math.log(1 - state["exp_avg"][-1], 0.999)) == state["step"]
+    signal.signal(signal.SIGALRM, earlier)
+
+
+@pytest.mark.parametrize("options", [{}, {"fused": True}, {"max_grad_norm": 0.5}])
+@pytest.mark.parametrize("other_type", [torch.float32, torch.float64])
+def test_a_grad_scaler(options, other_type):
+    ours, theirs = copies(torch.randn(5), torch.randn(2, dtype=other_type))
+    optimizers = (
+        AdamW(ours, lr=0.1, eps=1, **options),
+        torch.optim.AdamW(theirs, lr=0.1, eps=1, fused=options.get("fused")),
+    )
+    scalers = torch.amp.GradScaler("cpu"), torch.amp.GradScaler("cpu")
+    for step, weight in enumerate([1, math.inf, 2, 3]):
+        for parameters, optimizer, scaler in zip((ours, theirs), optimizers, scalers, strict=True):
+            optimizer.zero_grad()
+            scaler.scale(weight * sum(each.square().sum() for each in parameters)).backward()
+            clips_itself = parameters is theirs and "max_grad_norm" in options
+            if step == 3 or clips_itself:
+                scaler.unscale_(optimizer)
+            if clips_itself:
+                norm = torch.nn.utils.clip_grad_norm_(theirs, 0.5)
+            scaler.step(optimizer)
+            scaler.update()
+        assert_same(ours, theirs)
+        if "max_grad_norm" in options:
+            assert_same([optimizers[0].last_grad_norm], [norm.float()])
+        else:
+            assert_same([each.grad for each in ours], [each.grad for each in theirs])
+    assert [int(state["step"]) for state in optimizers[0].state.values()] == [3, 3]
+
+
+def test_under_a_grad_scaler_hooks_see_true_gradients_and_no_skipped_step():
+    (own,), _ = copies(torch.ones(1))
+    optimizer, scaler, seen = AdamW([own]), torch.amp.GradScaler("cpu"), []
+    optimizer.register_step_pre_hook(lambda *_: seen.append(float(own.grad)))
+    for weight in 3, math.inf:
+        optimizer.zero_grad()
+        scaler.scale(weight * own.sum()).backward()
+        scaler.step(optimizer)
+        scaler.update()
+    assert seen == [3]
+
+
+def used_gradient(optimizer, weight):
+    """What is left of a gradient of 100."""
+    optimizer.state.clear()
+    weight.grad = torch.full_like(weight, 100)
+    optimizer.step()
+    return round(10 * float(optimizer.state[weight]["exp_avg"]), 3)
+
+
+def test_clipping_is_a_setting_of_the_groups():
+    weight, later = torch.zeros(1), torch.zeros(1)
+    optimizer = AdamW([weight])
+    for limit, used in (2, 2), (0, 100), (None, 100), (5, 5):
+        optimizer.max_grad_norm = limit
+        assert used_gradient(optimizer, weight) == used
+    optimizer.param_groups[0]["max_grad_norm"] = 3
+    optimizer.add_param_group({"params": [later]})
+    assert used_gradient(optimizer, weight) == optimizer.max_grad_norm == 3
+
+    resumed = AdamW([{"params": [weight]}, {"params": [later]}], max_grad_norm=7, norm_type=1)
+    resumed.load_state_dict(saved_and_loaded(optimizer.state_dict()))
+    assert (used_gradient(resumed, weight), resumed.norm_type) == (3, 2)
+    resumed.load_state_dict(torch.optim.AdamW([{"params": [weight]}, {"params": [later]}]).state_dict())
+    assert used_gradient(resumed, weight) == 3
+
+    resumed.param_groups[1]["max_grad_norm"] = 4
+    with pytest.raises(ValueError, match="for all groups together"):
+        resumed.step()
+
+
+def test_a_pickle_with_the_clipping_beside_the_groups_still_clips():
+    weight = torch.zeros(1)
+    state = torch.optim.AdamW([weight]).__getstate__()
+    optimizer = AdamW.__new__(AdamW)
+    optimizer.__setstate__({**state, "max_grad_norm": 2, "norm_type": 2.0, "provider": None})
+    assert used_gradient(optimizer, weight) == 2
+
+
+def test_clipping_in_place_warns_where_it_cannot_be_meant():
+    (own,), _ = copies(torch.ones(1))
+    with pytest.warns(UserWarning, match="empty generator"):
+        clip_grad_norm_((each for each in []), 1)
+    with pytest.warns(KilnWarning, match="every gradient becomes 0"):
+        clip_grad_norm_(own, 0)
+
+
+@pytest.mark.parametrize("other_type", [torch.float32, torch.float64])
+@pytest.mark.parametrize("limit", [None, 1])
+def test_steps_without_a_finite_norm_are_skipped_and_counted(other_type, limit):
+    ours, theirs = copies(torch.randn(5), torch.randn(2, dtype=other_type))
+    optimizers = AdamW(ours, max_grad_norm=limit, skip_nonfinite=True), torch.optim.AdamW(theirs)
+    for spoiled, value in (0, 1), (0, math.nan), (1, math.inf), (1, 2):
+        give_gradients(ours, theirs)
+        ours[spoiled].grad[0] = theirs[spoiled].grad[0] = value
+        optimizers[0].step()
+        if torch.nn.utils.clip_grad_norm_(theirs, limit or math.inf).isfinite():
+            optimizers[1].step()
+    assert_same(ours, theirs)
+    assert optimizers[0].skipped_steps == 2
+    torch.testing.assert_close(*(each.state_dict()["state"] for each in optimizers))
+
+
+def test_a_full_card_gets_pytorchs_cache_and_one_more_try(monkeypatch):
+    events = []
+
+    def allocate(tries_needed):
+        events.append("try")
+        if events.count("try") < tries_needed:
+            raise OutOfMemoryError("no room")
+        return "done"
+
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "empty_cache", lambda: events.append("release"))
+    assert _devices.with_room(lambda: allocate(2)) == "done"
+    assert events == ["try", "release", "try"]
+    events.clear()
+    with pytest.raises(torch.OutOfMemoryError, match="^CUDA out of memory. no room"):
+        _devices.with_room(lambda: allocate(3))

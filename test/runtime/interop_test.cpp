@@ -197,7 +197,7 @@ BOOST_AUTO_TEST_CASE(calls_return_while_the_queue_is_held_up) {
     Check(kiln_trace_generate(context.get(), &request, nullptr));
   }
   const auto at = [&](uint64_t i) { return kiln_optim_array{buffer.get(), i, 1, 0, 0}; };
-  const kiln_optim_tensor tensor{sizeof tensor, at(0), at(1), at(2), at(3), {}, {}, 0};
+  const kiln_optim_tensor tensor{sizeof tensor, at(0), at(1), at(2), at(3), {}, {}, 0, {}, {}, {}};
   const UniqueOptimizer optimizer = MakeOptimizer(context.get(), {&tensor, 1});
   const kiln_optim_group group = KILN_OPTIM_GROUP_DEFAULTS;
   const kiln_optim_clipping clipping = KILN_OPTIM_CLIPPING_DEFAULTS;

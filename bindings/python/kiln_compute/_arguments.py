@@ -18,9 +18,18 @@ def whole_number(name: str, value: int, lowest: int = 0, bits: int = 64) -> int:
     return number
 
 
-def as_bytes(buffer: Buffer) -> NDArray[np.uint8]:
-    """Returns the bytes of any buffer in C order, and copies them only to reorder them."""
+def as_array(name: str, buffer: Buffer) -> NDArray[Any]:
+    """Returns any buffer with its own shape and type of elements, and does not copy it."""
     if isinstance(buffer, np.ndarray):
-        return np.ascontiguousarray(buffer).reshape(-1).view(np.uint8)
-    view = memoryview(buffer)
-    return np.frombuffer(view if view.c_contiguous else view.tobytes(), np.uint8)
+        return buffer
+    try:
+        return np.asarray(memoryview(buffer))
+    except TypeError:
+        raise TypeError(
+            f"{name} must be bytes, a NumPy array or another buffer, not {type(buffer).__name__}"
+        ) from None
+
+
+def as_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """Returns the bytes in C order, and copies them only to reorder them."""
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)

@@ -1,11 +1,12 @@
 """Providers, and the contexts that work on them."""
 
 import functools
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,16 +35,26 @@ class Provider:
 ProviderChoice = Provider | int | Literal["gpu", "cpu", "all", "host"] | None
 
 
+@functools.cache
+def _process_with_drivers() -> int:
+    """Returns the process that first called this, which a child of fork inherits."""
+    return os.getpid()
+
+
 def providers() -> list[Provider]:
     """Lists the GPUs, the other OpenCL devices, and last the host, which is always there.
 
     This loads the drivers. A process that is forked afterwards can use only the host.
     """
+    _process_with_drivers()
     return [Provider(**fields) for fields in _native.providers()]
 
 
 class Context:
     """One provider, with its compiled kernels and its memory. Threads may share it.
+
+    It can be pickled. A fork leaves drivers behind, so in the child it goes on with the host, unless
+    it names a GPU or an id.
 
     Args:
         provider: One of `providers()`, its id, or "host", which loads no driver. By default it is
@@ -54,21 +65,38 @@ class Context:
     """
 
     def __init__(self, provider: ProviderChoice = None, *, memory_limit: int = 0) -> None:
-        memory_limit = whole_number("memory_limit", memory_limit)
-        if provider == "host":
-            self._device = _native.Device.on_host(memory_limit, 0)
-        elif provider is None or isinstance(provider, str):
-            if provider not in (None, "gpu", "cpu", "all"):
-                raise UnknownProviderError(
-                    f"the provider is {provider!r}; give an id, 'gpu', 'cpu', 'all' or 'host'"
-                )
-            self._device = _native.Device.by_name(provider or "", memory_limit)
-        else:
-            number = provider.id if isinstance(provider, Provider) else provider
-            self._device = _native.Device.on_provider(
-                whole_number("provider", number, bits=32), memory_limit
+        if isinstance(provider, Provider):
+            provider = provider.id
+        if isinstance(provider, str) and provider not in ("gpu", "cpu", "all", "host"):
+            raise UnknownProviderError(
+                f"the provider is {provider!r}; give an id, 'gpu', 'cpu', 'all' or 'host'"
             )
-        self._host_id = self._device.provider() if provider == "host" else providers()[-1].id
+        self._choice = provider
+        self._memory_limit = whole_number("memory_limit", memory_limit)
+        self._open()
+
+    def _open(self) -> None:
+        choice, limit = self._choice, self._memory_limit
+        if choice in (None, "cpu", "all") and _process_with_drivers() != os.getpid():
+            choice = "host"
+        if choice == "host":
+            self._opened = _native.Device.on_host(limit)
+        elif choice is None or isinstance(choice, str):
+            self._opened = _native.Device.by_name(choice or "", limit)
+        else:
+            number = whole_number("provider", choice, bits=32)
+            self._opened = _native.Device.on_provider(number, limit)
+        self._host_id = self._opened.provider() if choice == "host" else providers()[-1].id
+        self._process = os.getpid()
+
+    @property
+    def _device(self) -> _native.Device:
+        if self._process != os.getpid():
+            self._open()
+        return self._opened
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Context, memory_limit=self._memory_limit), (self._choice,)
 
     @property
     def is_host(self) -> bool:

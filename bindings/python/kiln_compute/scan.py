@@ -1,13 +1,13 @@
 """Which of many regular expressions occur in which of many texts. The syntax is RE2's."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kiln_compute import _native
-from kiln_compute._arguments import Buffer, as_bytes
+from kiln_compute._arguments import Buffer, as_array, as_bytes
 from kiln_compute.context import Context, default_context, working_on
 from kiln_compute.errors import InvalidArgumentError
 
@@ -32,9 +32,12 @@ class PatternError(InvalidArgumentError):
 class Scanner:
     """Patterns, compiled and resident on a provider. Ctrl-C stops any of its scans.
 
+    It can be pickled, and works on after a fork, as its context does.
+
     Args:
         patterns: The regexes.
-        utf8: They take characters, as in Go, and not bytes.
+        utf8: Whether they all take characters, as in Go, or all take bytes. By default a str takes
+            characters, and bytes take bytes.
         skip_refused: A pattern that cannot be used never matches, and is listed in `refusals`.
             Otherwise it raises PatternError.
     """
@@ -43,14 +46,21 @@ class Scanner:
         self,
         patterns: Iterable[str | bytes],
         *,
-        utf8: bool = False,
+        utf8: bool | None = None,
         skip_refused: bool = False,
         context: Context | None = None,
     ) -> None:
         _require_several("patterns", patterns)
-        encoded = [_bytes_of(pattern).tobytes() for pattern in patterns]
-        rules = _native.Rules.compile(encoded, bool(utf8))
-        self.refusals = [Refusal(*each) for each in rules.refusals()]
+        given = list(patterns)
+        self._patterns = [_bytes_of("a pattern", pattern).tobytes() for pattern in given]
+        self._modes = [isinstance(each, str) if utf8 is None else bool(utf8) for each in given]
+        self._context = context or default_context()
+        self._compile()
+        self.refusals = sorted(
+            Refusal(columns[index], column, reason)
+            for columns, rules in self._rule_sets
+            for index, column, reason in rules.refusals()
+        )
         if self.refusals and not skip_refused:
             error = PatternError(
                 "\n".join(
@@ -60,10 +70,38 @@ class Scanner:
             )
             error.refusals = self.refusals
             raise error
-        self._pattern_count = len(encoded)
-        self._context = context or default_context()
+        self._open()
+
+    def _compile(self) -> None:
+        """Makes a set of rules for each mode, with the indexes of its patterns."""
+        self._rule_sets = []
+        for utf8 in sorted(set(self._modes)) or [False]:
+            columns = [index for index, mode in enumerate(self._modes) if mode == utf8]
+            rules = _native.Rules.compile([self._patterns[index] for index in columns], utf8)
+            self._rule_sets.append((columns, rules))
+
+    def _open(self) -> None:
         with working_on(self._context) as device:
-            self._session = _native.Session.open(device, rules)
+            self._opened = [
+                (np.array(columns, np.uint64), _native.Session.open(device, rules))
+                for columns, rules in self._rule_sets
+            ]
+            self._device = device
+
+    @property
+    def _sessions(self) -> list[tuple[NDArray[np.uint64], _native.Session]]:
+        if self._device is not self._context._device:
+            self._open()
+        return self._opened
+
+    def __getstate__(self) -> dict[str, Any]:
+        native = ("_rule_sets", "_opened", "_device")
+        return {name: value for name, value in vars(self).items() if name not in native}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._compile()
+        self._open()
 
     def scan(self, texts: Iterable[Text]) -> NDArray[np.bool_]:
         """Returns a row for each text, in which a column is true if that pattern occurs in it."""
@@ -72,7 +110,7 @@ class Scanner:
         batch: list[NDArray[np.uint8]] = []
         size = 0
         most = self._batch_bytes
-        for text in map(_bytes_of, texts):
+        for text in (_bytes_of("a text", each) for each in texts):
             if size + text.size > most or len(batch) == _MOST_TEXTS:
                 rows.append(self._scan_batch(batch))
                 batch, size = [], 0
@@ -86,14 +124,16 @@ class Scanner:
     def scan_stream(self, pieces: Iterable[Text]) -> NDArray[np.bool_]:
         """Returns the row of one text of any length, which comes in pieces of any size."""
         _require_several("pieces", pieces)
-        row = np.zeros(self._pattern_count, np.bool_)
+        row = np.zeros(len(self._patterns), np.bool_)
         with working_on(self._context):
-            stream = _native.Stream(self._session)
-            for piece in map(_bytes_of, pieces):
+            streams = [(columns, _native.Stream(session)) for columns, session in self._sessions]
+            for piece in (_bytes_of("a piece", each) for each in pieces):
                 most = self._batch_bytes
                 for start in range(0, piece.size, most):
-                    stream.write(piece[start : start + most])
-            row[stream.finish()] = True
+                    for _, stream in streams:
+                        stream.write(piece[start : start + most])
+            for columns, stream in streams:
+                row[columns[stream.finish()]] = True
         return row
 
     @property
@@ -102,11 +142,13 @@ class Scanner:
         return 256 << 10 if self._context.is_host else 8 << 20
 
     def _scan_batch(self, texts: list[NDArray[np.uint8]]) -> NDArray[np.bool_]:
-        found = np.zeros((len(texts), self._pattern_count), np.bool_)
+        found = np.zeros((len(texts), len(self._patterns)), np.bool_)
         if texts:
             starts = np.cumsum([0] + [text.size for text in texts[:-1]], dtype=np.uint64)
+            joined = np.concatenate(texts)
             with working_on(self._context):
-                self._session.scan(np.concatenate(texts), starts, found)
+                for columns, session in self._sessions:
+                    session.scan(joined, starts, columns, found)
         return found
 
 
@@ -114,12 +156,11 @@ class Scanner:
 _MOST_TEXTS = 16_384
 
 
-def _bytes_of(text: Text) -> NDArray[np.uint8]:
-    if isinstance(text, str):
-        text = text.encode(errors="surrogateescape")
-    elif isinstance(text, np.ndarray) and text.dtype.itemsize != 1:
-        raise TypeError(f"an array is scanned as bytes, so it cannot have the type {text.dtype}")
-    return as_bytes(text)
+def _bytes_of(name: str, text: Text) -> NDArray[np.uint8]:
+    array = as_array(name, text.encode(errors="surrogateescape") if isinstance(text, str) else text)
+    if array.itemsize != 1:
+        raise TypeError(f"an array is scanned as bytes, so it cannot have the type {array.dtype}")
+    return as_bytes(array)
 
 
 def _require_several(name: str, items: object) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln_compute import _native
-from kiln_compute._arguments import Buffer, as_bytes, whole_number
+from kiln_compute._arguments import Buffer, as_array, as_bytes, whole_number
 from kiln_compute.context import Context, working_on
 from kiln_compute.errors import InvalidArgumentError
 
@@ -90,9 +90,9 @@ def _generate(
     summary: NDArray[np.uint32],
 ) -> NDArray[np.uint32]:
     size = record_bytes(chip, part)
-    if isinstance(records, np.ndarray):
-        _require_records(records, size)
-    data = as_bytes(records)
+    array = as_array("the records", records)
+    _require_records(array, size)
+    data = as_bytes(array)
     if data.size % size != 0:
         raise InvalidArgumentError(f"{data.size} bytes are no whole number of records of {size}")
     request = (
@@ -110,7 +110,8 @@ def _generate(
 
 
 def _require_records(records: NDArray[np.generic], size: int) -> None:
-    if records.dtype.names is None and records.dtype not in (np.uint8, np.uint32, np.int32):
+    is_plain = records.dtype in (np.uint8, np.int8, "S1", np.uint32, np.int32)
+    if records.dtype.names is None and not is_plain:
         raise InvalidArgumentError(f"the records have the type {records.dtype}; words are uint32")
     if records.ndim > 1 or records.dtype.names is not None:
         row_bytes = records.itemsize * int(np.prod(records.shape[1:]))

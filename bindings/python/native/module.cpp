@@ -1,5 +1,6 @@
 // Errors, providers and contexts.
 #include <cstdlib>
+#include <future>
 
 #include "native.hpp"
 
@@ -40,7 +41,7 @@ std::vector<nb::dict> ListProviders() {
   return list;
 }
 
-Device WithWarnings(bool is_cuda, ContextOptions options,
+Device WithWarnings(Device::Reach reach, ContextOptions options,
                     const std::function<Context(ContextOptions)>& open) {
   auto warnings = std::make_shared<Mailbox<std::string>>();
   // With KILN_LOG, the library writes to standard error itself.
@@ -50,7 +51,7 @@ Device WithWarnings(bool is_cuda, ContextOptions options,
       if (severity <= KILN_LOG_WARNING) warnings->Put(std::string(message));
     };
   }
-  return {.context = open(std::move(options)), .is_cuda = is_cuda, .warnings = warnings};
+  return {.context = open(std::move(options)), .reach = reach, .warnings = warnings};
 }
 
 // `parallel` is the function GOMP_parallel, which every OpenMP runtime for Linux has.
@@ -60,25 +61,38 @@ void RunOnOpenMp(void* parallel, void (*work)(void*), void* data) {
 }
 
 Device OpenProvider(uint32_t provider, uint64_t memory_limit) {
-  return WithWarnings(false, {.memory_limit = memory_limit}, [&](ContextOptions options) {
-    return Context(provider, std::move(options));
-  });
+  return WithWarnings(
+      Device::Reach::kThroughDriver, {.memory_limit = memory_limit},
+      [&](ContextOptions options) { return Context(provider, std::move(options)); });
 }
 
 Device OpenNamed(const std::string& names, uint64_t memory_limit) {
-  return WithWarnings(false, {.memory_limit = memory_limit},
+  return WithWarnings(Device::Reach::kThroughDriver, {.memory_limit = memory_limit},
                       [&](ContextOptions options) { return Context(names, std::move(options)); });
 }
 
-Device OpenHost(uint64_t memory_limit, uintptr_t openmp) {
-  return WithWarnings(false, {.memory_limit = memory_limit}, [&](ContextOptions options) {
-    return Context::OnHost(std::move(options), openmp != 0 ? RunOnOpenMp : nullptr,
-                           std::bit_cast<void*>(openmp));
-  });
+// `count` is the number of threads, the caller's among them.
+void RunOnNewThreads(void* count, void (*work)(void*), void* data) {
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < std::bit_cast<uintptr_t>(count)) {
+    others.push_back(std::async(std::launch::async, work, data));
+  }
+  work(data);
 }
 
+Device OpenHostWith(uint64_t memory_limit, kiln_threads_callback run, uintptr_t user_data) {
+  return WithWarnings(
+      Device::Reach::kHost, {.memory_limit = memory_limit}, [&](ContextOptions options) {
+        return Context::OnHost(std::move(options), run, std::bit_cast<void*>(user_data));
+      });
+}
+
+Device OpenHost(uint64_t memory_limit) { return OpenHostWith(memory_limit, nullptr, 0); }
+Device OpenOnOpenMp(uintptr_t parallel) { return OpenHostWith(0, RunOnOpenMp, parallel); }
+Device OpenOnThreads(uintptr_t count) { return OpenHostWith(0, RunOnNewThreads, count); }
+
 Device OpenStream(uintptr_t stream) {
-  return WithWarnings(true, {}, [&](ContextOptions options) {
+  return WithWarnings(Device::Reach::kCuda, {}, [&](ContextOptions options) {
     return Context::OnStream(std::bit_cast<CUstream_st*>(stream), std::move(options));
   });
 }
@@ -113,6 +127,8 @@ void DefineAll(nb::module_& module) {
       .def_static("on_provider", OpenProvider, WithoutGil())
       .def_static("by_name", OpenNamed, WithoutGil())
       .def_static("on_host", OpenHost, WithoutGil())
+      .def_static("on_openmp", OpenOnOpenMp, WithoutGil())
+      .def_static("on_threads", OpenOnThreads, WithoutGil())
       .def_static("on_stream", OpenStream, WithoutGil())
       .def(
           "finish", [](const Device& device) { device.context.Finish(); }, WithoutGil())

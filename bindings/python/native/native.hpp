@@ -58,8 +58,11 @@ class Mailbox {
 };
 
 struct Device {
+  // What a tensor's address means to the context.
+  enum class Reach : uint8_t { kHost, kThroughDriver, kCuda };
+
   Context context;
-  bool is_cuda;  // With CUDA, tensors' addresses are the card's.
+  Reach reach;
   std::shared_ptr<Mailbox<std::string>> warnings;
 };
 

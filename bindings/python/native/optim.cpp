@@ -1,4 +1,5 @@
-// AdamW and clipping, on dense tensors that the caller keeps alive.
+// AdamW and clipping, on dense tensors that the caller keeps alive. On a card the work is queued in
+// the caller's stream. Elsewhere it has ended on return.
 #include "tensors.hpp"
 
 namespace kiln::python {
@@ -6,63 +7,115 @@ namespace {
 
 // A group is lr, beta1, beta2, eps, weight_decay and maximize.
 using GroupValues = std::tuple<double, double, double, double, double, bool>;
-// A clipping is max_norm, grad_scale and a KILN_NORM_*.
-using ClippingValues = std::tuple<double, double, uint32_t>;
+// A clipping is max_norm, a KILN_NORM_*, a KILN_NONFINITE_*, and a list of whole_norm, loss_scale,
+// overflowed and norm_out, of which any may be None.
+using ClippingValues = std::tuple<double, uint32_t, uint32_t, nb::list>;
 
-template <typename Element>
-optim::Array WrapAs(const Device& device, uintptr_t address, uint64_t count) {
-  auto* const elements = std::bit_cast<Element*>(address);
-  return device.is_cuda ? Buffer<Element>::WrapCuda(device.context, elements, count)
-                        : Buffer<Element>::WrapHost(device.context, {elements, count});
+Buffer<std::byte> Wrap(const Device& device, uintptr_t begin, uintptr_t end) {
+  auto* const bytes = std::bit_cast<std::byte*>(begin);
+  if (device.reach != Device::Reach::kCuda) {
+    return Buffer<std::byte>::WrapHost(device.context, {bytes, end - begin});
+  }
+  // PyTorch reuses memory only in the stream's order. With an owner, letting go does not wait.
+  return Buffer<std::byte>::WrapCuda(device.context, bytes, end - begin, std::make_shared<int>());
 }
 
-optim::Array Wrap(const Device& device, const Memory& memory) {
-  const auto [address, count, type] = memory;
-  if (count == 0) return {};
-  if (type == KILN_FLOAT16) return WrapAs<optim::Float16>(device, address, count);
-  if (type == KILN_BFLOAT16) return WrapAs<optim::Bfloat16>(device, address, count);
-  return WrapAs<float>(device, address, count);
-}
-
+// Each buffer costs calls of the driver. So one spans all of the memories, unless an OpenCL driver
+// would then have to map what lies between them.
 std::vector<optim::Array> WrapAll(const Device& device, const std::vector<Memory>& memories) {
+  uintptr_t begin = UINTPTR_MAX;
+  uintptr_t end = 0;
+  for (const Memory& memory : memories) {
+    if (memory.count == 0) continue;
+    if (memory.address % memory.element_bytes() != 0) {
+      throw Failure(KILN_ERROR_INVALID_ARGUMENT,
+                    "a tensor's address is no multiple of its elements' size");
+    }
+    begin = std::min(begin, memory.address / sizeof(float) * sizeof(float));
+    end = std::max(end, memory.end());
+  }
+  std::optional<Buffer<std::byte>> span;
+  if (begin < end && device.reach != Device::Reach::kThroughDriver) span = Wrap(device, begin, end);
+
   std::vector<optim::Array> arrays;
   arrays.reserve(memories.size());
-  for (const Memory& memory : memories) arrays.push_back(Wrap(device, memory));
+  for (const Memory& memory : memories) {
+    if (memory.count == 0) {
+      arrays.emplace_back();
+    } else if (span) {
+      arrays.emplace_back(*span, (memory.address - begin) / memory.element_bytes(), memory.count,
+                          memory.type);
+    } else {
+      arrays.emplace_back(Wrap(device, memory.address, memory.end()), 0, memory.count, memory.type);
+    }
+  }
   return arrays;
 }
 
-std::vector<Memory> MemoriesOf(const TensorReader& reader, const nb::list& tensors) {
-  std::vector<Memory> memories;
+void AddMemories(const TensorReader& reader, const nb::list& tensors,
+                 std::vector<Memory>& memories) {
   for (const nb::handle tensor : tensors) memories.push_back(reader.MemoryOf(tensor));
-  return memories;
 }
 
-// Each of `tensors` is a list of p, m, v, max_v and p_copy. The last two may be None.
+// The gradients and the clipping of one call.
+class Call {
+ public:
+  Call(const TensorReader& reader, const nb::list& gradients,
+       const std::optional<ClippingValues>& values) {
+    memories_.reserve(gradients.size() + 4);
+    AddMemories(reader, gradients, memories_);
+    if (!values) return;
+    const auto& [max_norm, norm, on_nonfinite, signals] = *values;
+    AddMemories(reader, signals, memories_);
+    clipping_ = {.max_norm = max_norm,
+                 .norm = static_cast<optim::NormKind>(norm),
+                 .on_nonfinite = static_cast<optim::OnNonfinite>(on_nonfinite)};
+  }
+
+  // Calls work(gradients, clipping) without the GIL.
+  void Run(const Device& device, const auto& work) const {
+    const nb::gil_scoped_release released;
+    std::vector<optim::Array> arrays = WrapAll(device, memories_);
+    std::optional<optim::Clipping> clipping = clipping_;
+    if (clipping) {
+      for (optim::Array* signal : {&clipping->norm_out, &clipping->overflowed,
+                                   &clipping->loss_scale, &clipping->whole_norm}) {
+        *signal = std::move(arrays.back());
+        arrays.pop_back();
+      }
+    }
+    work(std::move(arrays), clipping);
+    if (device.reach != Device::Reach::kCuda) device.context.Finish();
+  }
+
+ private:
+  std::vector<Memory> memories_;
+  std::optional<optim::Clipping> clipping_;
+};
+
+// Each of `tensors` is a list of p, m, v, max_v, master, scales and step. Absent ones are None.
 optim::Optimizer Bind(const Device& device, const TensorReader& reader,
                       const std::vector<nb::list>& tensors, const std::vector<uint64_t>& groups) {
-  std::vector<std::vector<Memory>> memories;
-  memories.reserve(tensors.size());
-  for (const nb::list& tensor : tensors) memories.push_back(MemoriesOf(reader, tensor));
+  constexpr size_t kArrays = 7;
+  std::vector<Memory> memories;
+  for (const nb::list& tensor : tensors) AddMemories(reader, tensor, memories);
 
   const nb::gil_scoped_release released;
+  const std::vector<optim::Array> arrays = WrapAll(device, memories);
   std::vector<optim::Tensor> wrapped;
-  for (size_t i = 0; i < memories.size(); ++i) {
-    const std::vector<optim::Array> arrays = WrapAll(device, memories[i]);
-    wrapped.push_back({.p = arrays.at(0),
+  for (size_t i = 0; i < groups.size(); ++i) {
+    const auto own = std::span(arrays).subspan(i * kArrays, kArrays);
+    wrapped.push_back({.p = own[0],
                        .g = {},
-                       .m = arrays.at(1),
-                       .v = arrays.at(2),
-                       .max_v = arrays.at(3),
-                       .p_copy = arrays.at(4),
-                       .group = groups.at(i)});
+                       .m = own[1],
+                       .v = own[2],
+                       .max_v = own[3],
+                       .group = groups[i],
+                       .master = own[4],
+                       .scales = own[5],
+                       .step = own[6]});
   }
   return optim::Optimizer::Resting(device.context, wrapped);
-}
-
-optim::Clipping ToClipping(const ClippingValues& values) {
-  const auto [max_norm, grad_scale, norm] = values;
-  return {
-      .max_norm = max_norm, .grad_scale = grad_scale, .norm = static_cast<optim::NormKind>(norm)};
 }
 
 class BoundOptimizer {
@@ -88,12 +141,8 @@ class BoundOptimizer {
     return misfits;
   }
 
-  // On a card the step is queued in the caller's stream. Elsewhere it has ended on return.
-  void Step(const nb::list& gradients, const Flat<const uint64_t>& steps_so_far,
-            const std::vector<GroupValues>& values,
+  void Step(const nb::list& gradients, const std::vector<GroupValues>& values,
             const std::optional<ClippingValues>& clipping) const {
-    const std::vector<Memory> memories = MemoriesOf(reader_, gradients);
-    const nb::gil_scoped_release released;
     std::vector<optim::Group> groups;
     groups.reserve(values.size());
     for (const auto& [lr, beta1, beta2, eps, weight_decay, maximize] : values) {
@@ -104,13 +153,11 @@ class BoundOptimizer {
                         .weight_decay = weight_decay,
                         .maximize = maximize});
     }
-    optimizer_.SetGradients(WrapAll(device_, memories));
-    optimizer_.SetTensorSteps(SpanOf(steps_so_far));
-    optimizer_.StepGroups(groups, clipping ? std::optional(ToClipping(*clipping)) : std::nullopt);
-    if (!device_.is_cuda) device_.context.Finish();
+    Call(reader_, gradients, clipping).Run(device_, [&](const auto& arrays, const auto& wrapped) {
+      optimizer_.SetGradients(arrays);
+      optimizer_.StepGroups(groups, wrapped);
+    });
   }
-
-  [[nodiscard]] double Norm() const { return optimizer_.State().norm; }
 
  private:
   Device device_;
@@ -119,28 +166,34 @@ class BoundOptimizer {
   std::vector<Layout> layouts_;
 };
 
-double ClipInPlace(const Device& device, const TensorReader& reader, const nb::list& gradients,
-                   const ClippingValues& values, bool fails_if_nonfinite) {
-  const std::vector<Memory> memories = MemoriesOf(reader, gradients);
-  const nb::gil_scoped_release released;
-  optim::Clipping clipping = ToClipping(values);
-  if (fails_if_nonfinite) clipping.on_nonfinite = optim::OnNonfinite::kThrow;
-  return optim::Gradients(device.context, WrapAll(device, memories)).Clip(clipping);
+void Clip(const Device& device, const TensorReader& reader, const nb::list& gradients,
+          const ClippingValues& values) {
+  Call(reader, gradients, values).Run(device, [&](auto arrays, const auto& clipping) {
+    optim::Gradients(device.context, std::move(arrays)).QueueClip(*clipping);
+  });
+}
+
+// Of the clipping, only the kind of norm and norm_out count.
+void Measure(const Device& device, const TensorReader& reader, const nb::list& gradients,
+             const ClippingValues& values) {
+  Call(reader, gradients, values).Run(device, [&](auto arrays, const auto& clipping) {
+    optim::Gradients(device.context, std::move(arrays)).Measure(clipping->norm_out, clipping->norm);
+  });
 }
 
 }  // namespace
 
 void DefineOptim(nb::module_& module) {
   nb::class_<TensorReader>(module, "TensorReader")
-      .def(nb::init<nb::type_object, nb::object>())
-      .def("fingerprint", &TensorReader::Fingerprint);
+      .def(nb::init<nb::type_object, nb::type_object, nb::object>())
+      .def("fingerprints", &TensorReader::Fingerprints);
   nb::class_<BoundOptimizer>(module, "Optimizer")
       .def(nb::init<const Device&, const TensorReader&, const std::vector<nb::list>&,
                     const std::vector<uint64_t>&>())
       .def("misfits", &BoundOptimizer::Misfits)
-      .def("step", &BoundOptimizer::Step, nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
-      .def("norm", &BoundOptimizer::Norm, WithoutGil());
-  module.def("clip", ClipInPlace);
+      .def("step", &BoundOptimizer::Step, nb::arg(), nb::arg(), nb::arg().none());
+  module.def("clip", Clip);
+  module.def("measure", Measure);
 }
 
 }  // namespace kiln::python

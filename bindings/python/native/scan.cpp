@@ -27,12 +27,12 @@ std::vector<RefusalValues> Refusals(const scan::Rules& rules) {
   return list;
 }
 
-// `found` has a row for each region, and a column for each pattern.
+// `found` has a row for each region, and `columns` says which of its columns is each pattern's.
 void ScanInto(const scan::Session& session, const TextBytes& text,
-              const Flat<const uint64_t>& starts,
+              const Flat<const uint64_t>& starts, const Flat<const uint64_t>& columns,
               const nb::ndarray<bool, nb::ndim<2>, nb::c_contig, nb::device::cpu>& found) {
   for (const auto [region, pattern] : session.Scan(ViewOf(text), SpanOf(starts)))
-    found(region, pattern) = true;
+    found(region, columns(pattern)) = true;
 }
 
 std::vector<uint64_t> FinishStream(scan::Stream& stream) {

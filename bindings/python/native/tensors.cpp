@@ -36,6 +36,10 @@ std::optional<Memory> MemoryIn(const dltensor& tensor) {
     memory.type = KILN_FLOAT16;
   } else if (HasType(tensor, dtype_code::Bfloat, 16)) {
     memory.type = KILN_BFLOAT16;
+  } else if (HasType(tensor, dtype_code::Int, 8)) {
+    memory.type = KILN_INT8;
+  } else if (HasType(tensor, dtype_code::Int, 16)) {
+    memory.type = KILN_INT16;
   } else if (!HasType(tensor, dtype_code::Float, 32) && !IsComplex(tensor)) {
     return std::nullopt;
   }
@@ -58,8 +62,11 @@ void AddLayout(const dltensor& tensor, Layout& layout) {
 
 }  // namespace
 
-TensorReader::TensorReader(nb::type_object tensor_class, nb::object to_capsule)
-    : tensor_class_(std::move(tensor_class)), to_capsule_(std::move(to_capsule)) {
+TensorReader::TensorReader(nb::type_object tensor_class, nb::type_object parameter_class,
+                           nb::object to_capsule)
+    : tensor_class_(std::move(tensor_class)),
+      parameter_class_(std::move(parameter_class)),
+      to_capsule_(std::move(to_capsule)) {
   const nb::object exchange_api =
       nb::getattr(tensor_class_, "__dlpack_c_exchange_api__", nb::none());
   if (PyCapsule_IsValid(exchange_api.ptr(), "dlpack_exchange_api") == 0) return;
@@ -86,6 +93,14 @@ void TensorReader::Read(const nb::handle& tensor, const auto& use) const {
   use(*static_cast<const dltensor*>(Opened(capsule, "dltensor")));
 }
 
+void TensorReader::TryToRead(const nb::handle& tensor, const auto& use) const {
+  try {
+    Read(tensor, use);
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+  }
+}
+
 Memory TensorReader::MemoryOf(const nb::handle& tensor) const {
   std::optional<Memory> memory = Memory{};
   if (!tensor.is_none())
@@ -96,29 +111,44 @@ Memory TensorReader::MemoryOf(const nb::handle& tensor) const {
 
 bool TensorReader::ReadLayout(const nb::handle& tensor, Layout& layout) const {
   layout.clear();
-  try {
-    Read(tensor, [&](const dltensor& description) {
-      if (MemoryIn(description)) AddLayout(description, layout);
-    });
-  } catch (const nb::python_error& error) {
-    if (!error.matches(PyExc_Exception)) throw;
-  }
+  TryToRead(tensor, [&](const dltensor& description) {
+    if (MemoryIn(description)) AddLayout(description, layout);
+  });
   return !layout.empty();
 }
 
-nb::bytes TensorReader::Fingerprint(const nb::list& tensors) const {
+void TensorReader::AddFingerprint(const nb::handle& object, Layout& numbers) const {
+  numbers.push_back(IsTensor(object) ? 1 : 0);
+  if (!IsTensor(object)) return;
+  const bool may_be_spread =
+      !object.type().is(tensor_class_) && !object.type().is(parameter_class_);
+  const nb::object local =
+      may_be_spread ? nb::getattr(object, local_part_, object) : nb::borrow(object);
+  TryToRead(local, [&](const dltensor& description) {
+    numbers.insert(numbers.end(), {std::bit_cast<intptr_t>(description.data),
+                                   static_cast<int64_t>(description.byte_offset),
+                                   description.dtype.code, description.dtype.bits});
+    AddLayout(description, numbers);
+  });
+}
+
+std::vector<nb::bytes> TensorReader::Fingerprints(const nb::list& parameters,
+                                                  const nb::list& states) const {
+  std::vector<nb::bytes> fingerprints;
+  fingerprints.reserve(parameters.size());
   Layout numbers;
-  for (const nb::handle tensor : tensors) {
-    // Anything may have been put in a tensor's place.
-    if (!IsTensor(tensor)) continue;
-    Read(tensor, [&](const dltensor& description) {
-      numbers.insert(numbers.end(), {std::bit_cast<intptr_t>(description.data),
-                                     static_cast<int64_t>(description.byte_offset),
-                                     description.dtype.code, description.dtype.bits});
-      AddLayout(description, numbers);
-    });
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    numbers.clear();
+    AddFingerprint(parameters[i], numbers);
+    if (const nb::object state = states[i]; !state.is_none()) {
+      for (const auto [key, value] : nb::cast<nb::dict>(state)) {
+        numbers.push_back(nb::hash(key));
+        AddFingerprint(value, numbers);
+      }
+    }
+    fingerprints.emplace_back(numbers.data(), numbers.size() * sizeof numbers.front());
   }
-  return nb::bytes(numbers.data(), numbers.size() * sizeof numbers.front());
+  return fingerprints;
 }
 
 }  // namespace kiln::python

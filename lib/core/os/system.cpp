@@ -6,7 +6,7 @@ namespace kiln::impl {
 
 unsigned ProcessorVectorWidth() {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512f")) return 16;
+  if (__builtin_cpu_supports("avx512bw")) return 16;  // Only Xeon Phi has AVX-512 without it.
   if (__builtin_cpu_supports("avx2")) return 8;
 #endif
   return 4;

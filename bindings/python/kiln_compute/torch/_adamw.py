@@ -1,30 +1,60 @@
-import copy
-import math
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
 
 from kiln_compute.torch._binding import Binding
-from kiln_compute.torch._clip import is_native_norm
-from kiln_compute.torch._engine import Clipping, Engine, Gradients, Group
-from kiln_compute.torch._memory import NORM_CODES
-from kiln_compute.torch._slot import State, state_type
+from kiln_compute.torch._checkpoints import Loader, export_states
+from kiln_compute.torch._engine import Slot
+from kiln_compute.torch._memory import has_kernel, local_part
+from kiln_compute.torch._ranks import enclosing_zero
+from kiln_compute.torch._settings import CLIPPING_DEFAULTS, Clipping, Group, require_supported
+from kiln_compute.torch._state import master_of, spread_like
+from kiln_compute.torch._step import Scaling, Step, unscale
+
+
+class _OfAllGroups:
+    """An attribute of the optimizer that stands for a key of each of its groups."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._key = name
+
+    def __get__(self, optimizer: "AdamW | None", owner: type) -> Any:
+        if optimizer is None:
+            return self
+        return optimizer.param_groups[0].get(self._key, CLIPPING_DEFAULTS[self._key])
+
+    def __set__(self, optimizer: "AdamW", value: Any) -> None:
+        for group in optimizer.defaults, *optimizer.param_groups:
+            group.update(CLIPPING_DEFAULTS | group | {self._key: value})
 
 
 class AdamW(torch.optim.AdamW):
-    """PyTorch's AdamW, with clipping fused into the step.
+    """PyTorch's AdamW, with clipping fused into the step, and a choice of smaller state.
 
-    The arguments and the `state_dict` are PyTorch's. `foreach` and `fused` are stored and ignored.
-    Parameters are float32, complex64, float16 or bfloat16; the last two get float32 moments and a
-    float32 master copy. A step leaves `.grad` as it is: unclipped and, under a GradScaler, scaled.
+    The arguments and the `state_dict` are PyTorch's. A 16-bit parameter gets a master of more
+    precision. A tensor that Kiln has no kernel for gets PyTorch's own update.
 
     Args:
         max_grad_norm: Clips all groups' gradients together, as `clip_grad_norm_` before each step
-            would. The norm is then in `last_grad_norm`.
+            would, but leaves `.grad` as it is. None and 0 both mean no clipping.
         norm_type: The order of that norm.
+        skip_nonfinite: A step whose norm is a NaN or an infinity changes nothing.
+        state_dtype: The moments' type: torch.float32, torch.bfloat16 or torch.int8. Groups may
+            differ in it.
+        shard_group: The process group whose ranks together hold the model, for its norm. DDP,
+            FSDP2, tensor parallelism and ZeroRedundancyOptimizer need none.
         provider: The id of an OpenCL CPU, for CPU tensors. By default they need no driver.
+
+    Attributes:
+        last_grad_norm: The last step's norm, unscaled and before clipping, if it needed one.
+        skipped_steps: How many steps `skip_nonfinite` has skipped. Both are tensors of one element,
+            so that getting them does not wait for a card.
     """
+
+    max_grad_norm = _OfAllGroups()
+    norm_type = _OfAllGroups()
+    skip_nonfinite = _OfAllGroups()
 
     def __init__(
         self,
@@ -42,8 +72,21 @@ class AdamW(torch.optim.AdamW):
         fused: bool | None = None,
         max_grad_norm: float | None = None,
         norm_type: float | str = 2.0,
+        skip_nonfinite: bool = False,
+        state_dtype: torch.dtype = torch.float32,
+        shard_group: Any = None,
         provider: int | None = None,
     ) -> None:
+        # PyTorch's constructor makes the defaults, and at once adds the groups.
+        self._own_defaults: Group = {
+            "max_grad_norm": max_grad_norm,
+            "norm_type": float(norm_type),
+            "skip_nonfinite": skip_nonfinite,
+        }
+        if self._own_defaults == CLIPPING_DEFAULTS:
+            self._own_defaults = {}
+        if state_dtype is not torch.float32:
+            self._own_defaults["state_dtype"] = state_dtype
         super().__init__(
             params,
             lr,
@@ -57,48 +100,50 @@ class AdamW(torch.optim.AdamW):
             differentiable=differentiable,
             fused=fused,
         )
-        if max_grad_norm is not None and not max_grad_norm >= 0:
-            raise ValueError(f"Invalid max_grad_norm value: {max_grad_norm}")
-        self.max_grad_norm = max_grad_norm
-        self.norm_type = float(norm_type)
+        Clipping.of(self.param_groups)
         self.provider = provider
+        self.shard_group = shard_group
         self._start_afresh()
-
-    # A GradScaler then sets `grad_scale` and `found_inf` for the step, and leaves both to it.
-    _step_supports_amp_scaling = True
+        if (zero := enclosing_zero()) is not None:
+            self.shard_group = zero.process_group if shard_group is None else shard_group
+            # This rank's share may be empty.
+            self._home = _device_of(zero.param_groups)
 
     def _start_afresh(self) -> None:
         self._binding: Binding | None = None
-        self._norm: Engine | torch.Tensor | None = None
+        self.last_grad_norm: torch.Tensor | None = None
+        self.skipped_steps = getattr(self, "skipped_steps", torch.tensor(0, device="cpu"))
+
+    @property
+    def _step_supports_amp_scaling(self) -> bool:
+        """If true, a GradScaler leaves unscaling and skipping to the step, and need not wait."""
+        return bool(self.defaults.get("fused") or self.max_grad_norm)
+
+    @_step_supports_amp_scaling.setter
+    def _step_supports_amp_scaling(self, value: bool) -> None:
+        """PyTorch's constructor sets it for `fused`."""
 
     def add_param_group(self, param_group: dict[str, Any]) -> None:
-        """Works like PyTorch's, but refuses options that would be ignored."""
+        """Works like PyTorch's. The new group clips as the others now do."""
+        self.defaults.update(self.__dict__.pop("_own_defaults", {}))
         if isinstance(param_group, dict):
-            settings = {**self.defaults, **param_group}
-            if settings["capturable"] or settings["differentiable"]:
-                raise ValueError("Kiln's AdamW is neither capturable nor differentiable")
-            if not settings.get("decoupled_weight_decay", True):
-                raise ValueError("Kiln's AdamW always has decoupled_weight_decay")
-            if "max_grad_norm" in settings or "norm_type" in settings:
-                raise ValueError("max_grad_norm and norm_type are for all groups together")
+            require_supported(self.defaults | param_group)
+            for first in self.param_groups[:1]:
+                for key in CLIPPING_DEFAULTS.keys() & first.keys():
+                    param_group.setdefault(key, first[key])
         super().add_param_group(param_group)
 
     def __getstate__(self) -> dict[str, Any]:
-        extras = {
-            "max_grad_norm": self.max_grad_norm,
-            "norm_type": self.norm_type,
-            "provider": self.provider,
-        }
+        extras = {name: getattr(self, name) for name in ("provider", "shard_group", "skipped_steps")}
         return {**super().__getstate__(), **extras}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.setdefault("shard_group", None)
         super().__setstate__(state)
+        # A pickle of version 0.2 has these beside the groups.
+        for key in CLIPPING_DEFAULTS.keys() & state.keys():
+            setattr(self, key, self.__dict__.pop(key))
         self._start_afresh()
-
-    @property
-    def last_grad_norm(self) -> torch.Tensor | None:
-        """The last step's norm before clipping, if it clipped. On a card, reading it waits."""
-        return self._norm.norm() if isinstance(self._norm, Engine) else self._norm
 
     @torch.compiler.disable
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
@@ -107,115 +152,66 @@ class AdamW(torch.optim.AdamW):
         if closure is not None:
             with torch.enable_grad():
                 loss = closure()
-        self._norm = None
-        found_inf = getattr(self, "found_inf", None)
-        if found_inf is not None and float(found_inf) != 0:
-            if self.max_grad_norm is not None:
-                self._norm = self._scalar(math.inf)
-            return loss
         with torch.no_grad():
             self._update()
         return loss
 
-    def _scalar(self, value: float) -> torch.Tensor:
-        places = (each.device for group in self.param_groups for each in group["params"])
-        return torch.tensor(value, dtype=torch.float32, device=next(places, "cpu"))
-
     def _update(self) -> None:
-        groups = [_hyperparameters(group) for group in self.param_groups]
-        if self._binding is None or not self._binding.is_current(self, self.provider):
-            self._binding = Binding(self, self.provider, self._binding)
-        work = {engine: engine.gradients() for engine in self._binding.engines.values()}
-        clipping = self._clipping(work)
-        for engine, gradients in work.items():
-            engine.step(gradients, groups, clipping)
-            if self.max_grad_norm is not None and self._norm is None:
-                self._norm = engine
+        clipping, scaling = Clipping.of(self.param_groups), Scaling.of(self)
+        if self._binding is None or not self._binding.is_current(self):
+            self._binding = Binding(self, self._binding)
+        home = _device_of(self.param_groups) or getattr(self, "_home", torch.device("cpu"))
+        self.last_grad_norm = Step(self._binding, clipping, scaling, home).run(self)
+        if clipping.skips_nonfinite and self.last_grad_norm is not None:
+            self.skipped_steps = self.skipped_steps + ~self.last_grad_norm.isfinite()
+        if clipping.max_norm is None:
+            unscale([each for group in self.param_groups for each in group["params"]], scaling)
 
-    def _clipping(self, work: dict[Engine, Gradients]) -> Clipping | None:
-        """Returns the clipping for Kiln to do, or else swaps in clipped copies of gradients."""
-        grad_scale = getattr(self, "grad_scale", None)
-        scale = 1.0 if grad_scale is None else float(grad_scale)
-        if self.max_grad_norm is None:
-            return None if scale == 1 else (math.inf, scale, NORM_CODES[math.inf])
-        present = [each for gradients in work.values() for each in gradients if each is not None]
-        if not present:
-            self._norm = self._scalar(0)
-            return None
-        if len(work) == 1 and is_native_norm(present, self.norm_type):
-            return float(self.max_grad_norm), scale, NORM_CODES[self.norm_type]
+    @torch.no_grad()
+    def master(self, parameter: torch.Tensor) -> torch.Tensor:
+        """Returns a copy of the parameter in full precision, which is at least float32."""
+        self._group_of(parameter)
+        state = self.state.get(parameter, {})
+        return spread_like(parameter, master_of(local_part(parameter), state))
 
-        widened = [each.to(state_type(each)) for each in present]
-        norm = torch.nn.utils.get_total_norm(widened, self.norm_type) / scale
-        factor = (self.max_grad_norm / (norm + 1e-6)).clamp(max=1.0) / scale
-        for gradients in work.values():
-            gradients[:] = [
-                None
-                if each is None
-                else each.to(state_type(each), copy=True).mul_(factor.to(each.device))
-                for each in gradients
-            ]
-        self._norm = norm
-        return None
+    @torch.no_grad()
+    def set_master(self, parameter: torch.Tensor, values: torch.Tensor) -> None:
+        """Sets the parameter to these values, and keeps what its own type would round away."""
+        group = self._group_of(parameter)
+        if values.shape != parameter.shape:
+            raise ValueError(
+                f"the values have the shape {tuple(values.shape)}, "
+                f"but the parameter has {tuple(parameter.shape)}"
+            )
+        master = torch.empty_like(parameter, dtype=torch.promote_types(parameter.dtype, torch.float32))
+        parameter.copy_(master.copy_(values))
+        if parameter.element_size() == 2 and has_kernel(local_part(parameter)):
+            self.state[parameter]["master_param"] = master
+            Slot(parameter).keeper(group, self.state[parameter]).conform()
+
+    def _group_of(self, parameter: torch.Tensor) -> Group:
+        for group in self.param_groups:
+            if id(parameter) in map(id, group["params"]):
+                return group  # type: ignore[no-any-return]
+        raise ValueError("that tensor is not one of the optimizer's parameters")
 
     def state_dict(self) -> dict[str, Any]:
         """Works like PyTorch's, but raises DeviceError rather than save a faulty device's work."""
-        for engine in self._binding.engines.values() if self._binding else ():
+        for engine in self._binding.engines if self._binding else ():
             engine.device.finish()
-        state_dict: dict[str, Any] = super().state_dict()
+        with self.register_state_dict_post_hook(export_states, prepend=True):
+            state_dict: dict[str, Any] = super().state_dict()
         return state_dict
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Takes a copy of this class's state or PyTorch's."""
-        # PyTorch would round the state of a 16-bit parameter to 16 bits, and share the argument's
-        # memory. So the last hook before it takes the state out, and the first after puts it in.
-        states: dict[int, State] = {}
-
-        def take_out(_: torch.optim.Optimizer, given: dict[str, Any]) -> dict[str, Any]:
-            others = dict(given["state"])
-            keys = [key for group in given["param_groups"] for key in group["params"]]
-            states.update(
-                {index: others.pop(key) for index, key in enumerate(keys) if key in others}
-            )
-            return {**given, "state": others}
-
-        def put_in(_: torch.optim.Optimizer) -> None:
-            parameters = [each for group in self.param_groups for each in group["params"]]
-            for index, state in states.items():
-                self.state[parameters[index]] = _copy_for(parameters[index], state)
-
+        loader = Loader()
         with (
-            self.register_load_state_dict_pre_hook(take_out),
-            self.register_load_state_dict_post_hook(put_in, prepend=True),
+            self.register_load_state_dict_pre_hook(loader.take_out),
+            self.register_load_state_dict_post_hook(loader.put_in, prepend=True),
         ):
             super().load_state_dict(state_dict)
 
 
-def _hyperparameters(group: dict[str, Any]) -> Group:
-    beta1, beta2 = group["betas"]
-    lr = float(group["lr"])
-    return (
-        0 if -1e-12 < lr < 0 else lr,  # A schedule that ends at 0 may be rounded below it.
-        float(beta1),
-        float(beta2),
-        float(group["eps"]),
-        float(group["weight_decay"]),
-        bool(group["maximize"]),
-    )
-
-
-def _copy_for(parameter: torch.Tensor, state: State) -> State:
-    copied = {}
-    for key, value in state.items():
-        if key == "step":
-            copied[key] = torch.tensor(float(value), dtype=torch.float32, device="cpu")
-        elif isinstance(value, torch.Tensor):
-            dtype = (
-                state_type(parameter)
-                if value.is_floating_point() or value.is_complex()
-                else value.dtype
-            )
-            copied[key] = value.detach().to(parameter.device, dtype, copy=True)
-        else:
-            copied[key] = copy.deepcopy(value)
-    return copied
+def _device_of(groups: list[Group]) -> torch.device | None:
+    return next((local_part(each).device for group in groups for each in group["params"]), None)

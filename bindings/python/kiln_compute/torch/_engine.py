@@ -1,103 +1,123 @@
-"""The slots of one device, with their step counts and the native optimizer on their memory."""
+"""The parameters of one device that Kiln has a kernel for, and the native optimizer on them."""
 
-import itertools
+from typing import Any
 
-import numpy as np
 import torch
 
 from kiln_compute import _native
 from kiln_compute.context import issue_warnings
-from kiln_compute.torch._memory import READER, require_apart
-from kiln_compute.torch._slot import Slot
+from kiln_compute.torch._devices import with_room
+from kiln_compute.torch._memory import (
+    READER,
+    TYPES,
+    dense_copy,
+    fits,
+    has_kernel,
+    is_dense,
+    is_dtensor,
+    local_part,
+    require_like,
+    require_storage,
+)
+from kiln_compute.torch._ranks import local_gradient
+from kiln_compute.torch._settings import Group, Hyperparameters
+from kiln_compute.torch._state import Keeper, State, wide_type
 
 Gradients = list[torch.Tensor | None]
-Group = tuple[float, float, float, float, float, bool]
-"""lr, beta1, beta2, eps, weight_decay and maximize."""
-Clipping = tuple[float, float, int]
-"""The largest norm, the loss scale, and one of NORM_CODES."""
+NativeClipping = tuple[float, int, int, list[torch.Tensor | None]]
+"""max_norm, norm, on_nonfinite and the four arrays of a kiln_optim_clipping."""
+
+
+def require_strided(gradient: torch.Tensor) -> None:
+    if gradient.layout is not torch.strided:
+        raise RuntimeError(
+            "Adam does not support sparse gradients, please consider SparseAdam instead"
+        )
+
+
+class Slot:
+    """One parameter. It holds none of its state, so that dropping that frees the memory."""
+
+    def __init__(self, parameter: torch.Tensor) -> None:
+        self.parameter = parameter
+        # A parameter with gaps is updated in this copy.
+        part = local_part(parameter)
+        self.staging = None if is_dense(part) else dense_copy(part)
+
+    @property
+    def weights(self) -> torch.Tensor:
+        return local_part(self.parameter) if self.staging is None else self.staging
+
+    def keeper(self, group: Group, state: State) -> Keeper:
+        return Keeper(self.parameter, self.weights, group, state)
+
+    def arrays(self, group: Group, state: State) -> list[Any]:
+        """Returns p, m, v, max_v, master, scales and step, as the C API names them."""
+        max_v = state["max_exp_avg_sq"] if group["amsgrad"] else None
+        master = state.get("master_bits", state.get("master_param"))
+        moments = state["exp_avg"], state["exp_avg_sq"], max_v
+        arrays = self.weights, *moments, master, state.get("scales"), state["step"]
+        return [local_part(each) for each in arrays]
+
+    def adopt_gradient(self, gradient: torch.Tensor) -> torch.Tensor:
+        """Returns the gradient in the parameter's order, and in a type that Kiln reads."""
+        require_strided(gradient)
+        require_like(gradient, self.weights, "a gradient")
+        is_readable = gradient.dtype in TYPES and gradient.is_complex() == self.weights.is_complex()
+        dtype = gradient.dtype if is_readable else wide_type(self.weights)
+        if has_kernel(gradient) and fits(gradient, self.weights, dtype):
+            return gradient
+        return torch.empty_like(self.weights, dtype=dtype).copy_(require_storage(gradient))
 
 
 class Engine:
-    """Kiln knows only addresses, so before each step ask whether it `is_current`.
+    """Kiln knows only addresses, so an engine is good only while none of them has changed.
 
     Args:
-        earlier_steps: True counts, by the id of the parameter, from the engines that it replaces.
+        arrays: Those of each slot.
+        groups: The index of each slot's group.
     """
 
     def __init__(
-        self, device: _native.Device, slots: list[Slot], earlier_steps: dict[int, int]
+        self, device: _native.Device, slots: list[Slot], arrays: list[list[Any]], groups: list[int]
     ) -> None:
         self.device = device
-        self.slots = slots
-        self._optimizer = _native.Optimizer(
-            device, READER, [slot.arrays() for slot in slots], [slot.group for slot in slots]
-        )
+        self.place = slots[0].weights.device
+        self.parameters = [slot.parameter for slot in slots]
+        self._slots = slots
+        self._optimizer = with_room(lambda: _native.Optimizer(device, READER, arrays, groups))
+        self._staged = [slot for slot in slots if slot.staging is not None]
+        self._spread = [index for index, each in enumerate(self.parameters) if is_dtensor(each)]
+        self._complex = [index for index, each in enumerate(self.parameters) if each.is_complex()]
 
-        # A float32 sticks at 2**24, so the state's "step" only shows the true count.
-        self._steps = np.array([_steps_of(slot, earlier_steps) for slot in slots], np.uint64)
-        self._shown_steps = self._steps.astype(np.float32)
-        for index, slot in enumerate(slots):
-            slot.state["step"] = torch.from_numpy(self._shown_steps[index, ...])
-
-        self._parameters = [slot.parameter for slot in slots]
-        for slot in slots:
-            if slot.has_gaps:
-                require_apart(slot.parameter, self._parameters)
-        self._entries = [(slot.state, key) for slot in slots for key in ("step", *slot.keys)]
-        self._with_copies = [(index, slot) for index, slot in enumerate(slots) if slot.has_copy]
-        self._fingerprint = self._take_fingerprint()
-
-    def _take_fingerprint(self) -> bytes:
-        return READER.fingerprint(
-            self._parameters + [state.get(key) for state, key in self._entries]
-        )
-
-    def is_current(self) -> bool:
-        """False once something has replaced a parameter's memory or its state, or set a count."""
-        has_same_counts = np.array_equal(self._shown_steps, self._steps.astype(np.float32))
-        return has_same_counts and self._take_fingerprint() == self._fingerprint
-
-    def true_steps(self) -> dict[int, int]:
-        return dict(zip(map(id, self._parameters), self._steps.tolist(), strict=True))
+    @property
+    def has_complex(self) -> bool:
+        return bool(self._complex)
 
     def gradients(self) -> Gradients:
         """Returns each slot's gradient in Kiln's layout, or None if it has none."""
-        gradients = [parameter.grad for parameter in self._parameters]
+        gradients = [parameter.grad for parameter in self.parameters]
+        for index in self._spread:
+            gradients[index] = local_gradient(self.parameters[index])
         # DLPack does not show that a tensor is lazily negated or conjugated.
-        marked = [
-            index
-            for index, each in enumerate(gradients)
-            if each is not None and (each.is_neg() or each.is_conj())
-        ]
-        for index in {*marked, *self._optimizer.misfits(gradients)}:
+        negated = [i for i, each in enumerate(gradients) if each is not None and each.is_neg()]
+        for index in {*negated, *self._complex, *self._optimizer.misfits(gradients)}:
             if (gradient := gradients[index]) is not None:
-                gradients[index] = self.slots[index].adopt_gradient(gradient)
+                gradients[index] = self._slots[index].adopt_gradient(gradient)
         return gradients
 
-    def step(self, gradients: Gradients, groups: list[Group], clipping: Clipping | None) -> None:
-        is_stepped = [gradient is not None for gradient in gradients]
-        with_copies = [slot for index, slot in self._with_copies if is_stepped[index]]
-        for slot in with_copies:
-            slot.refresh_copy()
-        self._optimizer.step(gradients, self._steps, groups, clipping)
-        self._steps += np.array(is_stepped, np.uint64)
-        self._shown_steps[:] = self._steps
+    def step(
+        self, gradients: Gradients, groups: list[Hyperparameters], clipping: NativeClipping | None
+    ) -> None:
         # Autograd then refuses a backward pass through the old values.
-        torch.autograd.graph.increment_version(
-            list(itertools.compress(self._parameters, is_stepped))
-        )
-        for slot in with_copies:
-            slot.write_back()
+        pairs = zip(self.parameters, gradients, strict=True)
+        torch.autograd.graph.increment_version([each for each, its in pairs if its is not None])
+        staged = [slot for slot in self._staged if slot.parameter.grad is not None]
+        for slot in staged:
+            slot.weights.copy_(local_part(slot.parameter))
+        try:
+            self._optimizer.step(gradients, groups, clipping)
+        finally:  # Ctrl-C shows only once the step is whole.
+            for slot in staged:
+                local_part(slot.parameter).copy_(slot.weights)
         issue_warnings(self.device)
-
-    def norm(self) -> torch.Tensor:
-        """Waits for the last step, and returns the norm that it measured."""
-        return torch.tensor(
-            self._optimizer.norm(), dtype=torch.float32, device=self.slots[0].layout.device
-        )
-
-
-def _steps_of(slot: Slot, earlier_steps: dict[int, int]) -> int:
-    shown = int(slot.state["step"])
-    earlier = earlier_steps.get(id(slot.parameter), shown)
-    return earlier if int(np.float32(earlier)) == shown else shown

@@ -1,24 +1,43 @@
 """Kiln sees a tensor as consecutive elements. These tell when that is right, and make it so."""
 
-import math
+import sys
+from collections.abc import Iterable
+from typing import Any
 
 import torch
 from torch.utils.dlpack import to_dlpack  # type: ignore[attr-defined]
 
 from kiln_compute import _native
-from kiln_compute.errors import InvalidArgumentError
+from kiln_compute.torch._devices import is_reached
 
-READER = _native.TensorReader(torch.Tensor, to_dlpack)
+READER = _native.TensorReader(torch.Tensor, torch.nn.Parameter, to_dlpack)
 
 TYPES = (torch.float32, torch.complex64, torch.float16, torch.bfloat16)
-NORM_CODES = {2.0: 0, 1.0: 1, math.inf: 2}
-"""KILN_NORM_* for each order."""
 
 
-def is_plain(tensor: torch.Tensor) -> bool:
-    """Subclasses such as DTensor may keep their elements anywhere."""
-    is_plain_class = type(tensor) is torch.Tensor or issubclass(type(tensor), torch.nn.Parameter)
-    return is_plain_class and tensor.layout is torch.strided
+def is_dtensor(tensor: torch.Tensor) -> bool:
+    # Importing that module takes a second, and without it there is no such tensor.
+    module = sys.modules.get("torch.distributed.tensor")
+    return module is not None and isinstance(tensor, module.DTensor)
+
+
+def local_part(tensor: Any) -> torch.Tensor:
+    """Returns this rank's part of a DTensor, and any other tensor as it is."""
+    part: torch.Tensor = tensor._local_tensor if is_dtensor(tensor) else tensor
+    # The result of a collective may still be on its way.
+    wait = getattr(part, "wait", None)
+    return part if wait is None else wait()
+
+
+def has_kernel(tensor: torch.Tensor) -> bool:
+    """Subclasses may keep their elements anywhere, and give operations any meaning."""
+    is_plain = type(tensor) is torch.Tensor or issubclass(type(tensor), torch.nn.Parameter)
+    return (
+        is_plain
+        and tensor.layout is torch.strided
+        and tensor.dtype in TYPES
+        and is_reached(tensor.device)
+    )
 
 
 def _holds_its_values(tensor: torch.Tensor) -> bool:
@@ -44,66 +63,54 @@ def is_dense(tensor: torch.Tensor) -> bool:
     return True
 
 
-def _require_storage(tensor: torch.Tensor) -> None:
+def require_storage(tensor: torch.Tensor) -> torch.Tensor:
     # Code that offloads tensors resizes their storage to nothing, and PyTorch would still read it.
-    if tensor.numel() != 0 and tensor.data_ptr() == 0 and not tensor._is_zerotensor():
+    is_freed = has_kernel(tensor) and tensor.numel() != 0 and tensor.data_ptr() == 0
+    if is_freed and not tensor._is_zerotensor():
         raise RuntimeError("a tensor's storage has been freed")
+    return tensor
 
 
 def dense_copy(tensor: torch.Tensor) -> torch.Tensor:
-    _require_storage(tensor)
-    return torch.empty(tensor.shape, dtype=tensor.dtype, device=tensor.device).copy_(tensor)
+    return torch.empty_like(tensor).copy_(require_storage(tensor))
 
 
-class Layout:
-    """The shape, order and device of a dense tensor, which others are made to match."""
-
-    def __init__(self, tensor: torch.Tensor) -> None:
-        self.shape = tensor.shape
-        self.strides = tensor.stride()
-        self.device = tensor.device
-
-    def empty(self, dtype: torch.dtype) -> torch.Tensor:
-        return torch.empty_strided(self.shape, self.strides, dtype=dtype, device=self.device)
-
-    def adopt(self, tensor: torch.Tensor, dtype: torch.dtype, name: str) -> torch.Tensor:
-        """Returns the tensor if it has this layout and type, and otherwise a copy that has."""
-        if tensor.shape != self.shape or tensor.device != self.device:
-            raise RuntimeError(
-                f"{name} has the shape {tuple(tensor.shape)} on {tensor.device}, "
-                f"but its parameter has {tuple(self.shape)} on {self.device}"
-            )
-        if tensor.dtype is dtype and self._has_order_of(tensor) and _holds_its_values(tensor):
-            return tensor
-        _require_storage(tensor)
-        return self.empty(dtype).copy_(tensor)
-
-    def _has_order_of(self, tensor: torch.Tensor) -> bool:
-        strides = tensor.stride()
-        if strides == self.strides:
-            return True
-        triples = zip(self.shape, strides, self.strides, strict=True)
-        return all(size == 1 or theirs == ours for size, theirs, ours in triples)
+def in_memory_order(dense: torch.Tensor) -> torch.Tensor:
+    """Returns a flat view."""
+    return dense.as_strided([dense.numel()], [1])
 
 
-def require_apart(tensor: torch.Tensor, others: list[torch.Tensor]) -> None:
-    """For a tensor with gaps, which the library sees only as a copy."""
-    storage = tensor.untyped_storage()
-
-    def bytes_of(each: torch.Tensor, marks: torch.Tensor) -> torch.Tensor:
-        size = each.element_size()
-        strides = [size * stride for stride in each.stride()]
-        return marks.as_strided(
-            [*each.shape, size], [*strides, 1], size * int(each.storage_offset())
+def require_like(tensor: torch.Tensor, model: torch.Tensor, name: str) -> None:
+    if tensor.shape != model.shape or tensor.device != model.device:
+        raise RuntimeError(
+            f"{name} has the shape {tuple(tensor.shape)} on {tensor.device}, "
+            f"but its parameter has {tuple(model.shape)} on {model.device}"
         )
 
-    sharing = [
-        each
-        for each in others
-        if each is not tensor and each.untyped_storage().data_ptr() == storage.data_ptr()
-    ]
-    if sharing:
-        marks = torch.zeros(storage.nbytes(), dtype=torch.bool, device="cpu")
-        bytes_of(tensor, marks).fill_(True)
-        if any(bytes_of(each, marks).any() for each in sharing):
-            raise InvalidArgumentError("two parameters overlap")
+
+def fits(tensor: torch.Tensor, model: torch.Tensor, dtype: torch.dtype) -> bool:
+    """Whether it has this type, and the shape, order and device of the dense model."""
+    if tensor.dtype is not dtype or tensor.shape != model.shape or tensor.device != model.device:
+        return False
+    triples = zip(model.shape, tensor.stride(), model.stride(), strict=True)
+    has_its_order = all(size == 1 or theirs == ours for size, theirs, ours in triples)
+    return has_its_order and _holds_its_values(tensor)
+
+
+def overlapping(tensors: Iterable[torch.Tensor]) -> set[int]:
+    """Returns the indexes of the tensors whose stretches of memory meet another's."""
+    extents = []
+    for index, tensor in enumerate(tensors):
+        if tensor.numel() != 0 and (begin := tensor.data_ptr()) != 0:
+            pairs = zip(tensor.shape, tensor.stride(), strict=True)
+            last = sum((size - 1) * stride for size, stride in pairs)
+            end = begin + (last + 1) * tensor.element_size()
+            extents.append((tensor.get_device(), begin, end, index))
+    found = set()
+    reach, owner = (-1, 0), 0
+    for device, begin, end, index in sorted(extents):
+        if (device, begin) < reach:
+            found |= {owner, index}
+        if (device, end) > reach:
+            reach, owner = (device, end), index
+    return found

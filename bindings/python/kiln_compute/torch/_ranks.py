@@ -1,0 +1,98 @@
+"""How a model's gradients are spread over the ranks of torch.distributed."""
+
+import inspect
+import math
+import sys
+from typing import Any
+
+import torch
+import torch.distributed as dist
+
+from kiln_compute.torch._memory import is_dtensor, local_part
+
+
+def local_gradient(parameter: Any) -> torch.Tensor | None:
+    """Returns the part of the gradient that goes with this rank's part of the parameter."""
+    gradient = parameter.grad
+    if gradient is None:
+        return None
+    # Under tensor parallelism, a gradient may be a sum that has yet to be taken.
+    if is_dtensor(gradient) and gradient.placements != parameter.placements:
+        gradient = gradient.redistribute(parameter.device_mesh, parameter.placements)
+    return local_part(gradient)
+
+
+def enclosing_zero() -> Any:
+    """Returns the ZeroRedundancyOptimizer that is making this optimizer, or None.
+
+    It hands over one rank's share of the parameters, and nothing else shows that they are a share.
+    """
+    module = sys.modules.get("torch.distributed.optim")
+    frame = inspect.currentframe() if module is not None else None
+    while module is not None and frame is not None:
+        is_method = frame.f_code.co_varnames[:1] == ("self",)
+        if is_method and isinstance(owner := frame.f_locals.get("self"), module.ZeroRedundancyOptimizer):
+            return owner
+        frame = frame.f_back
+    return None
+
+
+class Ranks:
+    """The ranks that together hold the model's gradients.
+
+    Args:
+        group: Those ranks, if the user or a ZeroRedundancyOptimizer has named them.
+    """
+
+    def __init__(self, parameters: list[Any], group: Any) -> None:
+        meshes = {each.device_mesh for each in parameters if is_dtensor(each)}
+        self._mesh_size = max((mesh.size() for mesh in meshes), default=1)
+        if group is None and dist.is_available() and dist.is_initialized():
+            group = self._find_group(parameters, bool(meshes))
+        self._group = group if group is not None and dist.get_world_size(group) > 1 else None
+
+    def _find_group(self, parameters: list[Any], has_meshes: bool) -> Any:
+        world_size = dist.get_world_size()
+        if world_size > 1 and any(map(_is_of_fsdp1, parameters)):
+            raise _unknown(
+                "FullyShardedDataParallel shards these parameters", "the model's process_group"
+            )
+        if has_meshes and self._mesh_size < world_size:
+            raise _unknown(
+                f"the parameters' mesh has {self._mesh_size} of the {world_size} ranks",
+                "the mesh's group if the others hold copies, and all ranks for a pipeline",
+            )
+        return dist.group.WORLD if has_meshes else None
+
+    @property
+    def are_several(self) -> bool:
+        return self._group is not None
+
+    def copies_of(self, parameter: Any) -> int:
+        """How many ranks have the same gradient. Each rank of a mesh has a plain tensor whole."""
+        if self._group is None:
+            return 1
+        shards = 1
+        if is_dtensor(parameter):
+            axes = zip(parameter.device_mesh.shape, parameter.placements, strict=True)
+            shards = math.prod(size for size, placement in axes if not placement.is_replicate())
+        return int(self._mesh_size // shards)
+
+    def gathered(self, norm: torch.Tensor) -> torch.Tensor:
+        """Returns each rank's norm. A sum with zeros is exact, so all ranks get the same bits."""
+        place = "cuda" if dist.get_backend(self._group) == "nccl" and norm.is_cpu else norm.device
+        norms = norm.new_zeros(dist.get_world_size(self._group), device=place)
+        norms[dist.get_rank(self._group)] = norm
+        dist.all_reduce(norms, group=self._group)
+        return norms.to(norm.device)
+
+
+def _is_of_fsdp1(parameter: torch.Tensor) -> bool:
+    return any(getattr(parameter, mark, False) for mark in ("_is_flat_param", "_fsdp_flattened"))
+
+
+def _unknown(cause: str, answer: str) -> ValueError:
+    return ValueError(
+        f"max_grad_norm and skip_nonfinite need the whole model's norm, but {cause}. "
+        f"Give shard_group, the process group whose ranks together hold the model: {answer}"
+    )
