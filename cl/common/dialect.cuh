@@ -22,6 +22,7 @@
 #define KERNEL extern "C" __global__ __launch_bounds__(GROUP) void
 // Left to itself, CUDA 12 spills registers to fit a third work-group on a compute unit.
 #define LARGE_KERNEL extern "C" __global__ __launch_bounds__(GROUP, 2) void
+#define SMALL_KERNEL extern "C" __global__ __launch_bounds__(GROUP, 4) void
 #define GROUP_SHARED __shared__
 // After a plain cast, every access would have to find out which memory it is in.
 #define GLOBAL_POINTER(address) __cvta_global_to_generic(address)

@@ -6,6 +6,7 @@
 // A kernel of a program that lib/runtime/programs/family.cpp builds, and defines GROUP for.
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define LARGE_KERNEL KERNEL  // One that needs up to 128 registers.
+#define SMALL_KERNEL KERNEL  // One that is fastest if it is held to 64.
 // Declares a work-group's variable. A pointer to it is __local.
 #define GROUP_SHARED __local
 #define GLOBAL_POINTER(address) ((__global void*)(address))

@@ -36,19 +36,19 @@ INLINE __global void* locate(__global const void* buffer, ulong offset) {
 }
 
 // The buffer that a row's `slots` name for one of its arrays, or null.
-INLINE __global uchar* buffer_of(uint slots, uint array EACH_SLOT(SLOT_PARAMETER)) {
+INLINE __global uchar* buffer_of(ulong slots, uint array EACH_SLOT(SLOT_PARAMETER)) {
 #ifdef KILN_CUDA
   return 0;  // All of CUDA's memory has an address.
 #else
-  const uint slot = (slots >> (array * kSlotBits)) % (1 << kSlotBits);
+  const uint slot = (uchar)(slots >> (array * kSlotBits));
   return EACH_SLOT(SLOT_CHOICE) 0;
 #endif
 }
 
 // Where one of the arrays of a chunk's tensor begins. `field` has its offset.
-#define ARRAY_OF(tensor, array, field)                                                     \
-  locate(IS_CHECK_GROUP ? (__global uchar*)known->values                                   \
-                        : buffer_of((uint)(tensor).slots, array EACH_SLOT(SLOT_ARGUMENT)), \
+#define ARRAY_OF(tensor, array, field)                                               \
+  locate(IS_CHECK_GROUP ? (__global uchar*)known->values                             \
+                        : buffer_of((tensor).slots, array EACH_SLOT(SLOT_ARGUMENT)), \
          (tensor).field)
 
 // Finds the tensor that has this chunk of the launch.

@@ -1,5 +1,4 @@
-// The GPU shape: neighbouring work-items take neighbouring quads of elements, or neighbouring
-// blocks if the moments have 8 bits. GROUP divides 256.
+// The GPU shape: neighbouring work-items take neighbouring quads of elements. GROUP divides 256.
 #include "decide.cl"
 #include "quads.cl"
 
@@ -20,9 +19,12 @@ INLINE void scale_chunk(__global void* g, uint type, uint length, const Factor f
   }
 }
 
-// Writes all but the moments, which it leaves in `m` and `v`.
+// New 8-bit moments wait in local memory until their block's largest is known. Each word has v's
+// bfloat16 above m's.
+#define HELD_MOMENTS kChunk
+
 INLINE void update_quad(const Arrays a, const Formats f, const Rule rule, uint i, uint n,
-                        bool is_whole, uint* m, uint* v) {
+                        bool is_whole, __local uint* held) {
   Quad old_g, old_p, old_companion, old_m, old_v, old_max_v;
   // Gradients alone are often off alignment, since frameworks pack them into buckets.
   load(&old_g, a.g, f.g, i, n, is_whole && is_aligned(a.g, f.g));
@@ -32,7 +34,7 @@ INLINE void update_quad(const Arrays a, const Formats f, const Rule rule, uint i
   load(&old_v, a.v, f.moments, i, n, is_whole);
   if (f.amsgrad) load(&old_max_v, a.max_v, kFloat32, i, n, is_whole);
 
-  uint p[4], companion[4], max_v[4];
+  uint p[4], companion[4], m[4], v[4], max_v[4];
   EACH(k) {
     Elements e;
     e.g = element_of(&old_g, f.g, k);
@@ -55,37 +57,29 @@ INLINE void update_quad(const Arrays a, const Formats f, const Rule rule, uint i
   store(p, a.p, f.p, i, n, is_whole);
   if (has_companion(f)) store(companion, a.companion, f.companion, i, n, is_whole);
   if (f.amsgrad) store(max_v, a.max_v, kFloat32, i, n, is_whole);
-}
-
-INLINE void update_quads(const Arrays a, uint length, bool is_whole, const Formats f,
-                         const Rule rule) {
-  FOR_MY_RUNS(i, 4, length) {
-    const uint n = is_whole ? 4 : quad_size(i, length);
-    uint m[4], v[4];
-    update_quad(a, f, rule, i, n, is_whole, m, v);
+  if (f.moments == kInt8) {
+    EACH(k) held[i + k] = v[k] << 16 | m[k];
+  } else {
     store(m, a.m, f.moments, i, n, is_whole);
     store(v, a.v, f.moments, i, n, is_whole);
   }
 }
 
-// A block's new moments wait in registers until their largest gives the scale.
-INLINE void update_blocks(const Arrays a, uint length, bool is_whole, const Formats f,
-                          const Rule rule) {
+INLINE void update_quads(const Arrays a, uint length, bool is_whole, const Formats f,
+                         const Rule rule, __local uint* held) {
+  FOR_MY_RUNS(i, 4, length) {
+    update_quad(a, f, rule, i, is_whole ? 4 : quad_size(i, length), is_whole, held);
+  }
+}
+
+INLINE void encode_blocks(const Arrays a, uint length, bool is_whole, __local const uint* held) {
   FOR_MY_RUNS(first, kBlock, length) {
-    uint moments[kBlock];  // Each has v's bfloat16 above m's.
-    UNROLLED for (uint k = 0; k < kBlock; ++k) moments[k] = 0;
+    uint moments[kBlock];
     uint largest_m = 0, largest_v = 0;
-    ROLLED for (uint i = first; i < first + kBlock; i += 4) {
-      const uint n = is_whole ? 4 : quad_size(i, length);
-      uint m[4], v[4];
-      update_quad(a, f, rule, i, n, is_whole, m, v);
-      // Shifting them along keeps every index a constant, as registers need.
-      UNROLLED for (uint k = 0; k < kBlock - 4; ++k) moments[k] = moments[k + 4];
-      EACH(k) {
-        moments[kBlock - 4 + k] = v[k] << 16 | m[k];
-        if (k < n) largest_m = max(largest_m, m[k] & 0x7fff);
-        if (k < n) largest_v = max(largest_v, v[k] & 0x7fff);
-      }
+    UNROLLED for (uint k = 0; k < kBlock; ++k) {
+      moments[k] = is_whole || first + k < length ? held[first + k] : 0;
+      largest_m = max(largest_m, moments[k] & 0x7fff);
+      largest_v = max(largest_v, (moments[k] >> 16) & 0x7fff);
     }
     EACH(quad) {
       const uint i = first + 4 * quad;
@@ -106,7 +100,8 @@ INLINE bool are_same(const Formats a, const Formats b) {
 }
 
 // The usual formats get loops of their own, in which nothing has to be tested.
-INLINE void update_chunk(const Arrays a, uint length, const Formats f, const Rule rule) {
+INLINE void update_chunk(const Arrays a, uint length, const Formats f, const Rule rule,
+                         __local uint* held) {
   const Formats plain = {kFloat32, kFloat32, kFloat32, kFloat32, 0};
   const Formats mixed = {kBfloat16, kBfloat16, kInt16, kFloat32, 0};
   const Formats halved = {kBfloat16, kBfloat16, kInt16, kBfloat16, 0};
@@ -115,18 +110,19 @@ INLINE void update_chunk(const Arrays a, uint length, const Formats f, const Rul
                         is_aligned(a.companion, f.companion) && is_aligned(a.m, f.moments) &&
                         is_aligned(a.v, f.moments) && is_aligned(a.max_v, kFloat32);
   if (is_whole && are_same(f, plain)) {
-    update_quads(a, length, true, plain, rule);
+    update_quads(a, length, true, plain, rule, held);
   } else if (is_whole && are_same(f, mixed)) {
-    update_quads(a, length, true, mixed, rule);
+    update_quads(a, length, true, mixed, rule, held);
   } else if (is_whole && are_same(f, halved)) {
-    update_quads(a, length, true, halved, rule);
+    update_quads(a, length, true, halved, rule, held);
   } else if (is_whole && are_same(f, smallest)) {
-    update_blocks(a, length, true, smallest, rule);
-  } else if (f.moments == kInt8) {
-    update_blocks(a, length, is_whole, f, rule);
+    update_quads(a, length, true, smallest, rule, held);
   } else {
-    update_quads(a, length, is_whole, f, rule);
+    update_quads(a, length, is_whole, f, rule, held);
   }
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  if (f.moments == kInt8 && is_whole) encode_blocks(a, length, true, held);
+  if (f.moments == kInt8 && !is_whole) encode_blocks(a, length, false, held);
 }
 
 #include "passes.cl"

@@ -1,5 +1,5 @@
-// The passes over memory. The shape defines scale_chunk and update_chunk before it includes this,
-// and the kernel `measure` afterwards.
+// The passes over memory. The shape defines scale_chunk, update_chunk and HELD_MOMENTS before it
+// includes this, and the kernel `measure` afterwards.
 #pragma once
 
 #include "chunks.cl"
@@ -26,16 +26,16 @@ KERNEL scale(TENSOR_PARAMETERS, __global const StepState* state, CHECK_PARAMETER
   if (IS_CHECK_GROUP) check_known_values(kKnownG, kKnownP, CHECK_ARGUMENTS);
 }
 
-KERNEL update(TENSOR_PARAMETERS, __global const ClipSettings* settings,
-              __global const StepState* state, __global const Progress* progress,
-              CHECK_PARAMETERS) {
+SMALL_KERNEL update(TENSOR_PARAMETERS, __global const ClipSettings* settings,
+                    __global const StepState* state, __global const Progress* progress,
+                    CHECK_PARAMETERS) {
+  GROUP_SHARED uint held[HELD_MOMENTS] __attribute__((aligned(16)));
   SIGN_LAUNCH();
   if (IS_CHECK_GROUP) {
     settings = &known->settings;
     progress = &known->progress;
     state = &known->state;
   }
-  if (state->skip) return;
   const Chunk chunk = my_chunk(table, first_tensor, tensor_count, CHECK_ARGUMENTS);
   const TableRow t = chunk.tensor;
   Arrays arrays;
@@ -51,8 +51,8 @@ KERNEL update(TENSOR_PARAMETERS, __global const ClipSettings* settings,
   rule.progress = progress[t.tensor];
   rule.factor = state->factor;
   rule.noise = noise_of_step(rule.progress.steps) + chunk.start * NOISE_STRIDE;
-  ENTER_GATE();
-  update_chunk(arrays, chunk.length, t.formats, rule);
+  const bool has_work = ENTERS_GATE() && !state->skip;
+  update_chunk(arrays, has_work ? chunk.length : 0, t.formats, rule, held);
   LEAVE_GATE();
   if (IS_CHECK_GROUP) check_known_values(kKnownP, kKnownArrays, CHECK_ARGUMENTS);
 }

@@ -40,7 +40,8 @@ typedef struct Factor {
 } Factor;
 
 // A kernel takes kSlots buffers, in slots that are numbered from 1. Slot 0 stands for no buffer.
-enum { kSlots = 15, kSlotBits = 4 };
+// A number has a whole byte, since Oclgrind 21 miscomputes a switch on four bits.
+enum { kSlots = 15, kSlotBits = 8 };
 enum {
   kArrayG,
   kArrayP,
@@ -66,11 +67,11 @@ typedef struct TableRow {
   uint64_t first_partial;  // Counts from the start of the whole list.
   uint64_t count;
   uint64_t g, p, companion, m, v, max_v, scales, step;  // Offsets or addresses: see locate().
-  Formats formats;
+  uint64_t slots;  // The slot of each array's buffer, with kArrayG's in the lowest bits.
   uint32_t has_step;
   uint32_t group;
   uint32_t tensor;  // The index of its Progress.
-  uint64_t slots;   // The slot of each array's buffer, with kArrayG's in the lowest bits.
+  Formats formats;
 } TableRow;
 
 // What the first pass learns of a chunk.

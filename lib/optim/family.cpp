@@ -11,7 +11,10 @@ namespace kiln::impl::optim {
 namespace {
 
 std::string Options(const Provider& provider) {
-  return provider.rounds_correctly ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
+  std::string options = provider.rounds_correctly ? "-cl-fp32-correctly-rounded-divide-sqrt" : "";
+  // As SMALL_KERNEL does through CUDA.
+  if (provider.HasExtension("cl_nv_compiler_options")) options += " -cl-nv-maxrregcount=64";
+  return options;
 }
 
 // The single operations of a context share an engine, and so its device memory.

@@ -37,15 +37,15 @@ PlacedTensor Place(const Tensor& t, size_t index, uint64_t first_partial, bool t
                 .max_v = place(kArrayMaxV),
                 .scales = place(kArrayScales),
                 .step = place(kArrayStep),
+                .slots = 0,
+                .has_step = t.step.is_present() ? 1U : 0U,
+                .group = t.group,
+                .tensor = static_cast<uint32_t>(index),
                 .formats = {.g = t.g.type,
                             .p = t.p.type,
                             .companion = t.companion.type,
                             .moments = t.m.type,
-                            .amsgrad = t.max_v.is_present() ? 1U : 0U},
-                .has_step = t.step.is_present() ? 1U : 0U,
-                .group = t.group,
-                .tensor = static_cast<uint32_t>(index),
-                .slots = 0};
+                            .amsgrad = t.max_v.is_present() ? 1U : 0U}};
   return placed;
 }
 
@@ -58,7 +58,7 @@ std::optional<uint64_t> TakeSlots(std::vector<const DeviceMemory*>& slots, const
     const auto index =
         static_cast<size_t>(std::ranges::find(slots, buffers[array]) - slots.begin());
     if (index == slots.size()) slots.push_back(buffers[array]);
-    numbers |= (index + 1) << (array * kSlotBits);
+    numbers |= uint64_t{index + 1} << (array * kSlotBits);
   }
   if (slots.size() <= kSlots) return numbers;
   slots.resize(taken_before);
