@@ -54,36 +54,34 @@ INLINE float saturated(const ScaledFloat norm) {
          power_of_two(norm.exponent - norm.exponent / 2);
 }
 
-// The floats of a kiln_optim_clipping that lie on the device. Each may be null.
+// The floats of a kiln_optim_clipping that lie on the device.
 typedef struct {
   __global float *whole_norm, *loss_scale, *overflowed, *norm_out;
 } Signals;
 
 #define SIGNAL_PARAMETERS(name) __global uchar *name, ulong name##_offset
-#define SIGNAL(name) (name != 0 && !IS_CHECK_GROUP ? (__global float*)(name + name##_offset) : 0)
+#define SIGNAL(name, known_one) \
+  (IS_CHECK_GROUP ? &known->known_one : (__global float*)(name + name##_offset))
 
 INLINE void conclude(__global const ClipSettings* settings, const Signals signals, uint largest,
                      float sum, __global StepState* state) {
   ClipSettings clip = *settings;
-  bool skip = signals.overflowed != 0 && *signals.overflowed != 0;
-  if (signals.loss_scale != 0) {
-    const float given = *signals.loss_scale;
-    const bool is_usable = given >= 0x1p-126f && given <= 0x1p126f;
-    clip.unscale = scaled_multiply(clip.unscale, scaled_of(1 / (is_usable ? given : 1), 0));
-    skip = skip || !is_usable;
-  }
-  if (signals.whole_norm != 0) {
+  const float loss_scale = *signals.loss_scale;
+  const bool is_usable = loss_scale >= 0x1p-126f && loss_scale <= 0x1p126f;
+  clip.unscale = scaled_multiply(clip.unscale, scaled_of(1 / (is_usable ? loss_scale : 1), 0));
+  if (!clip.measured) {
     clip.norm = kNormInfinity;
     largest = as_uint(*signals.whole_norm) & 0x7fffffff;
   }
   const ScaledFloat norm = norm_of(clip, largest, sum);
-  skip = skip || (clip.skips_nonfinite && !isfinite(norm.fraction));
+  const bool skip =
+      *signals.overflowed != 0 || !is_usable || (clip.skips_nonfinite && !isfinite(norm.fraction));
   state->steps += !skip;
   state->skipped_steps += skip;
   state->norm = norm;
   state->factor = factor_of(clip, norm);
   state->skip = skip;
-  if (signals.norm_out != 0) *signals.norm_out = saturated(norm);
+  *signals.norm_out = saturated(norm);
 }
 
 // `shown` is the client's float for the count, or null.
@@ -137,10 +135,10 @@ KERNEL decide(TENSOR_PARAMETERS, uint concludes, __global const Partial* partial
       sum = double_add(sum, sums[lane]);
     }
     Signals signals;
-    signals.whole_norm = SIGNAL(whole_norm);
-    signals.loss_scale = SIGNAL(loss_scale);
-    signals.overflowed = SIGNAL(overflowed);
-    signals.norm_out = SIGNAL(norm_out);
+    signals.whole_norm = SIGNAL(whole_norm, zero);
+    signals.loss_scale = SIGNAL(loss_scale, one);
+    signals.overflowed = SIGNAL(overflowed, zero);
+    signals.norm_out = SIGNAL(norm_out, known_norm);
     conclude(settings, signals, largest, sum.hi, state);
     LEAVE_GATE();
     if (IS_CHECK_GROUP && is_near(state->factor.second, known->state.factor.second))

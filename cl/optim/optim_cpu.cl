@@ -49,10 +49,10 @@ INLINE void update_vector(const Arrays a, const Formats f, const Rule rule, size
   if (has_companion(f)) store(e.companion, a.companion, f.companion, i, n);
 }
 
-#define HELD_MOMENTS 1  // This shape holds none back.
+#define HELD_QUADS 1  // This shape holds none back.
 
 OUT_OF_LINE void update_chunk(const Arrays arrays, uint length, const Formats formats,
-                              const Rule rule, __local uint* held) {
+                              const Rule rule, __local uint4* held) {
 #define UPDATE(i, n) update_vector(arrays, formats, rule, i, n)
   FOR_EACH_VECTOR(length, UPDATE);
 }

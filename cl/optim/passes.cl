@@ -1,4 +1,4 @@
-// The passes over memory. The shape defines scale_chunk, update_chunk and HELD_MOMENTS before it
+// The passes over memory. The shape defines scale_chunk, update_chunk and HELD_QUADS before it
 // includes this, and the kernel `measure` afterwards.
 #pragma once
 
@@ -29,7 +29,7 @@ KERNEL scale(TENSOR_PARAMETERS, __global const StepState* state, CHECK_PARAMETER
 SMALL_KERNEL update(TENSOR_PARAMETERS, __global const ClipSettings* settings,
                     __global const StepState* state, __global const Progress* progress,
                     CHECK_PARAMETERS) {
-  GROUP_SHARED uint held[HELD_MOMENTS] __attribute__((aligned(16)));
+  GROUP_SHARED uint4 held[HELD_QUADS];
   SIGN_LAUNCH();
   if (IS_CHECK_GROUP) {
     settings = &known->settings;

@@ -26,24 +26,29 @@ INLINE uint to_half(float value) {
 
 // The elements as they lie in memory, in four words, two or one. Loads overlap only if they all
 // come before the first is taken apart.
-typedef struct {
-  uint words[4];
-} Quad;
+typedef uint4 Quad;
 
-INLINE uint element_of(const Quad* quad, uint type, uint k) {
-  if (type == kFloat32) return quad->words[k];
-  if (type == kInt8) return (quad->words[0] >> (8 * k)) & 0xff;
-  return (quad->words[k / 2] >> (16 * (k % 2))) & 0xffff;
+INLINE Quad quad_of(uint x, uint y, uint z, uint w) {
+  Quad quad;
+  quad.x = x;
+  quad.y = y;
+  quad.z = z;
+  quad.w = w;
+  return quad;
 }
 
-INLINE void pack(const uint* elements, uint type, Quad* quad) {
-  EACH(k) quad->words[k] = elements[k];
-  if (type == kInt8) {
-    quad->words[0] = elements[0] | elements[1] << 8 | elements[2] << 16 | elements[3] << 24;
-  } else if (type != kFloat32) {
-    quad->words[0] = elements[0] | elements[1] << 16;
-    quad->words[1] = elements[2] | elements[3] << 16;
-  }
+INLINE uint element_of(const Quad quad, uint type, uint k) {
+  const uint x = quad.x, y = quad.y, z = quad.z, w = quad.w;
+  if (type == kFloat32) return k == 0 ? x : k == 1 ? y : k == 2 ? z : w;
+  if (type == kInt8) return (x >> (8 * k)) & 0xff;
+  return ((k < 2 ? x : y) >> (16 * (k % 2))) & 0xffff;
+}
+
+INLINE Quad packed(const uint* elements, uint type) {
+  const uint a = elements[0], b = elements[1], c = elements[2], d = elements[3];
+  if (type == kFloat32) return quad_of(a, b, c, d);
+  if (type == kInt8) return quad_of(a | b << 8 | c << 16 | d << 24, 0, 0, 0);
+  return quad_of(a | b << 16, c | d << 16, 0, 0);
 }
 
 // Whether its quads can each move in one access.
@@ -68,47 +73,31 @@ INLINE void store_one(uint bits, __global void* array, uint type, uint at) {
 }
 
 // With `is_whole`, the array is aligned and n is 4.
-INLINE void load(Quad* quad, __global const void* array, uint type, uint at, uint n,
-                 bool is_whole) {
-  EACH(k) quad->words[k] = 0;
+INLINE Quad load(__global const void* array, uint type, uint at, uint n, bool is_whole) {
   if (!is_whole) {
     uint elements[4];
     EACH(k) elements[k] = k < n ? load_one(array, type, at + k) : 0;
-    pack(elements, type, quad);
-  } else if (type == kFloat32) {
-    const uint4 words = ((__global const uint4*)array)[at / 4];
-    quad->words[0] = words.x;
-    quad->words[1] = words.y;
-    quad->words[2] = words.z;
-    quad->words[3] = words.w;
-  } else if (type == kInt8) {
-    quad->words[0] = ((__global const uint*)array)[at / 4];
-  } else {
-    const uint2 words = ((__global const uint2*)array)[at / 4];
-    quad->words[0] = words.x;
-    quad->words[1] = words.y;
+    return packed(elements, type);
   }
+  if (type == kFloat32) return ((__global const uint4*)array)[at / 4];
+  if (type == kInt8) return quad_of(((__global const uint*)array)[at / 4], 0, 0, 0);
+  const uint2 words = ((__global const uint2*)array)[at / 4];
+  return quad_of(words.x, words.y, 0, 0);
 }
 
 INLINE void store(const uint* elements, __global void* array, uint type, uint at, uint n,
                   bool is_whole) {
-  Quad quad;
-  pack(elements, type, &quad);
+  const Quad quad = packed(elements, type);
   if (!is_whole) {
     EACH(k) if (k < n) store_one(elements[k], array, type, at + k);
   } else if (type == kFloat32) {
-    uint4 words;
-    words.x = quad.words[0];
-    words.y = quad.words[1];
-    words.z = quad.words[2];
-    words.w = quad.words[3];
-    ((__global uint4*)array)[at / 4] = words;
+    ((__global uint4*)array)[at / 4] = quad;
   } else if (type == kInt8) {
-    ((__global uint*)array)[at / 4] = quad.words[0];
+    ((__global uint*)array)[at / 4] = quad.x;
   } else {
     uint2 words;
-    words.x = quad.words[0];
-    words.y = quad.words[1];
+    words.x = quad.x;
+    words.y = quad.y;
     ((__global uint2*)array)[at / 4] = words;
   }
 }

@@ -137,6 +137,10 @@ typedef struct KnownTensor {
   StepState decided;
   float values[kKnownValues];
   float before[kKnownValues];
+
+  // These stand in for the signals that a call lacks, since Mesa 26 follows a null pointer even in
+  // a branch that is not taken.
+  float zero, one, unused_norm, known_norm;
 } KnownTensor;
 
 #ifdef KILN_HOST

@@ -22,10 +22,9 @@ INLINE void sum_quarters(__global const void* g, uint type, uint length, bool is
     uint largest = 0;
     EACH(turn) {
       const uint i = 256 * segment + 16 * (row + 4 * turn) + lane;
-      Quad quad;
-      load(&quad, g, type, i, quad_size(i, length), is_whole);
+      const Quad quad = load(g, type, i, quad_size(i, length), is_whole);
       EACH(k) {
-        const float value = widened(element_of(&quad, type, k), type);
+        const float value = widened(element_of(quad, type, k), type);
         terms[4 * turn + k] = term_of(value, squares, scale, &largest);
       }
     }

@@ -31,6 +31,7 @@ void FillInputs(KnownTensor& known) {
   }
   std::ranges::copy(known.before, known.values);
 
+  known.one = 1;
   known.row.count = kKnownElements;
   known.row.g = sizeof(float) * StartOf(kKnownG);
   known.row.p = sizeof(float) * StartOf(kKnownP);
@@ -92,7 +93,7 @@ class DeviceEngine final : public Engine {
       settings_.Reserve(queue_, sizeof(ClipSettings) + (groups * sizeof(Group)));
       most_groups_ = groups;
     }
-    known_on_device_.Keep<KnownTensor>(queue_, {&known_, 1});
+    KnownOnDevice();
     plan_ = PlanLaunches(tensors, kernels_.takes_addresses);
     table_.Upload<TableRow>(queue_, plan_.rows);
   }
@@ -157,6 +158,10 @@ class DeviceEngine final : public Engine {
   }
 
  private:
+  const DeviceMemory& KnownOnDevice() {
+    return known_on_device_.Keep<KnownTensor>(queue_, {&known_, 1});
+  }
+
   // TENSOR_PARAMETERS, and then the kernel's own.
   std::vector<Argument> ArgumentsOf(const Launch& launch, std::initializer_list<Argument> own) {
     std::vector<Argument> arguments{&table_.Keep<TableRow>(queue_, plan_.rows), launch.first_row,
@@ -180,22 +185,26 @@ class DeviceEngine final : public Engine {
     const uint64_t partials = concludes && measured_ ? plan_.chunks : 0;
     std::vector arguments = ArgumentsOf(launch, {concludes ? 1U : 0U, partials_.get(), partials,
                                                  settings_.get(), state_.get(), progress_.get()});
-    for (const Array* signal :
-         {&signals.whole_norm, &signals.loss_scale, &signals.overflowed, &signals.norm_out}) {
-      arguments.insert(arguments.end(), {signal->memory.device, signal->memory.offset});
-    }
+    const auto add = [&](const Array& signal, uint64_t in_known) {
+      const bool is_given = signal.is_present();
+      arguments.emplace_back(is_given ? signal.memory.device : &KnownOnDevice());
+      arguments.emplace_back(is_given ? signal.memory.offset : in_known);
+    };
+    add(signals.whole_norm, offsetof(KnownTensor, zero));
+    add(signals.loss_scale, offsetof(KnownTensor, one));
+    add(signals.overflowed, offsetof(KnownTensor, zero));
+    add(signals.norm_out, offsetof(KnownTensor, unused_norm));
     Run("decide", 1, 1, launch.addressed, std::move(arguments));
   }
 
   // One more work-group takes the known tensor, and signs for each of its `answers` that is right.
   void Run(const char* kernel, uint64_t groups, uint32_t answers,
            std::span<const DeviceMemory* const> addressed, std::vector<Argument> arguments) {
-    const DeviceMemory& known = known_on_device_.Keep<KnownTensor>(queue_, {&known_, 1});
     constexpr double kSecondsOfAChunk = 5e-6;
     const Grid grid{.groups = groups + 1,
                     .group_size = kernels_.group_size,
                     .core_seconds = kSecondsOfAChunk * static_cast<double>(groups)};
-    arguments.insert(arguments.end(), {&known, static_cast<uint32_t>(groups)});
+    arguments.insert(arguments.end(), {&KnownOnDevice(), static_cast<uint32_t>(groups)});
     queue_.LaunchSigned(kernels_.program, kernel, grid, std::move(arguments), answers, addressed);
   }
 

@@ -73,24 +73,28 @@ def hosts_bits() -> None:
 
 def scaled_step(optimizer: Any, scaler: Any, tensors: list[torch.Tensor], weight: float) -> None:
     optimizer.zero_grad()
-    scaler.scale(weight * sum(each.square().sum().cuda() for each in tensors)).backward()
+    scaler.scale(weight * sum(each.square().sum() for each in tensors)).backward()
     scaler.step(optimizer)
     scaler.update()
 
 
 def as_pytorch() -> None:
-    """Under a GradScaler, beside a float64 tensor and one on the CPU."""
+    """Beside a float64 tensor: under a GradScaler, and with the norm of two devices."""
     results = []
     for kind in AdamW, torch.optim.AdamW:
-        tensors = [
-            *parameters(2, 5000),
-            *parameters(1, 3, torch.float64),
-            *parameters(1, 7, device="cpu"),
-        ]
+        tensors = [*parameters(2, 5000), *parameters(1, 3, torch.float64)]
         optimizer, scaler = kind(tensors, lr=0.1, eps=1, fused=True), torch.amp.GradScaler()
         for weight in 1, math.inf, 2:
             scaled_step(optimizer, scaler, tensors, weight)
-        results.append([*tensors, *(each.grad for each in tensors)])
+        unscaled = [each.grad.clone() for each in tensors if each.grad is not None]
+
+        tensors += parameters(1, 700, device="cpu")
+        if kind is AdamW:
+            AdamW(tensors, lr=0.1, eps=1, max_grad_norm=9.0).step()
+        else:
+            torch.nn.utils.clip_grad_norm_(tensors, 9.0)
+            kind(tensors, lr=0.1, eps=1).step()
+        results.append(tensors + unscaled)
     torch.testing.assert_close(*results, rtol=1e-5, atol=1e-5)
 
 

@@ -47,15 +47,18 @@ std::optional<Memory> MemoryIn(const dltensor& tensor) {
   return memory;
 }
 
-void AddLayout(const dltensor& tensor, Layout& layout) {
-  layout.insert(layout.end(), {tensor.device.device_type, tensor.device.device_id,
-                               IsComplex(tensor) ? 1 : 0, tensor.ndim});
+void AddLayout(const dltensor& tensor, const auto& add) {
+  add(tensor.device.device_type);
+  add(tensor.device.device_id);
+  add(IsComplex(tensor) ? 1 : 0);
+  add(tensor.ndim);
   int64_t row_major_stride = 1;
   for (int32_t axis = tensor.ndim - 1; axis >= 0; --axis) {
     const int64_t size = tensor.shape[axis];
     const int64_t stride = tensor.strides != nullptr ? tensor.strides[axis] : row_major_stride;
     // Along one element, any stride is the same.
-    layout.insert(layout.end(), {size, size == 1 ? 0 : stride});
+    add(size == 1 ? 0 : stride);
+    add(size);
     row_major_stride *= size;
   }
 }
@@ -112,41 +115,42 @@ Memory TensorReader::MemoryOf(const nb::handle& tensor) const {
 bool TensorReader::ReadLayout(const nb::handle& tensor, Layout& layout) const {
   layout.clear();
   TryToRead(tensor, [&](const dltensor& description) {
-    if (MemoryIn(description)) AddLayout(description, layout);
+    if (MemoryIn(description))
+      AddLayout(description, [&](int64_t number) { layout.push_back(number); });
   });
   return !layout.empty();
 }
 
-void TensorReader::AddFingerprint(const nb::handle& object, Layout& numbers) const {
-  numbers.push_back(IsTensor(object) ? 1 : 0);
-  if (!IsTensor(object)) return;
-  const bool may_be_spread =
-      !object.type().is(tensor_class_) && !object.type().is(parameter_class_);
-  const nb::object local =
-      may_be_spread ? nb::getattr(object, local_part_, object) : nb::borrow(object);
+void TensorReader::AddFingerprint(const nb::handle& object, const auto& add) const {
+  const nb::handle type = object.type();
+  const bool is_plain = type.is(tensor_class_) || type.is(parameter_class_);
+  if (!is_plain && !IsTensor(object)) return;
+  const nb::object local = is_plain ? nb::borrow(object) : nb::getattr(object, local_part_, object);
   TryToRead(local, [&](const dltensor& description) {
-    numbers.insert(numbers.end(), {std::bit_cast<intptr_t>(description.data),
-                                   static_cast<int64_t>(description.byte_offset),
-                                   description.dtype.code, description.dtype.bits});
-    AddLayout(description, numbers);
+    add(std::bit_cast<uintptr_t>(description.data) + description.byte_offset);
+    add(description.dtype.code);
+    add(description.dtype.bits);
+    AddLayout(description, add);
   });
 }
 
-std::vector<nb::bytes> TensorReader::Fingerprints(const nb::list& parameters,
-                                                  const nb::list& states) const {
-  std::vector<nb::bytes> fingerprints;
-  fingerprints.reserve(parameters.size());
-  Layout numbers;
-  for (size_t i = 0; i < parameters.size(); ++i) {
-    numbers.clear();
-    AddFingerprint(parameters[i], numbers);
-    if (const nb::object state = states[i]; !state.is_none()) {
-      for (const auto [key, value] : nb::cast<nb::dict>(state)) {
-        numbers.push_back(nb::hash(key));
-        AddFingerprint(value, numbers);
+std::vector<uint64_t> TensorReader::Fingerprints(const nb::dict& states) const {
+  std::vector<uint64_t> fingerprints;
+  fingerprints.reserve(states.size());
+  for (const auto [parameter, state] : states) {
+    // Each turn can be undone, so a change in one number always shows.
+    uint64_t hash = std::bit_cast<uintptr_t>(parameter.ptr());
+    const auto add = [&](uint64_t number) {
+      hash = std::rotl((hash ^ number) * 0x9e3779b97f4a7c15, 29);
+    };
+    AddFingerprint(parameter, add);
+    if (nb::isinstance<nb::dict>(state)) {
+      for (const auto [key, value] : nb::borrow<nb::dict>(state)) {
+        add(nb::hash(key));
+        AddFingerprint(value, add);
       }
     }
-    fingerprints.emplace_back(numbers.data(), numbers.size() * sizeof numbers.front());
+    fingerprints.push_back(hash);
   }
   return fingerprints;
 }

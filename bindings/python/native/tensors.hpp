@@ -33,10 +33,9 @@ class TensorReader {
   [[nodiscard]] Memory MemoryOf(const nb::handle& tensor) const;
   // Returns false if the tensor cannot be read, has no memory, or has a type that Kiln lacks.
   bool ReadLayout(const nb::handle& tensor, Layout& layout) const;
-  // Gives bytes for each parameter and its state, which is a dict or None. They change whenever an
-  // entry does, or the address, type or layout of one of the tensors.
-  [[nodiscard]] std::vector<nb::bytes> Fingerprints(const nb::list& parameters,
-                                                    const nb::list& states) const;
+  // Takes an optimizer's state, and gives a hash for each parameter in it. That changes whenever an
+  // entry does, or the address, type or layout of the parameter or of one of its entries.
+  [[nodiscard]] std::vector<uint64_t> Fingerprints(const nb::dict& states) const;
 
  private:
   [[nodiscard]] bool IsTensor(const nb::handle& object) const;
@@ -44,7 +43,7 @@ class TensorReader {
   void Read(const nb::handle& tensor, const auto& use) const;
   // The same, but it does nothing with a tensor that DLPack cannot describe.
   void TryToRead(const nb::handle& tensor, const auto& use) const;
-  void AddFingerprint(const nb::handle& object, Layout& numbers) const;
+  void AddFingerprint(const nb::handle& object, const auto& add) const;
 
   int (*describe_)(void* tensor, nb::dlpack::dltensor* description) = nullptr;
   nb::type_object tensor_class_;

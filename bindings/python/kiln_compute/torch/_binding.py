@@ -41,27 +41,23 @@ class Binding:
 
         self.engines = [_engine_for(optimizer, place, its) for place, its in dealt.items()]
         self._slots = [slot for its in dealt.values() for slot, _ in its]
-        self._bound = [slot.parameter for slot in self._slots]
         # The library counts an empty tensor's steps even without a gradient.
         self._empty = [slot.parameter for slot in self._slots if slot.weights.numel() == 0]
-        self._fingerprints = self._take_fingerprints(optimizer)
+        self._fingerprints = READER.fingerprints(optimizer.state)
 
     @functools.cached_property
     def ranks(self) -> Ranks:
         return Ranks(self._all, self._shard_group)
 
-    def _take_fingerprints(self, optimizer: Any) -> list[bytes]:
-        return READER.fingerprints(self._bound, list(map(optimizer.state.get, self._bound)))
-
     def _intact_slots(self, optimizer: Any) -> dict[int, Slot]:
         """Returns the slots that may rest in an engine, by the ids of their parameters."""
-        triples = zip(
-            self._slots, self._fingerprints, self._take_fingerprints(optimizer), strict=True
-        )
+        before = set(self._fingerprints)
+        pairs = zip(optimizer.state, READER.fingerprints(optimizer.state), strict=True)
+        intact = {id(parameter) for parameter, fingerprint in pairs if fingerprint in before}
         return {
             id(slot.parameter): slot
-            for slot, before, now in triples
-            if before == now and slot.weights.numel() != 0
+            for slot in self._slots
+            if id(slot.parameter) in intact and slot.weights.numel() != 0
         }
 
     def is_current(self, optimizer: Any) -> bool:
@@ -70,7 +66,7 @@ class Binding:
             _outline_of(optimizer) == self._outline
             and all(parameter.grad is None for parameter in self._left_out)
             and all(parameter.grad is not None for parameter in self._empty)
-            and self._take_fingerprints(optimizer) == self._fingerprints
+            and READER.fingerprints(optimizer.state) == self._fingerprints
             and all(
                 engine.device is device_for(engine.place, optimizer.provider)
                 for engine in self.engines
