@@ -10,6 +10,11 @@ subjects += {'python': {
     {'suite': 'python package', 'script': files('run.sh'), 'args': [pytest, files('test_package.py')]},
     {'suite': 'python commands', 'script': files('run.sh'), 'args': [pytest, files('test_commands.py')]},
     {'suite': 'python cuda', 'script': files('run.sh'), 'args': [pytest, files('test_cuda.py')], 'cuda': true, 'env': no_opencl},
-    {'suite': 'python adamw', 'script': files('run.sh'), 'args': [pytest, files('test_adamw.py')], 'tier': 'full'},
+    {
+      'suite': 'python adamw', 'script': files('run.sh'), 'tier': 'full',
+      'args': [pytest, files('test_adamw.py', 'test_adamw_state.py', 'test_adamw_tensors.py')],
+    },
+    {'suite': 'python ranks', 'script': files('run.sh'), 'args': [pytest, files('test_adamw_ranks.py')], 'tier': 'full'},
+    {'suite': 'python recipes', 'script': files('run.sh'), 'args': [pytest, files('test_adamw_recipes.py')], 'tier': 'full'},
   ],
 }}

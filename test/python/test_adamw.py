@@ -385,7 +385,9 @@ def test_clipping_is_a_setting_of_the_groups():
     resumed = AdamW([{"params": [weight]}, {"params": [later]}], max_grad_norm=7, norm_type=1)
     resumed.load_state_dict(saved_and_loaded(optimizer.state_dict()))
     assert (used_gradient(resumed, weight), resumed.norm_type) == (3, 2)
-    resumed.load_state_dict(torch.optim.AdamW([{"params": [weight]}, {"params": [later]}]).state_dict())
+    resumed.load_state_dict(
+        torch.optim.AdamW([{"params": [weight]}, {"params": [later]}]).state_dict()
+    )
     assert used_gradient(resumed, weight) == 3
 
     resumed.param_groups[1]["max_grad_norm"] = 4

@@ -213,7 +213,16 @@ def two_axes():
 
 
 def test_every_kind_of_parallelism_clips_by_the_whole_models_norm(tmp_path):
-    run(2, tmp_path, ddp, fsdp2, tensor_parallelism, fsdp1, zero, one_ranks_nan_skips_the_step_of_all)
+    run(
+        2,
+        tmp_path,
+        ddp,
+        fsdp2,
+        tensor_parallelism,
+        fsdp1,
+        zero,
+        one_ranks_nan_skips_the_step_of_all,
+    )
 
 
 def test_distributed_checkpoints(tmp_path):

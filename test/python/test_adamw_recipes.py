@@ -96,7 +96,9 @@ def test_lightning_with_its_clipping_and_with_kilns(precision):
         def configure_optimizers(self):
             return self.kind(self.parameters()) if self.kind else super().configure_optimizers()
 
-    theirs = fit(Module(functools.partial(torch.optim.AdamW, lr=1e-4)), precision, gradient_clip_val=1)
+    theirs = fit(
+        Module(functools.partial(torch.optim.AdamW, lr=1e-4)), precision, gradient_clip_val=1
+    )
     as_drop_in = fit(Module(functools.partial(AdamW, lr=1e-4)), precision, gradient_clip_val=1)
     assert_moved_alike(Module(), as_drop_in, theirs)
     assert_moved_alike(Module(), fit(Module(), precision), theirs)

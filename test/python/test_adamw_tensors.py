@@ -100,7 +100,12 @@ def test_gradients_that_it_cannot_read_raise():
     own.data = torch.ones(8)
     with pytest.raises(RuntimeError, match=r"a gradient has the shape \(4,\)"):
         AdamW([own]).step()
-    for refused in ({"capturable": True}, {"differentiable": True}, {"max_grad_norm": math.nan}, {"state_dtype": torch.float16}):
+    for refused in (
+        {"capturable": True},
+        {"differentiable": True},
+        {"max_grad_norm": math.nan},
+        {"state_dtype": torch.float16},
+    ):
         with pytest.raises(ValueError, match=next(iter(refused))):
             AdamW([own], **refused)
 

@@ -1,12 +1,16 @@
 """The native optimizer on a client's CUDA stream and memory, under the stand-in driver."""
 
 import ctypes
-from ctypes import byref, c_size_t, c_uint, c_void_p
+import math
+import os
+import subprocess
+import sys
+from ctypes import byref, c_size_t, c_uint, c_uint64, c_void_p
 
 import numpy as np
 import pytest
 
-from kiln_compute import _native
+from kiln_compute import _native, errors
 
 cuda = ctypes.CDLL("libcuda.so.1")
 new_capsule = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p, ctypes.c_char_p, c_void_p)(
@@ -59,30 +63,118 @@ class CardTensor(ctypes.Structure):
         return self.values.tolist()
 
 
-def test_steps_are_in_order_with_the_clients_stream():
-    card, stream = c_void_p(), c_void_p()
-    call("cuInit", c_uint(0))
-    call("cuDevicePrimaryCtxRetain", byref(card), 0)
-    call("cuCtxPushCurrent_v2", card)
-    call("cuStreamCreate", byref(stream), c_uint(1))
-    device = _native.Device.on_stream(stream.value)
-    reader = _native.TensorReader(
-        CardTensor, lambda tensor: new_capsule(ctypes.addressof(tensor), CAPSULE_NAME, None)
-    )
+def capsule_of(tensor):
+    return new_capsule(ctypes.addressof(tensor), CAPSULE_NAME, None)
 
-    busy, resting = (
-        [CardTensor(values, stream) for values in ([1, 1], [0, 0], [0, 0])] for _ in range(2)
-    )
-    optimizer = _native.Optimizer(
-        device, reader, [[*busy, None, None], [*resting, None, None]], [0, 0]
-    )
-    gradients = [CardTensor([3, -4], stream), None]
+
+READER = _native.TensorReader(CardTensor, CardTensor, capsule_of)
+GROUPS = [(0.1, 0.9, 0.999, 1e-8, 0, False)]
+SKIP = 2
+
+
+class Model:
+    """Tensors of two weights each, on a stream of their own."""
+
+    def __init__(self, count):
+        card, self.stream = c_void_p(), c_void_p()
+        call("cuInit", c_uint(0))
+        call("cuDevicePrimaryCtxRetain", byref(card), 0)
+        call("cuCtxPushCurrent_v2", card)
+        call("cuStreamCreate", byref(self.stream), c_uint(1))
+        self.device = _native.Device.on_stream(self.stream.value)
+        self.tensors = [
+            [*map(self.new, ([1, 1], [0, 0], [0, 0])), None, None, None, self.new([0])]
+            for _ in range(count)
+        ]
+        self.gradients = [self.new([6, -8]) for _ in range(count)]
+        self.norm = self.new([0])
+        # A GradScaler's scale and its flag.
+        self.clipping = (1, 0, SKIP, [None, self.new([2]), self.new([0]), self.norm])
+
+    def new(self, values):
+        return CardTensor(values, self.stream)
+
+    def optimizer(self):
+        return _native.Optimizer(self.device, READER, self.tensors, [0] * len(self.tensors))
+
+
+def test_steps_are_in_order_with_the_clients_stream():
+    model = Model(2)
+    optimizer, gradients = model.optimizer(), [model.gradients[0], None]
     assert optimizer.misfits(gradients) == []
-    optimizer.step(
-        gradients, np.zeros(2, np.uint64), [(0.1, 0.9, 0.999, 1e-8, 0, False)], (1, 1, 0)
+    optimizer.step(gradients, GROUPS, model.clipping)
+    busy, resting = (
+        [each[0].read(model.stream), each[-1].read(model.stream)] for each in model.tensors
     )
-    assert busy[0].read(stream) == pytest.approx([0.9, 1.1])
-    assert resting[0].read(stream) == [1, 1]
-    assert optimizer.norm() == 5
-    assert _native.clip(device, reader, gradients[:1], (1, 1, 0), False) == 5
-    assert gradients[0].read(stream) == pytest.approx([0.6, -0.8])
+    assert busy == [pytest.approx([0.9, 1.1]), [1]]
+    assert resting == [[1, 1], [0]]
+    assert model.norm.read(model.stream) == [5]
+    _native.clip(model.device, READER, gradients[:1], (1, 0, 0, [None, None, None, model.norm]))
+    assert gradients[0].read(model.stream) == pytest.approx([0.6, -0.8])
+    assert model.norm.read(model.stream) == [10]
+
+
+def driver_calls():
+    count = c_uint64()
+    call("cuStandinCalls", byref(count))
+    return count.value
+
+
+def calls_of_a_step(tensor_count):
+    model = Model(tensor_count)
+    optimizer, counts = model.optimizer(), []
+    for _ in range(5):
+        gradients = [model.new([3, 4]) for _ in range(tensor_count)]
+        call("cuStreamSynchronize", model.stream)
+        before = driver_calls()
+        optimizer.step(gradients, GROUPS, model.clipping)
+        counts.append(driver_calls() - before)
+    return counts[-1]
+
+
+def test_a_steps_calls_of_the_driver_are_few_however_many_tensors_there_are():
+    # The runtime asks twice whether a large table lies in pinned memory.
+    assert [calls_of_a_step(count) for count in (10, 148, 1000, 2000)] == [27, 27, 29, 29]
+
+
+def queue_behind_a_kernel_that_never_ends():
+    model = Model(3)
+    optimizer = model.optimizer()
+    measuring = (math.inf, 0, 0, [None, None, None, model.norm])
+    os.environ["STANDIN_HANGS"] = "1"
+    for resting in 0, 1, 2, 0:
+        gradients = [None if i == resting else each for i, each in enumerate(model.gradients)]
+        optimizer.step(gradients, GROUPS, model.clipping)
+        _native.measure(model.device, READER, model.gradients, measuring)
+        _native.clip(model.device, READER, model.gradients, model.clipping)
+    optimizer = model.optimizer()
+    print("nothing waited", flush=True)
+    os._exit(0)
+
+
+def test_nothing_waits():
+    program = "import test_cuda; test_cuda.queue_behind_a_kernel_that_never_ends()"
+    result = subprocess.run(
+        [sys.executable, "-B", "-c", program],
+        cwd=os.path.dirname(__file__),
+        env={**os.environ, "KILN_DEVICE_TIMEOUT": "0"},
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert result.stdout == "nothing waited\n", result.stderr
+
+
+def test_a_full_card_fails_only_the_making_of_an_optimizer_which_can_be_tried_again(monkeypatch):
+    model = Model(2)
+    for _ in range(2):  # The first try also has the self-test to run.
+        monkeypatch.setenv("STANDIN_FREE_MIB", "0")
+        with pytest.raises(errors.OutOfMemoryError):
+            model.optimizer()
+        monkeypatch.delenv("STANDIN_FREE_MIB")
+        optimizer = model.optimizer()
+    monkeypatch.setenv("STANDIN_FREE_MIB", "0")
+    optimizer.step(model.gradients, GROUPS, model.clipping)
+    model.device.finish()
+    assert model.tensors[1][0].read(model.stream) == pytest.approx([0.9, 1.1])
+    assert model.device.take_warnings() == []

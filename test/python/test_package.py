@@ -1,6 +1,8 @@
 """The calls that need only NumPy."""
 
+import array
 import json
+import multiprocessing
 import os
 import pickle
 import re
@@ -239,9 +241,43 @@ def test_scanning_takes_any_buffer_of_any_size(context):
     assert scanner.scan([]).shape == (0, 3)
     assert scanner.scan_stream([b"k", b"", "ey"]).tolist() == [False, True, False]
     assert scan.Scanner(["^.$"], utf8=True, context=context).scan(["é"]).all()
-    for mistake in (b"one text", [np.array(["ab"])]):
-        with pytest.raises(TypeError):
+    for mistake in (b"one text", [np.array(["ab"])], [array.array("i", [97, 98])], [None]):
+        with pytest.raises(TypeError, match="one text|scanned as bytes|a text must be"):
             scanner.scan(mistake)
+    with pytest.raises(TypeError, match="a pattern must be .* not Pattern"):
+        scan.Scanner([re.compile("a")], context=context)
+
+
+def test_a_str_takes_characters_and_bytes_take_bytes(context):
+    patterns = ["(?i)école", b"^.{4}$", "^.{4}$", b"\\xff", "a("]
+
+    def rows(**options):
+        scanner = scan.Scanner(patterns, skip_refused=True, context=context, **options)
+        assert [refusal.pattern for refusal in scanner.refusals] == [4]
+        texts = ["ÉCOLE", "café", b"\xff"]
+        found = scanner.scan(texts)
+        assert np.array_equal(found, [scanner.scan_stream([text]) for text in texts])
+        return [np.flatnonzero(row).tolist() for row in found]
+
+    assert rows() == [[0], [2], [3]]
+    assert rows(utf8=True) == [[0], [1, 2], []]
+    assert rows(utf8=False) == [[], [], [3]]
+
+
+def finds_a_token(scanner):
+    assert scanner.scan(["tok_7", "plain"]).tolist() == [[True], [False]]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("start", ["fork", "spawn"])
+@pytest.mark.parametrize("provider", [None, "host"])
+def test_a_scanner_works_in_another_process(start, provider):
+    scanner = scan.Scanner([r"tok_\d+"], context=provider and kiln.Context(provider))
+    worker = multiprocessing.get_context(start).Process(target=finds_a_token, args=(scanner,))
+    worker.start()
+    worker.join()
+    assert worker.exitcode == 0
+    finds_a_token(scanner)
 
 
 def test_refused_patterns_are_all_named(context):
@@ -262,7 +298,12 @@ def test_a_trace_is_indexed_by_column(context):
     structured = np.array([(5, 2, 3), (30, 10, 20)], [("out", "u4"), ("in1", "u4"), ("in2", "u4")])
     expected = np.zeros((3, 32), np.uint32)
     expected[:, :2] = events.T
-    for records in (events, np.asfortranarray(events), structured, events.tobytes()):
+    wide = events.astype(np.int64)
+    for mistake in wide, memoryview(wide), array.array("q", wide.flat), array.array("f", wide.flat):
+        with pytest.raises(ValueError, match="words are uint32"):
+            trace.generate(trace.Chip.BASE_ALU, trace.Part.MAIN, mistake, context=context)
+    words = array.array("I", events.flat)
+    for records in (events, np.asfortranarray(events), structured, events.tobytes(), words):
         assert np.array_equal(
             trace.generate(trace.Chip.BASE_ALU, trace.Part.MAIN, records, context=context), expected
         )

@@ -62,7 +62,9 @@ def train(model: Any, batches: torch.Tensor, steps: int, lr: float, state_dtype:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="distilbert/distilgpt2", help="a hub's name, or a folder")
+    parser.add_argument(
+        "--model", default="distilbert/distilgpt2", help="a hub's name, or a folder"
+    )
     parser.add_argument("--steps", type=int, default=300)
     parser.add_argument("--lr", type=float, default=5e-5)
     parser.add_argument("--device", default="cpu")

@@ -17,7 +17,11 @@ import kiln_compute.torch
 # The width, the vocabulary, the positions, and the turns to time.
 MODELS = [(32, 1024, 256, 300), (192, 8192, 256, 60), (768, 50257, 1024, 12)]
 WARM_UP_TURNS = 3
-STATE_DTYPES = {"float32": ["float32"], "float16": ["float32"], "bfloat16": ["float32", "bfloat16", "int8"]}
+STATE_DTYPES = {
+    "float32": ["float32"],
+    "float16": ["float32"],
+    "bfloat16": ["float32", "bfloat16", "int8"],
+}
 
 
 def gpt2_shapes(width: int, vocabulary: int, positions: int) -> list[tuple[int, ...]]:
@@ -56,7 +60,9 @@ def compare(
     theirs = [torch.randn_like(gradient) for gradient in gradients]
     ours = [parameter.clone() for parameter in theirs]
     fused = torch.optim.AdamW(theirs, fused=True)
-    kiln = kiln_compute.torch.AdamW(ours, max_grad_norm=1.0, state_dtype=getattr(torch, state_dtype), provider=provider)
+    kiln = kiln_compute.torch.AdamW(
+        ours, max_grad_norm=1.0, state_dtype=getattr(torch, state_dtype), provider=provider
+    )
 
     def clip_and_step() -> None:
         torch.nn.utils.clip_grad_norm_(theirs, 1.0)

@@ -24,7 +24,9 @@ enable_python() {
 }
 
 # The tests use PyTorch's private test data, which changes from release to release.
-install_torch() { pip_install torch==2.16.0 expecttest; }
+install_torch() {
+  pip_install torch==2.16.0 expecttest accelerate==1.16.0 lightning==2.6.6 transformers==5.27.1
+}
 
 # FOLDER. The wheel holds the OpenCL loader and the other libraries that it uses, and so needs
 # nothing but glibc and libstdc++.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kiln_compute import _native
-from kiln_compute._arguments import whole_number
+from kiln_compute._arguments import as_array, whole_number
 from kiln_compute.context import Context, working_on
 from kiln_compute.errors import InvalidArgumentError
 
@@ -82,7 +82,7 @@ class Generator:
                 device,
                 self._settings(),
                 *_ends(first, count),
-                _copy_of(difficulty),
+                _copy_of("difficulty", difficulty),
                 bool(smallest),
                 call,
             )
@@ -91,12 +91,17 @@ class Generator:
     def _settings(self) -> tuple[bytes, bytes, int, int]:
         if not 1 <= self.label_bits <= 256:
             raise InvalidArgumentError(f"label_bits is {self.label_bits}; it must be from 1 to 256")
-        return _copy_of(self.id), _copy_of(self.salt), whole_number("n", self.n), self.label_bits
+        return (
+            _copy_of("id", self.id),
+            _copy_of("salt", self.salt),
+            whole_number("n", self.n),
+            self.label_bits,
+        )
 
 
-def _copy_of(buffer: bytes) -> bytes:
+def _copy_of(name: str, buffer: bytes) -> bytes:
     # bytes() alone would take a number for a length.
-    return bytes(memoryview(buffer))
+    return as_array(name, buffer).tobytes()
 
 
 def _ends(first: int, count: int) -> tuple[int, int]:

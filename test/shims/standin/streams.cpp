@@ -19,6 +19,7 @@ namespace {
 
 std::mutex card_mutex;
 CUresult sticky_error = CUDA_SUCCESS;
+uint64_t calls_in_context = 0;
 thread_local int context_depth = 0;
 thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
@@ -50,6 +51,7 @@ CUresult RunUpTo(CUstream stream, uint64_t count) {
 CUresult InContext(const std::function<CUresult()>& body) {
   if (context_depth == 0) return CUDA_ERROR_INVALID_CONTEXT;
   const std::scoped_lock lock(card_mutex);
+  ++calls_in_context;
   return sticky_error != CUDA_SUCCESS ? sticky_error : body();
 }
 
@@ -84,6 +86,11 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
 CUresult cuDevicePrimaryCtxRelease(CUdevice) { return CUDA_SUCCESS; }
 CUresult cuCtxPushCurrent(CUcontext) { return Answer(&context_depth, context_depth + 1); }
 CUresult cuCtxPopCurrent(CUcontext*) { return Answer(&context_depth, context_depth - 1); }
+// No real driver has this. It counts all calls but those that only enter and leave the context.
+extern "C" CUresult cuStandinCalls(uint64_t* count) {
+  const std::scoped_lock lock(card_mutex);
+  return Answer(count, calls_in_context);
+}
 CUresult cuCtxGetDevice(CUdevice* device) {
   return InContext([&] { return Answer(device, 0); });
 }

@@ -134,7 +134,9 @@ class AdamW(torch.optim.AdamW):
         super().add_param_group(param_group)
 
     def __getstate__(self) -> dict[str, Any]:
-        extras = {name: getattr(self, name) for name in ("provider", "shard_group", "skipped_steps")}
+        extras = {
+            name: getattr(self, name) for name in ("provider", "shard_group", "skipped_steps")
+        }
         return {**super().__getstate__(), **extras}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -183,7 +185,9 @@ class AdamW(torch.optim.AdamW):
                 f"the values have the shape {tuple(values.shape)}, "
                 f"but the parameter has {tuple(parameter.shape)}"
             )
-        master = torch.empty_like(parameter, dtype=torch.promote_types(parameter.dtype, torch.float32))
+        master = torch.empty_like(
+            parameter, dtype=torch.promote_types(parameter.dtype, torch.float32)
+        )
         parameter.copy_(master.copy_(values))
         if parameter.element_size() == 2 and has_kernel(local_part(parameter)):
             self.state[parameter]["master_param"] = master

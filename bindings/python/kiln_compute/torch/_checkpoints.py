@@ -27,7 +27,9 @@ def export_states(optimizer: torch.optim.Optimizer, state_dict: dict[str, Any]) 
 
     def all_exported(place: torch.device | None) -> dict[Any, State]:
         members = _members(optimizer, state_dict["param_groups"])
-        return {key: exported(each, states[key], place) for key, each, _ in members if key in states}
+        return {
+            key: exported(each, states[key], place) for key, each, _ in members if key in states
+        }
 
     try:
         states.update(all_exported(None))
@@ -49,7 +51,8 @@ class Loader:
         others = {key: state for key, state in given["state"].items() if key not in keys}
         # A setting that the checkpoint lacks, as PyTorch's all do, stays as it is.
         self._settings = [
-            {key: group[key] for key in OWN_KEYS if key in group} for group in optimizer.param_groups
+            {key: group[key] for key in OWN_KEYS if key in group}
+            for group in optimizer.param_groups
         ]
         return {**given, "state": others}
 

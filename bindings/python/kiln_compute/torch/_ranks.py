@@ -31,7 +31,9 @@ def enclosing_zero() -> Any:
     frame = inspect.currentframe() if module is not None else None
     while module is not None and frame is not None:
         is_method = frame.f_code.co_varnames[:1] == ("self",)
-        if is_method and isinstance(owner := frame.f_locals.get("self"), module.ZeroRedundancyOptimizer):
+        if is_method and isinstance(
+            owner := frame.f_locals.get("self"), module.ZeroRedundancyOptimizer
+        ):
             return owner
         frame = frame.f_back
     return None

@@ -53,7 +53,9 @@ class Step:
         groups = [Hyperparameters.of(group) for group in optimizer.param_groups]
         scaled_norm = norm = norm_out = None
         if self._clipping.needs_norm and self._is_one_kernels():
-            norm = norm_out = torch.empty((), dtype=torch.float32, device=self._binding.engines[0].place)
+            norm = norm_out = torch.empty(
+                (), dtype=torch.float32, device=self._binding.engines[0].place
+            )
         elif self._clipping.needs_norm:
             scaled_norm = self._whole_norm()
             scale = self._scaling.scale
@@ -65,7 +67,9 @@ class Step:
             factor, skip = self._factor(norm), self._skip(norm)
         for parameter, index in self._leftovers:
             amsgrad = bool(optimizer.param_groups[index]["amsgrad"])
-            _fallback.update(parameter, optimizer.state[parameter], groups[index], amsgrad, factor, skip)
+            _fallback.update(
+                parameter, optimizer.state[parameter], groups[index], amsgrad, factor, skip
+            )
         return norm
 
     def _is_one_kernels(self) -> bool:
