@@ -114,6 +114,21 @@ BOOST_AUTO_TEST_CASE(launches_do_not_grow_with_tensors_that_share_buffers) {
   BOOST_TEST(CallsSeen().reads == 0U);
 }
 
+BOOST_AUTO_TEST_CASE(a_client_that_never_waits_still_hears_of_a_fault) {
+  Model model(context.get(), {.sizes = {70}});
+  const kiln_optim_clipping clipping = KILN_OPTIM_CLIPPING_DEFAULTS;
+  const auto clip = [&] {
+    return kiln_optim_clip(context.get(), &model.tensors[0].g, 1, &clipping, nullptr);
+  };
+  Check(clip());
+  Inject({.kind = Fault::Kind::kSkipped, .kernel = "scale"});
+  kiln_status status = KILN_OK;
+  // The ledger is judged once it is full, and no more than 256 calls are ever queued.
+  for (int call = 0; call < 400 && status == KILN_OK; ++call) status = clip();
+  Inject({});
+  BOOST_TEST(status == (VariantUnderTest() == "host" ? KILN_OK : KILN_ERROR_DEVICE));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_FIXTURE_TEST_SUITE(optim_properties, OptimDevice)

@@ -1,5 +1,6 @@
 """Training on several gloo ranks over loopback, beside PyTorch's optimizer and clipping."""
 
+import copy
 import functools
 import math
 import os
@@ -9,9 +10,12 @@ from unittest import mock
 import pytest
 import torch
 import torch.distributed as dist
+from torch.distributed.checkpoint.state_dict import StateDictOptions, get_optimizer_state_dict
 from torch.distributed.device_mesh import init_device_mesh
-from torch.distributed.fsdp import FullyShardedDataParallel, fully_shard
+from torch.distributed.fsdp import FullyShardedDataParallel, ShardingStrategy, fully_shard
+from torch.distributed.fsdp.sharded_grad_scaler import ShardedGradScaler
 from torch.distributed.optim import ZeroRedundancyOptimizer
+from torch.distributed.tensor import DTensor
 from torch.distributed.tensor.parallel import (
     ColwiseParallel,
     RowwiseParallel,
@@ -77,6 +81,7 @@ def assert_trains_as_pytorch(model, optimizer, order=2, collectives=1, read=weig
         backward(alone, step)
         norm = torch.nn.utils.clip_grad_norm_(alone.parameters(), LIMIT, order)
         theirs.step()
+        optimizer.zero_grad()
         backward(model, step)
         with mock.patch.object(dist, "all_reduce", wraps=dist.all_reduce) as all_reduce:
             optimizer.step()
@@ -123,19 +128,45 @@ def tensor_parallelism():
     assert_trains_as_pytorch(model, kiln(model.parameters()))
 
 
-def fsdp1():
-    def read(model):
-        with FullyShardedDataParallel.summon_full_params(model):
-            return weights_of(model)
+def flattened(model, **options):
+    return FullyShardedDataParallel(model, device_id=torch.device("cpu"), **options)
 
-    for original in True, False:
-        model = FullyShardedDataParallel(
-            new_model(), device_id=torch.device("cpu"), use_orig_params=original
-        )
+
+def summoned_weights(model):
+    with FullyShardedDataParallel.summon_full_params(model):
+        return weights_of(model)
+
+
+def fsdp1():
+    for original, ignores in (True, False), (False, False), (True, True):
+        inner = new_model()
+        model = flattened(inner, use_orig_params=original, ignored_modules=[inner[4]] * ignores)
         with pytest.raises(ValueError, match="max_grad_norm .* Give shard_group"):
             kiln(model.parameters()).step()
         optimizer = kiln(model.parameters(), shard_group=model.process_group)
-        assert_trains_as_pytorch(model, optimizer, read=read)
+        assert_trains_as_pytorch(model, optimizer, read=summoned_weights)
+
+
+def fsdp1_without_shards():
+    for original, group in (True, None), (False, None), (True, dist.group.WORLD):
+        strategy = ShardingStrategy.NO_SHARD
+        model = flattened(new_model(), use_orig_params=original, sharding_strategy=strategy)
+        optimizer = kiln(model.parameters(), shard_group=group)
+        assert_trains_as_pytorch(model, optimizer, collectives=0, read=summoned_weights)
+
+
+def one_ranks_overflow_skips_the_step_of_all():
+    flat, plain = flattened(new_model()), new_model()
+    for model, scaler in (flat, ShardedGradScaler("cpu")), (plain, torch.amp.GradScaler("cpu")):
+        optimizer = kiln(model.parameters(), shard_group=dist.group.WORLD)
+        before = weights_of(model)
+        scaler.scale(model(torch.ones(6)).sum()).backward()
+        if dist.get_rank() == 0:
+            next(model.parameters()).grad[0] = math.nan
+        scaler.step(optimizer)
+        scaler.update()
+        assert torch.equal(weights_of(model), before)
+        assert model is plain or scaler.get_scale() == 2**15
 
 
 def zero():
@@ -149,6 +180,7 @@ def zero():
     optimizer = ZeroRedundancyOptimizer([weight], AdamW, max_grad_norm=LIMIT)
     optimizer.step()
     assert optimizer.optim.last_grad_norm == 2
+    assert copy.deepcopy(optimizer.optim).shard_group is dist.group.WORLD
 
 
 def one_ranks_nan_skips_the_step_of_all():
@@ -183,6 +215,19 @@ def resuming():
         torch.testing.assert_close(*masters, rtol=0, atol=0)
 
 
+def gathered_checkpoints():
+    options = StateDictOptions(full_state_dict=True, cpu_offload=True)
+    for wrap in sharded, functools.partial(flattened, use_orig_params=True):
+        for state_dtype in STATE_DTYPES:
+            model = wrap(new_model(torch.bfloat16))
+            optimizer = AdamW(model.parameters(), state_dtype=state_dtype)
+            train(model, optimizer, [0])
+            saved = get_optimizer_state_dict(model, optimizer, options=options)
+            if dist.get_rank() == 0:
+                entries = saved["state"]["1.weight"]
+                assert entries["master_param"].shape == entries["exp_avg"].shape == (8, 6)
+
+
 def each_class_loads_the_others_checkpoint():
     for kinds in (torch.optim.AdamW, kiln), (kiln, torch.optim.AdamW):
         models = sharded(new_model(torch.bfloat16)), sharded(new_model(torch.bfloat16))
@@ -206,27 +251,39 @@ def two_axes():
     for model in sharded(new_model(), mesh), sharded(tensor_parallel(mesh["tensor"]), mesh["data"]):
         assert_trains_as_pytorch(model, kiln(model.parameters()))
 
-    model = tensor_parallel(mesh["tensor"])
-    with pytest.raises(ValueError, match="has 2 of the 4 ranks. Give shard_group"):
-        kiln(model.parameters()).step()
-    assert_trains_as_pytorch(model, kiln(model.parameters(), shard_group=mesh.get_group("tensor")))
+    # DDP would not add up the partial gradients of sequence parallelism.
+    plan = {"1": ColwiseParallel(), "3": RowwiseParallel()}
+    under_ddp = torch.nn.parallel.DistributedDataParallel(
+        parallelize_module(new_model(), mesh["tensor"], plan), device_mesh=mesh["data"]
+    )
+    for model in tensor_parallel(mesh["tensor"]), under_ddp:
+        with pytest.raises(ValueError, match="has 2 of the 4 ranks. Give shard_group"):
+            kiln(model.parameters()).step()
+        optimizer = kiln(model.parameters(), shard_group=mesh.get_group("tensor"))
+        assert_trains_as_pytorch(
+            model, optimizer, read=functools.partial(gathered_weights, optimizer)
+        )
+
+
+def gathered_weights(optimizer, model):
+    """DDP has put each DTensor's local part in its place, and hides those from the model."""
+    parts = []
+    for each in optimizer.param_groups[0]["params"]:
+        spec = getattr(each, "_st_info", None)
+        parts.append(DTensor.from_local(each, spec.mesh, spec.placements) if spec else each)
+    return torch.cat([whole(each).detach().flatten() for each in parts])
 
 
 def test_every_kind_of_parallelism_clips_by_the_whole_models_norm(tmp_path):
-    run(
-        2,
-        tmp_path,
-        ddp,
-        fsdp2,
-        tensor_parallelism,
-        fsdp1,
-        zero,
-        one_ranks_nan_skips_the_step_of_all,
-    )
+    run(2, tmp_path, ddp, fsdp2, tensor_parallelism, fsdp1, fsdp1_without_shards, zero)
+
+
+def test_ranks_skip_together(tmp_path):
+    run(2, tmp_path, one_ranks_nan_skips_the_step_of_all, one_ranks_overflow_skips_the_step_of_all)
 
 
 def test_distributed_checkpoints(tmp_path):
-    run(2, tmp_path, resuming, each_class_loads_the_others_checkpoint)
+    run(2, tmp_path, resuming, gathered_checkpoints, each_class_loads_the_others_checkpoint)
 
 
 def test_meshes_with_copies_and_two_axes(tmp_path):

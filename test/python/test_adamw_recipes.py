@@ -50,7 +50,8 @@ def test_the_first_example_learns():
 
 def test_masters_are_seeded_and_exported():
     model = language_model()
-    before = {name: each.detach().clone() for name, each in model.named_parameters()}
+    named = model.named_parameters()
+    before = {name: each.detach().clone() for name, each in named if each.requires_grad}
     names = {"model": model, "torch": torch, "AdamW": AdamW}
     exec(from_manual("pytorch.md", "set_master"), names)
     assert model.dtype is torch.bfloat16

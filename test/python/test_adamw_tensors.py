@@ -160,3 +160,14 @@ def test_an_empty_tensor_counts_only_the_steps_in_which_it_has_a_gradient():
         empty.grad = gradient
         optimizer.step()
     assert [int(optimizer.state[each]["step"]) for each in (empty, other)] == [2, 4]
+
+
+def test_parameters_that_have_no_values_yet_are_left_alone():
+    lazy, on_meta = torch.nn.LazyLinear(2), torch.empty(3, device="meta")
+    used = torch.ones(1, dtype=torch.float64)
+    used.grad = torch.ones_like(used)
+    optimizer = AdamW([on_meta, *lazy.parameters(), used], max_grad_norm=1)
+    optimizer.step()
+    lazy(torch.ones(3)).sum().backward()
+    optimizer.step()
+    assert [int(state["step"]) for state in optimizer.state.values()] == [2, 1, 1]

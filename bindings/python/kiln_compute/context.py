@@ -53,8 +53,8 @@ def providers() -> list[Provider]:
 class Context:
     """One provider, with its compiled kernels and its memory. Threads may share it.
 
-    It can be pickled. A fork leaves drivers behind, so in the child it goes on with the host, unless
-    it names a GPU or an id.
+    It can be pickled. A fork leaves drivers behind, so in the child it goes on with the host,
+    unless it names a GPU or an id.
 
     Args:
         provider: One of `providers()`, its id, or "host", which loads no driver. By default it is

@@ -344,6 +344,8 @@ extern "C" {
 pub const KILN_FLOAT32: u32 = 0;
 pub const KILN_FLOAT16: u32 = 1;
 pub const KILN_BFLOAT16: u32 = 2;
+pub const KILN_INT8: u32 = 3;
+pub const KILN_INT16: u32 = 4;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct kiln_optim_array {
@@ -373,6 +375,9 @@ pub struct kiln_optim_tensor {
     pub max_v: kiln_optim_array,
     pub p_copy: kiln_optim_array,
     pub group: u64,
+    pub master: kiln_optim_array,
+    pub scales: kiln_optim_array,
+    pub step: kiln_optim_array,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -400,6 +405,10 @@ pub struct kiln_optim_clipping {
     pub grad_scale: f64,
     pub norm: u32,
     pub on_nonfinite: u32,
+    pub whole_norm: kiln_optim_array,
+    pub loss_scale: kiln_optim_array,
+    pub overflowed: kiln_optim_array,
+    pub norm_out: kiln_optim_array,
 }
 extern "C" {
     pub fn kiln_optim_adamw(
@@ -425,6 +434,15 @@ extern "C" {
         count: u64,
         kind: u32,
         norm: *mut f64,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_optim_measure(
+        context: *mut kiln_context,
+        gradients: *const kiln_optim_array,
+        count: u64,
+        kind: u32,
+        norm_out: *const kiln_optim_array,
     ) -> kiln_status;
 }
 extern "C" {

@@ -1,4 +1,5 @@
-from collections.abc import Callable, Iterable
+import copy
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import torch
@@ -7,7 +8,7 @@ from kiln_compute.torch._binding import Binding
 from kiln_compute.torch._checkpoints import Loader, export_states
 from kiln_compute.torch._engine import Slot
 from kiln_compute.torch._memory import has_kernel, local_part
-from kiln_compute.torch._ranks import enclosing_zero
+from kiln_compute.torch._ranks import enclosing_zero, is_of_fsdp1
 from kiln_compute.torch._settings import CLIPPING_DEFAULTS, Clipping, Group, require_supported
 from kiln_compute.torch._state import master_of, spread_like
 from kiln_compute.torch._step import Scaling, Step, unscale
@@ -25,6 +26,8 @@ class _OfAllGroups:
         return optimizer.param_groups[0].get(self._key, CLIPPING_DEFAULTS[self._key])
 
     def __set__(self, optimizer: "AdamW", value: Any) -> None:
+        if not hasattr(optimizer, "param_groups"):
+            return  # The constructor has yet to run, and its argument will count.
         for group in optimizer.defaults, *optimizer.param_groups:
             group.update(CLIPPING_DEFAULTS | group | {self._key: value})
 
@@ -48,8 +51,8 @@ class AdamW(torch.optim.AdamW):
 
     Attributes:
         last_grad_norm: The last step's norm, unscaled and before clipping, if it needed one.
-        skipped_steps: How many steps `skip_nonfinite` has skipped. Both are tensors of one element,
-            so that getting them does not wait for a card.
+        skipped_steps: How many of this object's steps `skip_nonfinite` has skipped. Both are
+            tensors of one element, so that getting them waits for no card.
     """
 
     max_grad_norm = _OfAllGroups()
@@ -117,6 +120,9 @@ class AdamW(torch.optim.AdamW):
     @property
     def _step_supports_amp_scaling(self) -> bool:
         """If true, a GradScaler leaves unscaling and skipping to the step, and need not wait."""
+        # FSDP1's scaler tells the other ranks of an overflow only if it unscales.
+        if self.shard_group is not None and any(map(is_of_fsdp1, _parameters(self.param_groups))):
+            return False
         return bool(self.defaults.get("fused") or self.max_grad_norm)
 
     @_step_supports_amp_scaling.setter
@@ -147,6 +153,12 @@ class AdamW(torch.optim.AdamW):
             setattr(self, key, self.__dict__.pop(key))
         self._start_afresh()
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "AdamW":
+        memo[id(self.shard_group)] = self.shard_group  # A process group cannot be copied.
+        copied = memo[id(self)] = type(self).__new__(type(self))
+        copied.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return copied
+
     @torch.compiler.disable
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Updates the parameters that have a gradient, and returns the closure's loss."""
@@ -167,7 +179,7 @@ class AdamW(torch.optim.AdamW):
         if clipping.skips_nonfinite and self.last_grad_norm is not None:
             self.skipped_steps = self.skipped_steps + ~self.last_grad_norm.isfinite()
         if clipping.max_norm is None:
-            unscale([each for group in self.param_groups for each in group["params"]], scaling)
+            unscale(_parameters(self.param_groups), scaling)
 
     @torch.no_grad()
     def master(self, parameter: torch.Tensor) -> torch.Tensor:
@@ -189,7 +201,7 @@ class AdamW(torch.optim.AdamW):
             parameter, dtype=torch.promote_types(parameter.dtype, torch.float32)
         )
         parameter.copy_(master.copy_(values))
-        if parameter.element_size() == 2 and has_kernel(local_part(parameter)):
+        if has_kernel(local_part(parameter)):
             self.state[parameter]["master_param"] = master
             Slot(parameter).keeper(group, self.state[parameter]).conform()
 
@@ -217,5 +229,9 @@ class AdamW(torch.optim.AdamW):
             super().load_state_dict(state_dict)
 
 
+def _parameters(groups: list[Group]) -> Iterator[torch.Tensor]:
+    return (each for group in groups for each in group["params"])
+
+
 def _device_of(groups: list[Group]) -> torch.device | None:
-    return next((local_part(each).device for group in groups for each in group["params"]), None)
+    return next((local_part(each).device for each in _parameters(groups) if not each.is_meta), None)

@@ -8,7 +8,7 @@ import torch
 
 from kiln_compute.torch._engine import Slot
 from kiln_compute.torch._memory import has_kernel, is_dense, local_part
-from kiln_compute.torch._settings import OWN_KEYS, Group
+from kiln_compute.torch._settings import OWN_KEYS, Group, state_type
 from kiln_compute.torch._state import MOMENTS, State, exported
 
 
@@ -23,6 +23,10 @@ def _members(
 
 @torch.no_grad()
 def export_states(optimizer: torch.optim.Optimizer, state_dict: dict[str, Any]) -> None:
+    # With some options, torch.distributed.checkpoint refuses a dtype.
+    for saved in state_dict["param_groups"]:
+        if "state_dtype" in saved:
+            saved["state_dtype"] = str(state_type(saved))
     states = state_dict["state"]
 
     def all_exported(place: torch.device | None) -> dict[Any, State]:
@@ -60,6 +64,8 @@ class Loader:
     def put_in(self, optimizer: torch.optim.Optimizer) -> None:
         for group, settings in zip(optimizer.param_groups, self._settings, strict=True):
             group.update(settings | group)
+            if "state_dtype" in group:
+                group["state_dtype"] = state_type(group)
         for key, parameter, group in _members(optimizer, self._given["param_groups"]):
             if key in self._given["state"]:
                 optimizer.state[parameter] = _copy_for(parameter, group, self._given["state"][key])
@@ -84,7 +90,6 @@ def _copy_for(parameter: torch.Tensor, group: Group, given: State) -> State:
 def _suits_kernels(weights: torch.Tensor, state: State) -> bool:
     return (
         has_kernel(weights)
-        and not torch.nn.parameter.is_lazy(weights)
         and is_dense(weights)
         and "step" in state
         and all(key in state and local_part(state[key]).shape == weights.shape for key in MOMENTS)

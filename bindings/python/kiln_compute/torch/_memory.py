@@ -34,6 +34,7 @@ def has_kernel(tensor: torch.Tensor) -> bool:
     is_plain = type(tensor) is torch.Tensor or issubclass(type(tensor), torch.nn.Parameter)
     return (
         is_plain
+        and not torch.nn.parameter.is_lazy(tensor)
         and tensor.layout is torch.strided
         and tensor.dtype in TYPES
         and is_reached(tensor.device)

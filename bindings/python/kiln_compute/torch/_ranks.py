@@ -47,21 +47,28 @@ class Ranks:
     """
 
     def __init__(self, parameters: list[Any], group: Any) -> None:
-        meshes = {each.device_mesh for each in parameters if is_dtensor(each)}
+        meshes = {spec.mesh for each in parameters if (spec := _spec_of(each)) is not None}
+        self._has_fsdp1 = any(map(is_of_fsdp1, parameters))
         self._mesh_size = max((mesh.size() for mesh in meshes), default=1)
-        if group is None and dist.is_available() and dist.is_initialized():
-            group = self._find_group(parameters, bool(meshes))
-        self._group = group if group is not None and dist.get_world_size(group) > 1 else None
+        self._group = None
+        if not dist.is_available() or not dist.is_initialized() or dist.get_world_size() == 1:
+            return
+        if any(map(_is_whole_under_fsdp1, parameters)):
+            return
+        if group is None:
+            group = self._find_group(bool(meshes))
+        if group is not None and dist.get_world_size(group) > 1:
+            self._group = group
 
-    def _find_group(self, parameters: list[Any], has_meshes: bool) -> Any:
-        world_size = dist.get_world_size()
-        if world_size > 1 and any(map(_is_of_fsdp1, parameters)):
+    def _find_group(self, has_meshes: bool) -> Any:
+        if self._has_fsdp1:
             raise _unknown(
-                "FullyShardedDataParallel shards these parameters", "the model's process_group"
+                "FullyShardedDataParallel has flattened these parameters",
+                "the model's process_group, or under NO_SHARD a group of this rank alone",
             )
-        if has_meshes and self._mesh_size < world_size:
+        if has_meshes and self._mesh_size < dist.get_world_size():
             raise _unknown(
-                f"the parameters' mesh has {self._mesh_size} of the {world_size} ranks",
+                f"the parameters' mesh has {self._mesh_size} of the {dist.get_world_size()} ranks",
                 "the mesh's group if the others hold copies, and all ranks for a pipeline",
             )
         return dist.group.WORLD if has_meshes else None
@@ -74,9 +81,11 @@ class Ranks:
         """How many ranks have the same gradient. Each rank of a mesh has a plain tensor whole."""
         if self._group is None:
             return 1
+        if self._has_fsdp1 and not is_of_fsdp1(parameter):
+            return int(dist.get_world_size(self._group))
         shards = 1
-        if is_dtensor(parameter):
-            axes = zip(parameter.device_mesh.shape, parameter.placements, strict=True)
+        if (spec := _spec_of(parameter)) is not None:
+            axes = zip(spec.mesh.shape, spec.placements, strict=True)
             shards = math.prod(size for size, placement in axes if not placement.is_replicate())
         return int(self._mesh_size // shards)
 
@@ -89,8 +98,21 @@ class Ranks:
         return norms.to(norm.device)
 
 
-def _is_of_fsdp1(parameter: torch.Tensor) -> bool:
+def _spec_of(parameter: Any) -> Any:
+    """Returns a DTensor's mesh and placements, also where DDP has put its local part in its place."""
+    return parameter._spec if is_dtensor(parameter) else getattr(parameter, "_st_info", None)
+
+
+def is_of_fsdp1(parameter: torch.Tensor) -> bool:
     return any(getattr(parameter, mark, False) for mark in ("_is_flat_param", "_fsdp_flattened"))
+
+
+def _is_whole_under_fsdp1(parameter: Any) -> bool:
+    """True only under NO_SHARD. Otherwise each parameter is flat, and smaller than the whole."""
+    if not is_of_fsdp1(parameter):
+        return False
+    whole_shape = getattr(parameter, "_unpadded_unsharded_size", None)
+    return bool(parameter.dim() > 1 or (parameter.shape == whole_shape and parameter.numel() > 1))
 
 
 def _unknown(cause: str, answer: str) -> ValueError:

@@ -62,12 +62,14 @@ class Clipping(NamedTuple):
 
 
 def _clipping_of(group: Group) -> Clipping:
-    given, order, skips = (group.get(key, default) for key, default in CLIPPING_DEFAULTS.items())
+    settings = CLIPPING_DEFAULTS | group
     # To Trainer and Lightning too, a limit of 0 means none.
-    max_norm = float(given or 0)
+    max_norm = float(settings["max_grad_norm"] or 0)
     if not max_norm >= 0:
-        raise ValueError(f"Invalid max_grad_norm value: {given}")
-    return Clipping(max_norm or None, float(order), bool(skips))
+        raise ValueError(f"Invalid max_grad_norm value: {max_norm}")
+    return Clipping(
+        max_norm or None, float(settings["norm_type"]), bool(settings["skip_nonfinite"])
+    )
 
 
 def require_supported(group: Group) -> None:
@@ -80,9 +82,11 @@ def require_supported(group: Group) -> None:
 
 
 def state_type(group: Group) -> torch.dtype:
-    dtype = group.get("state_dtype", torch.float32)
-    if dtype not in (torch.float32, torch.bfloat16, torch.int8):
-        raise ValueError(
-            f"state_dtype is {dtype!r}; it must be torch.float32, torch.bfloat16 or torch.int8"
-        )
-    return dtype
+    """The group may have the type or, as a state_dict has, its name."""
+    given = group.get("state_dtype", torch.float32)
+    for dtype in torch.float32, torch.bfloat16, torch.int8:
+        if given in (dtype, str(dtype)):
+            return dtype
+    raise ValueError(
+        f"state_dtype is {given!r}; it must be torch.float32, torch.bfloat16 or torch.int8"
+    )

@@ -11,6 +11,7 @@ import torch
 
 from kiln_compute.torch import _formats
 from kiln_compute.torch._memory import fits, is_dense, local_part, require_like, require_storage
+from kiln_compute.torch._ranks import is_of_fsdp1
 from kiln_compute.torch._settings import Group, state_type
 
 State = dict[str, Any]
@@ -197,7 +198,10 @@ def exported(parameter: torch.Tensor, state: State, place: torch.device | None) 
     if isinstance(step := state.get("step"), torch.Tensor) and step.is_cuda:
         changes["step"] = step.cpu()
     for key in MOMENTS:
-        if key in state and state[key].dtype is torch.int8:
+        # FSDP1 gathers a parameter's entries only if they have one type, which is the master's.
+        if key in state and is_of_fsdp1(parameter) and parameter.element_size() == 2:
+            changes[key] = moment_of(state, key, place).float()
+        elif key in state and state[key].dtype is torch.int8:
             changes[key] = spread_like(state[key], moment_of(state, key, place))
     if "master_bits" in state and "master_param" not in state:
         master = master_of(local_part(parameter).to(place), state)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -43,6 +43,10 @@ class Step:
         self._clipping = clipping
         self._scaling = scaling
         self._home = home
+        # A scaler may know nothing of another rank's overflow, which the norm would spread.
+        self._skips_nonfinite = clipping.skips_nonfinite or (
+            clipping.needs_norm and scaling.overflowed is not None
+        )
         self._work = {engine: engine.gradients() for engine in binding.engines}
         self._leftovers = [each for each in binding.leftovers if each[0].grad is not None]
         for parameter, _ in self._leftovers:
@@ -85,7 +89,7 @@ class Step:
     def _for_engine(
         self, engine: Engine, scaled_norm: torch.Tensor | None, norm_out: torch.Tensor | None
     ) -> NativeClipping | None:
-        max_norm, order, skips = self._clipping
+        max_norm, order, _ = self._clipping
         scale, overflowed = self._scaling
         if not self._clipping.needs_norm:
             # Nothing depends on the norm, so any number spares the pass that would measure it.
@@ -96,7 +100,7 @@ class Step:
         return (
             math.inf if max_norm is None else max_norm,
             NORM_CODES.get(order, 0),
-            SKIP if skips else PROPAGATE,
+            SKIP if self._skips_nonfinite else PROPAGATE,
             [None if each is None else each.to(engine.place) for each in signals],
         )
 
@@ -148,12 +152,12 @@ class Step:
     def _skip(self, norm: torch.Tensor | None) -> torch.Tensor | None:
         overflowed = self._scaling.overflowed
         skip = None if overflowed is None else overflowed.to(self._home) != 0
-        if norm is None or not self._clipping.skips_nonfinite:
+        if norm is None or not self._skips_nonfinite:
             return skip
         return ~norm.isfinite() if skip is None else skip | ~norm.isfinite()
 
 
-def unscale(parameters: list[torch.Tensor], scaling: Scaling) -> None:
+def unscale(parameters: Iterable[torch.Tensor], scaling: Scaling) -> None:
     """Leaves the gradients as PyTorch's fused step does: unscaled, unless they overflowed."""
     if scaling.scale is None:
         return
