@@ -34,14 +34,15 @@ inline uint32_t RoundedAtRandom(float value, uint32_t noise, uint32_t dropped) {
   return (BitsWithOneNan(value) + noise) >> dropped << dropped;
 }
 
-// A bfloat16 weight and its master's low half. The weight is the master rounded to nearest, with
-// ties away from zero, so the low half's first bit tells whether it was rounded up.
+// A bfloat16 weight, in the high half of a word, and its master's low half. The weight is the
+// master rounded to nearest, with ties away from zero. So the low half, with its sign, is their
+// difference.
 
-inline uint16_t HighHalf(uint32_t bits) { return static_cast<uint16_t>((bits + 0x8000) >> 16); }
+inline uint32_t WeightOf(uint32_t master) { return (master + 0x8000) & 0xffff0000; }
 
-// `low` has its sign. A zero that the client has written stays one, whatever the low half is.
-inline float Joined(uint32_t p, int32_t low) {
-  return std::bit_cast<float>((p << 16) + ((p & 0x7fff) == 0 ? 0 : static_cast<uint32_t>(low)));
+// A zero that the client has written stays one, whatever the low half is.
+inline float Joined(uint32_t weight, int32_t low) {
+  return std::bit_cast<float>(weight + (weight << 1 == 0 ? 0 : static_cast<uint32_t>(low)));
 }
 
 }  // namespace kiln::impl::optim

@@ -29,7 +29,8 @@ Partial SumOfScaled(const Stretch& chunk, bool squares, float scale) {
     const size_t count = segment.size;
     alignas(64) std::array<float, kSegment> room;
     alignas(64) std::array<float, kSegment> terms;
-    const float* const g = segment.Floats(chunk.tensor.g, room.data());
+    // One array alone passes four times as fast as an update's.
+    const float* const g = segment.Floats(chunk.tensor.g, room.data(), 4 * Stretch::kUsualDistance);
     for (size_t i = 0; i < count; ++i) {
       const float magnitude = std::fabs(g[i]);
       largest = std::max(largest, std::bit_cast<uint32_t>(magnitude));
@@ -114,8 +115,9 @@ class HostEngine final : public Engine {
 
  private:
   void InParallel(uint64_t chunks, const std::function<void(uint64_t)>& visit) const {
-    constexpr uint64_t kGrain = 32;
-    ParallelFor(chunks, kGrain, visit, threads_);
+    // Reading ahead is wasted at the end of each share, so they are as long as balance allows.
+    const uint64_t share = std::clamp<uint64_t>(chunks / 256, 32, 128);
+    ParallelFor(chunks, share, visit, threads_);
   }
 
   Threads threads_;

@@ -11,6 +11,8 @@ namespace kiln::impl::optim {
 
 // Consecutive elements, from the start of a block.
 struct Stretch {
+  static constexpr uintptr_t kUsualDistance = 2048;
+
   const Tensor& tensor;
   uint64_t begin;
   size_t size;
@@ -31,20 +33,20 @@ struct Stretch {
 
   // Processors' own prefetchers stop at each page, and do not look as far ahead as memory is away.
   template <typename T>
-  [[nodiscard]] T* ReadingAhead(const Array& array) const {
-    constexpr uintptr_t kDistance = 2048;
+  [[nodiscard]] T* ReadingAhead(const Array& array, uintptr_t distance = kUsualDistance) const {
     constexpr size_t kLine = 64;
     const auto start = std::bit_cast<uintptr_t>(In<T>(array));
     for (size_t byte = 0; byte < size * sizeof(T); byte += kLine) {
-      __builtin_prefetch(std::bit_cast<const void*>(start + kDistance + byte));
+      __builtin_prefetch(std::bit_cast<const void*>(start + distance + byte));
     }
     return In<T>(array);
   }
 
   // Returns 32-bit floats where they lie, and widens 16-bit ones into `room`.
-  float* Floats(const Array& array, float* __restrict room) const {
-    if (array.type == KILN_FLOAT32) return ReadingAhead<float>(array);
-    const uint16_t* const bits = ReadingAhead<uint16_t>(array);
+  float* Floats(const Array& array, float* __restrict room,
+                uintptr_t distance = kUsualDistance) const {
+    if (array.type == KILN_FLOAT32) return ReadingAhead<float>(array, distance);
+    const uint16_t* const bits = ReadingAhead<uint16_t>(array, distance);
     if (array.type == KILN_FLOAT16) {
       for (size_t i = 0; i < size; ++i) room[i] = FromFloat16(bits[i]);
     } else {
