@@ -12,8 +12,10 @@ INLINE void scale_chunk(__global void* g, uint type, uint length, const Factor f
     const bool is_whole = n == 4 && is_aligned(g, type);
     const Quad quad = load(g, type, i, n, is_whole);
     uint scaled[4];
-    EACH(k)
-    scaled[k] = narrowed(clipped(widened(element_of(quad, type, k), type), factor, 1), type);
+    EACH(k) {
+      const float value = widened(element_of(quad, type, k), type);
+      scaled[k] = narrowed(clipped(value, factor, 1), type);
+    }
     store(scaled, g, type, i, n, is_whole);
   }
 }

@@ -88,11 +88,9 @@ class DeviceEngine final : public Engine {
     }
     table_.Reserve(queue_, tensors.size() * sizeof(TableRow));
     partials_.Reserve(queue_, chunks * sizeof(Partial));
-    if (groups > most_groups_ || settings_.get() == nullptr) {
-      settings_on_device_.clear();
-      settings_.Reserve(queue_, sizeof(ClipSettings) + (groups * sizeof(Group)));
-      most_groups_ = groups;
-    }
+    if (groups > most_groups_) settings_on_device_.clear();
+    most_groups_ = std::max(most_groups_, groups);
+    settings_.Reserve(queue_, sizeof(ClipSettings) + (most_groups_ * sizeof(Group)));
     KnownOnDevice();
     plan_ = PlanLaunches(tensors, kernels_.takes_addresses);
     table_.Upload<TableRow>(queue_, plan_.rows);

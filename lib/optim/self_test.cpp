@@ -95,8 +95,8 @@ struct SmallState {
   uint64_t count;
 };
 
-// With a step size of 0, p only decays. So even a device with an inexact division must give
-// the host's bits.
+// With a step size of 0, p only decays, and with these betas every other product is exact. So even
+// a device that divides inexactly, or fuses operations, must give the host's bits.
 bool MatchesHost(Context& context, const SmallState& state) {
   std::vector<uint16_t> values(SmallState::kRows * SmallState::kRowBytes / sizeof(uint16_t));
   for (uint64_t i = 0; i < 2 * SmallState::kRowBytes / sizeof(uint16_t); ++i) {
@@ -112,6 +112,8 @@ bool MatchesHost(Context& context, const SmallState& state) {
       [&](uint64_t offset, uint64_t size) { return MemoryView::Of(&bytes[offset], size); });
 
   kiln_optim_group given = KILN_OPTIM_GROUP_DEFAULTS;
+  given.beta1 = 0.75;
+  given.beta2 = 0.5;
   given.weight_decay = 0.7;
   const Group group = CheckedGroup(given, "group");
   const std::unique_ptr<Engine> reference = MakeHostEngine();

@@ -41,8 +41,8 @@ Floats MomentOf(const Model& model, Field field) {
   return values;
 }
 
-struct Training {
-  Training(uint64_t size, uint32_t p_type, uint32_t moment_type)
+struct OneTensor {
+  OneTensor(uint64_t size, uint32_t p_type, uint32_t moment_type)
       : model(context.get(), {.sizes = {size},
                               .p_type = p_type,
                               .moment_type = moment_type,
@@ -66,12 +66,12 @@ BOOST_AUTO_TEST_SUITE(optim_small_state)
 // With so many elements, some masters lie exactly between two weights.
 BOOST_AUTO_TEST_CASE(a_master_has_the_bits_of_training_in_float32) {
   for (const uint32_t type : {KILN_BFLOAT16, KILN_FLOAT16}) {
-    Training narrow(100'003, type, KILN_FLOAT32);
-    Training wide(100'003, KILN_FLOAT32, KILN_FLOAT32);
+    OneTensor narrow(100'003, type, KILN_FLOAT32);
+    OneTensor wide(100'003, KILN_FLOAT32, KILN_FLOAT32);
     narrow.model.Set(kP, RandomFloats(1, narrow.model.count, 1));
     wide.model.Set(kP, narrow.model.Get(kP));
     for (uint64_t step = 0; step < 5; ++step) {
-      for (Training* each : {&narrow, &wide}) {
+      for (OneTensor* each : {&narrow, &wide}) {
         each->model.Set(kG, RandomFloats(step, each->model.count, 1));
         each->Steps(1);
       }
@@ -93,7 +93,7 @@ BOOST_AUTO_TEST_CASE(whatever_is_written_to_a_weight_counts) {
     for (const uint32_t moments : {KILN_FLOAT32, KILN_INT8}) {
       // The masters are left just above their weights, or just below.
       for (const float gradient : {1.0F, -1.0F}) {
-        Training training(written.size(), type, moments);
+        OneTensor training(written.size(), type, moments);
         training.group.lr = 2e-4;
         training.Fill(kP, 1.5);
         training.Fill(kG, gradient);
@@ -111,7 +111,7 @@ BOOST_AUTO_TEST_CASE(whatever_is_written_to_a_weight_counts) {
 // A card's NaN has every bit set, and rounding it up as a number would give a zero.
 BOOST_AUTO_TEST_CASE(a_nan_stays_one_in_every_format) {
   for (const uint32_t moments : {KILN_FLOAT32, KILN_BFLOAT16, KILN_INT8}) {
-    Training training(40, KILN_BFLOAT16, moments);
+    OneTensor training(40, KILN_BFLOAT16, moments);
     training.Fill(kG, std::bit_cast<float>(0x7fffffff));
     training.Steps(2);
     for (const Floats& values :
@@ -124,7 +124,7 @@ BOOST_AUTO_TEST_CASE(a_nan_stays_one_in_every_format) {
 // Each step changes v and the weights by far less than their last bit is worth.
 BOOST_AUTO_TEST_CASE(random_rounding_loses_nothing_on_average) {
   for (const uint32_t moments : {KILN_BFLOAT16, KILN_INT8}) {
-    Training training(4099, KILN_BFLOAT16, moments);
+    OneTensor training(4099, KILN_BFLOAT16, moments);
     training.group = {sizeof training.group, 1, 0.99, 0.999, 1e30, 2e-6, 0, 0};
     training.Fill(kP, 1.5);
     training.Fill(kG, 100);
@@ -140,7 +140,7 @@ BOOST_AUTO_TEST_CASE(random_rounding_loses_nothing_on_average) {
 }
 
 BOOST_AUTO_TEST_CASE(an_outlier_never_makes_its_neighbours_steps_larger) {
-  Training training(32, KILN_FLOAT32, KILN_INT8);
+  OneTensor training(32, KILN_FLOAT32, KILN_INT8);
   training.group.weight_decay = training.group.eps = 0;
   Floats gradients(32);
   for (int i = 0; i < 32; ++i) gradients[i] = -std::ldexp(1.0F, i < 16 ? -2 * i : -20);
@@ -155,11 +155,11 @@ BOOST_AUTO_TEST_CASE(an_outlier_never_makes_its_neighbours_steps_larger) {
 
 BOOST_AUTO_TEST_CASE(training_resumes_bit_for_bit) {
   for (const uint32_t moments : {KILN_BFLOAT16, KILN_INT8}) {
-    Training first(5001, KILN_BFLOAT16, moments);
+    OneTensor first(5001, KILN_BFLOAT16, moments);
     first.model.Set(kP, RandomFloats(1, first.model.count, 1));
     first.model.Set(kG, RandomFloats(2, first.model.count, 1));
     first.Steps(3);
-    Training resumed(5001, KILN_BFLOAT16, moments);
+    OneTensor resumed(5001, KILN_BFLOAT16, moments);
     for (const Field field : first.model.fields()) resumed.model.Set(field, first.model.Get(field));
     const kiln_optim_state state = StateOf(first.optimizer.get());
     Check(kiln_optim_set_state(resumed.optimizer.get(), &state));

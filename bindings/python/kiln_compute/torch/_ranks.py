@@ -99,7 +99,7 @@ class Ranks:
 
 
 def _spec_of(parameter: Any) -> Any:
-    """Returns a DTensor's mesh and placements, also where DDP has put its local part in its place."""
+    """Returns a DTensor's mesh and placements, even if DDP has swapped in its local part."""
     return parameter._spec if is_dtensor(parameter) else getattr(parameter, "_st_info", None)
 
 
