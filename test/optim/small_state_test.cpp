@@ -153,6 +153,19 @@ BOOST_AUTO_TEST_CASE(an_outlier_never_makes_its_neighbours_steps_larger) {
   }
 }
 
+// What is missing from a block reads as the floor of v, to which a client has here reset the rest.
+BOOST_AUTO_TEST_CASE(a_short_blocks_scale_comes_from_its_own_elements_alone) {
+  OneTensor training(1, KILN_FLOAT32, KILN_INT8);
+  training.group.beta2 = 0.97;
+  for (int step = 0; step < 20; ++step) {
+    training.Fill(kV, 0);
+    training.model.Set(kScales, {0, 100});
+    training.Steps(1);
+    const int scale = static_cast<int>(training.model.Get(kScales).back());
+    BOOST_TEST(scale == 127 + std::ilogb(MomentOf(training.model, kV).front()));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(training_resumes_bit_for_bit) {
   for (const uint32_t moments : {KILN_BFLOAT16, KILN_INT8}) {
     OneTensor first(5001, KILN_BFLOAT16, moments);

@@ -333,10 +333,12 @@ def test_a_grad_scaler(options, other_type):
         torch.optim.AdamW(theirs, lr=0.1, eps=1, fused=options.get("fused")),
     )
     scalers = torch.amp.GradScaler("cpu"), torch.amp.GradScaler("cpu")
-    for step, weight in enumerate([1, math.inf, 2, 3]):
+    for step, weight in enumerate([1, 4, 2, 3]):
         for parameters, optimizer, scaler in zip((ours, theirs), optimizers, scalers, strict=True):
             optimizer.zero_grad()
             scaler.scale(weight * sum(each.square().sum() for each in parameters)).backward()
+            if step == 1:
+                parameters[0].grad[0] = math.inf
             clips_itself = parameters is theirs and "max_grad_norm" in options
             if step == 3 or clips_itself:
                 scaler.unscale_(optimizer)

@@ -177,6 +177,14 @@ def test_int8_moments_follow_their_parameter_into_another_order():
     torch.testing.assert_close(after, before, rtol=0, atol=float(before.abs().max()) * 2**-14)
 
 
+def test_an_int8_moment_of_zero_is_saved_as_zero():
+    weight = torch.zeros(2)
+    weight.grad = torch.tensor([0.0, -2.0])
+    optimizer = AdamW([weight], betas=(0.5, 0.5), state_dtype=torch.int8)
+    optimizer.step()
+    assert optimizer.state_dict()["state"][0]["exp_avg"].tolist() == [0, -1]
+
+
 def test_groups_may_differ_in_their_state():
     small, exact = torch.randn(20), torch.randn(20)
     groups = [{"params": [small]}, {"params": [exact], "state_dtype": torch.float32}]
