@@ -28,12 +28,12 @@ def enclosing_zero() -> Any:
     It hands over one rank's share of the parameters, and nothing else shows that they are a share.
     """
     module = sys.modules.get("torch.distributed.optim")
-    frame = inspect.currentframe() if module is not None else None
-    while module is not None and frame is not None:
-        is_method = frame.f_code.co_varnames[:1] == ("self",)
-        if is_method and isinstance(
-            owner := frame.f_locals.get("self"), module.ZeroRedundancyOptimizer
-        ):
+    if module is None:
+        return None
+    frame = inspect.currentframe()
+    while frame is not None:
+        owner = frame.f_locals.get("self") if frame.f_code.co_varnames[:1] == ("self",) else None
+        if isinstance(owner, module.ZeroRedundancyOptimizer):
             return owner
         frame = frame.f_back
     return None

@@ -56,7 +56,7 @@ class Step:
         """Returns the norm of the unscaled gradients, if the settings need one."""
         groups = [Hyperparameters.of(group) for group in optimizer.param_groups]
         scaled_norm = norm = norm_out = None
-        if self._clipping.needs_norm and self._is_one_kernels():
+        if self._clipping.needs_norm and self._one_engine_can_measure():
             norm = norm_out = torch.empty(
                 (), dtype=torch.float32, device=self._binding.engines[0].place
             )
@@ -68,15 +68,18 @@ class Step:
         for engine, gradients in self._work.items():
             engine.step(gradients, groups, self._for_engine(engine, scaled_norm, norm_out))
         if self._leftovers:
-            factor, skip = self._factor(norm), self._skip(norm)
-        for parameter, index in self._leftovers:
-            amsgrad = bool(optimizer.param_groups[index]["amsgrad"])
-            _fallback.update(
-                parameter, optimizer.state[parameter], groups[index], amsgrad, factor, skip
-            )
+            self._update_leftovers(optimizer, groups, norm)
         return norm
 
-    def _is_one_kernels(self) -> bool:
+    def _update_leftovers(
+        self, optimizer: Any, groups: list[Hyperparameters], norm: torch.Tensor | None
+    ) -> None:
+        factor, skip = self._factor(norm), self._skip(norm)
+        for parameter, index in self._leftovers:
+            state, amsgrad = optimizer.state[parameter], optimizer.param_groups[index]["amsgrad"]
+            _fallback.update(parameter, state, groups[index], bool(amsgrad), factor, skip)
+
+    def _one_engine_can_measure(self) -> bool:
         """Whether one engine has all the gradients, and can take their norm in its own step."""
         engines = self._binding.engines
         return (
