@@ -38,7 +38,8 @@ def serve(rank, size, folder, scenarios):
     for scenario in scenarios:
         scenario()
     dist.barrier()
-    dist.destroy_process_group()
+    # After FSDP1, gloo often aborts while the interpreter exits, with PyTorch's optimizer too.
+    os._exit(0)
 
 
 def run(size, folder, *scenarios):
@@ -153,6 +154,18 @@ def fsdp1_without_shards():
         model = flattened(new_model(), use_orig_params=original, sharding_strategy=strategy)
         optimizer = kiln(model.parameters(), shard_group=group)
         assert_trains_as_pytorch(model, optimizer, collectives=0, read=summoned_weights)
+
+
+def fsdp1_with_shards_in_some_units():
+    for original in True, False:
+        inner = new_model()
+        inner[1] = flattened(inner[1], use_orig_params=original)
+        strategy = ShardingStrategy.NO_SHARD
+        model = flattened(inner, use_orig_params=original, sharding_strategy=strategy)
+        with pytest.raises(ValueError, match="Give shard_group"):
+            kiln(model.parameters()).step()
+        optimizer = kiln(model.parameters(), shard_group=model.process_group)
+        assert_trains_as_pytorch(model, optimizer, read=summoned_weights)
 
 
 def one_ranks_overflow_skips_the_step_of_all():
@@ -276,6 +289,10 @@ def gathered_weights(optimizer, model):
 
 def test_every_kind_of_parallelism_clips_by_the_whole_models_norm(tmp_path):
     run(2, tmp_path, ddp, fsdp2, tensor_parallelism, fsdp1, fsdp1_without_shards, zero)
+
+
+def test_fsdp1_may_mix_its_strategies(tmp_path):
+    run(2, tmp_path, fsdp1_with_shards_in_some_units)
 
 
 def test_ranks_skip_together(tmp_path):

@@ -48,12 +48,12 @@ class Ranks:
 
     def __init__(self, parameters: list[Any], group: Any) -> None:
         meshes = {spec.mesh for each in parameters if (spec := _spec_of(each)) is not None}
-        self._has_fsdp1 = any(map(is_of_fsdp1, parameters))
+        self._fsdp1_shards = _fsdp1_shards(parameters)
         self._mesh_size = max((mesh.size() for mesh in meshes), default=1)
         self._group = None
         if not dist.is_available() or not dist.is_initialized() or dist.get_world_size() == 1:
             return
-        if any(map(_is_whole_under_fsdp1, parameters)):
+        if not self._fsdp1_shards and any(map(is_of_fsdp1, parameters)):
             return
         if group is None:
             group = self._find_group(bool(meshes))
@@ -61,7 +61,7 @@ class Ranks:
             self._group = group
 
     def _find_group(self, has_meshes: bool) -> Any:
-        if self._has_fsdp1:
+        if self._fsdp1_shards:
             raise _unknown(
                 "FullyShardedDataParallel has flattened these parameters",
                 "the model's process_group, or under NO_SHARD a group of this rank alone",
@@ -81,7 +81,7 @@ class Ranks:
         """How many ranks have the same gradient. Each rank of a mesh has a plain tensor whole."""
         if self._group is None:
             return 1
-        if self._has_fsdp1 and not is_of_fsdp1(parameter):
+        if self._fsdp1_shards and id(parameter) not in self._fsdp1_shards:
             return int(dist.get_world_size(self._group))
         shards = 1
         if (spec := _spec_of(parameter)) is not None:
@@ -107,12 +107,21 @@ def is_of_fsdp1(parameter: torch.Tensor) -> bool:
     return any(getattr(parameter, mark, False) for mark in ("_is_flat_param", "_fsdp_flattened"))
 
 
-def _is_whole_under_fsdp1(parameter: Any) -> bool:
-    """True only under NO_SHARD. Otherwise each parameter is flat, and smaller than the whole."""
-    if not is_of_fsdp1(parameter):
-        return False
-    whole_shape = getattr(parameter, "_unpadded_unsharded_size", None)
-    return bool(parameter.dim() > 1 or (parameter.shape == whole_shape and parameter.numel() > 1))
+def _fsdp1_shards(parameters: list[Any]) -> set[int]:
+    """Returns the ids of FSDP1's parameters, except those of units that show they are NO_SHARD.
+
+    A unit's parameters share one storage. Sharded ones are flat, and smaller than the whole.
+    """
+
+    def is_whole(parameter: Any) -> bool:
+        whole_shape = getattr(parameter, "_unpadded_unsharded_size", None)
+        return bool(
+            parameter.dim() > 1 or (parameter.shape == whole_shape and parameter.numel() > 1)
+        )
+
+    units = [(each, each.untyped_storage().data_ptr()) for each in filter(is_of_fsdp1, parameters)]
+    whole_units = {unit for each, unit in units if is_whole(each)}
+    return {id(each) for each, unit in units if unit not in whole_units}
 
 
 def _unknown(cause: str, answer: str) -> ValueError:
