@@ -1,5 +1,6 @@
-# Each folder adds its sources to this.
+# Each folder adds its sources to the first, and to the second what needs flags of its own.
 folders = {}
+compiled_apart = []
 foreach folder : ['core', 'runtime', 'postdata'] + family_folders
   subdir(folder)
 endforeach
@@ -19,7 +20,7 @@ options = {
   'pic': true,
 }
 
-parts = []
+parts = compiled_apart
 foreach folder, sources : folders
   # The header takes seconds to precompile, so it pays only where many files include it.
   pays = sources.length() > 6 and get_option('unity') == 'off'

@@ -60,25 +60,18 @@ rule_files = declare_dependency(
   dependencies: scanning,
 )
 
-kiln_scan = executable('kiln-scan', 'kiln_scan/main.cpp', dependencies: rule_files, kwargs: tool_options)
-
-# Its tests link the part that finds matches, to try it with small windows.
-secrets_locator = declare_dependency(
-  link_with: static_library(
-    'secrets-locator', 'kiln_secrets/locate/locator.cpp', 'kiln_secrets/locate/regex.cpp',
-    'kiln_secrets/locate/repaired.cpp', 'kiln_secrets/locate/rewrite.cpp', 'kiln_secrets/read/text.cpp',
-    dependencies: [fmt, re2],
-    include_directories: tool_headers,
-  ),
-  include_directories: tool_headers,
+kiln_scan = executable(
+  'kiln-scan', 'kiln_scan/main.cpp', 'kiln_scan/spans.cpp', 'kiln_scan/utf16.cpp',
+  dependencies: rule_files,
+  kwargs: tool_options,
 )
 
 secrets_sources = []
 foreach name : [
   'arguments', 'input', 'main', 'pipeline', 'workers',
   'config/config', 'config/config_file', 'config/table',
-  'read/binary', 'read/file_filter', 'read/git', 'read/large_text', 'read/patch',
-  'locate/admission', 'locate/keywords', 'locate/lines',
+  'read/binary', 'read/file_filter', 'read/git', 'read/large_text', 'read/patch', 'read/text',
+  'locate/admission', 'locate/lines', 'locate/matches', 'locate/regex', 'locate/repaired',
   'filter/allowlists', 'filter/baseline', 'filter/candidates', 'filter/companions', 'filter/findings',
   'filter/ignore_list',
   'report/json', 'report/progress', 'report/redact', 'report/sarif', 'report/text',
@@ -89,7 +82,7 @@ kiln_secrets = executable(
   # The shared library does not export its thread pool, so the program compiles the same code.
   'kiln-secrets', secrets_sources, '../lib/core/parallel.cpp',
   cpp_pch: 'common/precompiled.hpp',
-  dependencies: [secrets_locator, scanning],
+  dependencies: scanning,
   kwargs: tool_options,
 )
 
@@ -134,7 +127,7 @@ commands = {
   'kiln-info': {'program': kiln_info, 'dependencies': tool_common},
   'kiln-post': {'program': kiln_post, 'dependencies': post_front},
   'kiln-scan': {'program': kiln_scan, 'dependencies': rule_files},
-  'kiln-secrets': {'program': kiln_secrets, 'dependencies': [secrets_locator, scanning]},
+  'kiln-secrets': {'program': kiln_secrets, 'dependencies': scanning},
 }
 
 kiln_post_mpi = []

@@ -58,6 +58,7 @@ INLINE uint atomic_inc(uint* word) { return atomicAdd(word, 1U); }
 INLINE uint atomic_max(uint* word, uint value) { return atomicMax(word, value); }
 INLINE uint atomic_min(uint* word, uint value) { return atomicMin(word, value); }
 INLINE uint atomic_or(uint* word, uint value) { return atomicOr(word, value); }
+INLINE uint atomic_xchg(uint* word, uint value) { return atomicExch(word, value); }
 
 template <typename To, typename From>
 INLINE To same_bits(From from) {

@@ -2,7 +2,7 @@
 // stumble over hints. So each hint or builtin stands behind a macro that PLAIN turns off.
 #pragma once
 
-#ifndef KILN_CUDA  // dialect.cuh has CUDA's.
+#ifndef __cplusplus  // dialect.cuh and host_dialect.hpp have their own.
 // A kernel of a program that lib/runtime/programs/family.cpp builds, and defines GROUP for.
 #define KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define LARGE_KERNEL KERNEL  // One that needs up to 128 registers.
@@ -10,6 +10,13 @@
 // Declares a work-group's variable. A pointer to it is __local.
 #define GROUP_SHARED __local
 #define GLOBAL_POINTER(address) ((__global void*)(address))
+#define SPLAT(type, value) ((type)(value))
+#if defined(__clang__) && !defined(PLAIN)
+// Vectors of any length, and casts between them.
+#define VECTOR(element, lanes) __attribute__((ext_vector_type(lanes)))
+#define BITS_AS(type, vector) __builtin_astype(vector, type)
+#define NATIVE_LONG long  // What x86's builtins take for 64 bits.
+#endif
 
 #ifdef PLAIN
 // Not static. An optimiser may write a work-group's variable into a static function in place of the
@@ -29,6 +36,10 @@
 #ifdef PLAIN
 #define OUT_OF_LINE static
 #define UNROLLED
+#define ROLLED
+#elif defined(KILN_ON_HOST)
+#define OUT_OF_LINE static __attribute__((noinline))
+#define UNROLLED _Pragma("GCC unroll 16")
 #define ROLLED
 #else
 #define OUT_OF_LINE static __attribute__((noinline))

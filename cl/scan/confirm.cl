@@ -1,8 +1,8 @@
-// Confirms a hit of the filter, and sets its bit in the result. Both shapes use this.
+// Confirms a hit of the filter, and marks it. Both shapes use this.
 #pragma once
 
+#include "marks.cl"
 #include "nfa.cl"
-#include "search.cl"
 
 // Walks a DFA over the bytes from `at` to the region's edge, and then over the edge if it is real.
 INLINE uint walk_dfa(Search* s, __global const RuleHeader* rule, size_t state, int at,
@@ -58,14 +58,11 @@ INLINE uint walk_nfa(Search* s, __global const RuleHeader* rule, uint position, 
 }
 
 // A match passes through the trigger's position at this symbol if both walks from it accept.
-INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) {
-  __global uint* const found = s->results + 1 + s->region * s->row_words + trigger->rule / 32;
-  __global uint* const settled = found + s->regions * s->row_words;
-  const uint bit = 1u << (trigger->rule % 32);
-  if (peek(settled) & bit) return;
-
+INLINE uint walk_both_ways(Search* s, __global const Trigger* trigger, int at) {
   __global const RuleHeader* const rule = s->headers + trigger->rule;
-  const ulong rule_bit = (ulong)trigger->has_spares << trigger->rule % 64;
+  // In a short region, walks are over sooner than anything else could begin.
+  const uint has_spares = is_in_long_region(s) ? trigger->has_spares : 0;
+  const ulong rule_bit = (ulong)has_spares << trigger->rule % 64;
   const uint budget_before = s->budget;
   uint outcome = s->costly_rules & rule_bit ? kGaveUp : kAccepted;
   ROLLED for (int direction = 1; direction >= -1 && outcome == kAccepted; direction -= 2) {
@@ -77,28 +74,66 @@ INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) 
       outcome = walk_nfa(s, rule, trigger->position, at, direction);
     }
   }
-  if (outcome == kRejected) {
-    s->patience -= min(s->patience, trigger->has_spares * (budget_before - s->budget));
-    if (s->patience != 0) return;
-    s->patience = PATIENCE;
-    s->costly_rules |= rule_bit;
+  if (outcome != kRejected) return outcome;
+  s->patience -= min(s->patience, has_spares * (budget_before - s->budget));
+  if (s->patience != 0) return kRejected;
+  s->patience = PATIENCE;
+  s->costly_rules |= rule_bit;
+  return kGaveUp;
+}
+
+INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) {
+  const uint place = max(at, s->text.begin);
+  if (s->is_postponed || is_settled(s, trigger->rule)) return;
+  if (s->locates && is_covered(s, trigger->rule, place)) return;
+
+  // The host reads the text at a mark anyway. So while a rule's hits are matches, few are walked.
+  const ulong rule_bit = (ulong)s->locates << trigger->rule % 64;
+  uint outcome = kAccepted;
+  if ((s->trusted_rules & rule_bit) == 0 || ++s->hits_on_trust % 16 == 0) {
+    outcome = walk_both_ways(s, trigger, at);
+    const ulong accepted = outcome == kAccepted ? rule_bit : 0;
+    s->trusted_rules = (s->trusted_rules & ~rule_bit) | (s->accepted_rules & accepted);
+    s->accepted_rules = (s->accepted_rules & ~rule_bit) | accepted;
   }
-  // Only settling a pair earns a new budget, which bounds the work. So a tile that is postponed
-  // here has got further than in the round before. Its other walks get no budget, and end at once.
-  if (s->budget == 0) {
-    if (s->is_postponed) return;
-    if (count_work(s, BUDGET)) {
-      postpone_tile(s);
-    } else {
-      s->budget = BUDGET;
-    }
+  if (outcome == kRejected) return;
+  if (s->locates && is_in_long_region(s)) s->budget -= min(s->budget, (uint)COST_OF_MARK);
+  const bool is_marked = outcome == kAccepted && (s->budget != 0 || !s->locates);
+  add_mark(s, trigger->rule, is_marked ? place : (uint)kUndecided);
+  // Only settling a pair earns a new budget, which bounds the work. A tile gets further in each
+  // round, even if its notes have been lost.
+  if (s->budget != 0) return;
+  s->budget = BUDGET;
+  ++s->renewals;
+  if (count_work(s, BUDGET) && s->renewals >= s->next_round) postpone_tile(s);
+}
+
+INLINE ulong eight_fit(__global const uchar* bytes, __global const uchar* class_of, ulong classes) {
+  ulong fits = 1;
+  UNROLLED for (uint i = 0; i < 8; ++i) fits &= classes >> class_of[bytes[i]];
+  return fits;
+}
+
+// Whether the run behind a trigger's window is there. Numbers and UUIDs are full of shorter runs,
+// and this rules those out much sooner than a walk, whose steps wait for each other.
+INLINE bool has_run(const Search* s, __global const Trigger* trigger, uint at) {
+  const uint begin = at + kPlaces, end = begin + trigger->run_length;
+  if (trigger->run_length == 0) return true;
+  if (end > s->size) return false;
+  __global const uchar* const class_of = s->headers[trigger->rule].class_of;
+  ulong fits = 1;
+  ROLLED for (uint next = begin; next < end && fits != 0; next += kLeastRun) {
+    __global const uchar* const bytes = s->text.bytes + min(next, end - kLeastRun);
+    fits = eight_fit(bytes, class_of, trigger->run_classes) &
+           eight_fit(bytes + 8, class_of, trigger->run_classes);
   }
-  atomic_or(settled, bit);
-  if (outcome == kAccepted) {
-    atomic_or(found, bit);
-  } else {
-    atomic_or(s->results, 1);
-  }
+  return fits != 0;
+}
+
+// Whether a trigger is worth its walks here, where the text has these eight bytes.
+INLINE bool may_match(const Search* s, __global const Trigger* trigger, ulong bytes, uint at) {
+  if ((bytes & trigger->mask) != trigger->value) return false;
+  return has_run(s, trigger, at);
 }
 
 INLINE uint slot_of(const Search* s, uint bucket, uint at) {
@@ -110,27 +145,36 @@ INLINE void confirm_slot(Search* s, uint slot, uint at) {
   const uint end = s->slots[slot + 1];
   s->triggers_tried += end - s->slots[slot];
   for (uint t = s->slots[slot]; t < end; ++t) {
-    if ((bytes & s->triggers[t].mask) != s->triggers[t].value) continue;
+    if (!may_match(s, s->triggers + t, bytes, at)) continue;
     find_region(s, at);
     confirm_trigger(s, s->triggers + t, at);
   }
 }
 
-// Tries the edges' triggers for each region whose first or last byte is in the tile.
+// Tries one trigger for each region whose first or last byte is in the tile, from `region` on.
+INLINE void confirm_edge(Search* s, __global const Trigger* trigger, bool is_start, uint region) {
+  __global const uchar* const class_of = s->headers[trigger->rule].class_of;
+  const uint run_end = trigger->run_length != 0 ? kPlaces + trigger->run_length - 1 : 0;
+  const ulong run_classes = trigger->run_classes;
+  for (; region < s->regions && s->bounds[region] < s->tile_end; region += GROUP) {
+    const uint begin = s->bounds[region], end = s->bounds[region + 1];
+    if (begin == end || (is_start ? begin < s->tile_begin : end > s->tile_end)) continue;
+    ++s->triggers_tried;
+    // Short rows have an edge every few bytes, so a look at the end of the run comes first.
+    if (run_end != 0 && (begin + run_end > end ||
+                         !eight_fit(s->text.bytes + begin + run_end - 8, class_of, run_classes)))
+      continue;
+    enter_region(s, region);
+    confirm_trigger(s, trigger, is_start ? (int)begin - 1 : (int)end);
+  }
+}
+
 INLINE void confirm_edges(Search* s, uint item) {
   const uint starts = s->filter->start_triggers;
-  const uint both = starts + s->filter->end_triggers;
-  if (both == 0 || s->tile_end == s->tile_begin) return;
+  const uint first = s->has_start ? 0 : starts;
+  const uint last = starts + (s->has_end ? s->filter->end_triggers : 0);
+  if (first == last || s->tile_end == s->tile_begin) return;
   find_region(s, s->tile_begin);
-  uint region = s->region + item;
-  for (; region < s->regions && s->bounds[region] < s->tile_end; region += GROUP) {
-    enter_region(s, region);
-    if (s->text.begin == s->text.end) continue;
-    const bool starts_here = s->has_start && (uint)s->text.begin >= s->tile_begin;
-    const bool ends_here = s->has_end && (uint)s->text.end <= s->tile_end;
-    s->triggers_tried += both;
-    for (uint t = starts_here ? 0 : starts; t < (ends_here ? both : starts); ++t) {
-      confirm_trigger(s, s->triggers + t, t < starts ? s->text.begin - 1 : s->text.end);
-    }
-  }
+  const uint region = s->region + item;
+  for (uint t = first; t < last; ++t) confirm_edge(s, s->triggers + t, t < starts, region);
 }

@@ -1,55 +1,64 @@
 // The CPU shape: a work-item a tile, with a shift-or filter. One 32-byte look-up for each two bytes
-// of text serves all places of all buckets.
-#include "../common/cpu_memory.cl"
-#include "confirm.cl"
+// of text serves all places of all buckets. The host runs this source too.
+#include "sieve.cl"
 #include "simulate.cl"
 
 // So many blocks of eight bytes are filtered before their hits are looked at.
 #define RUN 64
 
-// Bit 8t + i of word g is clear if a window of bucket 8g + i may start six bytes before byte t of
-// this block. `carry` holds what the block rejects in the next.
-INLINE ulong4 filter_block(__global const ulong* entries, const ushort* pairs, ulong4* carry) {
-  ulong4 rejected = *carry | *(__global const ulong4*)(entries + pairs[0]);
-  *carry = 0;
+// The filter takes WIDTH blocks at once. Each has a word for eight buckets, in which bit 8t + i is
+// clear if a window of the i-th may start six bytes before byte t of the block.
+#if LANES == 64
+#define WIDTH 2
+typedef Words Blocks;
+#define LOAD_ENTRIES(entries, pairs)                                                              \
+  __builtin_shufflevector(*(__global const ulong4*)((entries) + (pairs)[0]),                      \
+                          *(__global const ulong4*)((entries) + (pairs)[4]), 0, 1, 2, 3, 4, 5, 6, \
+                          7)
+#define CARRIED_IN(earlier, own) __builtin_shufflevector(earlier, own, 4, 5, 6, 7, 8, 9, 10, 11)
+#else
+#define WIDTH 1
+typedef ulong4 Blocks;
+#define LOAD_ENTRIES(entries, pairs) (*(__global const ulong4*)((entries) + (pairs)[0]))
+#define CARRIED_IN(earlier, own) (earlier)
+#endif
+
+// `carry` holds what each block rejects in the next.
+INLINE Blocks filter_blocks(__global const ulong* entries, const ushort* pairs, Blocks* carry) {
+  Blocks rejected = LOAD_ENTRIES(entries, pairs);
+  const Blocks earlier = *carry;
+  *carry = SPLAT(Blocks, 0);
   UNROLLED for (uint i = 1; i < 4; ++i) {
-    const ulong4 entry = *(__global const ulong4*)(entries + pairs[i]);
+    const Blocks entry = LOAD_ENTRIES(entries, pairs + i);
     rejected |= entry << (16 * i);
     *carry |= entry >> (64 - 16 * i);
   }
-  return rejected;
+  return rejected | CARRIED_IN(earlier, *carry);
 }
 
 // Returns a bit for each word that has no clear bit.
-INLINE uint full_words(ulong4 rejected) {
-  const long4 is_full = rejected == ~0UL;
-#if defined(__AVX__) && HAS_BUILTIN(__builtin_ia32_movmskpd256)
+INLINE uint full_words(Blocks rejected) {
+#if LANES == 64
+  typedef NATIVE_LONG Native __attribute__((vector_size(64)));
+  return __builtin_ia32_cmpq512_mask(BITS_AS(Native, rejected),
+                                     BITS_AS(Native, SPLAT(Blocks, ~(ulong)0)), 0, 0xff);
+#elif LANES == 32
   typedef double Native __attribute__((vector_size(32)));
-  return __builtin_ia32_movmskpd256((Native)is_full);
+  return __builtin_ia32_movmskpd256(BITS_AS(Native, rejected == ~(ulong)0));
 #else
-  const long4 flags = is_full & (long4)(1, 2, 4, 8);
-  const long2 two = flags.lo | flags.hi;
-  return two.x | two.y;
+  const union {
+    ulong4 vector;
+    ulong words[4];
+  } all = {rejected};
+  uint flags = 0;
+  UNROLLED for (uint word = 0; word < 4; ++word) flags |= (all.words[word] == ~(ulong)0) << word;
+  return flags;
 #endif
 }
 
-// The text is coded a vector at a time.
-#if defined(__clang__) && !defined(PLAIN)
-typedef uchar Bytes __attribute__((ext_vector_type(32)));
-typedef ushort16 Pairs;
-#define AS_PAIRS(bytes) as_ushort16(bytes)
-#define LOAD_BYTES(from) \
-  __builtin_astype((ushort16)(as_ushort8(vload16(0, from)), as_ushort8(vload16(1, from))), Bytes)
-#else
-typedef uchar16 Bytes;
-typedef ushort8 Pairs;
-#define AS_PAIRS(bytes) as_ushort8(bytes)
-#define LOAD_BYTES(from) vload16(0, from)
-#endif
-
 // Holds the offset of the filter's entry for each two bytes of a run.
 typedef union {
-  Pairs vectors[8 * RUN / sizeof(Bytes)];
+  Pairs vectors[8 * RUN / LANES];
   ushort each[4 * RUN];
 } RunOfPairs;
 
@@ -59,59 +68,67 @@ INLINE void read_pairs(const Search* s, uint at, uint blocks, RunOfPairs* pairs)
         entry_of(eight_bytes(s, at + 2 * i));
     return;
   }
-  for (size_t i = 0; i < 8 * RUN / sizeof(Bytes); ++i) {
-    __global const uchar* const from = s->text.bytes + at + i * sizeof(Bytes);
+  for (size_t i = 0; i < 8 * RUN / LANES; ++i) {
+    __global const uchar* const from = s->text.bytes + at + i * LANES;
     PREFETCH((size_t)from + 2 * 8 * RUN);
-    const Bytes bytes = LOAD_BYTES(from);
-    const Pairs codes = AS_PAIRS(CODE_OF(bytes, Bytes));
+    const Bytes bytes = load_bytes(from);
+    const Pairs codes = AS_PAIRS(CODE_OF(bytes));
     const Pairs entries = (codes & (ushort)0xff) + (codes >> (ushort)8) * (ushort)kCodes;
     pairs->vectors[i] = entries * (ushort)kEntryWords;
   }
 }
 
-OUT_OF_LINE void search_tile(const Search* start) {
-  Search search = *start;  // A copy can live in registers.
-  const uint end = search.tile_end;
-
+// Searches the tile from `begin` on.
+INLINE void filter_tile(Search* s, uint begin) {
+  const uint end = s->tile_end;
   RunOfPairs pairs;
   union {
-    ulong4 blocks[RUN];
+    Blocks blocks[RUN / WIDTH];
     ulong words[kEntryWords * RUN];
   } rejected;
-  ulong4 carry = ~0UL >> 16;  // Rejects the windows that start before the tile.
+  Blocks carry = SPLAT(Blocks, ~(ulong)0 >> 16);  // Rejects the windows that start earlier.
   // The last window of the tile is decided six bytes after it.
-  for (uint run = search.tile_begin; run < end + 6; run += 8 * RUN) {
+  for (uint run = begin; run < end + 6; run += 8 * RUN) {
     const uint eights = min((end + 6 - run + 63) / 64, RUN / 8u);  // Groups of eight blocks.
-    read_pairs(&search, run, 8 * eights, &pairs);
+    read_pairs(s, run, 8 * eights, &pairs);
     // No branch and no address in this loop depends on a hit, so the blocks overlap.
     union {
-      uchar blocks[RUN];
-      ulong eights[RUN / 8];
+      uchar two_blocks[RUN / 2];
+      uint eights[RUN / 8];
     } flags;
     for (size_t block = 0; block < 8 * eights; block += 8) {
-      UNROLLED for (size_t i = 0; i < 8; ++i) {
-        const ulong4 block_rejects =
-            filter_block(search.entries, pairs.each + 4 * (block + i), &carry);
-        rejected.blocks[block + i] = block_rejects;
-        flags.blocks[block + i] = full_words(block_rejects);
+      UNROLLED for (size_t two = 0; two < 8; two += 2) {
+        uint full = 0;
+        UNROLLED for (size_t i = two; i < two + 2; i += WIDTH) {
+          const Blocks rejects = filter_blocks(s->entries, pairs.each + 4 * (block + i), &carry);
+          rejected.blocks[(block + i) / WIDTH] = rejects;
+          full |= full_words(rejects) << 4 * (i - two);
+        }
+        flags.two_blocks[block / 2 + two / 2] = full;
       }
     }
     for (uint eight = 0; eight < eights; ++eight) {
-      ulong open = flags.eights[eight] ^ 0x0f0f0f0f0f0f0f0fUL;
+      ulong open = ~flags.eights[eight];
       const uint first = run + 64 * eight;
-      if (open == 0 || (first != 0 && is_idle_run(&search, first - 6, 9))) continue;
+      if (open == 0 || (first >= 6 && is_idle_run(s, first - 6, 9))) continue;
       while (open != 0) {
         const uint flag = take_bit(&open);
-        const uint block = 8 * eight + flag / 8;
-        const uint word = flag % 8;
+        const uint block = 8 * eight + flag / kEntryWords;
+        const uint word = flag % kEntryWords;
         for (ulong bits = ~rejected.words[kEntryWords * block + word]; bits != 0;) {
           const uint bit = take_bit(&bits);
           const uint at = run + 8 * block + bit / 8 - 6;
-          if (at < end) confirm_slot(&search, slot_of(&search, 8 * word + bit % 8, at), at);
+          if (at < end) confirm_slot(s, slot_of(s, 8 * word + bit % 8, at), at);
         }
       }
     }
   }
+}
+
+OUT_OF_LINE void search_tile(const Search* start) {
+  Search search = *start;  // A copy can live in registers.
+  const uint sieved = sieve_tile(&search);
+  if (sieved < search.tile_end) filter_tile(&search, sieved);
   confirm_edges(&search, 0);
   end_search(&search);
 }

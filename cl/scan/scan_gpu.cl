@@ -1,6 +1,6 @@
 // The GPU shape: a work-group a tile, of which each work-item filters a stripe. Hits are rare, so
-// they are queued, and then confirmed by full warps.
-#include "confirm.cl"
+// they are queued, and then confirmed by full warps. sift.cl has another way, and a timing chooses.
+#include "sift.cl"
 #include "simulate.cl"
 
 #define QUEUE 2048

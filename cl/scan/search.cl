@@ -2,24 +2,26 @@
 #pragma once
 
 #include "../common/receipts.cl"
+#include "../common/shared_words.cl"
 #include "text.cl"
 
-// `results` has the LaunchResults of the batch's `launches`, and then the batch's own. The tiles'
-// rounds are there from the index `rounds` on.
+// `results` has the count of marks, and then each launch's LaunchResults. `notes` has two tables of
+// `note_count` words, and then the tiles' rounds.
 #define FIND_PARAMETERS                                                                          \
   __global const uchar *haystack, ulong offset, uint size, uint first_byte,                      \
-      __global const uint *bounds, uint regions, uint has_start, uint has_end,                   \
+      __global const uint *bounds, uint regions, uint has_start, uint has_end, uint locates,     \
       __global const Filter *filter, __global const ulong *entries, __global const uint *slots,  \
-      __global const Trigger *triggers, __global const RuleHeader *headers,                      \
+      __global const Trigger *triggers, __global const RuleHeader *headers, uint rules,          \
       __global const ushort *cells, __global const ulong *nfa_words, __global ulong *scratch,    \
-      uint shares, __global uint *results, uint row_words, __global const KnownRegions *known,   \
-      uint known_text, uint launch, uint launches, uint rounds, uint this_round, uint most_work, \
-      uint check_group, LAUNCH_PARAMETERS
+      uint shares, __global uint *notes, uint note_count, __global Mark *marks, uint most_marks, \
+      __global uint *results, __global const KnownRegions *known, uint known_text, uint launch,  \
+      uint this_round, uint most_work, uint check_group, LAUNCH_PARAMETERS
 
-#define FIND_ARGUMENTS                                                                             \
-  haystack, offset, size, first_byte, bounds, regions, has_start, has_end, filter, entries, slots, \
-      triggers, headers, cells, nfa_words, scratch, shares, results, row_words, known, known_text, \
-      launch, launches, rounds, this_round, most_work, check_group, LAUNCH_ARGUMENTS
+#define FIND_ARGUMENTS                                                                          \
+  haystack, offset, size, first_byte, bounds, regions, has_start, has_end, locates, filter,     \
+      entries, slots, triggers, headers, rules, cells, nfa_words, scratch, shares, notes,       \
+      note_count, marks, most_marks, results, known, known_text, launch, this_round, most_work, \
+      check_group, LAUNCH_ARGUMENTS
 
 // Steps that a work-item may walk before it gives up on the rule at hand, for that region. Walks
 // could take quadratic time, and the job that takes over is linear.
@@ -27,6 +29,9 @@
 // A rule that has spare triggers is given up after this many steps, which is about the cost of
 // another pass.
 #define PATIENCE (kTile / 4 / GROUP + 512)
+// Where marks are so dense that they use up the budget, the host is faster reading all of the
+// region.
+#define COST_OF_MARK 256
 
 #define NO_SHARE 0xffffffffu
 
@@ -35,7 +40,7 @@ typedef struct {
   uint region;
   uint size, tile_begin, tile_end;
   __global const uint* bounds;
-  uint regions, has_start, has_end;
+  uint regions, has_start, has_end, locates;
 
   __global const Filter* filter;
   __global const ulong* entries;
@@ -45,34 +50,32 @@ typedef struct {
   __global const ushort* cells;
   __global const ulong* nfa_words;
 
-  // A flag for giving up, the presence bitmap, and the bitmap of settled pairs.
-  __global uint* results;
-  uint row_words;
+  __global uint* notes;
+  uint rules, note_count;
+  __global Mark* marks;
+  __global uint* mark_count;
+  uint most_marks;
 
   __global ulong* scratch;
   uint shares, share;
   uint budget, patience;
   ulong costly_rules;  // A bit for each rule, modulo 64, that has used up PATIENCE.
+  // In the same way, the rules whose latest walks accepted, and whose latest two did.
+  ulong accepted_rules, trusted_rules;
+  uint hits_on_trust;
 
   __global LaunchResults* launch;
   __global uint* tiles_round;
   uint next_round, most_work;
+  uint renewals;  // How many budgets it has used up.
   uint triggers_tried;
   bool is_postponed;
 } Search;
 
-// Reads a word that others may be changing. On a processor an ordinary load is atomic, and cheaper.
-INLINE uint peek(__global uint* word) {
-#if defined(NATIVE_VECTORS) && !defined(PLAIN)
-  return *(volatile __global uint*)word;
-#else
-  return atomic_or(word, 0);
-#endif
-}
-
 // The next round goes over the whole tile again. What has been settled stays so.
 INLINE void postpone_tile(Search* s) {
   atomic_max(s->tiles_round, s->next_round);
+  poke(&s->launch->has_postponed, 1);
   s->is_postponed = true;
 }
 
@@ -97,6 +100,7 @@ INLINE void start_search(Search* s, FIND_PARAMETERS) {
   s->regions = checks ? kKnownRegions : regions;
   s->has_start = has_start;
   s->has_end = has_end;
+  s->locates = checks ? 0 : locates;
 
   s->filter = checks ? &known->filter : filter;
   s->entries = checks ? known->entries : entries;
@@ -106,9 +110,13 @@ INLINE void start_search(Search* s, FIND_PARAMETERS) {
   s->cells = checks ? known->cells : cells;
   s->nfa_words = nfa_words;
 
-  s->launch = (__global LaunchResults*)results + launch;
-  s->results = checks ? s->launch->known : results + sizeof(LaunchResults) / 4 * launches;
-  s->row_words = checks ? 1 : row_words;
+  s->launch = (__global LaunchResults*)(results + 1) + launch;
+  s->notes = checks ? s->launch->known_notes : notes;
+  s->rules = checks ? 1 : rules;
+  s->note_count = checks ? (uint)kKnownRegions : note_count;
+  s->marks = checks ? s->launch->known_marks : marks;
+  s->mark_count = checks ? &s->launch->known_count : results;
+  s->most_marks = checks ? (uint)kKnownRegions : most_marks;
 
   s->scratch = scratch;
   s->shares = checks ? 0 : shares;
@@ -116,18 +124,26 @@ INLINE void start_search(Search* s, FIND_PARAMETERS) {
   s->budget = BUDGET;
   s->patience = PATIENCE;
   s->costly_rules = 0;
+  s->accepted_rules = 0;
+  s->trusted_rules = 0;
+  s->hits_on_trust = 0;
 
-  s->tiles_round = results + rounds + s->tile_begin / kTile;
+  s->tiles_round = notes + 2 * note_count + s->tile_begin / kTile;
   s->next_round = this_round + 1;
   s->most_work = most_work;
+  s->renewals = 0;
   s->triggers_tried = 0;
   s->is_postponed = false;
 }
 
+INLINE bool is_due(const Search* s) { return peek(s->tiles_round) == s->next_round - 1; }
+
 // Whether to search the tile in this launch. One work-item asks for its whole work-group.
 INLINE bool takes_tile(Search* s) {
-  if (peek(s->tiles_round) != s->next_round - 1) return false;
-  if (peek(&s->launch->work_done) >= s->most_work) postpone_tile(s);
+  if (!is_due(s)) return false;
+  if (peek(&s->launch->work_done) >= s->most_work || peek(s->mark_count) > s->most_marks) {
+    postpone_tile(s);
+  }
   return !s->is_postponed;
 }
 
@@ -147,7 +163,19 @@ INLINE ulong eight_bytes(const Search* s, uint at) {
 // Returns the offset, in words, of the filter's entry for the two lowest bytes.
 INLINE uint entry_of(ulong bytes) {
   const uint first = bytes & 0xff, second = bytes >> 8 & 0xff;
-  return (CODE_OF(first, uint) + kCodes * CODE_OF(second, uint)) * kEntryWords;
+  return (CODE_OF(first) + kCodes * CODE_OF(second)) * kEntryWords;
+}
+
+// Returns a bit for each bucket whose windows may start with these eight bytes.
+INLINE ulong buckets_of(const Search* s, ulong bytes) {
+  ulong rejected = 0;
+  UNROLLED for (uint pair = 0; pair < 4; ++pair) {
+    __global const ulong* const entry = s->entries + entry_of(bytes >> 16 * pair);
+    UNROLLED for (uint word = 0; word < kEntryWords; ++word) {
+      rejected |= (entry[word] >> (48 - 16 * pair) & 0xff) << 8 * word;
+    }
+  }
+  return rejected ^ 0xffffffffu;
 }
 
 // Whether these words repeat one byte, in which no window can match. A bucket may still pass it,
@@ -167,10 +195,21 @@ INLINE void enter_region(Search* s, uint region) {
   s->text.end = s->bounds[region + 1];
 }
 
+INLINE bool is_in_long_region(const Search* s) { return s->text.end - s->text.begin > 256; }
+
 INLINE void find_region(Search* s, int at) {
   if (at >= s->text.begin && at < s->text.end) return;
-  uint region = 0;
-  for (uint count = s->regions; count > 1; count -= count / 2) {
+  uint region = 0, count = s->regions;
+  // Hits mostly come in order, so the region is often one of the next few.
+  if (at >= s->text.end && s->text.end != 0) {
+    region = s->region;
+    for (count = 2; region + count < s->regions && s->bounds[region + count] <= (uint)at;) {
+      region += count;
+      count *= 2;
+    }
+    count = min(count, s->regions - region);
+  }
+  for (; count > 1; count -= count / 2) {
     if (s->bounds[region + count / 2] <= (uint)at) region += count / 2;
   }
   enter_region(s, region);

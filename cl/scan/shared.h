@@ -12,17 +12,40 @@ enum {
   kPlaces = 8,        // Bytes in the filter's window.
   kBuckets = 32,
   kCodes = 64,
+  kCodePairs = kCodes * kCodes,
   kEntryWords = kBuckets / 8,
-  kFilterWords = kCodes * kCodes * kEntryWords,
+  kFilterWords = kCodePairs * kEntryWords,
+  kGroups = 8,        // The coarse filters know the buckets only in so many groups.
   kStrayByte = 0xff,  // In UTF-8 mode, what stands for a byte that is not part of a character.
 };
 
 // The filter sees six bits of a byte, for scalars and vectors alike. Both cases of a letter share a
 // code, and unprintable bytes share those of punctuation, so that words stay apart from the rest.
-#define CODE_OF(byte, type)                   \
-  ((byte) < (type)0x20 || (byte) > (type)0x7e \
-       ? (byte) & (type)0x0f                  \
-       : (byte) - ((byte) < (type)0x60 ? (type)0x20 : (type)0x40))
+#define CODE_OF(byte)                                                        \
+  ((byte) < (uint8_t)0x20 || (byte) > (uint8_t)0x7e ? (byte) & (uint8_t)0x0f \
+   : (byte) < (uint8_t)0x60                         ? (byte) - (uint8_t)0x20 \
+                                                    : (byte) - (uint8_t)0x40)
+
+// A trigger that is worth its walks at an index of the haystack.
+typedef struct Candidate {
+  uint32_t trigger, at;
+} Candidate;
+
+// With few triggers, a processor finds candidates for the filter by byte shuffles. A probe looks at
+// the low or the high half of the byte at one place.
+typedef struct Probe {
+  // For each value of that half, a bit for each group that rejects it. They repeat, to fill a
+  // vector.
+  uint8_t rejects[64];
+  uint32_t place;
+  uint32_t padding;
+} Probe;
+
+typedef struct Sieve {
+  Probe lows[kPlaces], highs[kPlaces];
+  // A first pass makes only so many of each. With none, the sieve would not pay.
+  uint32_t first_lows, first_highs;
+} Sieve;
 
 // It takes the text two bytes at a time, and their codes pick an entry, the first code lowest. An
 // entry has a word for each eight buckets. Byte k of a word is about the windows that have the
@@ -31,6 +54,7 @@ enum {
 //
 // Where all four agree, a hash of the bytes picks a slot, which lists triggers.
 typedef struct Filter {
+  Sieve sieve;
   // For each bucket, the bits that every one of its windows fixes, the first byte lowest.
   uint64_t key_masks[kBuckets];
   // A bit for each byte of which some window allows eight in a row.
@@ -47,13 +71,31 @@ typedef struct Filter {
 typedef struct Trigger {
   // The bits that all matches of its window share, the first byte lowest.
   uint64_t mask, value;
+  // Behind the window, a match goes on with `run_length` bytes of these classes, if that is not 0.
+  uint64_t run_classes;
   uint32_t rule;
   uint32_t position;
   // DFA states: to walk on from the trigger's byte or past its edge, and back from before it.
   uint16_t forward, backward;
+  uint16_t run_length;
   // Whether the rule has other triggers, which the host will try if these prove costly.
-  uint32_t has_spares;
+  uint16_t has_spares;
 } Trigger;
+
+enum { kLeastRun = 16 };
+
+// The kernels list what they find as marks, in any order, and some more than once. To tell only
+// whether a rule occurs in a region, one mark is enough. To locate it, a mark covers the rest of
+// its block of kMarkBytes. Every match then has a byte that is covered, or lies beside one, though
+// not every mark has a match.
+typedef struct Mark {
+  uint32_t region, rule;
+  uint32_t at;  // An index in the haystack, or one of the two below.
+} Mark;
+
+// Walks leave a pair undecided if they take too long. Where the host then finds that the rule
+// occurs, it does not learn where.
+enum { kMarkBytes = 16, kUndecided = 0x7fffffff, kAnyPlace = 0x7ffffffe };
 
 // A walk ends in one of the DFA states below kFirstState, whose rows are not read.
 enum { kRejected, kAccepted, kGaveUp, kFirstState };
@@ -113,14 +155,19 @@ enum {
 
 // What each launch of `find` has to itself among the results.
 typedef struct LaunchResults {
-  // The known regions' results are laid out as a batch's: a flag for giving up, and two bitmaps.
-  uint32_t known[1 + 2 * kKnownRegions];
-  uint32_t shares_taken;  // How many shares of the scratch the NFAs' walks have taken.
-  uint32_t work_done;     // In units of kStepsOfWork.
+  // The check group keeps its notes and its marks here.
+  uint32_t known_notes[kKnownRegions];
+  uint32_t known_count;
+  Mark known_marks[kKnownRegions];
+  uint32_t candidates[2];  // How many `sift` has listed, and how many in its check group.
+  uint32_t shares_taken;   // How many shares of the scratch the NFAs' walks have taken.
+  uint32_t has_postponed;
+  uint32_t work_done;  // In units of kStepsOfWork.
 } LaunchResults;
 
-// A launch of `find` takes on no more work once it has done its share, and leaves the remaining
-// tiles for the next round. Each tile has a word with the round in which it is due.
+// A launch of `find` takes on no more work once it has done its share, or the list of marks is
+// full, and leaves the remaining tiles for the next round. Each tile has a word with the round in
+// which it is due.
 enum { kStepsOfWork = 1024, kNoRound = 0x7fffffff };
 
 // The known regions: a rule of Kiln's own, and texts for it. The last work-group of every `find`
@@ -130,6 +177,7 @@ typedef struct KnownRegions {
   uint64_t nfa_words[kKnownNfaWords];
   Filter filter;
   Trigger trigger;
+  uint32_t coarse[kCodePairs];
   RuleHeader header;
   uint16_t cells[256];
   uint32_t slots[9];

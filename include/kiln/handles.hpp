@@ -20,6 +20,7 @@ using UniqueBuffer = std::unique_ptr<kiln_buffer, Destroyer<kiln_buffer_destroy>
 using UniquePinned = std::unique_ptr<kiln_pinned, Destroyer<kiln_pinned_destroy>>;
 using UniqueControl = std::unique_ptr<kiln_control, Destroyer<kiln_control_destroy>>;
 using UniqueOptimizer = std::unique_ptr<kiln_optimizer, Destroyer<kiln_optim_destroy>>;
+using UniqueScanFinder = std::unique_ptr<kiln_scan_finder, Destroyer<kiln_scan_finder_destroy>>;
 using UniqueScanRules = std::unique_ptr<kiln_scan_rules, Destroyer<kiln_scan_rules_destroy>>;
 using UniqueScanSession = std::unique_ptr<kiln_scan_session, Destroyer<kiln_scan_session_destroy>>;
 using UniqueScanStream = std::unique_ptr<kiln_scan_stream, Destroyer<kiln_scan_stream_destroy>>;

@@ -19,6 +19,8 @@ inline std::string Hex(std::span<const uint8_t> bytes) {
   return text;
 }
 
+inline bool IsContinuationByte(char byte) { return (static_cast<uint8_t>(byte) & 0xc0) == 0x80; }
+
 // Returns the length of the UTF-8 character that starts `text`, or 0 if the bytes are not one.
 inline size_t Utf8Length(std::string_view text) {
   const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };

@@ -1,7 +1,9 @@
 // C entry points of kiln/scan.h.
 #include "core/abi.hpp"
 #include "scan/arguments.hpp"
-#include "scan/sessions.hpp"
+#include "scan/batch.hpp"
+#include "scan/locate/finder.hpp"
+#include "scan/presence.hpp"
 
 using namespace kiln;
 using namespace kiln::impl;
@@ -21,9 +23,9 @@ struct kiln_scan_stream {
   [[nodiscard]] Context& context() const { return session->context(); }
 
   // Returns the state after these bytes.
-  [[nodiscard]] StreamState Continued(std::span<const std::byte> bytes, bool is_last) const {
+  [[nodiscard]] StreamState Continued(std::string_view bytes, bool is_last) const {
     StreamState next(session->rules());
-    session->Run(bytes, context().control(),
+    session->Run(bytes.size(), context().control(),
                  [&](Session& scanner) { next = scanner.Continue(state, bytes, is_last); });
     return next;
   }
@@ -31,6 +33,35 @@ struct kiln_scan_stream {
   std::shared_ptr<Sessions> session;
   StreamState state;
 };
+
+struct kiln_scan_finder {
+  [[nodiscard]] Context& context() const { return finder.context(); }
+
+  // The finder is open again only if the caller says so, which a failure keeps it from doing.
+  Finder& Take() {
+    context().RequireUsable();
+    if (!std::exchange(is_open, false)) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT, "the finder has finished or failed; create another");
+    }
+    return finder;
+  }
+
+  Finder finder;
+  bool is_open = true;
+};
+
+namespace {
+
+// Only the filter's answer says whether a rule occurs.
+const std::shared_ptr<Sessions>& ForPresence(const kiln_scan_session* session) {
+  if (!Required(session, "session").shared->rules().source.is_filtered) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT,
+         "these rules have KILN_SCAN_UNFILTERED, so they give only spans");
+  }
+  return session->shared;
+}
+
+}  // namespace
 
 kiln_status kiln_scan_compile(const kiln_scan_patterns* patterns, kiln_scan_rules** rules) {
   return Guard([&] {
@@ -68,22 +99,12 @@ kiln_status kiln_scan_session_get_provider(kiln_scan_session* session, uint32_t*
 kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* batch,
                           uint64_t* set_bits) {
   return Guard([&] {
-    Sessions& scanner = *Required(session, "session").shared;
+    Sessions& scanner = *ForPresence(session);
     const kiln_scan_batch given = ReadStruct(batch, "batch");
-    const MemoryView haystack = CheckedHaystack(scanner.context(), given);
     const size_t row_words = scanner.rules().row_words();
     const std::span presence =
         CheckedBitmap(given.presence, given.presence_words, given.region_count, row_words);
-    const std::vector<uint32_t> bounds = CheckedBounds(given);
-    const Control control(ControlOf(given.control).get(), &scanner.context().control());
-    const auto scan = [&](Session& chosen) {
-      if (!presence.empty()) chosen.Scan(haystack, bounds, presence, control);
-    };
-    if (haystack.buffer) {
-      scan(scanner.On(scanner.context(), control));
-    } else {
-      scanner.Run(haystack.host_bytes(), control, scan);
-    }
+    Batch(scanner, given).WriteBitmap(presence);
 
     uint64_t total = 0;
     for (size_t region = 0; region < given.region_count; ++region) {
@@ -97,10 +118,76 @@ kiln_status kiln_scan_run(kiln_scan_session* session, const kiln_scan_batch* bat
   });
 }
 
+kiln_status kiln_scan_list(kiln_scan_session* session, const kiln_scan_batch* batch,
+                           kiln_scan_pairs_callback report, void* user_data) {
+  return Guard([&] {
+    const auto give = Calling(report, user_data, "report");
+    std::vector<kiln_scan_pair> pairs;
+    for (const auto [region, rule] :
+         Batch(*ForPresence(session), ReadStruct(batch, "batch")).Pairs()) {
+      pairs.push_back({.region = region, .pattern = rule});
+    }
+    give(pairs);
+  });
+}
+
+kiln_status kiln_scan_find(kiln_scan_session* session, const kiln_scan_batch* batch,
+                           kiln_scan_spans_callback report, void* user_data) {
+  return Guard([&] {
+    const auto give = Calling(report, user_data, "report");
+    give(Batch(*Required(session, "session").shared, ReadStruct(batch, "batch")).Find());
+  });
+}
+
+kiln_status kiln_scan_replace(kiln_scan_session* session, const kiln_scan_batch* batch,
+                              const kiln_scan_replacement* replacement, uint64_t* new_starts) {
+  return Guard([&] {
+    Sessions& scanner = *Required(session, "session").shared;
+    const kiln_scan_batch given = ReadStruct(batch, "batch");
+    Replacement with = ReplacementOf(replacement, scanner.rules().source.patterns.size());
+    Batch texts(scanner, given);
+    const std::string_view haystack = texts.WholeText();
+    ReplaceSpans(haystack, {given.region_starts, given.region_count}, texts.Find(), std::move(with),
+                 new_starts);
+  });
+}
+
+kiln_status kiln_scan_replace_spans(const kiln_scan_batch* batch, const kiln_scan_span* spans,
+                                    uint64_t count, const kiln_scan_replacement* replacement,
+                                    uint64_t* new_starts) {
+  return Guard([&] {
+    const kiln_scan_batch given = ReadStruct(batch, "batch");
+    const std::string_view haystack =
+        CheckedText(given.haystack, given.haystack_size, "batch.haystack");
+    const std::span starts = CheckedStarts(given);
+    Replacement with = ReplacementOf(replacement, std::nullopt);
+    const std::span checked = CheckedSpans(spans, count, given, with.texts.size());
+    ReplaceSpans(haystack, starts, checked, std::move(with), new_starts);
+  });
+}
+
+kiln_status kiln_scan_groups(kiln_scan_session* session, uint64_t pattern, const void* text,
+                             uint64_t size, uint64_t start, kiln_scan_spans_callback report,
+                             void* user_data) {
+  return Guard([&] {
+    Sessions& scanner = *Required(session, "session").shared;
+    const auto give = Calling(report, user_data, "report");
+    const size_t patterns = scanner.rules().source.patterns.size();
+    if (pattern >= patterns || start > size) {
+      Fail(KILN_ERROR_INVALID_ARGUMENT,
+           "pattern is {} and start is {}, but there are {} patterns and {} bytes", pattern, start,
+           patterns, size);
+    }
+    scanner.context().RequireUsable();
+    give(scanner.locator().Groups(static_cast<uint32_t>(pattern), CheckedText(text, size, "text"),
+                                  start, scanner.context().control()));
+  });
+}
+
 kiln_status kiln_scan_stream_create(kiln_scan_session* session, kiln_scan_stream** stream) {
   return Guard([&] {
     kiln_scan_stream*& created = ClearedOutput(stream, "stream");
-    const std::shared_ptr<Sessions>& owner = Required(session, "session").shared;
+    const std::shared_ptr<Sessions>& owner = ForPresence(session);
     created = new kiln_scan_stream{.session = owner, .state = StreamState(owner->rules())};
   });
 }
@@ -121,8 +208,7 @@ kiln_status kiln_scan_stream_write(kiln_scan_stream* stream, const void* piece, 
   return Guard([&] {
     Required(stream, "stream");
     if (size == 0) return;
-    stream->state =
-        stream->Continued({&Required(static_cast<const std::byte*>(piece), "piece"), size}, false);
+    stream->state = stream->Continued(CheckedText(piece, size, "piece"), false);
   });
 }
 
@@ -134,4 +220,34 @@ kiln_status kiln_scan_stream_finish(kiln_scan_stream* stream, uint32_t* presence
     std::ranges::copy(stream->Continued({}, true).row, row.begin());
     stream->state = StreamState(rules);
   });
+}
+
+kiln_status kiln_scan_finder_create(kiln_scan_session* session, kiln_scan_spans_callback report,
+                                    void* user_data, const kiln_scan_replacement* replacement,
+                                    kiln_scan_finder** finder) {
+  return Guard([&] {
+    kiln_scan_finder*& created = ClearedOutput(finder, "finder");
+    const std::shared_ptr<Sessions>& owner = Required(session, "session").shared;
+    Finder::Outputs outputs;
+    if (report != nullptr || replacement == nullptr)
+      outputs.report = Calling(report, user_data, "report");
+    if (replacement != nullptr)
+      outputs.replacement = ReplacementOf(replacement, owner->rules().source.patterns.size());
+    created = new kiln_scan_finder{Finder(owner, std::move(outputs))};
+  });
+}
+
+void kiln_scan_finder_destroy(kiln_scan_finder* finder) { Destroy(finder); }
+
+kiln_status kiln_scan_finder_write(kiln_scan_finder* finder, const void* piece, uint64_t size,
+                                   uint64_t* decided) {
+  return Guard([&] {
+    Required(finder, "finder").Take().Write(CheckedText(piece, size, "piece"));
+    finder->is_open = true;
+    if (decided != nullptr) *decided = finder->finder.decided();
+  });
+}
+
+kiln_status kiln_scan_finder_finish(kiln_scan_finder* finder) {
+  return Guard([&] { Required(finder, "finder").Take().Finish(); });
 }

@@ -13,18 +13,16 @@ class Session {
  public:
   Session(Context& context, std::shared_ptr<const Rules> rules, const Control& control);
 
-  // Region r is from bounds[r] to bounds[r + 1].
-  void Scan(const MemoryView& haystack, std::span<const uint32_t> bounds,
-            std::span<uint32_t> presence, const Control& control);
+  [[nodiscard]] std::vector<Mark> Scan(const MemoryView& haystack, const Query& query,
+                                       const Control& control);
   // Returns a stream's state after these bytes, so that a failure leaves the old one.
-  [[nodiscard]] StreamState Continue(StreamState state, std::span<const std::byte> bytes,
-                                     bool is_last);
+  [[nodiscard]] StreamState Continue(StreamState state, std::string_view bytes, bool is_last);
 
   [[nodiscard]] Context& context() const { return *context_; }
   [[nodiscard]] const Rules& rules() const { return *rules_; }
 
  private:
-  void Feed(StreamState& state, std::span<const std::byte> piece, bool is_last);
+  void Feed(StreamState& state, std::string_view piece, bool is_last);
 
   std::shared_ptr<Context> context_;
   std::shared_ptr<const Rules> rules_;

@@ -56,11 +56,13 @@ void Transfer(auto& io, auto& compiled) {
   auto& tables = compiled.tables;
   io.Value(tables.filter.header);
   io.List(tables.filter.entries);
+  io.List(tables.filter.coarse);
   io.List(tables.filter.slots);
   io.List(tables.filter.triggers);
   io.List(tables.headers);
   io.List(tables.dfa_cells);
   io.List(tables.nfa_words);
+  io.List(tables.leads);
   io.List(tables.in_every_region);
   io.List(tables.in_empty_region);
   io.Length(compiled.refusals);
@@ -79,6 +81,7 @@ std::string KeyOf(const Source& source) {
   key.List(embedded::scan_cpu);
   key.List(UnicodeVersion());
   key.Value(source.encoding);
+  key.Value(source.is_filtered);
   for (const std::string& pattern : source.patterns) key.List(pattern);
   return std::move(key.bytes);
 }

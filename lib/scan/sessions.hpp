@@ -4,6 +4,7 @@
 
 #include "runtime/devices/lineup.hpp"
 #include "scan/family.hpp"
+#include "scan/locate/locator.hpp"
 
 namespace kiln::impl::scan {
 
@@ -17,21 +18,21 @@ class Sessions {
   // The id of the provider that Run used last.
   [[nodiscard]] uint32_t provider() const { return provider_; }
 
-  Session& On(Context& context, const Control& control);
-  // Runs `work`, which scans `text`, on the provider that suits it, and after a failure on
-  // the next.
-  void Run(std::span<const std::byte> text, const Control& control,
-           const std::function<void(Session&)>& work);
+  [[nodiscard]] Locator& locator() { return locator_; }
+
+  // Runs `work`, which scans so many bytes of host memory, on the provider that suits it, and after
+  // a failure on the next.
+  void Run(uint64_t bytes, const Control& control, const std::function<void(Session&)>& work);
+  // A haystack in a buffer is scanned where it lies.
+  std::vector<Mark> Scan(const MemoryView& haystack, const Query& query, const Control& control);
 
  private:
-  // Scans a little of the text on the host, to learn what these rules cost there.
-  void SampleHost(Context& host, std::span<const std::byte> text, const Control& control);
-  void RecordHost(uint64_t bytes, double seconds);
+  Session& On(Context& context, const Control& control);
 
   std::shared_ptr<Lineup> lineup_;
   std::shared_ptr<const Rules> rules_;
+  Locator locator_{*rules_};
   std::atomic<uint32_t> provider_;
-  std::atomic<bool> has_host_session_ = false;
   std::atomic<double> host_seconds_of_byte_ = 0;
   std::mutex mutex_;
   std::map<const Context*, Session> sessions_;

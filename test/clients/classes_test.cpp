@@ -79,6 +79,28 @@ BOOST_AUTO_TEST_CASE(training) {
   BOOST_TEST(all.Norm() == 0);
 }
 
+BOOST_AUTO_TEST_CASE(finding_and_replacing) {
+  const scan::Session session(context, scan::Rules({"a+b", "k(e)y"}));
+  const std::vector<scan::Span> spans = session.Find({"-", "key aab"});
+  BOOST_TEST_REQUIRE(spans.size() == 2U);
+  BOOST_TEST(
+      (spans[1].region == 1 && spans[1].pattern == 0 && spans[1].start == 4 && spans[1].end == 7));
+  BOOST_TEST(session.Groups(1, "a key").at(1).start == 3U);
+  BOOST_TEST(session.Replace({"-", "key aab"}, {"1", "2"})[1] == "2 1");
+  const Buffer<char> resident(context, std::string_view("a key"));
+  BOOST_TEST(session.Replace(resident, std::array<uint64_t, 1>{0}, "*").haystack == "a *");
+
+  std::string output;
+  scan::Finder finder(session, "*", [&](std::string_view part) { output += part; });
+  BOOST_TEST(finder.Write("a ke") == 2U);
+  finder.Write("y");
+  finder.Finish();
+  BOOST_TEST(output == "a *");
+  scan::Finder failing(
+      session, [](std::span<const scan::Span> /*spans*/) { throw std::range_error("mine"); });
+  BOOST_CHECK_THROW(failing.Write("key "), std::range_error);
+}
+
 BOOST_AUTO_TEST_CASE(scanning) {
   using Matches = std::vector<scan::Match>;
   const scan::Session session(context, scan::Rules({"a+b", "key"}));

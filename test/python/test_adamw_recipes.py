@@ -9,7 +9,7 @@ import torch
 import transformers
 from accelerate import Accelerator
 from lightning.pytorch.plugins import MixedPrecision
-from torch_support import from_manual
+from manual import from_manual
 
 from kiln_compute.torch import AdamW
 

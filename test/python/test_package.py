@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from manual import from_manual
 
 import kiln_compute as kiln
 from kiln_compute import errors, post, postdata, scan, trace
@@ -58,7 +59,7 @@ def test_a_provider_that_cannot_build_gives_way_unless_it_was_named_by_id(tmp_pa
         "print(kiln.scan.Scanner(['a+b'], context=context).scan(['aab', 'b']).T, context.is_host)"
     )
     no_linker = {"PATH": str(tmp_path), "POCL_CACHE_DIR": str(tmp_path)}
-    for name in ("", "'cpu'"):
+    for name in ("'all'", "'cpu'"):
         result = run_python(program.format(name), **no_linker)
         assert result.stdout == "[[ True False]] True\n", result.stderr
         assert "KilnWarning" in result.stderr
@@ -69,6 +70,7 @@ def test_importing_and_the_host_load_neither_a_driver_nor_torch():
     result = run_python(
         "import sys, kiln_compute as kiln\n"
         "kiln.post.Generator(bytes(32), n=16, context=kiln.Context('host')).labels(0, 4)\n"
+        "assert kiln.scan.Scanner(['a']).replace(['ab'], 'c') == ['cb']\n"
         "print('torch' in sys.modules, 'libpocl' in open('/proc/self/maps').read())"
     )
     assert result.stdout == "False False\n", result.stderr
@@ -241,7 +243,7 @@ def test_scanning_takes_any_buffer_of_any_size(context):
     assert scanner.scan([]).shape == (0, 3)
     assert scanner.scan_stream([b"k", b"", "ey"]).tolist() == [False, True, False]
     assert scan.Scanner(["^.$"], utf8=True, context=context).scan(["é"]).all()
-    for mistake in (b"one text", [np.array(["ab"])], [array.array("i", [97, 98])], [None]):
+    for mistake in (b"one text", [np.array(["ab"])], [array.array("i", [97, 98])], [7]):
         with pytest.raises(TypeError, match="one text|scanned as bytes|a text must be"):
             scanner.scan(mistake)
     with pytest.raises(TypeError, match="a pattern must be .* not Pattern"):
@@ -325,11 +327,6 @@ def test_a_send_and_its_receive_cancel_in_the_global_chip(context):
 
 
 def test_the_manuals_examples_print_what_they_say(tmp_path):
-    manual = (HEADERS.parents[1] / "docs" / "python.md").read_text()
-    (example,) = [
-        block
-        for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-        if "torch" not in block
-    ]
+    example = from_manual("python.md", "kiln.post.Generator")
     result = run_python(f"import os; os.chdir({str(tmp_path)!r})\n" + example)
     assert result.stdout.splitlines() == re.findall(r"print\(.*\)  # (.*)", example), result.stderr

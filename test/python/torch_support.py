@@ -1,8 +1,6 @@
 """What the tests of kiln_compute.torch share."""
 
 import io
-import re
-from pathlib import Path
 
 import torch
 
@@ -32,11 +30,3 @@ def saved_and_loaded(state_dict):
     torch.save(state_dict, file)
     file.seek(0)
     return torch.load(file, weights_only=True)
-
-
-def from_manual(page, word):
-    """The one block of Python on that page that has the word."""
-    manual = (Path(__file__).parents[2] / "docs" / page).read_text()
-    blocks = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    (block,) = [each for each in blocks if word in each]
-    return block

@@ -5,6 +5,7 @@
 #include "runtime/devices/lineup.hpp"
 #include "runtime/workloads.hpp"
 #include "scan/engine.hpp"
+#include "scan/locate/locator.hpp"
 #include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/setting.hpp"
@@ -234,12 +235,17 @@ BOOST_AUTO_TEST_CASE(the_hosts_loops_look_at_the_control) {
                                                     job.trace.data(), cancelled),
                         Failure, IsCancellation);
 
-  const impl::scan::Rules rules = impl::scan::Compile({.patterns = {"needle"}});
-  std::string text = "hay";
-  std::array<uint32_t, 1> presence{};
-  BOOST_CHECK_EXCEPTION(MakeHostEngine(rules)->Scan(MemoryView::Of(text.data(), text.size()),
-                                                    std::array{0U, 3U}, presence, cancelled),
-                        Failure, IsCancellation);
+  const auto rules =
+      std::make_shared<impl::scan::Rules>(impl::scan::Compile({.patterns = {"needle"}}));
+  const UniqueContext host = Open("host");
+  impl::scan::Engine engine(ContextOf(host.get()), rules);
+  BOOST_CHECK_EXCEPTION(
+      engine.Scan(MemoryView::Of("hay"), {.bounds = std::array{0U, 3U}}, cancelled), Failure,
+      IsCancellation);
+  const std::array marks{impl::scan::Mark{.region = 0, .rule = 0, .at = 0}};
+  BOOST_CHECK_EXCEPTION(
+      impl::scan::Locator(*rules).Locate({"hay", std::array{0U, 3U}, marks}, cancelled), Failure,
+      IsCancellation);
 }
 
 BOOST_AUTO_TEST_CASE(a_cancelled_context_computes_nothing_more_but_gives_its_data_back) {

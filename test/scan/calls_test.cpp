@@ -89,7 +89,7 @@ BOOST_AUTO_TEST_CASE(utf8_mode_has_no_single_bytes) {
   BOOST_TEST(Contains(Refusals({R"(a\C)"}, KILN_SCAN_UTF8), "0:2 \\C is not an escape"));
   BOOST_TEST(Contains(Refusals({"(?-u)a"}, KILN_SCAN_UTF8), "0:3 UTF-8 mode cannot"));
   BOOST_TEST(Contains(Refusals({R"(\x{110000})"}, KILN_SCAN_UTF8), "0:1 \\x needs a character"));
-  BOOST_TEST(Contains(Refusals({"a"}, 4), "patterns.flags is 0x4"));
+  BOOST_TEST(Contains(Refusals({"a"}, 8), "patterns.flags is 0x8"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -5,6 +5,7 @@
 #include "scan/family.hpp"
 #include "scan/generator.hpp"
 #include "scan/limits.hpp"
+#include "scan/reference.hpp"
 #include "scan/syntax/pattern.hpp"
 
 using namespace kiln;
@@ -36,14 +37,35 @@ BOOST_AUTO_TEST_CASE(self_test) {
 BOOST_AUTO_TEST_CASE(the_classic_traps) {
   const std::string gap(1'000'000, '.');
   const std::string between(73, 'x');
-  const Answers answers =
-      Compare({R"(\bkey\b)", "a.*b", "x.{73}y", "^$", "", R"(c\sd)", "cd$"},
-              {"_key key_", "-key\xff", "a" + gap + "b", "a" + gap + "\nb", "a", "b", "",
-               "x" + between + "y", between + "y", "a\xff"s + "b", "a\0b"s, "c\vd cd\n", ""},
-              300'000);
+  const Strings patterns{R"(\bkey\b)", "a.*b", "x.{73}y", "^$", "", R"(c\sd)", "cd$"};
+  const Answers answers = ComparePresence(
+      Scanner(context.get(), patterns), patterns,
+      {"_key key_", "-key\xff", "a" + gap + "b", "a" + gap + "\nb", "a", "b", "",
+       "x" + between + "y", between + "y", "a\xff"s + "b", "a\0b"s, "c\vd cd\n", ""},
+      300'000);
   BOOST_TEST(answers ==
              Answers({"0000100", "1000100", "0100100", "0000100", "0000100", "0000100", "0001100",
                       "0010100", "0000100", "0100100", "0100100", "0000100", "0001100"}));
+}
+
+BOOST_AUTO_TEST_CASE(spans_are_leftmost_first_and_follow_each_other) {
+  const Scanner scanner(context.get(), {"ab|abc", "a.*?c", "x*", R"(\w+@\w+)"});
+  const std::string far(600'000, '-');
+  BOOST_TEST((scanner.Find({"abcac", "", "xx"}) == Spans{{0, 2, 0, 0},
+                                                         {0, 0, 0, 2},
+                                                         {0, 1, 0, 3},
+                                                         {0, 2, 1, 1},
+                                                         {0, 2, 2, 2},
+                                                         {0, 2, 3, 3},
+                                                         {0, 1, 3, 5},
+                                                         {0, 2, 4, 4},
+                                                         {0, 2, 5, 5},
+                                                         {1, 2, 0, 0},
+                                                         {2, 2, 0, 2}}));
+  // A buffer's regions are read back only where they have a match.
+  BOOST_TEST(
+      (Scanner(context.get(), {R"(\w+@\w+)"}).Find({far, "me@here", far, far + "you@there"}) ==
+       Spans{{1, 0, 0, 7}, {3, 0, 600'000, 600'009}}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
@@ -139,6 +161,67 @@ BOOST_AUTO_TEST_CASE(matches_within_and_beside_runs_of_one_byte) {
     regions.emplace_back(length, 'B');
   }
   Compare(patterns, regions);
+}
+
+BOOST_AUTO_TEST_CASE(few_rules_are_found_at_every_place_of_a_vector) {
+  // So few triggers take a processor's sieve. The bytes beside the words differ from theirs in one
+  // half.
+  for (uint64_t seed = 0; seed < 12; ++seed) {
+    Generator generate(seed);
+    const std::string letters = "aqAQ1!k;\xe1\xf1\x01";
+    Strings patterns;
+    Strings words;
+    for (uint64_t n = 1 + generate.Below(10); n > 0; --n) {
+      std::string& pattern = patterns.emplace_back();
+      words.push_back(generate.Text(3 + generate.Below(8), letters));
+      for (const char byte : words.back())
+        pattern += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+    }
+    Strings regions(1 + generate.Below(40));
+    for (std::string& text : regions) {
+      for (uint64_t n = generate.Below(200 / regions.size()); n > 0; --n) {
+        text += generate.Text(generate.Below(900), seed % 2 == 0 ? " -" : letters) +
+                generate.OneOf(words);
+      }
+    }
+    Compare(patterns, regions);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(runs_of_one_class_match_at_their_length_only) {
+  const Strings patterns{R"(\b[0-9a-f]{40}\b)", "x[0-9]{23}", "-[0-9]{100}",
+                         R"((?i)=(?:k_[a-k]{30}|[0-9]{24,}))"};
+  Generator generate(4);
+  Strings regions;
+  for (size_t length = 20; length < 104; ++length) {
+    for (const char* start : {"", "x", "-", "=", "=k_"}) {
+      regions.push_back(start + generate.Text(length, start == "=k_"s ? "aK" : "0189"));
+      regions.push_back(regions.back() + " ");
+    }
+  }
+  regions.push_back("=k_" + std::string(20, 'a') + "\u212a" + std::string(9, 'a'));
+  for (const uint64_t mode : {0U, KILN_SCAN_UTF8}) {
+    flags = mode;
+    Compare(patterns, regions);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(more_matches_than_the_lists_have_room_for) {
+  Generator generate(2);
+  Compare({"a", "b+", "[ab]c", ".", R"(\b)", "^a", "c$"}, generate.Texts(4000, 30));
+  // Notes on so many pairs replace each other.
+  Compare(Strings(300, "a"), Strings(100, "-a-a"));
+}
+
+BOOST_AUTO_TEST_CASE(a_long_region_is_shared_among_tasks) {
+  Generator generate(3);
+  // The first text has matches all over, and the second has them apart.
+  Compare({"[ab]{3,}c+", R"(\b)", "(?s)cccccc.{0,40}?-"},
+          {generate.Text(300'000, "aaaaaabbbbbbbbbbbbccccc-")});
+  std::string text;
+  while (text.size() < 500'000)
+    text += generate.Text(generate.Below(90), "aab") + generate.OneOf({"@", "@b", " "});
+  Compare({R"(\w+@\w+)", R"(\w{0,50}?@b)", R"([^ ]*@ba)"}, {text}, 200'000);
 }
 
 BOOST_AUTO_TEST_CASE(rules_at_the_edges_of_many_regions) {
@@ -256,6 +339,18 @@ BOOST_AUTO_TEST_CASE(random_punctuation_is_read_as_re2_reads_it) {
     text = generate.Text(generate.Below(7), "aabb10,-^[]{}:\\Adis_\n\1");
   ExpectSame(Scanner(Open("host").get(), accepted).Batch(texts), Re2(accepted, texts), accepted,
              texts);
+}
+
+BOOST_AUTO_TEST_CASE(the_reference_agrees_with_re2) {
+  Generator generate(4);
+  const Strings patterns = generate.Patterns(200);
+  for (const std::string& text : generate.Texts(20, 30)) {
+    std::string answer(patterns.size(), '0');
+    const std::array bounds{0U, static_cast<uint32_t>(text.size())};
+    for (const scan::Pair pair : scan::ScanByReference({.patterns = patterns}, text, bounds))
+      answer[pair.rule] = '1';
+    ExpectSame({answer}, Re2(patterns, {text}), patterns, {text});
+  }
 }
 
 BOOST_AUTO_TEST_CASE(the_early_count_of_transitions_refuses_nothing_that_would_fit) {

@@ -37,6 +37,13 @@ inline Strings ByteAtoms() {
           "[^\\x00-\\xff]"};
 }
 
+inline Strings Utf8Atoms() {
+  return {"a",       "k",      "s",       "é",     "Я",     "€",      "😀",           " ",
+          ".",       ".",      ".",       "\\w",   "\\W",   "\\S",    "\\xe9",        "\\x{fffd}",
+          "[^a]",    "[^é]",   "[^\\n€]", "[a-z]", "[а-я]", "[à-😀]", "[[:^alpha:]]", "\\p{Greek}",
+          "\\p{Sc}", "\\P{Sc}"};
+}
+
 class Generator {
  public:
   explicit Generator(uint64_t seed, Strings atoms = ByteAtoms())
@@ -46,10 +53,10 @@ class Generator {
   std::string OneOf(const Strings& choices) { return choices[Below(choices.size())]; }
 
   std::string Pattern(int depth) {
-    static const Strings assertions{"\\b", "\\b",  "\\B",  "^",    "$",    "\\A",
-                                    "\\z", "(?i)", "(?m)", "(?s)", "(?-i)"};
-    static const Strings repeats{"*",   "+",    "?",     "*?",     "+?", "{0}",
-                                 "{2}", "{3,}", "{0,3}", "{2,5}?", "{9}"};
+    static const Strings assertions{"\\b",  "\\b", "\\B",  "^",    "$",    "\\A",
+                                    "(?U)", "\\z", "(?i)", "(?m)", "(?s)", "(?-i)"};
+    static const Strings repeats{"*",   "+",    "?",     "*?",     "+?",  "{0}",
+                                 "{2}", "{3,}", "{0,3}", "{2,5}?", "{9}", "??"};
     std::string pattern;
     for (uint64_t items = depth == 0 ? 2 + Below(6) : Below(4); items > 0; --items) {
       const uint64_t kind = Below(10);
@@ -93,14 +100,58 @@ class Generator {
   Strings atoms_;
 };
 
+// Characters of each length, the two that fold to ASCII, and every kind of broken sequence.
+inline std::string MixedText(Generator& generate, size_t count) {
+  static const Strings parts{"a",
+                             "a",
+                             "k",
+                             "s",
+                             "S",
+                             " ",
+                             "\n",
+                             "é",
+                             "é",
+                             "É",
+                             "я",
+                             "€",
+                             "😀",
+                             "\u212a",
+                             "\u017f",
+                             "\ufffd",
+                             "\xff",
+                             "\x80",
+                             "\xc3",
+                             "\xe2\x82",
+                             "\xc0\xaf",
+                             "\xe0\x9f\xbf",
+                             "\xed\xa0\x80",
+                             "\xf0\x8f\xbf\xbf",
+                             "\xf4\x90\x80\x80",
+                             "\xf0\x9f\x98"};
+  std::string text;
+  for (size_t i = 0; i < count; ++i) text += generate.OneOf(parts);
+  return text;
+}
+
 struct ScanDevice {
   // As a batch, and as streams in pieces of up to `piece` bytes. Returns RE2's answers.
-  Answers Compare(const Strings& patterns, const Strings& regions, size_t piece = 0) const {
-    const Scanner scanner(context.get(), patterns, flags);
+  Answers ComparePresence(const Scanner& scanner, const Strings& patterns, const Strings& regions,
+                          size_t piece) const {
     Answers expected = Re2(patterns, regions, flags);
     ExpectSame(scanner.Batch(regions), expected, patterns, regions);
     if (piece != 0) ExpectSame(scanner.Streams(regions, piece), expected, patterns, regions);
     return expected;
+  }
+
+  // The same, and also for the spans.
+  Answers Compare(const Strings& patterns, const Strings& regions, size_t piece = 0) const {
+    const Scanner scanner(context.get(), patterns, flags);
+    const Spans spans = Re2Spans(patterns, regions, flags);
+    // The GPU shape's two ways take turns.
+    for (int turn = 0; turn < 2; ++turn)
+      ExpectSame(scanner.Find(regions), spans, patterns, regions);
+    if (piece != 0) ExpectSame(scanner.Finders(regions, piece), spans, patterns, regions);
+    return ComparePresence(scanner, patterns, regions, piece);
   }
 
   uint64_t flags = 0;

@@ -1,7 +1,7 @@
 subjects += {'scan': {
   'sources': [
     'cache_test.cpp', 'calls_test.cpp', 'differential_test.cpp', 'faults_test.cpp', 'scanning.cpp',
-    'utf8_test.cpp',
+    'spans_test.cpp', 'utf8_test.cpp',
     # It comes last, since the public classes make the name `scan` ambiguous.
     'router_test.cpp',
   ],
@@ -10,6 +10,7 @@ subjects += {'scan': {
     {'suite': 'scan_utf8', 'on': usual},
     {'suite': 'scan_utf8', 'on': ['cuda-only'], 'tier': 'long'},
     {'suite': 'scan_unicode_tables', 'driverless': true},
+    {'suite': 'scan_spans', 'driverless': true},
     {'suite': 'scan_cache'},
     {'suite': 'scan_router', 'cuda': true},
     {'suite': 'scan_syntax', 'driverless': true},

@@ -3,7 +3,6 @@
 
 #include "core/sizes.hpp"
 #include "kiln/scan.hpp"
-#include "shims/opencl_faults.hpp"
 #include "support/setting.hpp"
 #include "support/support.hpp"
 
@@ -15,12 +14,9 @@ namespace {
 struct ThreeProviders {
   static constexpr uint32_t kCard = 0, kDriver = 1, kHost = 2;
 
-  ThreeProviders() { ScannerOf(kiln::Context(kDriver), 1); }  // Its program is then in the cache.
-  ~ThreeProviders() { Inject({}); }
-
   // Only the choice is made, since the stand-in would take minutes over a large text.
-  uint32_t ChoiceFor(uint64_t bytes) {
-    const impl::scan::Router::Job job{.bytes = bytes, .rules = 200, .has_host_session = false};
+  uint32_t ChoiceFor(uint64_t bytes, double host_rate = 2e9) {
+    const impl::scan::Router::Job job{.bytes = bytes, .host_seconds_of_byte = 1 / host_rate};
     return router.Choose(lineup, job, impl::Control()).provider().id;
   }
 
@@ -45,49 +41,42 @@ struct ThreeProviders {
 
 BOOST_FIXTURE_TEST_SUITE(scan_router, ThreeProviders)
 
-BOOST_AUTO_TEST_CASE(a_little_text_starts_no_device_and_more_starts_only_the_processors_driver) {
+BOOST_AUTO_TEST_CASE(a_little_text_starts_no_device) {
   BOOST_TEST(context.provider() == kCard);
   BOOST_TEST(ScannerOf(context, 100) == kHost);
+  BOOST_TEST(ScannerOf(context, 8 * kMiB) == kHost);
   BOOST_TEST(!lineup.all()[kDriver]->queue().is_connected());
-  BOOST_TEST(ScannerOf(context, 8 * kMiB) == kDriver);
   BOOST_TEST(!lineup.first().queue().is_connected());
 }
 
 BOOST_AUTO_TEST_CASE(the_card_is_started_once_it_would_have_saved_its_start) {
-  // On two cores, the card would save 20 ms of each batch, and takes 210 to start.
-  for (int batch = 0; batch < 10; ++batch) BOOST_TEST(ChoiceFor(16 * kMiB) == kDriver);
+  // The card would save 7.5 ms of each batch, and takes 210 to start.
+  for (int batch = 0; batch < 27; ++batch) BOOST_TEST(ChoiceFor(16 * kMiB) == kHost);
   BOOST_TEST(!lineup.first().queue().is_connected());
   ChoiceFor(16 * kMiB);
   BOOST_TEST(Contains(log, "its link carries"));
 }
 
-BOOST_AUTO_TEST_CASE(a_card_on_a_slow_link_loses_to_the_driver_and_beats_the_host) {
+BOOST_AUTO_TEST_CASE(a_card_on_a_slow_link_wins_only_where_the_host_is_slower_still) {
   const Setting link("STANDIN_LINK_MB_S", "200");
-  BOOST_TEST(ChoiceFor(kGiB) == kDriver);
+  BOOST_TEST(ChoiceFor(kGiB) == kHost);
   BOOST_TEST(Contains(log, "its link carries"));
-  router.Exclude(*lineup.all()[kDriver]);
-  BOOST_TEST(ChoiceFor(kGiB) == kCard);
+  BOOST_TEST(ChoiceFor(kGiB, 1e6) == kCard);
 }
 
-BOOST_AUTO_TEST_CASE(a_driver_that_would_have_to_compile_is_passed_over) {
-  const TemporaryDirectory empty;
-  const kiln::Context cold("", {.cache_dir = empty.root.string()});
-  Lineup& its = LineupOf(cold.get());
-  const impl::scan::Router::Job job{.bytes = 8 * kMiB, .rules = 200, .has_host_session = false};
-  BOOST_TEST(&impl::scan::Router(its.first()).Choose(its, job, impl::Control()) == &its.first());
-}
-
-BOOST_AUTO_TEST_CASE(a_pattern_that_is_slow_on_the_host_does_not_stay_there) {
-  // By its size alone, this text would take the host 7 ms. It takes several seconds.
-  const kiln::scan::Session session(context, kiln::scan::Rules({"a.{2000}z"}));
-  BOOST_TEST(session.Scan({std::string(2 * kMiB, 'a')}).empty());
-  BOOST_TEST(session.provider() == kDriver);
+BOOST_AUTO_TEST_CASE(the_host_stands_in_for_a_processors_driver_unless_that_is_named) {
+  const auto make = [](uint32_t id) {
+    return std::make_shared<impl::Context>(FindProvider(id), kiln_context_options{});
+  };
+  Lineup without_card({make(kDriver), make(kHost)}, 1, true);
+  BOOST_TEST(impl::scan::Router::HasChoice(without_card));
+  BOOST_TEST(router.Choose(without_card, {.bytes = kGiB}, impl::Control()).provider().id == kHost);
+  BOOST_TEST(ScannerOf(kiln::Context("cpu"), 100) == kDriver);
 }
 
 BOOST_AUTO_TEST_CASE(a_card_that_the_client_has_started_costs_no_start) {
   const Pinned<char> pinned(context, 1);
-  router.Exclude(*lineup.all()[kDriver]);
-  ChoiceFor(64 * kKiB);
+  ChoiceFor(kMiB);
   BOOST_TEST(Contains(log, "its link carries"));
 }
 
@@ -113,23 +102,14 @@ BOOST_AUTO_TEST_CASE(a_named_provider_or_variant_is_obeyed) {
   BOOST_TEST(ScannerOf(kiln::Context("", {.variant = "cuda-only"}), 100) == kCard);
 }
 
-BOOST_AUTO_TEST_CASE(a_provider_that_fails_is_left_for_another) {
-  Inject({.kind = Fault::Kind::kZeros});
-  BOOST_TEST(ScannerOf(context, 256 * kKiB) != kDriver);
-  BOOST_TEST(Contains(log, "Going on with another provider"));
-  log.clear();
-  BOOST_TEST(ScannerOf(context, 256 * kKiB) != kDriver);
-  BOOST_TEST(!Contains(log, "Going on"));
-}
-
 BOOST_AUTO_TEST_CASE(a_stream_keeps_its_match_when_it_moves) {
   const kiln::scan::Session session(context, kiln::scan::Rules({"a.*z", "b", "c", "d"}));
   kiln::scan::Stream stream(session);
   stream.Write("a");
   BOOST_TEST(session.provider() == kHost);
-  stream.Write(std::string(32 * kMiB, '.'));
-  BOOST_TEST(session.provider() == kDriver);
-  stream.Write("z");
+  std::ignore = context.cuda_stream();
+  stream.Write("...z");
+  BOOST_TEST(session.provider() == kCard);
   BOOST_TEST(stream.Finish().size() == 1U);
 }
 

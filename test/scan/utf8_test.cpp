@@ -27,45 +27,6 @@ std::string Utf8Of(uint32_t code) {
   return text;
 }
 
-// Characters of each length, the two that fold to ASCII, and every kind of broken sequence.
-std::string MixedText(Generator& generate, size_t count) {
-  static const Strings parts{"a",
-                             "a",
-                             "k",
-                             "s",
-                             "S",
-                             " ",
-                             "\n",
-                             "é",
-                             "é",
-                             "É",
-                             "я",
-                             "€",
-                             "😀",
-                             "\u212a",
-                             "\u017f",
-                             "\ufffd",
-                             "\xff",
-                             "\x80",
-                             "\xc3",
-                             "\xe2\x82",
-                             "\xc0\xaf",
-                             "\xe0\x9f\xbf",
-                             "\xed\xa0\x80",
-                             "\xf0\x8f\xbf\xbf",
-                             "\xf4\x90\x80\x80",
-                             "\xf0\x9f\x98"};
-  std::string text;
-  for (size_t i = 0; i < count; ++i) text += generate.OneOf(parts);
-  return text;
-}
-
-const Strings kAtoms{
-    "a",       "k",      "s",       "é",     "Я",     "€",      "😀",           " ",
-    ".",       ".",      ".",       "\\w",   "\\W",   "\\S",    "\\xe9",        "\\x{fffd}",
-    "[^a]",    "[^é]",   "[^\\n€]", "[a-z]", "[а-я]", "[à-😀]", "[[:^alpha:]]", "\\p{Greek}",
-    "\\p{Sc}", "\\P{Sc}"};
-
 }  // namespace
 
 BOOST_FIXTURE_TEST_SUITE(scan_utf8, Utf8Device)
@@ -74,7 +35,7 @@ BOOST_AUTO_TEST_CASE(random_patterns_on_mixed_and_broken_text) {
   size_t matches = 0;
   size_t pairs = 0;
   for (uint64_t seed = 0; seed < (IsFullRun() ? 200 : 12); ++seed) {
-    Generator generate(seed, kAtoms);
+    Generator generate(seed, Utf8Atoms());
     const Strings patterns = generate.Patterns(1 + generate.Below(80));
     Strings texts(100);
     for (std::string& text : texts) text = MixedText(generate, generate.Below(16));

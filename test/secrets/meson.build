@@ -1,10 +1,8 @@
 subjects += {'secrets': {
-  'sources': ['locator_test.cpp', 'reports_test.cpp', 'rules_test.cpp', 'sources_test.cpp'],
-  'dependencies': secrets_locator,
+  'sources': ['reports_test.cpp', 'rules_test.cpp', 'sources_test.cpp'],
   'links': libkiln,
   'needs': kiln_secrets,
   'runs': [
-    {'suite': 'secrets_locator'},
     {'suite': 'secrets_config'},
     {'suite': 'secrets_rules', 'on': ['cpu', 'host'], 'driverless': false},
     {'suite': 'secrets_files', 'on': ['cpu']},

@@ -131,8 +131,8 @@ BOOST_AUTO_TEST_CASE(a_large_text_is_one_fragment_wherever_it_comes_from) {
 
 BOOST_AUTO_TEST_CASE(a_faulty_device_changes_nothing) {
   WriteFile("in/a", "tok_aaaa1111");
-  const Exit exit =
-      Bare({"-c", "rules.toml", "in"}, Preloading("opencl") + Words{"SHIM_BREAKDOWN=2:0"});
+  const Exit exit = Bare({"-c", "rules.toml", "--provider=cpu", "in"},
+                         Preloading("opencl") + Words{"SHIM_BREAKDOWN=2:0"});
   BOOST_TEST(exit.out == "in/a:1:1: token: REDACTED\n");
   BOOST_TEST(Contains(exit.err, "Going on with provider 1"));
 }
@@ -338,10 +338,10 @@ BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_FIXTURE_TEST_SUITE(secrets_beside_a_card, SecretsTree)
 
-BOOST_AUTO_TEST_CASE(the_card_is_started_only_for_enough_text_or_by_name) {
-  const auto starts_card = [](const Words& more, const std::string& input = "") {
+BOOST_AUTO_TEST_CASE(a_little_text_starts_the_card_only_by_name) {
+  const auto starts_card = [](const Words& more) {
     const Exit exit =
-        Bare(Words{"--config", "rules.toml", "--format=json"} + more, WithCardThatLogs(), input);
+        Bare(Words{"--config", "rules.toml", "--format=json"} + more, WithCardThatLogs());
     BOOST_TEST(ParseJson(exit.out).size() == 1U);
     return static_cast<bool>(Contains(exit.err, " program "));
   };
@@ -350,12 +350,6 @@ BOOST_AUTO_TEST_CASE(the_card_is_started_only_for_enough_text_or_by_name) {
   BOOST_TEST(!starts_card({"small"}));
   BOOST_TEST(!starts_card({"in_pieces"}));
   BOOST_TEST(starts_card({"--provider=0", "small"}));
-
-  std::string rules = kTokenRule;
-  for (int rule = 0; rule < 2000; ++rule)
-    rules += fmt::format("[[rules]]\nid='r{0}'\nregex='word{0}'\n", rule);
-  WriteFile("rules.toml", rules);
-  BOOST_TEST(starts_card({"-"}, ReadFile("in_pieces")));  // Nothing tells how long it will be.
 }
 
 BOOST_AUTO_TEST_SUITE_END()

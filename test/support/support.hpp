@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "common/os/scratch.hpp"
 #include "core/os/file.hpp"
+#include "core/os/scratch.hpp"
 #include "core/text.hpp"
 #include "support/c_api.hpp"
 
@@ -81,7 +81,7 @@ Bytes Hashes(kiln_context* context, uint64_t n, uint64_t count);
 Bytes HostHashes(uint64_t n, uint64_t count);
 
 struct TemporaryDirectory {
-  tools::ScratchDirectory scratch;
+  impl::ScratchDirectory scratch;
   fs::path root = scratch.path();
 };
 

@@ -81,8 +81,8 @@ BOOST_AUTO_TEST_CASE(a_driver_that_crashes_on_everything_gives_way_to_another_pr
                Environment({"SHIM_CRASH=build"}), "a needle");
   };
   // Twice for each of two shapes in two forms.
-  for (int run = 0; run < 8; ++run) BOOST_TEST(scan({}).status == -SIGABRT);
-  const Exit survived = scan({});
+  for (int run = 0; run < 8; ++run) BOOST_TEST(scan({"--provider=all"}).status == -SIGABRT);
+  const Exit survived = scan({"--provider=all"});
   BOOST_TEST(survived.out == "-\t1\n", survived.err);
   BOOST_TEST(Contains(survived.err, "Going on with provider 1 (Host reference)"));
   const Exit named = scan({"--provider=0"});
@@ -101,8 +101,9 @@ BOOST_AUTO_TEST_CASE(a_driver_that_exits_does_not_choose_the_status) {
       BOOST_TEST(Contains(exit.err, "ended the process before the work was done"));
       return exit.status;
     };
-    BOOST_TEST(status("kiln-scan", {"--rules", root / "rules"}) == 2);
-    BOOST_TEST(status("kiln-secrets", {"--config", root / "config.toml", "-"}) == 2);
+    BOOST_TEST(status("kiln-scan", {"--provider=cpu", "--rules", root / "rules"}) == 2);
+    BOOST_TEST(status("kiln-secrets", {"--provider=cpu", "--config", root / "config.toml", "-"}) ==
+               2);
     BOOST_TEST(status("kiln-post", InitCommand()) == 3);
   }
 }

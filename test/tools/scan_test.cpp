@@ -80,7 +80,7 @@ BOOST_AUTO_TEST_CASE(a_device_that_breaks_down_leaves_its_work_to_the_next_provi
   for (const char* breakdown : {"2:0", "1:21", "2:10", "3:24", "4:40"}) {
     const Words environment =
         Preloading("opencl") + Words{fmt::format("SHIM_BREAKDOWN={}", breakdown)};
-    const Exit exit = Run("kiln-scan", {"--rules", "rules", "in"}, environment);
+    const Exit exit = Run("kiln-scan", {"--rules", "rules", "--provider=cpu", "in"}, environment);
     BOOST_TEST(exit.out == kFound + "in/big\tfar\n");
     BOOST_TEST(Contains(exit.err, "Going on with provider 1"));
     BOOST_TEST(Run("kiln-scan", {"--rules", "rules", "--provider=0", "in"}, environment).status ==
@@ -302,20 +302,73 @@ BOOST_AUTO_TEST_CASE(toml_is_limited_in_depth_and_size_but_not_in_dots) {
   BOOST_TEST(Contains(WithRules(rule + "a = [" + times(600000, "{},") + "]").err, "too large"));
 }
 
-BOOST_AUTO_TEST_CASE(a_card_is_started_only_for_enough_text_or_by_name) {
-  const auto starts_card = [](const Words& more, const std::string& expected) {
-    const Exit exit = Run("kiln-scan", Words{"--rules", "rules"} + more, WithCardThatLogs());
+BOOST_AUTO_TEST_CASE(drivers_are_loaded_only_for_enough_text_or_by_name) {
+  const auto loads_driver = [](const Words& more, const std::string& expected,
+                               const Words& settings = {}) {
+    const Exit exit =
+        Run("kiln-scan", Words{"--rules", "rules"} + more, Words{"LD_DEBUG=files"} + settings);
     BOOST_TEST(exit.out == expected);
-    return static_cast<bool>(Contains(exit.err, " program "));
+    return static_cast<bool>(Contains(exit.err, "libpocl"));
   };
-  BOOST_TEST(!starts_card({"in"}, kFound));
-  BOOST_TEST(starts_card({"--provider=gpu", "in"}, kFound));
-  // The later batches are read into pinned memory.
-  std::string rules = ReadFile("rules");
-  for (int rule = 0; rule < 2000; ++rule) rules += fmt::format("r{0}\tword{0}\n", rule);
-  WriteFile("rules", rules);
+  BOOST_TEST(!loads_driver({"in"}, kFound));
+  BOOST_TEST(!loads_driver({"--provider=host", "in"}, kFound));
+  BOOST_TEST(loads_driver({"--provider=cpu", "in"}, kFound));
+  BOOST_TEST(loads_driver({"in"}, kFound, {"KILN_VARIANT=gpu"}));
+  WriteFile("large", "tok_1234 ");
+  fs::resize_file("large", 530 << 20);
+  BOOST_TEST(loads_driver({"large", "in"}, "large\ttoken\n" + kFound));
+}
+
+BOOST_AUTO_TEST_CASE(a_cards_later_batches_are_read_into_pinned_memory) {
   WriteFile("large", std::string(35 << 20, ' ') + "tok_1234 ");
-  BOOST_TEST(starts_card({"large", "in"}, "large\ttoken\n" + kFound));
+  const Exit exit =
+      Run("kiln-scan", {"--rules", "rules", "--provider=gpu", "large", "in"}, WithCardThatLogs());
+  BOOST_TEST(exit.out == "large\ttoken\n" + kFound);
+}
+
+BOOST_AUTO_TEST_CASE(offsets_count_bytes_from_zero) {
+  WriteFile("rules", ReadFile("rules") + "token\ttok_1234\n");
+  BOOST_TEST(Scan({"--offsets", "in"}).out ==
+             "in/a/deep\ttoken\t0\t8\nin/b\ttoken\t0\t8\nin/b\tend\t9\t12\nin/c\ttoken\t0\t8\n");
+  BOOST_TEST(Scan({"--offsets", "in/empty"}).status == 1);
+  const auto match = ParseJson(Scan({"--offsets", "--json"}, "é END").out)["matches"][0];
+  BOOST_TEST((match["rule"] == "end" && match["start"] == 3 && match["end"] == 6));
+  // This lies across the first batch's end.
+  WriteFile("large", std::string((16 << 20) - 3, ' ') + "tok_0000 END");
+  BOOST_TEST(
+      Scan({"--offsets", "large", "in/a"}).out ==
+      "large\ttoken\t16777213\t16777221\nlarge\tend\t16777222\t16777225\nin/a/deep\ttoken\t0\t8\n");
+}
+
+BOOST_AUTO_TEST_CASE(replace_is_a_filter) {
+  const Exit exit = Scan({"--replace", "{}\\1", "in/b", "in/empty", "missing", "in/c"});
+  BOOST_TEST(exit.out == "{}\\1 {}\\1tok_12345 END\n");
+  BOOST_TEST((exit.status == 2 && Contains(exit.err, "missing: ")));
+  const Exit unchanged = Scan({"--replace=x"}, std::string("a\0\xff\r\n", 5));
+  BOOST_TEST((unchanged.status == 0 && unchanged.out == std::string("a\0\xff\r\n", 5)));
+  BOOST_TEST(Scan({"--replace", ""}, "a tok_1234.").out == "a .");
+  BOOST_TEST(Scan({"--replace=x", "--offsets"}).status == 2);
+  const std::string gap((1 << 20) - 4, ' ');
+  BOOST_TEST((Scan({"--replace=*"}, gap + "tok_1234" + gap + "END").out == gap + "*" + gap + "*"));
+}
+
+BOOST_AUTO_TEST_CASE(replace_writes_nothing_that_it_could_not_check) {
+  WriteFile("rules", "key\t(?s)BEGIN.*?END\n");
+  WriteFile("large", "public BEGIN" + std::string(20 << 20, 's') + "END.");
+  const Words words{"--rules", "rules", "--replace=*", "large"};
+  BOOST_TEST(Run("kiln-scan", words).out == "public *.");
+  const Exit exit = Run("kiln-scan", words, {"TMPDIR=/no/such/folder"});
+  BOOST_TEST((exit.status == 2 && exit.out == "public " && Contains(exit.err, "TMPDIR")));
+}
+
+BOOST_AUTO_TEST_CASE(utf16_keeps_its_encoding_and_its_own_offsets) {
+  WriteFile("rules", "number\t[0-9]+\n");
+  for (const bool is_big_endian : {false, true}) {
+    // A half of the Russian letter is the digit 0. Another program has appended the last number.
+    WriteFile("wide", Utf16(u"а😀 12\xd800!", is_big_endian) + "5678\n");
+    BOOST_TEST(Scan({"--offsets", "wide"}).out == "wide\tnumber\t10\t14\nwide\tnumber\t18\t22\n");
+    BOOST_TEST(Scan({"--replace=#", "wide"}).out == Utf16(u"а😀 #\xd800!", is_big_endian) + "#\n");
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -9,9 +9,11 @@
 namespace kiln::impl::tools {
 namespace {
 
+constexpr size_t kMostTexts = 16'384;
+
 class Batcher {
  public:
-  Batcher(Source& source, size_t most_texts) : source_(source), most_texts_(most_texts) {}
+  explicit Batcher(Source& source) : source_(source) {}
 
   // Returns false when the source has nothing more.
   bool Fill(Batch& batch) {
@@ -21,7 +23,7 @@ class Batcher {
     batch.origins.clear();
     batch.errors.clear();
     batch.decoded.clear();
-    for (bool room = true; room && batch.origins.size() + batch.errors.size() < most_texts_;) {
+    for (bool room = true; room && batch.origins.size() + batch.errors.size() < kMostTexts;) {
       if (!is_in_text_) {
         std::optional<Origin> next = source_.Next();
         if (!next) return !batch.origins.empty() || !batch.errors.empty();
@@ -69,7 +71,6 @@ class Batcher {
   }
 
   Source& source_;
-  size_t most_texts_;
   Origin origin_;
   bool is_in_text_ = false;
   bool is_in_pieces_ = false;
@@ -88,18 +89,16 @@ void Batch::Pin(const Context& context) {
   }
 }
 
-void ForEachBatch(Source& source, size_t batch_bytes, const scan::Session& session,
+void ForEachBatch(Source& source, size_t batch_bytes,
+                  const std::function<std::optional<Context>()>& card,
                   const std::function<void(const Batch&)>& visit) {
-  constexpr uint64_t kBitmapWords = 1 << 20;
-  Batcher batcher(source, std::min<uint64_t>(16'384, kBitmapWords / session.rules().row_words()));
+  Batcher batcher(source);
   Batch current(batch_bytes);
   Batch next(batch_bytes);
   for (bool more = batcher.Fill(current); more; std::swap(current, next)) {
     // Pinning takes milliseconds, which only a long input wins back.
     const bool is_long = current.size > batch_bytes / 2;
-    if (is_long && Providers().at(session.provider()).type == KILN_TYPE_GPU) {
-      next.Pin(session.context());
-    }
+    if (const std::optional<Context> context = card(); context && is_long) next.Pin(*context);
     std::future<bool> reading = std::async(std::launch::async, [&] { return batcher.Fill(next); });
     visit(current);
     more = reading.get();

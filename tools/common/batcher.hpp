@@ -42,9 +42,9 @@ struct Batch {
   std::map<size_t, std::string> decoded;  // The keys are indexes of regions.
 };
 
-// Reads the next batch while `visit` works on the current one. The more rules there are, the fewer
-// texts a batch holds.
-void ForEachBatch(Source& source, size_t batch_bytes, const scan::Session& session,
+// Reads the next batch while `visit` works on the current one. `card` tells which card is scanning.
+void ForEachBatch(Source& source, size_t batch_bytes,
+                  const std::function<std::optional<Context>()>& card,
                   const std::function<void(const Batch&)>& visit);
 
 }  // namespace kiln::impl::tools

@@ -10,7 +10,8 @@ namespace kiln::impl::tools {
 namespace {
 
 // An unset shell variable gives an empty word. Taken for an absent flag, it could widen what is
-// deleted. CLI11 would even take the word after "--flag=" for the value.
+// deleted. CLI11 would even take the word after "--flag=" for the value. A text to put in place of
+// matches is the one value that may be empty.
 void RefuseEmptyWords(std::span<char*> words) {
   for (size_t i = 1; i < words.size(); ++i) {
     const std::string_view word = words[i];
@@ -19,7 +20,7 @@ void RefuseEmptyWords(std::span<char*> words) {
     if (word.starts_with("--") && word.find('=') == word.size() - 1) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is empty", Printable(word.substr(0, word.size() - 1)));
     }
-    if (!word.empty()) continue;
+    if (!word.empty() || before == "--replace") continue;
     if (before.starts_with('-') && before.find('=') == std::string_view::npos) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is empty, or is followed by an empty path",
            Printable(before));

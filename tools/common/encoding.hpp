@@ -1,6 +1,7 @@
 // Turns the encodings that the tools read into UTF-8.
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,9 @@
 namespace kiln::impl::tools {
 
 inline constexpr std::string_view kUtf8Mark = "\xef\xbb\xbf";
+
+// Adds no byte order mark. Fails if the text is not UTF-8.
+std::string AsUtf16(std::string_view text, std::endian order);
 
 // Turns UTF-16 that starts with a byte order mark into UTF-8 without one, piece by piece.
 class Decoder {

@@ -1,5 +1,7 @@
 #include "common/input.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -23,6 +25,12 @@ size_t InputFile::Read(std::span<char> to) {
   const size_t got = std::fread(to.data(), 1, to.size(), file_.get());
   if (std::ferror(file_.get()) != 0) Fail(KILN_ERROR_IO, "{}", std::strerror(errno));
   return got;
+}
+
+size_t InputFile::ReadSome(std::span<char> to) {
+  const auto got = read(fileno(file_.get()), to.data(), static_cast<unsigned>(to.size()));
+  if (got < 0) Fail(KILN_ERROR_IO, "{}", std::strerror(errno));
+  return static_cast<size_t>(got);
 }
 
 std::string InputFile::ReadAll(size_t most) {

@@ -20,6 +20,8 @@ class InputFile {
 
   // Fills less than all of `to` only at the end.
   size_t Read(std::span<char> to);
+  // Reads whatever has arrived, and returns 0 only at the end. Do not mix it with the others.
+  size_t ReadSome(std::span<char> to);
   // Stops after `most` bytes.
   std::string ReadAll(size_t most);
 

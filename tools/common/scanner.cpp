@@ -2,13 +2,37 @@
 
 #include <algorithm>
 
+#include "core/os/system.hpp"
+
 namespace kiln::impl::tools {
 
 Scanner::Scanner(const std::string& providers)
-    : context_(std::async(std::launch::async, [providers] { return OpenContext(providers); })) {}
+    : may_look_for_devices_(providers.empty() && Environment("KILN_VARIANT").empty()),
+      first_context_(std::async(
+          std::launch::async, [providers, on_host = may_look_for_devices_ || providers == "host"] {
+            return on_host ? Context::OnHost() : OpenContext(providers);
+          })) {}
 
 void Scanner::SetRules(const scan::Rules& rules) {
-  session_ = std::make_unique<scan::Session>(context(), rules);
+  session_ = std::make_unique<scan::Session>(first_context_.get(), rules);
+}
+
+const scan::Session& Scanner::SessionFor(uint64_t bytes) {
+  // The host scans this in about the time that a card's driver takes to load.
+  constexpr uint64_t kWorthALook = 512 * kMiB;
+  bytes_ += bytes;
+  if (may_look_for_devices_ && bytes_ > kWorthALook) {
+    may_look_for_devices_ = false;
+    *session_ = scan::Session(OpenContext(std::string()), session_->rules());
+    for (scan::Stream& stream : streams_) stream.MoveTo(*session_);
+  }
+  return *session_;
+}
+
+std::optional<Context> Scanner::card() const {
+  const uint32_t id = session_->provider();
+  const bool is_card = id != UINT32_MAX && Providers().at(id).type == KILN_TYPE_GPU;
+  return is_card ? std::optional(session_->context()) : std::nullopt;
 }
 
 std::vector<scan::Match> Scanner::Scan(const Batch& batch) {
@@ -19,7 +43,7 @@ std::vector<scan::Match> Scanner::Scan(const Batch& batch) {
 }
 
 std::vector<scan::Match> Scanner::ScanWholeTexts(const Batch& batch) {
-  std::vector<scan::Match> matches = session_->Scan(batch.text(), batch.starts);
+  std::vector<scan::Match> matches = SessionFor(batch.size).Scan(batch.text(), batch.starts);
   if (batch.decoded.empty()) return matches;
 
   std::vector<std::string_view> decoded;
@@ -37,7 +61,8 @@ std::vector<scan::Match> Scanner::ScanWholeTexts(const Batch& batch) {
 std::vector<scan::Match> Scanner::ScanPiece(const Batch& batch) {
   if (batch.kind != Batch::Kind::kBrokenOff) {
     const std::vector<std::string_view> readings = batch.readings(0);
-    while (streams_.size() < readings.size()) streams_.emplace_back(*session_);
+    const scan::Session& session = SessionFor(batch.size);
+    while (streams_.size() < readings.size()) streams_.emplace_back(session);
     for (size_t i = 0; i < readings.size(); ++i) streams_[i].Write(readings[i]);
   }
   if (batch.kind == Batch::Kind::kPiece) return {};

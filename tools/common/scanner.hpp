@@ -7,7 +7,9 @@
 
 namespace kiln::impl::tools {
 
-// Scans batches on the providers that the user named.
+// Scans batches on the providers that the user named. If the user named none, it begins on the
+// host, and looks for devices only once there has been so much text that one might win its start
+// back.
 class Scanner {
  public:
   // Starts to open the provider, which takes about as long as loading the rules does.
@@ -16,26 +18,22 @@ class Scanner {
   // Call this once, before any scan.
   void SetRules(const scan::Rules& rules);
 
+  // Returns the session for so many more bytes of text.
+  const scan::Session& SessionFor(uint64_t bytes);
+  // Returns the context of the card that has scanned the latest batch, if one has.
+  [[nodiscard]] std::optional<Context> card() const;
+
   // A region is an index into the batch's origins. A text in pieces has its matches with the last.
   std::vector<scan::Match> Scan(const Batch& batch);
-
-  [[nodiscard]] const Context& context() const { return context_.get(); }
-  [[nodiscard]] const scan::Session& session() const { return *session_; }
-  // Whether the latest scan ran on the host. Beside a card, the default begins there too.
-  [[nodiscard]] bool last_used_host() const {
-    return session_->provider() + 1 == kiln_provider_count();
-  }
-  // The answer changes if a device fails and the work falls to the host.
-  [[nodiscard]] bool is_on_host() const {
-    return context().provider() + 1 == kiln_provider_count();
-  }
 
  private:
   std::vector<scan::Match> ScanWholeTexts(const Batch& batch);
   std::vector<scan::Match> ScanPiece(const Batch& batch);
 
-  std::shared_future<Context> context_;
+  bool may_look_for_devices_;
+  std::future<Context> first_context_;
   std::unique_ptr<scan::Session> session_;
+  uint64_t bytes_ = 0;
   // A text in pieces has a stream for each of its readings.
   std::vector<scan::Stream> streams_;
 };

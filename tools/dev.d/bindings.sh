@@ -27,7 +27,7 @@ END
     --size_t-is-usize --no-layout-tests --disable-header-comment -- -I . -I include |
     sed -E -e '/^pub type _/d' \
       -e 's/^(pub const KILN_(OK|ERROR_\w+)): \w+/\1: kiln_status/' \
-      -e 's/^(pub const KILN_SCAN_(UTF8|SKIP_REFUSED)): \w+/\1: u64/' \
+      -e 's/^(pub const KILN_SCAN_(UTF8|SKIP_REFUSED|UNFILTERED)): \w+/\1: u64/' \
       -e 's/_bindgen_ty_[0-9]+/u32/' -e 's/\btype_:/r#type:/'
 }
 

@@ -23,6 +23,8 @@ enable_python() {
   fi
 }
 
+install_arrow_libraries() { pip_install pyarrow==27.0.0 polars==2.2.0 pandas==3.1.2 datasets==5.2.0; }
+
 # The tests use PyTorch's private test data, which changes from release to release.
 install_torch() {
   pip_install torch==2.16.0 expecttest accelerate==1.16.0 lightning==2.6.6 transformers==5.27.1

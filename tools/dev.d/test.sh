@@ -85,6 +85,7 @@ install_for_tests() {
   if [[ $1 == full ]]; then install_full_test_packages; else install_test_packages; fi
   if [[ $2 == '' || $2 == python ]]; then
     enable_python
+    install_arrow_libraries
     if [[ $1 == full ]]; then install_torch; fi
   fi
 }

@@ -6,9 +6,9 @@
 
 #include "common/os/pipe.hpp"
 #include "common/os/process.hpp"
-#include "common/os/scratch.hpp"
 #include "common/tool.hpp"
 #include "core/os/draft.hpp"
+#include "core/os/scratch.hpp"
 #include "core/os/system.hpp"
 #include "gpu-setup/api.h"
 #include "kiln/post.h"

@@ -1,8 +1,8 @@
 #include "kiln_bench/suites.hpp"
 
-#include "common/os/scratch.hpp"
 #include "common/tool.hpp"
 #include "core/clock.hpp"
+#include "core/os/scratch.hpp"
 #include "kiln/postdata.h"
 #include "kiln_bench/card_limits.hpp"
 #include "kiln_bench/ceiling.hpp"

@@ -2,9 +2,8 @@
 
 #include "common/source.hpp"
 #include "kiln_secrets/config/config.hpp"
-#include "kiln_secrets/locate/keywords.hpp"
 #include "kiln_secrets/locate/lines.hpp"
-#include "kiln_secrets/locate/locator.hpp"
+#include "kiln_secrets/locate/matches.hpp"
 
 namespace kiln::impl::tools::secrets {
 
@@ -33,8 +32,6 @@ struct Fragment {
   std::shared_ptr<const Origin> origin;
   Text text;
   std::vector<const Rule*> rules;
-  const KeywordFilter* keywords;  // This is null if the device has looked for the keywords.
-  Locator::Occurs may_occur;
 };
 
 // What turns matches into findings.

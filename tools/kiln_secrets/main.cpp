@@ -38,7 +38,7 @@ int FindSecrets(const Arguments& arguments) {
                      .baseline = baseline,
                      .report = *report,
                      .progress = progress});
-  ForEachBatch(source, 4 * kMiB, scanner.session(),
+  ForEachBatch(source, 4 * kMiB, std::bind_front(&Scanner::card, &scanner),
                [&](const Batch& batch) { pipeline.Add(batch); });
   pipeline.Finish();
 

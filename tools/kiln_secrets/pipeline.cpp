@@ -21,12 +21,7 @@ Pipeline::Pipeline(const Stages& stages)
 
 void Pipeline::Add(const Batch& batch) {
   for (const Origin& unread : batch.errors) SayError(unread);
-  // A text in pieces stays where it began, unless its device fails.
-  if (!large_text_) uses_keywords_ = IsTooSmallForCard(batch);
-  if (stages_.scanner.is_on_host()) uses_keywords_ = true;
-  if (uses_keywords_ && !keywords_) keywords_.emplace(*stages_.policy.config);
-  const std::vector<scan::Match> matches =
-      uses_keywords_ ? std::vector<scan::Match>() : stages_.scanner.Scan(batch);
+  const std::vector<scan::Match> matches = stages_.scanner.Scan(batch);
   stages_.progress.tally().bytes += batch.size;
   if (batch.kind == Batch::Kind::kWholeTexts) {
     for (size_t region = 0; region < batch.origins.size(); ++region) {
@@ -39,17 +34,6 @@ void Pipeline::Add(const Batch& batch) {
   }
   workers_.Poll();
   stages_.progress.Tick();
-}
-
-// The search for keywords costs a core about 16 ms more for each MiB than a device's scan does, and
-// a card takes 0.2 s to start.
-bool Pipeline::IsTooSmallForCard(const Batch& batch) const {
-  if (!stages_.scanner.last_used_host()) return false;
-  const uint64_t most = 13 * kMiB * Providers().back().compute_units;
-  const uint64_t room = most - std::min(most, stages_.progress.tally().bytes);
-  if (batch.kind != Batch::Kind::kPiece) return batch.size < room;
-  std::error_code unknown;  // The size is then the largest number.
-  return std::filesystem::file_size(ToPath(batch.origins.front().file), unknown) < room;
 }
 
 void Pipeline::AddPiece(const Batch& batch, std::span<const scan::Match> matches) {
@@ -70,20 +54,10 @@ void Pipeline::AddPiece(const Batch& batch, std::span<const scan::Match> matches
 void Pipeline::AddText(const Origin& origin, std::span<const scan::Match> matches,
                        const std::function<std::vector<Text>()>& readings) {
   stages_.progress.Count(origin);
-  const Admission& admission = stages_.admission;
-  const std::vector<const Rule*> rules =
-      uses_keywords_ ? admission.AdmitByPath(origin) : admission.Admit(origin, matches);
+  const std::vector<const Rule*> rules = stages_.admission.Admit(origin, matches);
   if (rules.empty()) return;
-  const auto may_occur = [context = stages_.scanner.context()](const Regex& regex,
-                                                               const Text& text) {
-    return MayOccur(regex, text, context);
-  };
   for (const Text& text : readings()) {
-    workers_.Add({.origin = std::make_shared<const Origin>(origin),
-                  .text = text,
-                  .rules = rules,
-                  .keywords = uses_keywords_ && keywords_ ? &*keywords_ : nullptr,
-                  .may_occur = may_occur});
+    workers_.Add({.origin = std::make_shared<const Origin>(origin), .text = text, .rules = rules});
   }
 }
 

@@ -31,7 +31,6 @@ class Pipeline {
   void Finish() { workers_.Finish(); }
 
  private:
-  [[nodiscard]] bool IsTooSmallForCard(const Batch& batch) const;
   void AddPiece(const Batch& batch, std::span<const scan::Match> matches);
   // `readings` is called only if some rule is admitted.
   void AddText(const Origin& origin, std::span<const scan::Match> matches,
@@ -42,8 +41,6 @@ class Pipeline {
   void SayError(const Origin& origin);
 
   Stages stages_;
-  bool uses_keywords_ = false;  // The host then admits rules by their keywords, with no scan.
-  std::optional<KeywordFilter> keywords_;  // This is made when it is first used.
   std::optional<LargeText> large_text_;
   std::vector<Finding> path_findings_;  // These are from the last file that had such a finding.
   Workers workers_;

@@ -1,18 +1,41 @@
-"""Which of many regular expressions occur in which of many texts. The syntax is RE2's."""
+"""Which of many regular expressions occur in which of many texts, and where, in RE2's syntax."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+import functools
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Protocol, overload, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kiln_compute import _native
 from kiln_compute._arguments import Buffer, as_array, as_bytes
+from kiln_compute._native import Column as Column
 from kiln_compute.context import Context, default_context, working_on
 from kiln_compute.errors import InvalidArgumentError
 
 Text = str | Buffer
 """A str is scanned as UTF-8."""
+
+SPAN = np.dtype([(field, np.int64) for field in ("row", "pattern", "start", "end")])
+"""What `find` gives for each match in a list of texts."""
+
+
+@runtime_checkable
+class _ArrowArray(Protocol):
+    def __arrow_c_array__(self, requested_schema: Any = None) -> Any: ...
+
+
+@runtime_checkable
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+ArrowColumn = _ArrowArray | _ArrowStream
+"""Strings or binary from pyarrow, Polars, pandas, or any other that has Arrow's PyCapsules."""
+
+Replacement = str | bytes | Iterable[str | bytes]
 
 
 class Refusal(NamedTuple):
@@ -32,6 +55,9 @@ class PatternError(InvalidArgumentError):
 class Scanner:
     """Patterns, compiled and resident on a provider. Ctrl-C stops any of its scans.
 
+    Its calls take an iterable of texts, or an Arrow column, for which they return a `Column`. A
+    text that is None or null has no match.
+
     It can be pickled, and works on after a fork, as its context does.
 
     Args:
@@ -40,6 +66,7 @@ class Scanner:
             characters, and bytes take bytes.
         skip_refused: A pattern that cannot be used never matches, and is listed in `refusals`.
             Otherwise it raises PatternError.
+        context: Without one, it begins on the host, and loads drivers only for much text.
     """
 
     def __init__(
@@ -54,11 +81,11 @@ class Scanner:
         given = list(patterns)
         self._patterns = [_bytes_of("a pattern", pattern).tobytes() for pattern in given]
         self._modes = [isinstance(each, str) if utf8 is None else bool(utf8) for each in given]
-        self._context = context or default_context()
+        self._context = context
         self._compile()
         self.refusals = sorted(
             Refusal(columns[index], column, reason)
-            for columns, rules in self._rule_sets
+            for rules, columns, _ in self._rule_sets
             for index, column, reason in rules.refusals()
         )
         if self.refusals and not skip_refused:
@@ -70,7 +97,8 @@ class Scanner:
             )
             error.refusals = self.refusals
             raise error
-        self._open()
+        with self._at_work():
+            pass
 
     def _compile(self) -> None:
         """Makes a set of rules for each mode, with the indexes of its patterns."""
@@ -78,82 +106,108 @@ class Scanner:
         for utf8 in sorted(set(self._modes)) or [False]:
             columns = [index for index, mode in enumerate(self._modes) if mode == utf8]
             rules = _native.Rules.compile([self._patterns[index] for index in columns], utf8)
-            self._rule_sets.append((columns, rules))
+            self._rule_sets.append((rules, columns, not utf8))
+        self._opened: tuple[_native.Device, _native.Scanner] | None = None
 
-    def _open(self) -> None:
-        with working_on(self._context) as device:
-            self._opened = [
-                (np.array(columns, np.uint64), _native.Session.open(device, rules))
-                for columns, rules in self._rule_sets
-            ]
-            self._device = device
-
-    @property
-    def _sessions(self) -> list[tuple[NDArray[np.uint64], _native.Session]]:
-        if self._device is not self._context._device:
-            self._open()
-        return self._opened
+    @contextmanager
+    def _at_work(self) -> Iterator[_native.Scanner]:
+        has_much_text = (
+            self._opened is not None and self._opened[1].bytes_scanned() > _WORTH_A_DRIVER
+        )
+        if self._context is None and (has_much_text or os.environ.get("KILN_VARIANT")):
+            self._context = default_context()
+        with working_on(self._context or _host_context()) as device:
+            if self._opened is None or self._opened[0] is not device:
+                self._opened = device, _native.Scanner.open(device, self._rule_sets)
+            yield self._opened[1]
 
     def __getstate__(self) -> dict[str, Any]:
-        native = ("_rule_sets", "_opened", "_device")
+        native = ("_rule_sets", "_opened")
         return {name: value for name, value in vars(self).items() if name not in native}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._compile()
-        self._open()
 
-    def scan(self, texts: Iterable[Text]) -> NDArray[np.bool_]:
-        """Returns a row for each text, in which a column is true if that pattern occurs in it."""
-        _require_several("texts", texts)
-        rows = []
-        batch: list[NDArray[np.uint8]] = []
-        size = 0
-        most = self._batch_bytes
-        for text in (_bytes_of("a text", each) for each in texts):
-            if size + text.size > most or len(batch) == _MOST_TEXTS:
-                rows.append(self._scan_batch(batch))
-                batch, size = [], 0
-            if text.size > most:
-                rows.append(self.scan_stream([text])[np.newaxis])
-            else:
-                batch.append(text)
-                size += text.size
-        return np.concatenate([*rows, self._scan_batch(batch)])
+    @overload
+    def scan(self, texts: ArrowColumn) -> Column: ...  # type: ignore[overload-overlap]
+    @overload
+    def scan(self, texts: Iterable[Text | None]) -> NDArray[np.bool_]: ...
+    def scan(self, texts: ArrowColumn | Iterable[Text | None]) -> Column | NDArray[np.bool_]:
+        """Returns a row for each text, in which a column is true if that pattern occurs in it.
+
+        For an Arrow column, each row gets a list of the indexes of those patterns.
+        """
+        with self._at_work() as scanner:
+            if isinstance(texts, ArrowColumn):
+                return scanner.scan_column(texts)
+            _require_several("texts", texts)
+            count, pairs = scanner.scan_list(texts, _text_bytes)
+        found = np.zeros((count, len(self._patterns)), np.bool_)
+        found[pairs[:, 0], pairs[:, 1]] = True
+        return found
+
+    @overload
+    def find(self, texts: ArrowColumn) -> Column: ...  # type: ignore[overload-overlap]
+    @overload
+    def find(self, texts: Iterable[Text | None]) -> NDArray[np.void]: ...
+    def find(self, texts: ArrowColumn | Iterable[Text | None]) -> Column | NDArray[np.void]:
+        """Returns a `SPAN` for each match, in order of row and start. In a str they count characters.
+
+        For an Arrow column, each row gets a list of its matches' pattern, start and end, in bytes.
+        """
+        with self._at_work() as scanner:
+            if isinstance(texts, ArrowColumn):
+                return scanner.find_in_column(texts)
+            _require_several("texts", texts)
+            return scanner.find_in_list(texts, _text_bytes).reshape(-1).view(SPAN)
+
+    @overload
+    def replace(self, texts: ArrowColumn, replacement: Replacement) -> Column: ...  # type: ignore[overload-overlap]
+    @overload
+    def replace(self, texts: Iterable[Text | None], replacement: Replacement) -> list[Any]: ...
+    def replace(
+        self, texts: ArrowColumn | Iterable[Text | None], replacement: Replacement
+    ) -> Column | list[Any]:
+        """Returns the texts with one replacement, or one for each pattern, in place of the matches.
+
+        Matches that overlap are replaced as one, by the first's. A str gives a str, None stays
+        None, and any other text gives bytes.
+        """
+        is_one = isinstance(replacement, str | bytes)
+        given = [replacement] if isinstance(replacement, str | bytes) else list(replacement)
+        if not is_one and len(given) != len(self._patterns):
+            raise InvalidArgumentError(
+                f"there are {len(given)} replacements for {len(self._patterns)} patterns; "
+                "give one text, or a list with one for each"
+            )
+        encoded = [_bytes_of("a replacement", each).tobytes() for each in given]
+        with self._at_work() as scanner:
+            if isinstance(texts, ArrowColumn):
+                return scanner.replace_in_column(texts, encoded)
+            _require_several("texts", texts)
+            return scanner.replace_in_list(texts, _text_bytes, encoded)
 
     def scan_stream(self, pieces: Iterable[Text]) -> NDArray[np.bool_]:
         """Returns the row of one text of any length, which comes in pieces of any size."""
         _require_several("pieces", pieces)
         row = np.zeros(len(self._patterns), np.bool_)
-        with working_on(self._context):
-            streams = [(columns, _native.Stream(session)) for columns, session in self._sessions]
-            for piece in (_bytes_of("a piece", each) for each in pieces):
-                most = self._batch_bytes
-                for start in range(0, piece.size, most):
-                    for _, stream in streams:
-                        stream.write(piece[start : start + most])
-            for columns, stream in streams:
-                row[columns[stream.finish()]] = True
+        with self._at_work() as scanner:
+            row[scanner.scan_stream(pieces, functools.partial(_bytes_of, "a piece"))] = True
         return row
 
-    @property
-    def _batch_bytes(self) -> int:
-        # Python sees a signal only between two batches, and the host is slow.
-        return 256 << 10 if self._context.is_host else 8 << 20
 
-    def _scan_batch(self, texts: list[NDArray[np.uint8]]) -> NDArray[np.bool_]:
-        found = np.zeros((len(texts), len(self._patterns)), np.bool_)
-        if texts:
-            starts = np.cumsum([0] + [text.size for text in texts[:-1]], dtype=np.uint64)
-            joined = np.concatenate(texts)
-            with working_on(self._context):
-                for columns, session in self._sessions:
-                    session.scan(joined, starts, columns, found)
-        return found
+# The host scans so many bytes in about the time that a card's driver takes to load.
+_WORTH_A_DRIVER = 512 << 20
 
 
-# With the most patterns, the library's bitmap has room for this many rows.
-_MOST_TEXTS = 16_384
+@functools.cache
+def _host_context() -> Context:
+    return Context("host")
+
+
+def _text_bytes(text: Text) -> NDArray[np.uint8]:
+    return _bytes_of("a text", text)
 
 
 def _bytes_of(name: str, text: Text) -> NDArray[np.uint8]:

@@ -1,10 +1,14 @@
-//! Which of many regular expressions occur in which regions of a text. The syntax is RE2's.
+//! Which of many regular expressions occur in which regions of a text, and where. The syntax is
+//! RE2's.
 use std::os::raw::{c_char, c_void};
 use std::sync::Arc;
 
 use crate::error::{check, string_of, zeros, Result};
 use crate::handle::Handle;
 use crate::{sys, Buffer, Context};
+
+mod spans;
+pub use spans::{Regions, Span};
 
 /// How patterns are compiled.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,6 +28,14 @@ pub struct Refusal {
     pub column: usize,
     /// What is wrong there.
     pub reason: String,
+}
+
+/// Returns texts as the C API takes them.
+fn texts_and_sizes(texts: &[impl AsRef<[u8]>]) -> (Vec<*const c_char>, Vec<u64>) {
+    let slices = texts.iter().map(AsRef::as_ref);
+    slices
+        .map(|slice| (slice.as_ptr().cast(), slice.len() as u64))
+        .unzip()
 }
 
 /// Compiled patterns, which belong to no device.
@@ -53,9 +65,7 @@ impl Rules {
                 reason: string_of(reason),
             });
         }
-        let slices: Vec<&[u8]> = patterns.iter().map(AsRef::as_ref).collect();
-        let texts: Vec<*const c_char> = slices.iter().map(|slice| slice.as_ptr().cast()).collect();
-        let sizes: Vec<_> = slices.iter().map(|slice| slice.len() as u64).collect();
+        let (texts, sizes) = texts_and_sizes(patterns);
         let flag = |is_set: bool, bit: u64| if is_set { bit } else { 0 };
         let mut skipped = Vec::new();
         let raw = sys::kiln_scan_patterns {

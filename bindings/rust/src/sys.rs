@@ -21,6 +21,7 @@ sized_defaults!(
     kiln_provider_info,
     kiln_scan_batch,
     kiln_scan_patterns,
+    kiln_scan_replacement,
     kiln_trace_request,
     kiln_trace_shape,
     kiln_unavailable_info
@@ -33,6 +34,7 @@ pub const KILN_POSTDATA_MAINNET_MAX_UNITS: u32 = 1048576;
 pub const KILN_SCAN_MAX_PATTERNS: u32 = 100000;
 pub const KILN_SCAN_UTF8: u64 = 1;
 pub const KILN_SCAN_SKIP_REFUSED: u64 = 2;
+pub const KILN_SCAN_UNFILTERED: u64 = 4;
 pub const KILN_TRACE_PRIME: u32 = 2130706433;
 pub type kiln_status = i32;
 pub const KILN_OK: kiln_status = 0;
@@ -934,6 +936,95 @@ extern "C" {
     ) -> kiln_status;
 }
 #[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_scan_pair {
+    pub region: u64,
+    pub pattern: u64,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_scan_span {
+    pub region: u64,
+    pub pattern: u64,
+    pub start: u64,
+    pub end: u64,
+}
+pub type kiln_scan_pairs_callback = ::std::option::Option<
+    unsafe extern "C" fn(
+        user_data: *mut ::std::os::raw::c_void,
+        pairs: *const kiln_scan_pair,
+        count: u64,
+    ) -> i32,
+>;
+pub type kiln_scan_spans_callback = ::std::option::Option<
+    unsafe extern "C" fn(
+        user_data: *mut ::std::os::raw::c_void,
+        spans: *const kiln_scan_span,
+        count: u64,
+    ) -> i32,
+>;
+pub type kiln_scan_text_callback = ::std::option::Option<
+    unsafe extern "C" fn(
+        user_data: *mut ::std::os::raw::c_void,
+        text: *const ::std::os::raw::c_char,
+        size: u64,
+    ) -> i32,
+>;
+extern "C" {
+    pub fn kiln_scan_list(
+        session: *mut kiln_scan_session,
+        batch: *const kiln_scan_batch,
+        report: kiln_scan_pairs_callback,
+        user_data: *mut ::std::os::raw::c_void,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_scan_find(
+        session: *mut kiln_scan_session,
+        batch: *const kiln_scan_batch,
+        report: kiln_scan_spans_callback,
+        user_data: *mut ::std::os::raw::c_void,
+    ) -> kiln_status;
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_scan_replacement {
+    pub struct_size: usize,
+    pub texts: *const *const ::std::os::raw::c_char,
+    pub sizes: *const u64,
+    pub count: u64,
+    pub write: kiln_scan_text_callback,
+    pub user_data: *mut ::std::os::raw::c_void,
+}
+extern "C" {
+    pub fn kiln_scan_replace(
+        session: *mut kiln_scan_session,
+        batch: *const kiln_scan_batch,
+        replacement: *const kiln_scan_replacement,
+        new_starts: *mut u64,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_scan_replace_spans(
+        batch: *const kiln_scan_batch,
+        spans: *const kiln_scan_span,
+        count: u64,
+        replacement: *const kiln_scan_replacement,
+        new_starts: *mut u64,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_scan_groups(
+        session: *mut kiln_scan_session,
+        pattern: u64,
+        text: *const ::std::os::raw::c_void,
+        size: u64,
+        start: u64,
+        report: kiln_scan_spans_callback,
+        user_data: *mut ::std::os::raw::c_void,
+    ) -> kiln_status;
+}
+#[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct kiln_scan_stream {
     _unused: [u8; 0],
@@ -966,6 +1057,34 @@ extern "C" {
         presence: *mut u32,
         presence_words: u64,
     ) -> kiln_status;
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_scan_finder {
+    _unused: [u8; 0],
+}
+extern "C" {
+    pub fn kiln_scan_finder_create(
+        session: *mut kiln_scan_session,
+        report: kiln_scan_spans_callback,
+        user_data: *mut ::std::os::raw::c_void,
+        replacement: *const kiln_scan_replacement,
+        finder: *mut *mut kiln_scan_finder,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_scan_finder_destroy(finder: *mut kiln_scan_finder);
+}
+extern "C" {
+    pub fn kiln_scan_finder_write(
+        finder: *mut kiln_scan_finder,
+        piece: *const ::std::os::raw::c_void,
+        size: u64,
+        decided: *mut u64,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_scan_finder_finish(finder: *mut kiln_scan_finder) -> kiln_status;
 }
 pub type kiln_felt = u32;
 #[repr(C)]

@@ -1,7 +1,7 @@
 use std::{fs, panic, process};
 
 use kiln_compute::optim::{self, Array, Bfloat16, Clipping, Group, OnNonfinite, Optimizer, Tensor};
-use kiln_compute::scan::{Match, Options, Rules, Session};
+use kiln_compute::scan::{Match, Options, Rules, Session, Span};
 use kiln_compute::trace::{self, Chip, Part};
 use kiln_compute::{post, postdata, providers, Api, Buffer, Context, Control, ErrorKind, Result};
 
@@ -207,6 +207,23 @@ fn scanning() -> Result<()> {
         assert_eq!(session.scan(b"", &[])?.rows().count(), 0);
         assert_eq!(
             kind(session.scan(b"a", &[0, 2])),
+            ErrorKind::InvalidArgument
+        );
+
+        let spans = session.find(b"<1><1>-<2>", &[0, 6])?;
+        let expected = [(0, 1, 0..3), (0, 1, 3..6), (1, 2, 1..4)];
+        assert_eq!(
+            spans,
+            expected.map(|(region, pattern, range)| Span {
+                region,
+                pattern,
+                range
+            })
+        );
+        let replaced = session.replace(b"<1><1>-<2>", &[0, 6], &["*"])?;
+        assert!(replaced.iter().eq([b"**", b"-*"]));
+        assert_eq!(
+            kind(session.replace(b"", &[], &["a", "b"])),
             ErrorKind::InvalidArgument
         );
 

@@ -15,6 +15,9 @@ enum class Access : uint8_t { kRead, kWrite };
 struct MemoryView {
   // A view of memory that the library owns, and so need not check.
   static MemoryView Of(void* pointer, uint64_t bytes);
+  static MemoryView Of(std::string_view text) {
+    return Of(const_cast<char*>(text.data()), text.size());
+  }
 
   [[nodiscard]] std::span<std::byte> host_bytes() const { return {host, size}; }
 

@@ -98,6 +98,32 @@ void DropNeedlessContext(Automaton& automaton) {
   }
 }
 
+// Only a loop has an edge that does not lead to a later position.
+void MeasureLeads(Automaton& automaton, Encoding encoding) {
+  std::vector<Automaton::Position>& positions = automaton.positions;
+  const auto raise = [&](uint32_t p, uint64_t lead) {
+    positions[p].lead =
+        static_cast<uint32_t>(std::clamp<uint64_t>(lead, positions[p].lead, kUnbounded));
+  };
+  // In UTF-8 mode, a loop of continuation bytes ends with its character.
+  const auto is_short = [&](uint32_t p) {
+    return encoding == Encoding::kUtf8 && automaton.symbols(p) == kContinuationBytes;
+  };
+  for (uint32_t from = 0; from < automaton.size(); ++from) {
+    for (const uint32_t to : automaton.follow[from]) {
+      if (to <= from && !positions[from].last && !(to == from && is_short(to)))
+        raise(to, kUnbounded);
+    }
+  }
+  // The positions of the symbol before the match add nothing to its length.
+  for (uint32_t from = kKindCount; from < automaton.size(); ++from) {
+    if (is_short(from)) raise(from, uint64_t{positions[from].lead} + 2);
+    for (const uint32_t to : automaton.follow[from]) {
+      if (to > from && !positions[from].last) raise(to, uint64_t{positions[from].lead} + 1);
+    }
+  }
+}
+
 // Marks the positions that `graph` leads to from those that have the flag `is_start`.
 std::vector<bool> Reachable(const Automaton& automaton, const Graph& graph,
                             bool Automaton::Position::* is_start) {
@@ -156,6 +182,7 @@ Automaton BuildAutomaton(const Node& pattern, Encoding encoding) {
   if (encoding == Encoding::kUtf8) after = kContinuationBytes.Negated() | Symbols::Of(kEdge);
   Automaton automaton = WithoutAssertions(draft);
   DropNeedlessContext(automaton);
+  MeasureLeads(automaton, encoding);
   KeepShortestMatches(automaton);
   return automaton;
 }
@@ -210,13 +237,7 @@ SymbolClasses::SymbolClasses(const Automaton& automaton) {
   members.reserve(used.size() + 2);
   members.push_back(kAnyByte);
   for (size_t set = 0; set < used.size(); ++set) {
-    if (!used[set]) continue;
-    for (size_t c = 0, count = members.size(); c < count; ++c) {
-      const Symbols inside = members[c] & automaton.sets[set];
-      if (inside.empty() || inside == members[c]) continue;
-      members[c] = members[c] ^ inside;
-      members.push_back(inside);
-    }
+    if (used[set]) SplitClasses(members, automaton.sets[set]);
   }
   for (size_t c = 1; c < members.size(); ++c) {
     members[c].ForEach([&](uint32_t byte) { of_byte[byte] = static_cast<uint8_t>(c); });

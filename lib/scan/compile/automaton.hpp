@@ -13,6 +13,9 @@ struct Automaton {
     bool first;
     bool last;
     bool may_trigger = true;
+    // A match of the whole pattern has at most so many bytes before it first takes this position,
+    // if it has not passed a last one. It may be kUnbounded.
+    uint32_t lead = 0;
   };
 
   [[nodiscard]] uint32_t size() const { return static_cast<uint32_t>(positions.size()); }

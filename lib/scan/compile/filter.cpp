@@ -149,10 +149,12 @@ std::vector<Bucket> FirstBuckets(std::span<const Outline> windows) {
   return buckets;
 }
 
-// Keeps merging the pair that adds the least cost.
-void MergeDown(std::vector<Bucket>& buckets) {
+// Keeps merging the pair that adds the least cost. The filter cannot tell a bucket's windows apart,
+// so it also passes mixtures of them, and this keeps those rare.
+void MergeDown(std::vector<Bucket>& buckets, size_t most) {
+  if (buckets.size() <= most) return;
   Prices prices(buckets);
-  for (size_t left = buckets.size(); left > kBuckets; --left) {
+  for (size_t left = buckets.size(); left > most; --left) {
     const auto [kept, gone] = prices.Cheapest();
     buckets[kept].mixture = buckets[kept].mixture | buckets[gone].mixture;
     std::ranges::copy(buckets[gone].members, std::back_inserter(buckets[kept].members));
@@ -163,20 +165,15 @@ void MergeDown(std::vector<Bucket>& buckets) {
   std::erase_if(buckets, [](const Bucket& bucket) { return bucket.members.empty(); });
 }
 
-// Returns a bucket for each window. The filter cannot tell a bucket's windows apart, so it also
-// passes mixtures of them; the choice keeps those rare.
-std::vector<uint32_t> ChooseBuckets(std::span<const Outline> windows) {
-  std::vector<Bucket> buckets = FirstBuckets(windows);
-  if (buckets.size() > kBuckets) MergeDown(buckets);
-  std::vector<uint32_t> chosen(windows.size());
+std::vector<uint32_t> BucketOfEach(std::span<const Bucket> buckets, size_t windows) {
+  std::vector<uint32_t> chosen(windows);
   for (uint32_t bucket = 0; bucket < buckets.size(); ++bucket) {
     for (const uint32_t member : buckets[bucket].members) chosen[member] = bucket;
   }
   return chosen;
 }
 
-std::vector<uint64_t> EntriesOf(std::span<const Outline> windows,
-                                std::span<const uint32_t> buckets) {
+std::vector<Entry> EntriesOf(std::span<const Outline> windows, std::span<const uint32_t> buckets) {
   // For each bucket, place and code there, the codes that may come before it.
   std::vector<std::array<std::array<Codes, kCodes>, kPlaces>> allowed(kBuckets);
   for (size_t i = 0; i < windows.size(); ++i) {
@@ -186,18 +183,35 @@ std::vector<uint64_t> EntriesOf(std::span<const Outline> windows,
       });
     }
   }
-  std::vector entries(kFilterWords, ~uint64_t{0});
+  Entry rejects_all{};
+  rejects_all.words.fill(~uint64_t{0});
+  std::vector entries(kCodePairs, rejects_all);
   for (size_t bucket = 0; bucket < kBuckets; ++bucket) {
     for (size_t place = 0; place < kPlaces; ++place) {
       const uint64_t bit = uint64_t{1} << ((8 * (kPlaces - 1 - place)) + (bucket % 8));
       for (size_t second = 0; second < kCodes; ++second) {
         ForEachCode(allowed[bucket][place][second], [&](uint32_t first) {
-          entries[((first + (kCodes * second)) * kEntryWords) + (bucket / 8)] &= ~bit;
+          entries[first + (kCodes * second)].words[bucket / 8] &= ~bit;
         });
       }
     }
   }
   return entries;
+}
+
+std::vector<uint32_t> CoarseTable(std::span<const Entry> entries, std::span<const Bucket> buckets,
+                                  std::span<const uint32_t> groups) {
+  std::vector coarse(kCodePairs, ~0U);
+  for (size_t bucket = 0; bucket < buckets.size(); ++bucket) {
+    const uint32_t group = groups[buckets[bucket].members.front()];
+    for (size_t pair = 0; pair < kCodePairs; ++pair) {
+      const uint64_t allowed = ~entries[pair].words[bucket / 8] >> (bucket % 8);
+      for (size_t k = 0; k < 4; ++k) {
+        coarse[pair] &= ~static_cast<uint32_t>((allowed >> (16 * k) & 1) << ((8 * k) + group));
+      }
+    }
+  }
+  return coarse;
 }
 
 // Appends the triggers in order of their slots.
@@ -235,12 +249,17 @@ Outline::Outline(const Window& window) {
   for (size_t place = 0; place < kPlaces; ++place) {
     codes[place + 1] = CodesOf(window[place]);
     run_bytes = run_bytes & window[place];
-    if (window[place] == kAnyByte) continue;
+    if (window[place] == kAnyByte) {
+      lows[place] = highs[place] = 0xffff;
+      continue;
+    }
     uint64_t always = 0xff;
     uint64_t ever = 0;
     window[place].ForEach([&](uint32_t byte) {
       always &= byte;
       ever |= byte;
+      lows[place] |= static_cast<uint16_t>(1U << (byte % 16));
+      highs[place] |= static_cast<uint16_t>(1U << (byte / 16));
     });
     mask |= (0xff ^ always ^ ever) << (8 * place);
     value |= always << (8 * place);
@@ -259,9 +278,18 @@ FilterTables BuildFilter(const Triggers& triggers, Encoding encoding) {
   for (const Outline& window : triggers.windows) run_bytes |= window.run_bytes;
   std::copy_n(run_bytes.words.begin(), 4, tables.header.run_bytes);
 
-  const std::vector<uint32_t> buckets = ChooseBuckets(triggers.windows);
-  tables.entries = EntriesOf(triggers.windows, buckets);
-  FillSlots(triggers.in_text, triggers.windows, buckets, tables);
+  const std::span windows = triggers.windows;
+  std::vector<Bucket> buckets = FirstBuckets(windows);
+  MergeDown(buckets, kBuckets);
+  const std::vector<uint32_t> bucket_of = BucketOfEach(buckets, windows.size());
+  tables.entries = EntriesOf(windows, bucket_of);
+  FillSlots(triggers.in_text, windows, bucket_of, tables);
+
+  std::vector<Bucket> groups = buckets;
+  MergeDown(groups, kGroups);
+  const std::vector<uint32_t> group_of = BucketOfEach(groups, windows.size());
+  tables.coarse = CoarseTable(tables.entries, buckets, group_of);
+  tables.header.sieve = BuildSieve(windows, group_of);
   return tables;
 }
 

@@ -150,16 +150,9 @@ void Append(Counts& to, const Counts& next) {
 
 Counts Count(const Node& node, Placing placing);
 
-bool MayBeEmpty(const Node& node) {
-  if (node.type == Node::Type::kSymbols) return false;
-  if (node.type == Node::Type::kChoice) return std::ranges::any_of(node.children, MayBeEmpty);
-  if (node.type == Node::Type::kRepeat && node.min == 0) return true;
-  return std::ranges::all_of(node.children, MayBeEmpty);
-}
-
 Counts CountSequence(std::span<const Node> items, Placing placing) {
-  while (placing.leads && !items.empty() && MayBeEmpty(items.front())) items = items.subspan(1);
-  while (placing.trails && !items.empty() && MayBeEmpty(items.back()))
+  while (placing.leads && !items.empty() && items.front().MayBeEmpty()) items = items.subspan(1);
+  while (placing.trails && !items.empty() && items.back().MayBeEmpty())
     items = items.first(items.size() - 1);
   Counts all;
   for (const Node& item : items) {
@@ -204,7 +197,7 @@ Counts Count(const Node& node, Placing placing) {
 }  // namespace
 
 Size SizeOf(const Node& pattern) {
-  if (MayBeEmpty(pattern)) return {};
+  if (pattern.MayBeEmpty()) return {};
   const Counts counts = Count(pattern, {.leads = true, .trails = true});
   return {.transitions = counts.links, .alternatives = counts.width};
 }

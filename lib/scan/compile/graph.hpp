@@ -38,6 +38,15 @@ class Graph {
   }
   [[nodiscard]] size_t edge_count() const { return targets_.size(); }
 
+  // Returns the successors of any of these nodes, in ascending order.
+  [[nodiscard]] std::vector<uint32_t> After(std::span<const uint32_t> nodes) const {
+    std::vector<uint32_t> next;
+    for (const uint32_t node : nodes) std::ranges::copy((*this)[node], std::back_inserter(next));
+    std::ranges::sort(next);
+    next.erase(std::ranges::unique(next).begin(), next.end());
+    return next;
+  }
+
   // Marks `starts`, and the nodes that paths from them reach. A path ends at the first later node
   // for which `goes_on` is false.
   [[nodiscard]] std::vector<bool> Reach(std::vector<uint32_t> starts, const auto& goes_on) const {

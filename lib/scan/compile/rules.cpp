@@ -36,7 +36,10 @@ Automata::Automata(const Source& source) : each(source.patterns.size()) {
   const auto for_each_pattern = [&](const auto& work) {
     ParallelFor(each.size(), 8, [&](uint64_t i) {
       try {
-        if (!refused[i]) work(i, Parse(source.patterns[i], source.encoding));
+        if (refused[i]) return;
+        const Node pattern = source.Parsed(i);
+        const Node anything{.expanded = pattern.expanded};
+        work(i, source.is_filtered ? pattern : anything);
       } catch (const PatternError& error) {
         refused[i] = {.pattern = i, .column = error.column(), .reason = error.what()};
       }

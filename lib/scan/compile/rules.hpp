@@ -14,11 +14,18 @@ struct Refusal {
 
 // A set of patterns as it was given.
 struct Source {
+  // Throws PatternError.
+  [[nodiscard]] Node Parsed(size_t rule) const {
+    return Parse(patterns[rule], encoding, is_filtered ? kMaxExpanded : kMaxExpandedUnfiltered);
+  }
+
   std::vector<std::string> patterns;
   Encoding encoding = Encoding::kBytes;
+  bool is_filtered = true;
 };
 
-// Each pattern's automaton. One that is refused gets an empty one, which never matches.
+// Each pattern's automaton. One that is refused gets an empty one, which never matches. Without
+// a filter, the others get one that always does, and so leaves everything to the locator.
 struct Automata {
   // Fails if the set as a whole exceeds a limit.
   explicit Automata(const Source& source);

@@ -12,7 +12,32 @@ struct RuleTables {
   std::vector<uint16_t> dfa_cells;
   std::vector<uint64_t> nfa_words, reversed_nfa_words;
   Triggers triggers;
+  uint32_t lead = 0;
 };
+
+// Finds the bytes of one class that every match has behind the trigger's window.
+void SetRun(Trigger& trigger, const Automaton& automaton, const SymbolClasses& classes) {
+  constexpr size_t kLongest = 64;
+  constexpr size_t kLeastEnd = size_t{kPlaces} + kLeastRun;
+  constexpr size_t kMostPaths = 16;
+  std::vector reached{trigger.position};
+  Symbols run;
+  size_t place = 0;
+  for (; place < kPlaces + kLongest && reached.size() <= kMostPaths; ++place) {
+    Symbols taken;
+    for (const uint32_t p : reached) taken |= automaton.symbols(p);
+    if (place >= kPlaces && place < kLeastEnd) run |= taken;
+    if ((place != 0 && taken.Has(kEdge)) || (place >= kLeastEnd && (taken | run) != run)) break;
+    if (std::ranges::any_of(reached, [&](uint32_t p) { return automaton.positions[p].last; }))
+      break;
+    reached = automaton.follow.After(reached);
+  }
+  // A wide class would rule out too little.
+  if (place < kLeastEnd || !(run & kAsciiBytes).HasAtMost(70) || classes.size() > 64) return;
+  if (run.Has(kStrayByte)) run |= kHighBytes;
+  trigger.run_length = static_cast<uint16_t>(place - kPlaces);
+  run.ForEach([&](uint32_t byte) { trigger.run_classes |= uint64_t{1} << classes.of_byte[byte]; });
+}
 
 void SetLead(RuleHeader& header, const Automaton& automaton, const Windows& windows) {
   Window start;
@@ -87,6 +112,8 @@ RuleTables TablesOfRule(const Automaton& automaton, uint32_t rule, Encoding enco
     trigger.forward = forward[i];
     trigger.backward = is_first ? uint16_t{kAccepted} : backward[i];
     trigger.has_spares = has_spares && !is_spare ? 1 : 0;
+    tables.lead = std::max(tables.lead, automaton.positions[p].lead);
+    SetRun(trigger, automaton, classes);
     if (!automaton.symbols(p).Has(kEdge)) {
       for (const Window& window : windows.Sharp(p)) {
         tables.triggers.in_text.push_back(trigger);
@@ -140,6 +167,7 @@ Tables BuildTables(std::span<const Automaton> automata, Encoding encoding) {
     header.dfa = MoveInto(tables.dfa_cells, std::move(rules[rule].dfa_cells));
     header.nfa = MoveInto(tables.nfa_words, std::move(rules[rule].nfa_words));
     header.reversed_nfa = MoveInto(tables.nfa_words, std::move(rules[rule].reversed_nfa_words));
+    tables.leads.push_back(rules[rule].lead);
     Triggers& triggers = rules[rule].triggers;
     MoveInto(all.at_start, std::move(triggers.at_start));
     MoveInto(all.at_end, std::move(triggers.at_end));

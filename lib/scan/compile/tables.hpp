@@ -7,10 +7,14 @@ namespace kiln::impl::scan {
 
 // Everything that a device needs of a set of rules.
 struct Tables {
+  // False for a refused pattern, among others.
+  [[nodiscard]] bool CanMatch(size_t rule) const { return headers[rule].positions != 0; }
+
   FilterTables filter;
   std::vector<RuleHeader> headers;
   std::vector<uint16_t> dfa_cells;
   std::vector<uint64_t> nfa_words;
+  std::vector<uint32_t> leads;  // For each rule, the greatest lead of its triggers' positions.
   // Rows for the matches that have no byte, and so no trigger.
   std::vector<uint32_t> in_every_region;
   std::vector<uint32_t> in_empty_region;
@@ -43,11 +47,23 @@ Tables BuildTables(std::span<const Automaton> automata, Encoding encoding);
 
 inline size_t RowWords(size_t rules) { return std::max<size_t>(1, (rules + 31) / 32); }
 inline void SetBit(std::span<uint32_t> row, size_t rule) { row[rule / 32] |= 1U << (rule % 32); }
-inline void ClearBit(std::span<uint32_t> row, size_t rule) {
-  row[rule / 32] &= ~(1U << (rule % 32));
-}
 inline bool HasBit(std::span<const uint32_t> row, size_t rule) {
   return ((row[rule / 32] >> (rule % 32)) & 1) != 0;
+}
+
+inline std::vector<uint32_t> RulesIn(std::span<const uint32_t> row) {
+  std::vector<uint32_t> rules;
+  for (uint32_t word = 0; word < row.size(); ++word) {
+    for (uint32_t bits = row[word]; bits != 0; bits &= bits - 1) {
+      rules.push_back((32 * word) + static_cast<uint32_t>(std::countr_zero(bits)));
+    }
+  }
+  return rules;
+}
+
+inline void AddBytelessMatches(const Tables& tables, bool is_empty, std::span<uint32_t> row) {
+  const std::vector<uint32_t>& more = is_empty ? tables.in_empty_region : tables.in_every_region;
+  for (size_t word = 0; word < more.size(); ++word) row[word] |= more[word];
 }
 
 }  // namespace kiln::impl::scan

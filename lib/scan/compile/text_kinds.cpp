@@ -100,7 +100,7 @@ Shares SharesOf(const Symbols& bytes) {
 }
 
 Shares SharesOf(Codes codes) {
-  static const ShareTable table([](uint32_t byte) { return CODE_OF(byte, uint32_t); });
+  static const ShareTable table([](uint32_t byte) { return CODE_OF(byte); });
   return codes == kAnyCode ? kCertain : table.Sum({&codes, 1});
 }
 

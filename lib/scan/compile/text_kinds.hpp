@@ -13,7 +13,7 @@ inline constexpr Codes kAnyCode = ~Codes{0};
 inline Codes CodesOf(const Symbols& bytes) {
   if (bytes == kAnyByte) return kAnyCode;
   Codes codes = 0;
-  (bytes & kAnyByte).ForEach([&](uint32_t byte) { codes |= Codes{1} << CODE_OF(byte, uint32_t); });
+  (bytes & kAnyByte).ForEach([&](uint32_t byte) { codes |= Codes{1} << CODE_OF(byte); });
   return codes;
 }
 

@@ -6,8 +6,6 @@
 namespace kiln::impl::scan {
 namespace {
 
-constexpr size_t kPairs = size_t{kCodes} * kCodes;
-
 // Returns each triple of codes that one rule spells, once.
 std::vector<uint32_t> TriplesOf(const Automaton& automaton) {
   constexpr uint32_t kNoLetter = kCodes;
@@ -169,11 +167,23 @@ std::vector<bool> SameWord(const Automaton& automaton, std::span<const uint32_t>
 
 }  // namespace
 
-Odds::Odds(std::span<const Automaton> automata) : pairs_(kPairs), triples_(kPairs * kCodes) {
+Odds::Odds(std::span<const Automaton> automata)
+    : pairs_(kCodePairs), triples_(size_t{kCodePairs} * kCodes) {
   for (const Automaton& automaton : automata) {
     for (const uint32_t triple : TriplesOf(automaton)) {
       ++triples_[triple];
       ++pairs_[triple / kCodes];
+    }
+  }
+  // A small set cannot tell that addresses are everywhere, so they count as if many rules had them.
+  constexpr uint32_t kMany = 16;
+  for (const std::string_view common : {"https://www.", "http://", ".com/", "://api."}) {
+    uint32_t triple = 0;
+    for (size_t i = 0; i < common.size(); ++i) {
+      triple = (triple % kCodePairs * kCodes) + CODE_OF(static_cast<uint32_t>(common[i]));
+      if (i < 2) continue;
+      triples_[triple] += kMany;
+      pairs_[triple / kCodes] += kMany;
     }
   }
 }

@@ -22,19 +22,16 @@ std::vector<Window> Windows::Sharp(uint32_t position) const {
   std::vector reached{position};
   for (size_t place = 0; place < kPlaces; ++place) {
     Window window = before;
-    std::vector<uint32_t> next;
     for (const uint32_t p : reached) {
       if (IsForeign(p)) {
         for (size_t i = place; i < kPlaces; ++i) window[i] |= whole_[p][i - place];
       } else {
         before[place] |= whole_[p][0];
-        next.insert(next.end(), automaton_.follow[p].begin(), automaton_.follow[p].end());
       }
     }
     if (!window.back().empty()) windows.push_back(window);
-    std::ranges::sort(next);
-    next.erase(std::ranges::unique(next).begin(), next.end());
-    reached = std::move(next);
+    std::erase_if(reached, [&](uint32_t p) { return IsForeign(p); });
+    reached = automaton_.follow.After(reached);
   }
   return windows;
 }

@@ -20,11 +20,10 @@ Carry::Carry(Kernels& kernels, const Resident& rules, const Source& source)
       entering_(source, [](uint32_t /*rule*/, Automaton a) { return EntersLoop(std::move(a)); }),
       leaving_(source, [](uint32_t /*rule*/, Automaton a) { return ExitsLoop(std::move(a)); }) {}
 
-void Carry::Through(uint32_t size, Kernels::Edges edges, std::span<const uint32_t> open,
-                    StreamState& state) {
+void Carry::Through(uint32_t size, Edges edges, const std::set<Pair>& open, StreamState& state) {
   bounds_ = {0, size};
   edges_ = edges;
-  Jobs jobs(kernels_, rules_, state.row, edges.end, &state.live);
+  Jobs jobs(kernels_, rules_, edges.end, &state.live);
   std::map<uint32_t, Jobs::Set> parked;
   std::vector<uint32_t> parked_rules;
   for (uint32_t rule = 0; rule < state.live.size(); ++rule) {
@@ -36,7 +35,7 @@ void Carry::Through(uint32_t size, Kernels::Edges edges, std::span<const uint32_
       parked_rules.push_back(rule);
     }
     jobs.AddContinuation(Whole(rule), carried);
-    if (!open.empty() && HasBit(open, rule)) {
+    if (open.contains({0, rule})) {
       jobs.AddSegments(Whole(rule));
     } else if (!edges.end) {
       AddTail(jobs, rule);
@@ -51,10 +50,12 @@ void Carry::Through(uint32_t size, Kernels::Edges edges, std::span<const uint32_
   // A position that outlives a probe may be truly live, if a match began before the tail.
   std::vector<uint32_t> doubtful;
   for (const auto& [rule, left] : jobs.Finish()) {
-    if (!HasBit(state.row, rule) && !Covers(state.live[rule], left)) doubtful.push_back(rule);
+    if (!jobs.found().contains({0, rule}) && !Covers(state.live[rule], left))
+      doubtful.push_back(rule);
   }
   for (const uint32_t rule : MayOccur(entering_, doubtful)) jobs.AddSegments(Whole(rule));
   jobs.Finish();
+  for (const Pair pair : jobs.found()) SetBit(state.row, pair.rule);
 }
 
 std::vector<uint32_t> Carry::MayOccur(DerivedRules& derived, std::vector<uint32_t> rules) {
@@ -63,9 +64,10 @@ std::vector<uint32_t> Carry::MayOccur(DerivedRules& derived, std::vector<uint32_
   if (rules.size() * bounds_[1] < kWorthAFilter || edges_.end) return rules;
   Resident& resident = derived.With(rules);
   std::vector<uint32_t> row(RowWords(resident.tables.headers.size()));
-  Kernels::Bitmaps bitmaps{row};
-  kernels_.Find(resident, bounds_, edges_, bitmaps);
-  for (size_t word = 0; word < bitmaps.open.size(); ++word) row[word] |= bitmaps.open[word];
+  for (const Mark& mark : kernels_.Find(resident, {.bounds = bounds_, .edges = edges_})) {
+    SetBit(row, mark.rule);
+  }
+  AddBytelessMatches(resident.tables, false, row);
   std::erase_if(rules, [&](uint32_t rule) { return !HasBit(row, derived.column(rule)); });
   return rules;
 }

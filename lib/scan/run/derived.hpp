@@ -18,13 +18,13 @@ class DerivedRules {
 
   // Returns tables that have at least these rules.
   Resident& With(std::span<const uint32_t> rules);
-  // Returns a rule's bit in the rows of those tables.
-  [[nodiscard]] size_t column(uint32_t rule) const { return columns_.at(rule); }
+  // Returns a rule's number in those tables.
+  [[nodiscard]] uint32_t column(uint32_t rule) const { return columns_.at(rule); }
 
  private:
   const Source& source_;
   Derive derive_;
-  std::map<uint32_t, size_t> columns_;
+  std::map<uint32_t, uint32_t> columns_;
   std::vector<Automaton> automata_;
   std::optional<Resident> resident_;
 };
@@ -41,9 +41,8 @@ inline Resident& DerivedRules::With(std::span<const uint32_t> rules) {
   }
   for (const uint32_t rule : rules) {
     if (is_known(rule)) continue;
-    const Node pattern = Parse(source_.patterns[rule], source_.encoding);
-    automata_.push_back(derive_(rule, BuildAutomaton(pattern, source_.encoding)));
-    columns_[rule] = automata_.size() - 1;
+    automata_.push_back(derive_(rule, BuildAutomaton(source_.Parsed(rule), source_.encoding)));
+    columns_[rule] = static_cast<uint32_t>(automata_.size() - 1);
   }
   return resident_.emplace(std::make_shared<Tables>(BuildTables(automata_, source_.encoding)));
 }

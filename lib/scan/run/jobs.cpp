@@ -14,8 +14,7 @@ void Unite(Jobs::Set& to, std::span<const uint64_t> more) {
 
 }  // namespace
 
-Job WholeRegion(uint32_t rule, std::span<const uint32_t> bounds, uint32_t region,
-                Kernels::Edges edges) {
+Job WholeRegion(uint32_t rule, std::span<const uint32_t> bounds, uint32_t region, Edges edges) {
   const auto begin = static_cast<int32_t>(bounds[region]);
   const auto end = static_cast<int32_t>(bounds[region + 1]);
   return {.rule = rule,
@@ -53,13 +52,9 @@ std::map<uint32_t, Jobs::Set> Jobs::Finish() {
   return std::exchange(unsettled_, {});
 }
 
-std::span<uint32_t> Jobs::RowOf(const Job& job) const {
-  return presence_.subspan(job.region * RowWords(tables_.headers.size()));
-}
-
 void Jobs::Queue(Job job, std::span<const uint64_t> old) {
   const size_t words = tables_.headers[job.rule].words;
-  if (words == 0 || HasBit(RowOf(job), job.rule)) return;
+  if (words == 0 || IsFound(job)) return;
   job.sets = static_cast<uint32_t>(sets_.size());
   job.status = kRunning;
   jobs_.push_back(job);
@@ -83,7 +78,7 @@ void Jobs::Run() {
     sets_.clear();
     std::erase_if(survivors_, [&](const auto& entry) {
       const auto& [job, sets] = entry.second;
-      return sets.empty() || HasBit(RowOf(job), job.rule);
+      return sets.empty() || IsFound(job);
     });
     for (auto& entry : survivors_) {
       auto& [job, sets] = entry.second;
@@ -101,7 +96,7 @@ void Jobs::Apply(const Job& job) {
   const auto old = std::span(sets_).subspan(job.sets, words);
   const auto fresh = std::span(sets_).subspan(job.sets + words, words);
   if (job.status == kMatched) {
-    SetBit(RowOf(job), job.rule);
+    found_.insert({job.region, job.rule});
   } else if (job.is_probe != 0) {
     if (!IsEmpty(old)) Unite(unsettled_[job.rule], old);
   } else if (job.at == EndOf(job)) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "scan/run/derived.hpp"
 #include "scan/run/kernels.hpp"
@@ -12,8 +13,7 @@ inline bool IsEmpty(std::span<const uint64_t> set) {
 }
 
 // Returns a job for all of a region, whose `handover` is yet to be set.
-Job WholeRegion(uint32_t rule, std::span<const uint32_t> bounds, uint32_t region,
-                Kernels::Edges edges);
+Job WholeRegion(uint32_t rule, std::span<const uint32_t> bounds, uint32_t region, Edges edges);
 
 // Collects runs of NFAs, executes them in rounds of bounded memory, and applies their results.
 class Jobs {
@@ -22,14 +22,8 @@ class Jobs {
 
   // `has_end` is whether regions end with the edge. With `live`, the positions that are left at the
   // end of the text are added to it.
-  Jobs(Kernels& kernels, const Resident& rules, std::span<uint32_t> presence, bool has_end,
-       std::vector<Set>* live = nullptr)
-      : kernels_(kernels),
-        rules_(rules),
-        tables_(rules.tables),
-        presence_(presence),
-        has_end_(has_end),
-        live_(live) {}
+  Jobs(Kernels& kernels, const Resident& rules, bool has_end, std::vector<Set>* live = nullptr)
+      : kernels_(kernels), rules_(rules), tables_(rules.tables), has_end_(has_end), live_(live) {}
 
   // Finds the matches that start from `job.at` on.
   void AddSegments(Job job);
@@ -41,6 +35,8 @@ class Jobs {
   // Returns what was left of each rule's probe at the end, if anything.
   std::map<uint32_t, Set> Finish();
 
+  [[nodiscard]] const std::set<Pair>& found() const { return found_; }
+
  private:
   // The sets that outlived one rule's jobs in one region, by the index that they reached.
   struct Survivors {
@@ -48,7 +44,9 @@ class Jobs {
     std::map<int32_t, Set> sets;
   };
 
-  [[nodiscard]] std::span<uint32_t> RowOf(const Job& job) const;
+  [[nodiscard]] bool IsFound(const Job& job) const {
+    return found_.contains({job.region, job.rule});
+  }
   [[nodiscard]] int32_t EndOf(const Job& job) const { return job.end + (has_end_ ? 1 : 0); }
   void Queue(Job job, std::span<const uint64_t> old);
   void RunIfFull();
@@ -58,12 +56,12 @@ class Jobs {
   Kernels& kernels_;
   const Resident& rules_;
   const Tables& tables_;
-  std::span<uint32_t> presence_;
+  std::set<Pair> found_;
   bool has_end_;
   std::vector<Set>* live_;
   std::vector<Job> jobs_;
   std::vector<uint64_t> sets_;
-  std::map<std::pair<uint32_t, uint32_t>, Survivors> survivors_;
+  std::map<Pair, Survivors> survivors_;
   std::map<uint32_t, Set> unsettled_;
 };
 
@@ -72,10 +70,9 @@ class Carry {
  public:
   Carry(Kernels& kernels, const Resident& rules, const Source& source);
 
-  // The piece is the kernels' haystack, and has been filtered. `open` is empty, or has the rules
+  // The piece is the kernels' haystack, and has been filtered. `open` has the rules
   // that the walks did not decide.
-  void Through(uint32_t size, Kernels::Edges edges, std::span<const uint32_t> open,
-               StreamState& state);
+  void Through(uint32_t size, Edges edges, const std::set<Pair>& open, StreamState& state);
 
  private:
   // Returns those of `rules` whose derived rule may occur in the piece.
@@ -91,7 +88,7 @@ class Carry {
   const Resident& rules_;
   DerivedRules entering_, leaving_;
   std::array<uint32_t, 2> bounds_{};
-  Kernels::Edges edges_;
+  Edges edges_;
 };
 
 }  // namespace kiln::impl::scan

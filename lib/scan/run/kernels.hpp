@@ -6,9 +6,10 @@
 
 #include "cl/scan/shared.h"
 #include "runtime/programs/family.hpp"
+#include "runtime/work/memory_view.hpp"
 #include "runtime/work/workspace.hpp"
 #include "scan/compile/tables.hpp"
-#include "scan/engine.hpp"
+#include "scan/query.hpp"
 
 namespace kiln::impl::scan {
 
@@ -32,14 +33,15 @@ class LargeTable {
   Workspace copy_;
 };
 
-// Some tables on a device.
+// Some tables, and their copies on a device.
 struct Resident {
   explicit Resident(std::shared_ptr<const Tables> original) : owner(std::move(original)) {}
 
   // Uploads them the first time, and after a failure.
   void Keep(Queue& queue, bool in_place) {
     filter.Keep<Filter>(queue, {&tables.filter.header, 1});
-    entries.Keep<uint64_t>(queue, tables.filter.entries);
+    entries.Keep<Entry>(queue, tables.filter.entries);
+    coarse.Keep<uint32_t>(queue, tables.filter.coarse);
     slots.Keep<uint32_t>(queue, tables.filter.slots);
     triggers.Keep<Trigger>(queue, tables.filter.triggers);
     headers.Keep(queue, std::as_bytes(std::span(tables.headers)), in_place ? owner : nullptr);
@@ -49,91 +51,46 @@ struct Resident {
 
   std::shared_ptr<const Tables> owner;
   const Tables& tables = *owner;
-  Workspace filter, entries, slots, triggers;
+  Workspace filter, entries, coarse, slots, triggers;
   LargeTable headers, dfa_cells, nfa_words;
 };
 
-// The known regions, which every launch scans beside the client's, and what must be found in them.
-
-std::unique_ptr<const KnownRegions> MakeKnownRegions();
-
-// Which of its texts a launch scans. Consecutive ones differ, so that old results do not pass for
-// new ones, and each has a match, so that zeros do not pass either.
-uint32_t KnownText(uint64_t launch);
-
-bool IsKnownAnswer(const LaunchResults& answer, uint32_t text);
-
-// For `simulate`: appends a job for each known region, and its sets.
-void AppendKnownJobs(std::vector<Job>& jobs, std::vector<uint64_t>& sets);
-bool IsKnownAnswer(std::span<const Job, kKnownRegions> jobs, uint32_t text);
-
-// The two kernels, and the haystack that they read.
-class Kernels {
+// The kernels on one provider, and the haystack that they read.
+class Kernels : public Resource {
  public:
-  explicit Kernels(Context& context);
-
-  // Sends the rules to the device, if they are not there. Find does so too.
-  void Keep(Resident& rules);
+  // Sends the rules to the device, so that the first scan need not.
+  virtual void Prepare(Resident& rules) = 0;
 
   // Sets the text that the calls below read. Host memory must outlive the returned object.
-  [[nodiscard]] std::shared_ptr<DeviceMemory> SetHaystack(const MemoryView& haystack);
-
-  // Which of the first region's start and the last one's end are real, in a piece of a stream.
-  struct Edges {
-    bool start = true;
-    bool end = true;
-  };
-
-  // A bit for each region and rule.
-  struct Bitmaps {
-    std::span<uint32_t> presence;
-    // The pairs that walks did not decide. Empty if there are none.
-    std::vector<uint32_t> open{};
-  };
+  [[nodiscard]] virtual std::shared_ptr<DeviceMemory> SetHaystack(const MemoryView& haystack,
+                                                                  const Control& control) = 0;
 
   // Filters and confirms. `rounds` is empty, or has 0 for each tile to search and kNoRound for the
   // others.
-  void Find(Resident& rules, std::span<const uint32_t> bounds, Edges edges, Bitmaps& bitmaps,
-            std::span<const uint32_t> rounds = {});
+  virtual std::vector<Mark> Find(Resident& rules, const Query& query,
+                                 std::span<const uint32_t> rounds = {}) = 0;
 
   // Runs the jobs to their ends.
-  void Simulate(const Resident& rules, std::vector<Job>& jobs, std::vector<uint64_t>& sets);
+  virtual void Simulate(const Resident& rules, std::vector<Job>& jobs,
+                        std::vector<uint64_t>& sets) = 0;
 
   // How much of a region one job should start matches in.
-  [[nodiscard]] int32_t segment_bytes() const;
-
- private:
-  // What all launches of one Find share.
-  struct Pass {
-    const Resident& rules;
-    std::span<const uint32_t> bounds;
-    Edges edges;
-    uint64_t launch_bytes;
-    uint32_t launches;
-    uint32_t rounds_index = 0;
-    uint32_t round = 0;
-  };
-
-  [[nodiscard]] Workspace::Placement placement() const;
-  // Starts the haystack on its way to the device, unless it is so already.
-  void SendHaystack(const std::function<void(uint64_t sent)>& meanwhile = nullptr);
-  // Runs every round of a search, and leaves the results in `read_back_`.
-  void RunPass(Pass pass, size_t bitmap_words, std::span<const uint32_t> rounds);
-  // Returns those of the launches that may have left tiles for another round.
-  std::vector<uint32_t> RunRound(const Pass& pass, std::span<const uint32_t> launches);
-  void LaunchFind(const Pass& pass, uint32_t launch);
-  [[nodiscard]] uint32_t FuelFor(std::span<const Job> jobs) const;
-
-  Queue& queue_;
-  LoadedProgram kernels_;
-  bool reads_host_memory_;
-  uint64_t launch_steps_;  // The most work that a launch takes on.
-  std::unique_ptr<const KnownRegions> known_;
-  Workspace known_on_device_, text_, bounds_, results_, walks_, jobs_, sets_;
-  MemoryView haystack_;
-  std::span<const std::byte> unsent_;  // The haystack, if it is still to be uploaded.
-  uint64_t turns_ = 0;                 // Chooses the known text of each launch.
-  std::vector<uint32_t> read_back_;
+  [[nodiscard]] virtual int32_t segment_bytes() const { return 128 * 1024; }
 };
+
+// Every launch also scans the known regions, and fails if it gets them wrong. These ignore
+// `control`, since the queue interrupts them.
+std::unique_ptr<Kernels> MakeDeviceKernels(Context& context);
+std::unique_ptr<Kernels> MakeHostKernels();
+
+// The words in each table of notes: see cl/scan/marks.cl.
+inline uint32_t NoteCount(const Tables& tables, const Query& query) {
+  constexpr uint64_t kQuickToClear = 4096;
+  const uint64_t parts =
+      query.bounds.size() + (query.locates ? query.bounds.back() / kMarkBytes : 0);
+  const uint64_t rules = tables.headers.size();
+  return static_cast<uint32_t>(
+      std::bit_ceil(std::max(rules, std::min(parts * rules, kQuickToClear))));
+}
 
 }  // namespace kiln::impl::scan

@@ -1,6 +1,7 @@
-#include "scan/run/kernels.hpp"
+#include "scan/run/known_regions.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/error.hpp"
 #include "scan/compile/rules.hpp"
@@ -30,7 +31,8 @@ std::unique_ptr<const KnownRegions> MakeKnownRegions() {
     Fail(KILN_ERROR_INTERNAL, "the known rule does not fit its tables");
   }
   known.filter = filter.header;
-  std::ranges::copy(filter.entries, known.entries);
+  std::memcpy(known.entries, filter.entries.data(), sizeof known.entries);
+  std::ranges::copy(filter.coarse, known.coarse);
   std::ranges::copy(filter.slots, known.slots);
   known.trigger = filter.triggers.front();
   known.header = tables.headers.front();
@@ -48,14 +50,18 @@ std::unique_ptr<const KnownRegions> MakeKnownRegions() {
 
 uint32_t KnownText(uint64_t launch) { return 1 + static_cast<uint32_t>(launch % (kTexts - 1)); }
 
-bool IsKnownAnswer(const LaunchResults& answer, uint32_t text) {
-  const std::span words(answer.known);
-  const std::span found = words.subspan<1, kKnownRegions>();
-  const std::span settled = words.subspan<1 + kKnownRegions, kKnownRegions>();
-  for (uint32_t region = 0; region < kKnownRegions; ++region) {
-    if (found[region] != (text >> region & 1) || settled[region] != found[region]) return false;
+bool IsKnownAnswer(const KnownRegions& known, const LaunchResults& answer, uint32_t text) {
+  if (answer.known_count != static_cast<uint32_t>(std::popcount(text))) return false;
+  uint32_t regions = 0;
+  for (const auto& [region, rule, at] : std::span(answer.known_marks).first(answer.known_count)) {
+    // The match begins at its region's second byte.
+    if (region >= kKnownRegions || rule != 0 ||
+        at != known.bounds[region] + 1 + known.trigger.position) {
+      return false;
+    }
+    regions |= 1U << region;
   }
-  return words.front() == 0;
+  return regions == text;
 }
 
 // Each hands over in the middle of its match, so that it uses all three sets.

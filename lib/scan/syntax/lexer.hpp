@@ -34,7 +34,7 @@ struct Flags {
   bool multiline = false;
   bool dot_all = false;
   bool extended = false;
-  bool ungreedy = false;  // It is accepted, but cannot change whether a pattern occurs.
+  bool ungreedy = false;  // Greedy and lazy repeats swap their spellings.
   bool unicode = false;   // Escapes and negated classes stand for characters, and not for bytes.
 };
 

@@ -33,22 +33,12 @@ Node Joined(Node::Type type, std::vector<Node> children) {
       .type = type, .children = std::move(children), .expanded = std::max(expanded, uint64_t{1})};
 }
 
-[[noreturn]] void RefuseSize(uint64_t expanded, size_t offset) {
-  throw PatternError(
-      offset, fmt::format("with its repeats written out, this has {} characters; the limit is {}",
-                          expanded, kMaxExpanded));
-}
-
-Node WithinLimit(Node node, size_t offset) {
-  if (node.expanded > kMaxExpanded) RefuseSize(node.expanded, offset);
-  return node;
-}
-
 class Parser {
  public:
-  Parser(std::string_view pattern, Encoding encoding)
+  Parser(std::string_view pattern, Encoding encoding, uint64_t most_expanded)
       : in_(pattern, {.unicode = encoding == Encoding::kUtf8}),
         encoding_(encoding),
+        most_expanded_(most_expanded),
         may_have_non_boundary_(pattern.find("\\B") != std::string_view::npos) {}
 
   Node Whole() {
@@ -58,6 +48,17 @@ class Parser {
   }
 
  private:
+  [[noreturn]] void RefuseSize(uint64_t expanded, size_t offset) const {
+    throw PatternError(
+        offset, fmt::format("with its repeats written out, this has {} characters; the limit is {}",
+                            expanded, most_expanded_));
+  }
+
+  [[nodiscard]] Node WithinLimit(Node node, size_t offset) const {
+    if (node.expanded > most_expanded_) RefuseSize(node.expanded, offset);
+    return node;
+  }
+
   Node Choice(uint32_t depth) {
     const size_t start = in_.offset();
     std::vector<Node> choices;
@@ -85,40 +86,31 @@ class Parser {
             start, "a repeat of a repeat needs parentheses; possessive forms are not supported");
       }
       const auto [min, max] = *counts;
-      items.back() = WithinLimit(Repeated(std::move(items.back()), min, max), start);
+      SkipLayout();
+      const bool is_lazy = in_.Takes("?") != in_.flags.ungreedy;
+      items.back() = WithinLimit(Repeated(std::move(items.back()), min, max, is_lazy), start);
     }
     return Node::Sequence(std::move(items));
   }
 
   // If a class has every character beyond ASCII, an endless repeat of it can take bytes instead,
   // which is cheaper. That repeat may start within a character, but only \B could tell.
-  [[nodiscard]] Node Repeated(Node body, uint32_t min, uint32_t max) const {
+  [[nodiscard]] Node Repeated(Node body, uint32_t min, uint32_t max, bool is_lazy) const {
     const bool may_merge =
         encoding_ == Encoding::kUtf8 && max == kUnbounded && !may_have_non_boundary_;
     const std::optional<Symbols> ascii = may_merge ? AsciiOfOpenClass(body) : std::nullopt;
-    if (!ascii) return Node::Repeat(std::move(body), min, max);
-    Node rest = Node::Repeat(Node::Leaf(*ascii | kHighBytes), 0, kUnbounded);
+    if (!ascii) return Node::Repeat(std::move(body), min, max, is_lazy);
+    Node rest = Node::Repeat(Node::Leaf(*ascii | kHighBytes), 0, kUnbounded, is_lazy);
     if (min == 0) return rest;
     Node needed = min == 1 ? std::move(body) : Node::Repeat(std::move(body), min, min);
     return Node::Sequence({std::move(needed), std::move(rest)});
   }
 
   std::optional<std::pair<uint32_t, uint32_t>> Operator() {
-    std::optional<std::pair<uint32_t, uint32_t>> counts;
-    if (in_.Takes("*")) {
-      counts = {0, kUnbounded};
-    } else if (in_.Takes("+")) {
-      counts = {1, kUnbounded};
-    } else if (in_.Takes("?")) {
-      counts = {0, 1};
-    } else {
-      counts = in_.Counts();
-    }
-    if (counts) {
-      SkipLayout();
-      in_.Takes("?");
-    }
-    return counts;
+    if (in_.Takes("*")) return {{0, kUnbounded}};
+    if (in_.Takes("+")) return {{1, kUnbounded}};
+    if (in_.Takes("?")) return {{0, 1}};
+    return in_.Counts();
   }
 
   void AddItem(std::vector<Node>& items, uint32_t depth) {
@@ -137,7 +129,7 @@ class Parser {
   Node NodeOf(const Characters& characters) {
     Node node = characters.Spelled(encoding_);
     leaves_ += node.expanded;
-    if (leaves_ > kMaxExpanded) RefuseSize(leaves_, in_.offset() - 1);
+    if (leaves_ > most_expanded_) RefuseSize(leaves_, in_.offset() - 1);
     return node;
   }
 
@@ -163,8 +155,10 @@ class Parser {
     }
     if (in_.Sees("(?P=")) throw PatternError(start, "back-references are not supported");
     const Flags outer = in_.flags;
+    uint32_t group = 0;
     if (in_.Takes("(?P<") || in_.Takes("(?<")) {
       SkipName(start);
+      group = ++groups_;
     } else if (in_.Takes("(?")) {
       ReadFlags();
       if (in_.Takes(")")) return std::nullopt;
@@ -174,10 +168,12 @@ class Parser {
       }
     } else {
       in_.Skip(1);
+      group = ++groups_;
     }
     Node body = Choice(depth);
     if (!in_.Takes(")")) throw PatternError(start, "this ( has no )");
     in_.flags = outer;
+    if (group != 0) return Node::Capture(std::move(body), group);
     return body;
   }
 
@@ -228,8 +224,10 @@ class Parser {
 
   Lexer in_;
   Encoding encoding_;
+  uint64_t most_expanded_;
   bool may_have_non_boundary_;
   uint64_t leaves_ = 0;
+  uint32_t groups_ = 0;
 };
 
 }  // namespace
@@ -240,34 +238,45 @@ Node Node::Choice(std::vector<Node> choices) {
   // Spellings of one word stand close together, and a list of words must not take quadratic time.
   constexpr size_t kLookBack = 16;
   std::vector<Node> kept;
-  std::optional<size_t> leaf;
   for (Node& choice : choices) {
-    if (choice.type == Type::kSymbols && leaf) {
-      kept[*leaf].symbols |= choice.symbols;
+    if (choice.type == Type::kSymbols && !kept.empty() && kept.back().type == Type::kSymbols) {
+      kept.back().symbols |= choice.symbols;
       continue;
     }
-    if (choice.type == Type::kSymbols) leaf = kept.size();
     const std::span recent = std::span(kept).last(std::min(kept.size(), kLookBack));
     if (std::ranges::find(recent, choice) == recent.end()) kept.push_back(std::move(choice));
   }
   return Joined(Type::kChoice, std::move(kept));
 }
 
-Node Node::Repeat(Node body, uint32_t min, uint32_t max) {
-  Node repeat{.type = Type::kRepeat, .min = min, .max = max};
+Node Node::Repeat(Node body, uint32_t min, uint32_t max, bool is_lazy) {
+  Node repeat{.type = Type::kRepeat, .min = min, .max = max, .is_lazy = is_lazy};
   repeat.expanded = body.expanded * std::max(1U, max == kUnbounded ? min : max);
   repeat.children.push_back(std::move(body));
   return repeat;
 }
 
+Node Node::Capture(Node body, uint32_t group) {
+  Node capture{.group = group, .expanded = body.expanded};
+  capture.children.push_back(std::move(body));
+  return capture;
+}
+
+bool Node::MayBeEmpty() const {
+  if (type == Type::kSymbols) return false;
+  if (type == Type::kChoice) return std::ranges::any_of(children, &Node::MayBeEmpty);
+  if (type == Type::kRepeat && min == 0) return true;
+  return std::ranges::all_of(children, &Node::MayBeEmpty);
+}
+
 bool Node::operator==(const Node&) const = default;
 
-Node Parse(std::string_view pattern, Encoding encoding) {
+Node Parse(std::string_view pattern, Encoding encoding, uint64_t most_expanded) {
   if (pattern.size() > kMaxPatternBytes) {
     throw PatternError(kMaxPatternBytes, fmt::format("the pattern has {} bytes; the limit is {}",
                                                      pattern.size(), kMaxPatternBytes));
   }
-  return Parser(pattern, encoding).Whole();
+  return Parser(pattern, encoding, most_expanded).Whole();
 }
 
 }  // namespace kiln::impl::scan

@@ -5,23 +5,26 @@
 #include <string>
 #include <vector>
 
+#include "scan/limits.hpp"
 #include "scan/syntax/symbols.hpp"
 
 namespace kiln::impl::scan {
 
 inline constexpr uint32_t kUnbounded = std::numeric_limits<uint32_t>::max();
 
-// A pattern, without what cannot change whether it occurs: captures and laziness.
+// A pattern, or a part of one.
 struct Node {
   enum class Type : uint8_t { kSequence, kChoice, kRepeat, kSymbols, kAssertion };
 
   static Node Leaf(const Symbols& symbols) { return {.type = Type::kSymbols, .symbols = symbols}; }
   static Node Sequence(std::vector<Node> items);
-  // Takes one or more choices. Single symbols merge into one leaf, and repeated choices are
-  // dropped, so that (?i)(key|KEY) has one way to match.
+  // Takes one or more choices. The earlier is preferred. Single symbols in a row merge into one
+  // leaf, and repeated choices are dropped, so that (?i)(key|KEY) has one way to match.
   static Node Choice(std::vector<Node> choices);
-  static Node Repeat(Node body, uint32_t min, uint32_t max);
+  static Node Repeat(Node body, uint32_t min, uint32_t max, bool is_lazy = false);
+  static Node Capture(Node body, uint32_t group);
 
+  [[nodiscard]] bool MayBeEmpty() const;
   bool operator==(const Node&) const;
 
   Type type = Type::kSequence;
@@ -30,6 +33,8 @@ struct Node {
   AssertionMask mask = 0;
   uint32_t min = 0;
   uint32_t max = 0;
+  bool is_lazy = false;
+  uint32_t group = 0;     // A sequence that captures has its number, from 1.
   uint64_t expanded = 1;  // Counts the leaves, with counted repeats written out.
 };
 
@@ -45,6 +50,6 @@ class PatternError : public std::runtime_error {
 };
 
 // Reads RE2's syntax. Throws PatternError.
-Node Parse(std::string_view pattern, Encoding encoding);
+Node Parse(std::string_view pattern, Encoding encoding, uint64_t most_expanded = kMaxExpanded);
 
 }  // namespace kiln::impl::scan

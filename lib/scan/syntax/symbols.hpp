@@ -8,6 +8,7 @@
 #include <compare>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "cl/scan/shared.h"
 
@@ -82,11 +83,27 @@ inline constexpr Symbols kHighBytes = kAsciiBytes.Negated();
 inline constexpr Symbols kContinuationBytes = Symbols::Range(0x80, 0xbf);
 inline constexpr Symbols kWordBytes = Symbols::Ranges("09AZ__az");
 
+// Splits those of `classes` that `set` cuts.
+inline void SplitClasses(std::vector<Symbols>& classes, const Symbols& set) {
+  for (size_t c = 0, count = classes.size(); c < count; ++c) {
+    const Symbols inside = classes[c] & set;
+    if (inside.empty() || inside == classes[c]) continue;
+    classes[c] = classes[c] ^ inside;
+    classes.push_back(inside);
+  }
+}
+
 // What an assertion can tell of the symbol on either side of it.
 enum Kind : uint8_t { kEdgeKind, kNewlineKind, kWordKind, kOtherKind, kKindCount };
 
 inline constexpr std::array<Symbols, kKindCount> kSymbolsOfKind{
     Symbols::Of(kEdge), Symbols::Of('\n'), kWordBytes, (kWordBytes | Symbols::Of('\n')).Negated()};
+
+constexpr Kind KindOf(uint32_t symbol) {
+  if (symbol == kEdge) return kEdgeKind;
+  if (symbol == '\n') return kNewlineKind;
+  return kWordBytes.Has(symbol) ? kWordKind : kOtherKind;
+}
 
 // Where something may happen: bit 4 * before + after, for the kinds on either side.
 using AssertionMask = uint16_t;

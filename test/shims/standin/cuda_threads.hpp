@@ -50,6 +50,7 @@ inline void* __cvta_global_to_generic(size_t address) { return reinterpret_cast<
 inline uint32_t atomicAdd(uint32_t* word, uint32_t value) {
   return std::exchange(*word, *word + value);
 }
+inline uint32_t atomicExch(uint32_t* word, uint32_t value) { return std::exchange(*word, value); }
 inline uint32_t atomicOr(uint32_t* word, uint32_t value) {
   return std::exchange(*word, *word | value);
 }

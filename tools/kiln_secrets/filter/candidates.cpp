@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "kiln_secrets/filter/allowlists.hpp"
+#include "kiln_secrets/locate/repaired.hpp"
 
 namespace kiln::impl::tools::secrets {
 namespace {
@@ -63,7 +64,7 @@ Candidates::Candidates(const Rule& rule, const Fragment& fragment, const Policy&
       policy_(policy),
       lines_(fragment.text, fragment.origin->first_line) {
   if (rule.regex) {
-    locator_.emplace(*rule.regex, fragment.text, fragment.may_occur);
+    matches_.emplace(*rule.regex, fragment.text);
   } else {
     of_path_ = Finding{.rule = &rule,
                        .origin = fragment.origin,
@@ -72,14 +73,14 @@ Candidates::Candidates(const Rule& rule, const Fragment& fragment, const Policy&
 }
 
 std::optional<Finding> Candidates::Next() {
-  if (!locator_) return std::exchange(of_path_, std::nullopt);
-  while (const std::optional<Locator::Match> match = locator_->Next()) {
-    if (std::optional<Finding> finding = Examine(*match, locator_->regex())) return finding;
+  if (!matches_) return std::exchange(of_path_, std::nullopt);
+  while (const std::optional<Matches::Match> match = matches_->Next()) {
+    if (std::optional<Finding> finding = Examine(*match, matches_->regex())) return finding;
   }
   return std::nullopt;
 }
 
-std::optional<Finding> Candidates::Examine(const Locator::Match& located, const Regex& regex) {
+std::optional<Finding> Candidates::Examine(const Matches::Match& located, const Regex& regex) {
   const Span trimmed = WithoutOuterNewlines(located.bytes);
   const std::string_view match = trimmed.In(located.bytes);
   const Span secret = SecretIn(match, regex, rule_.secret_group);
@@ -119,8 +120,7 @@ bool Candidates::IsInLines(const Regex& regex, Span lines) {
   searched_lines_ = lines;
   const auto [answer, is_new] = is_in_searched_lines_.emplace(&regex, false);
   if (is_new && lines.size() != 0) {
-    answer->second =
-        Locator(regex, fragment_.text.Slice(lines), fragment_.may_occur).Next().has_value();
+    answer->second = Matches(regex, fragment_.text.Slice(lines)).Next().has_value();
   }
   return answer->second;
 }

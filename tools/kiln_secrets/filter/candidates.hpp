@@ -13,13 +13,13 @@ class Candidates {
   std::optional<Finding> Next();
 
  private:
-  std::optional<Finding> Examine(const Locator::Match& located, const Regex& regex);
+  std::optional<Finding> Examine(const Matches::Match& located, const Regex& regex);
   bool IsInLines(const Regex& regex, Span lines);
 
   const Rule& rule_;
   const Fragment& fragment_;
   Policy policy_;
-  std::optional<Locator> locator_;
+  std::optional<Matches> matches_;
   std::optional<Finding> of_path_;
   Lines lines_;
 

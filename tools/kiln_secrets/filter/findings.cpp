@@ -32,9 +32,7 @@ bool Findings::OfRule::Advance() {
 }
 
 Findings::Findings(const Fragment& fragment, const Policy& policy) {
-  std::vector<const Rule*> admitted = fragment.rules;
-  if (fragment.keywords != nullptr) fragment.keywords->Narrow(admitted, fragment.text);
-  for (const Rule* const rule : admitted) {
+  for (const Rule* const rule : fragment.rules) {
     rules_.emplace_back(*rule, fragment, policy);
     if (!rules_.back().Advance()) rules_.pop_back();
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "core/sizes.hpp"
 #include "kiln_secrets/filter/allowlists.hpp"
 
 namespace kiln::impl::tools::secrets {
@@ -16,7 +15,7 @@ bool ReportsIn(const Rule& rule, const Origin& origin) {
 }  // namespace
 
 Admission::Admission(const Config& config) : compiled_(Compile(config)) {
-  // The few regexes that are too large for the device are left to RE2 alone.
+  // The few regexes that are too large for the device are admitted by their keywords alone.
   for (const scan::BadPattern& refused : compiled_.skipped()) {
     for (Needs& needs : needs_) {
       if (needs.regex == refused.pattern) needs.regex.reset();
@@ -57,31 +56,6 @@ std::vector<const Rule*> Admission::Admit(const Origin& origin,
     if (ReportsIn(*rule, origin)) admitted.push_back(rule);
   }
   return admitted;
-}
-
-std::vector<const Rule*> Admission::AdmitByPath(const Origin& origin) const {
-  std::vector<const Rule*> admitted;
-  for (const Needs& needs : needs_) {
-    if (ReportsIn(*needs.rule, origin)) admitted.push_back(needs.rule);
-  }
-  return admitted;
-}
-
-bool MayOccur(const Regex& regex, const Text& text, const Context& context) {
-  const scan::Rules alone(std::vector{regex.pattern()},
-                          {.utf8 = true, .skip_refused = true, .cache_dir = ""});
-  if (!alone.skipped().empty()) return true;
-  constexpr uint64_t kPieceBytes = 4 * kMiB;
-  std::vector<char> buffer;
-  scan::Stream stream(scan::Session(context, alone));
-  // A stream answers only at its end, so it is given ever longer starts of the text.
-  for (uint64_t length = 2 * kPieceBytes;; length *= 2) {
-    for (uint64_t at = 0; at < std::min(length, text.size()); at += kPieceBytes) {
-      stream.Write(text.Read({.start = at, .end = at + kPieceBytes}, buffer));
-    }
-    if (!stream.Finish().empty()) return true;
-    if (length >= text.size()) return false;
-  }
 }
 
 }  // namespace kiln::impl::tools::secrets

@@ -17,9 +17,6 @@ class Admission {
   [[nodiscard]] std::vector<const Rule*> Admit(const Origin& origin,
                                                std::span<const scan::Match> matches) const;
 
-  // Returns the rules that apply to the path, whatever the text holds.
-  [[nodiscard]] std::vector<const Rule*> AdmitByPath(const Origin& origin) const;
-
  private:
   // The indexes of the patterns that a rule needs to occur.
   struct Needs {
@@ -34,8 +31,5 @@ class Admission {
   size_t pattern_count_ = 0;
   scan::Rules compiled_;
 };
-
-// Returns false only if the regex matches nowhere in the text. It stops soon after a match.
-bool MayOccur(const Regex& regex, const Text& text, const Context& context);
 
 }  // namespace kiln::impl::tools::secrets

@@ -10,7 +10,6 @@
 #include "core/sizes.hpp"
 #include "core/text.hpp"
 #include "kiln_secrets/locate/repaired.hpp"
-#include "kiln_secrets/locate/rewrite.hpp"
 
 namespace kiln::impl::tools::secrets {
 namespace {
@@ -18,15 +17,30 @@ namespace {
 RE2::Options Re2Options() {
   RE2::Options options;
   options.set_log_errors(false);
-  // This bounds RE2's caches. With less, gitleaks' generic rule keeps emptying them.
+  // With less, a long list of stop words would not compile.
   options.set_max_mem(64 * kMiB);
   return options;
 }
 
-std::unique_ptr<RE2> CompileWithRe2(const std::string& pattern, bool prefers_longest) {
-  RE2::Options options = Re2Options();
-  options.set_longest_match(prefers_longest);
-  auto compiled = std::make_unique<RE2>(pattern, options);
+// Removes the names of groups, which Go and RE2 restrict in different ways, and \Q, which may be
+// left open.
+std::string Normalised(const std::string& pattern) {
+  static const RE2 kToken(R"((?s)\\Q(.*?)(?:\\E|\z)|(\()\?P?<\w+>)"
+                          R"(|(\[\^?\]?(?:\[:\^?[a-z]+:\]|\\.|[^\]\\])*\]|\\.|[^\\\[(]+|.))",
+                          RE2::Latin1);
+  if (pattern.find('<') == std::string::npos && pattern.find("\\Q") == std::string::npos)
+    return pattern;
+  std::string normal, quoted, bracket, other;
+  for (re2::StringPiece rest = pattern; RE2::Consume(&rest, kToken, &quoted, &bracket, &other);) {
+    normal += RE2::QuoteMeta(quoted);
+    normal += bracket;
+    normal += other;
+  }
+  return normal;
+}
+
+std::unique_ptr<RE2> CompileWithRe2(const std::string& pattern) {
+  auto compiled = std::make_unique<RE2>(pattern, Re2Options());
   if (!compiled->ok()) {
     Fail(KILN_ERROR_INVALID_ARGUMENT, "RE2 cannot use the regex {}: {}", Quote(pattern),
          Printable(compiled->error()));
@@ -34,21 +48,21 @@ std::unique_ptr<RE2> CompileWithRe2(const std::string& pattern, bool prefers_lon
   return compiled;
 }
 
-re2::StringPiece AsPiece(std::string_view text) {
-  // With a null text, RE2 could not tell an empty group from an absent one.
-  return {text.empty() ? "" : std::to_address(text.begin()), text.size()};
-}
+struct OnHost {
+  scan::Session session;
+  bool is_filtered;
+};
 
-Span SpanOf(re2::StringPiece part, re2::StringPiece text) {
-  if (part.data() == nullptr) return {};
-  const auto start = static_cast<uint64_t>(part.data() - text.data());
-  return {.start = start, .end = start + part.size()};
-}
-
-std::optional<Span> FirstMatch(const RE2& regex, re2::StringPiece text, size_t start) {
-  re2::StringPiece match;
-  if (!regex.Match(text, start, text.size(), RE2::UNANCHORED, &match, 1)) return std::nullopt;
-  return SpanOf(match, text);
+OnHost CompileWithKiln(const std::string& pattern) {
+  const auto compile = [&](bool is_filtered) -> OnHost {
+    const scan::Rules rules({pattern}, {.utf8 = true, .cache_dir = "", .unfiltered = !is_filtered});
+    return {.session = {Context::OnHost(), rules}, .is_filtered = is_filtered};
+  };
+  try {
+    return compile(true);
+  } catch (const scan::RefusedPatterns&) {
+    return compile(false);
+  }
 }
 
 // A value that is made once, by the first thread that needs it.
@@ -66,37 +80,19 @@ class Lazy {
   std::optional<Value> value_;
 };
 
-// A quicker regex that tells how far to skip.
-struct Scout {
-  std::unique_ptr<RE2> core{};  // This is null if the regex has no quicker form.
-  size_t most_lead_bytes = 0;
-};
-
 }  // namespace
 
 struct Regex::Forms {
+  const RE2& Compiled() {
+    return *of_re2.Get([&] { return CompileWithRe2(pattern); });
+  }
+  const OnHost& Hosted() {
+    return of_kiln.Get([&] { return CompileWithKiln(pattern); });
+  }
+
   std::string pattern;
-  // Each Ending has its own compiled regex.
-  std::array<Lazy<std::unique_ptr<RE2>>, 2> compiled;
-  std::array<Lazy<Scout>, 2> scouts;
-
-  static std::unique_ptr<RE2> Compile(const std::string& whole, Ending ending) {
-    if (ending == Ending::kWhole) return CompileWithRe2(whole, false);
-    return CompileWithRe2(OpenEnded(whole), HasEmptyLoop(whole));
-  }
-
-  const RE2& Compiled(Ending ending = Ending::kWhole) {
-    return *compiled.at(static_cast<size_t>(ending)).Get([&] { return Compile(pattern, ending); });
-  }
-
-  const Scout& ScoutFor(Ending ending) {
-    return scouts.at(static_cast<size_t>(ending)).Get([&] {
-      const std::optional<Core> core = WithoutLead(pattern);
-      if (!core) return Scout{};
-      return Scout{.core = Compile(core->pattern, ending),
-                   .most_lead_bytes = core->most_lead_bytes};
-    });
-  }
+  Lazy<std::unique_ptr<RE2>> of_re2;
+  Lazy<OnHost> of_kiln;
 };
 
 Regex::Regex(std::string pattern) : forms_(std::make_shared<Forms>()) {
@@ -135,39 +131,24 @@ const std::string& Regex::pattern() const { return forms_->pattern; }
 size_t Regex::GroupCount() const { return forms_->Compiled().NumberOfCapturingGroups(); }
 
 bool Regex::IsFoundIn(std::string_view bytes) const {
-  return RE2::PartialMatch(AsPiece(Repaired(bytes).text()), forms_->Compiled());
+  const Repaired repaired(bytes);
+  return RE2::PartialMatch({std::to_address(repaired.text().begin()), repaired.text().size()},
+                           forms_->Compiled());
 }
 
 std::vector<Span> Regex::GroupsIn(std::string_view bytes) const {
-  std::vector<re2::StringPiece> parts(1 + GroupCount());
-  if (parts.size() == 1) return {};
-  Repaired repaired(bytes);
-  const re2::StringPiece text = AsPiece(repaired.text());
-  if (!forms_->Compiled().Match(text, 0, text.size(), RE2::UNANCHORED, parts.data(),
-                                static_cast<int>(parts.size()))) {
-    return {};
-  }
+  const std::vector<scan::Span> parts = session().Groups(0, bytes);
+  if (parts.front().start == KILN_SCAN_NOWHERE) return {};
   std::vector<Span> groups;
-  for (const re2::StringPiece part : std::span(parts).subspan(1)) {
-    const auto [start, end] = SpanOf(part, text);
-    groups.push_back({.start = repaired.ToOriginal(start), .end = repaired.ToOriginal(end)});
+  for (const scan::Span& part : std::span(parts).subspan(1)) {
+    groups.push_back(part.start == KILN_SCAN_NOWHERE ? Span{}
+                                                     : Span{.start = part.start, .end = part.end});
   }
   return groups;
 }
 
-std::optional<Span> Regex::Find(std::string_view text, size_t start, Ending ending) const {
-  if (const Scout& scout = forms_->ScoutFor(ending); scout.core) {
-    const std::optional<Span> core = FirstMatch(*scout.core, AsPiece(text), start);
-    if (!core) return std::nullopt;
-    if (core->start > start + scout.most_lead_bytes) start = core->start - scout.most_lead_bytes;
-  }
-  const RE2& compiled = forms_->Compiled(ending);
-  const std::optional<Span> found = FirstMatch(compiled, AsPiece(text), start);
-  // The longest match shows only that every attempt has ended, and not which of them is preferred.
-  if (compiled.options().longest_match() && found && found->end < text.size()) {
-    return FirstMatch(forms_->Compiled(), AsPiece(text), found->start);
-  }
-  return found;
-}
+const scan::Session& Regex::session() const { return forms_->Hosted().session; }
+
+bool Regex::is_filtered() const { return forms_->Hosted().is_filtered; }
 
 }  // namespace kiln::impl::tools::secrets

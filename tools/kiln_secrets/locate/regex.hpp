@@ -3,16 +3,16 @@
 #include <optional>
 #include <span>
 
+#include "kiln/scan.hpp"
 #include "kiln_secrets/read/text.hpp"
 
 namespace kiln::impl::tools::secrets {
 
-// A regex of Go's. RE2 compiles it when it is first used, since most of a config's never are.
-// Copies share that work, and any thread may use them.
+// A regex of Go's. RE2 checks its syntax and tries it on short texts, and the library locates its
+// matches. Each compiles it when it first needs to, since most of a config's are never used. Copies
+// share that work, and any thread may use them.
 class Regex {
  public:
-  enum class Ending : uint8_t { kWhole, kCutShort };
-
   // Fails with KILN_ERROR_INVALID_ARGUMENT. The message has only the reason, without a place.
   static Regex Parse(const std::string& pattern);
   // Each of the choices keeps its own flags.
@@ -28,9 +28,10 @@ class Regex {
   // has an empty span.
   [[nodiscard]] std::vector<Span> GroupsIn(std::string_view bytes) const;
 
-  // Returns the leftmost-first match from `start` on. The text must be valid UTF-8. A text that is
-  // cut short always has a match; see OpenEnded.
-  [[nodiscard]] std::optional<Span> Find(std::string_view text, size_t start, Ending ending) const;
+  // A session on the host with this one pattern. It has no filter if the pattern is too large for
+  // one.
+  [[nodiscard]] const scan::Session& session() const;
+  [[nodiscard]] bool is_filtered() const;
 
  private:
   struct Forms;

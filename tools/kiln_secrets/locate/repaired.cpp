@@ -36,19 +36,4 @@ Repaired::Repaired(std::string_view original) : original_(original) {
   }
 }
 
-size_t Repaired::ToOriginal(size_t offset) {
-  if (copy_.empty()) return offset;
-  if (offset == copy_.size()) return original_.size();
-  if (offset < in_copy_) {
-    in_copy_ = 0;
-    in_original_ = 0;
-  }
-  while (in_copy_ < offset) {
-    const size_t length = Utf8Length(original_.substr(in_original_));
-    in_copy_ += length == 0 ? kReplacement.size() : length;
-    in_original_ += std::max<size_t>(length, 1);
-  }
-  return in_original_;
-}
-
 }  // namespace kiln::impl::tools::secrets

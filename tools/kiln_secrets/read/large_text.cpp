@@ -1,7 +1,7 @@
 #include "kiln_secrets/read/large_text.hpp"
 
-#include "common/os/scratch.hpp"
 #include "core/error.hpp"
+#include "core/os/scratch.hpp"
 #include "core/text.hpp"
 
 namespace kiln::impl::tools::secrets {
@@ -12,28 +12,6 @@ bool CanBeReadAgain(const Origin& origin, size_t known_size) {
   std::error_code error;
   const uint64_t size = std::filesystem::file_size(ToPath(origin.file), error);
   return !error && size >= known_size;
-}
-
-// Every failure with a temporary file gets the same remedy.
-auto InTemporarySpace(const auto& work) {
-  try {
-    return work();
-  } catch (const std::runtime_error& error) {
-    Fail(KILN_ERROR_IO, "{}; a large text needs temporary space, and TMPDIR says where",
-         Printable(error.what()));
-  }
-}
-
-// Its folder is removed at once, so that no crash leaves secrets behind.
-std::shared_ptr<File> NamelessFile() {
-  return InTemporarySpace([] {
-    const ScratchDirectory folder;
-    return std::make_shared<File>(folder.path() / "text", File::Mode::kCreate);
-  });
-}
-
-void Append(File& file, std::string_view bytes) {
-  InTemporarySpace([&] { file.Write(file.size(), AsBytes(bytes)); });
 }
 
 }  // namespace
@@ -52,7 +30,7 @@ void LargeText::Add(std::span<const std::string_view> piece) {
   for (size_t i = 0; i < piece.size(); ++i) {
     Reading& reading = readings_[i];
     reading.part.end += piece[i].size();
-    if (reading.is_copy) Append(*reading.file, piece[i]);
+    if (reading.is_copy) AppendToNameless(*reading.file, piece[i]);
   }
 }
 

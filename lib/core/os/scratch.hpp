@@ -2,10 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "core/error.hpp"
+#include "core/os/file.hpp"
 #include "core/os/native.hpp"
 #include "core/os/system.hpp"
+#include "core/text.hpp"
 
-namespace kiln::impl::tools {
+namespace kiln::impl {
 
 // A new private directory, which is removed with its contents at the end.
 class ScratchDirectory {
@@ -33,4 +36,26 @@ class ScratchDirectory {
   Path path_;
 };
 
-}  // namespace kiln::impl::tools
+// Every failure with a temporary file gets the same remedy.
+auto InTemporarySpace(const auto& work) {
+  try {
+    return work();
+  } catch (const std::runtime_error& error) {
+    Fail(KILN_ERROR_IO, "{}; a large text needs temporary space, and TMPDIR says where",
+         Printable(error.what()));
+  }
+}
+
+// Its folder is removed at once, so that no crash leaves secrets behind.
+inline std::shared_ptr<File> NamelessFile() {
+  return InTemporarySpace([] {
+    const ScratchDirectory folder;
+    return std::make_shared<File>(folder.path() / "text", File::Mode::kCreate);
+  });
+}
+
+inline void AppendToNameless(File& file, std::string_view bytes) {
+  InTemporarySpace([&] { file.Write(file.size(), AsBytes(bytes)); });
+}
+
+}  // namespace kiln::impl

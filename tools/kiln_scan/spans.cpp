@@ -1,0 +1,84 @@
+#include "kiln_scan/spans.hpp"
+
+namespace kiln::impl::tools {
+namespace {
+
+void WriteNow(std::string_view bytes) {
+  // This is no Failure, which would pass for a fault of the one file.
+  if (std::fwrite(std::to_address(bytes.begin()), 1, bytes.size(), stdout) != bytes.size() ||
+      std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+  }
+}
+
+}  // namespace
+
+void OffsetLister::Add(const Batch& batch) {
+  if (batch.kind == Batch::Kind::kWholeTexts) {
+    AddWholeTexts(batch);
+    return;
+  }
+  try {
+    if (batch.kind != Batch::Kind::kBrokenOff && !has_failed_) AddPiece(batch);
+  } catch (const Failure& failure) {
+    printer_.Error({.path = batch.origins.front().path, .error = failure.what()});
+    has_failed_ = true;
+  }
+  if (batch.kind == Batch::Kind::kPiece) return;
+  finder_.reset();
+  utf16_.reset();
+  has_failed_ = false;
+}
+
+void OffsetLister::AddWholeTexts(const Batch& batch) {
+  const scan::Session& session = scanner_.SessionFor(batch.size);
+  const std::vector<scan::Span> spans = session.Find(batch.text(), batch.starts);
+  for (size_t region = 0; region < batch.origins.size(); ++region) {
+    const std::string& path = batch.origins[region].path;
+    if (batch.decoded.contains(region)) {
+      Utf16File file;
+      file.Append(batch.region(region));
+      printer_.Spans(path, file.Find(session));
+    } else {
+      printer_.Spans(path, std::ranges::equal_range(spans, region, {}, &scan::Span::region));
+    }
+  }
+}
+
+void OffsetLister::AddPiece(const Batch& batch) {
+  const scan::Session& session = scanner_.SessionFor(batch.size);
+  const auto print = std::bind_front(&Printer::Spans, &printer_, batch.origins.front().path);
+  const bool is_last = batch.kind == Batch::Kind::kLastPiece;
+  if (batch.decoded.empty()) {
+    if (!finder_) finder_.emplace(session, print);
+    finder_->Write(batch.text());
+    if (is_last) finder_->Finish();
+  } else {
+    if (!utf16_) utf16_.emplace();
+    utf16_->Append(batch.text());
+    if (is_last) print(utf16_->Find(session));
+  }
+}
+
+void WriteReplaced(const std::string& path, const scan::Session& session, const std::string& text) {
+  InputFile file(path);
+  constexpr size_t kPieceBytes = kMiB;
+  const auto buffer = std::make_unique_for_overwrite<char[]>(kPieceBytes);
+  const auto read = [&] {
+    return std::string_view(buffer.get(), file.ReadSome({buffer.get(), kPieceBytes}));
+  };
+  std::string start(read());
+  if (start.size() == 1) start += read();
+
+  if (Utf16Order(start)) {
+    Utf16File whole;
+    for (std::string_view piece = start; !piece.empty(); piece = read()) whole.Append(piece);
+    WriteNow(whole.Replaced(session, text));
+  } else {
+    scan::Finder finder(session, text, WriteNow);
+    for (std::string_view piece = start; !piece.empty(); piece = read()) finder.Write(piece);
+    finder.Finish();
+  }
+}
+
+}  // namespace kiln::impl::tools

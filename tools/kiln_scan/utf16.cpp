@@ -1,0 +1,73 @@
+#include "kiln_scan/utf16.hpp"
+
+#include <algorithm>
+
+#include "common/encoding.hpp"
+#include "core/error.hpp"
+#include "core/sizes.hpp"
+#include "core/text.hpp"
+
+namespace kiln::impl::tools {
+namespace {
+
+constexpr std::array<uint64_t, 1> kOneRegion{0};
+
+// The bytes of UTF-16 that these characters take. A character counts with its first byte.
+uint64_t Utf16Size(std::string_view utf8) {
+  uint64_t size = 0;
+  for (const char byte : utf8) {
+    if (!IsContinuationByte(byte)) size += static_cast<uint8_t>(byte) >= 0xf0 ? 4 : 2;
+  }
+  return size;
+}
+
+// Halves of other characters often look like a letter or two, but seldom like four in a row.
+bool IsPlainText(std::string_view bytes) {
+  const auto is_plain = [](char byte) { return (byte >= ' ' && byte <= '~') || byte == '\t'; };
+  constexpr int kInARow = 4;
+  return bytes.find('\0') == std::string_view::npos &&
+         !std::ranges::search_n(bytes, kInARow, true, {}, is_plain).empty();
+}
+
+}  // namespace
+
+void Utf16File::Append(std::string_view piece) {
+  constexpr size_t kMostBytes = 256 * kMiB;
+  if (bytes_.size() + piece.size() > kMostBytes) {
+    Fail(KILN_ERROR_IO, "this is UTF-16 of more than {}; convert it to UTF-8 first",
+         ByteSize(kMostBytes));
+  }
+  bytes_ += piece;
+}
+
+std::vector<scan::Span> Utf16File::Find(const scan::Session& session) const {
+  const std::string text = Decoder::For(bytes_).value().Decode(bytes_);
+  const std::string_view decoded = text;
+  std::vector<scan::Span> spans = session.Find(decoded, kOneRegion);
+  uint64_t in_decoded = 0;
+  uint64_t in_file = 2;
+  for (scan::Span& span : spans) {
+    // A rule that takes bytes may begin within a character.
+    while (span.start < decoded.size() && IsContinuationByte(decoded[span.start])) --span.start;
+    in_file += Utf16Size(decoded.substr(in_decoded, span.start - in_decoded));
+    in_decoded = span.start;
+    span.end = in_file + Utf16Size(decoded.substr(span.start, span.end - span.start));
+    span.start = in_file;
+  }
+  for (const auto [region, pattern, start, end] : session.Find(bytes_, kOneRegion)) {
+    if (IsPlainText(std::string_view(bytes_).substr(start, end - start)))
+      spans.push_back({1, pattern, start, end});
+  }
+  std::ranges::stable_sort(spans, {}, &scan::Span::start);
+  return spans;
+}
+
+std::string Utf16File::Replaced(const scan::Session& session, const std::string& text) const {
+  std::vector<scan::Span> spans = Find(session);
+  for (scan::Span& span : spans) span.pattern = std::exchange(span.region, 0);
+  return scan::ReplaceSpans(bytes_, kOneRegion, spans,
+                            {AsUtf16(text, Utf16Order(bytes_).value()), text})
+      .haystack;
+}
+
+}  // namespace kiln::impl::tools
