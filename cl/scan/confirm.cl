@@ -87,8 +87,9 @@ INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) 
   if (s->is_postponed || is_settled(s, trigger->rule)) return;
   if (s->locates && is_covered(s, trigger->rule, place)) return;
 
-  // The host reads the text at a mark anyway. So while a rule's hits are matches, few are walked.
-  const ulong rule_bit = (ulong)s->locates << trigger->rule % 64;
+  // The host reads the text at a mark anyway. So while a rule's hits are matches, few are walked. A
+  // GPU's work-item sees too few hits to tell.
+  const ulong rule_bit = (ulong)(GROUP == 1 && s->locates) << trigger->rule % 64;
   uint outcome = kAccepted;
   if ((s->trusted_rules & rule_bit) == 0 || ++s->hits_on_trust % 16 == 0) {
     outcome = walk_both_ways(s, trigger, at);
@@ -151,30 +152,59 @@ INLINE void confirm_slot(Search* s, uint slot, uint at) {
   }
 }
 
-// Tries one trigger for each region whose first or last byte is in the tile, from `region` on.
-INLINE void confirm_edge(Search* s, __global const Trigger* trigger, bool is_start, uint region) {
-  __global const uchar* const class_of = s->headers[trigger->rule].class_of;
-  const uint run_end = trigger->run_length != 0 ? kPlaces + trigger->run_length - 1 : 0;
-  const ulong run_classes = trigger->run_classes;
-  for (; region < s->regions && s->bounds[region] < s->tile_end; region += GROUP) {
-    const uint begin = s->bounds[region], end = s->bounds[region + 1];
-    if (begin == end || (is_start ? begin < s->tile_begin : end > s->tile_end)) continue;
-    ++s->triggers_tried;
-    // Short rows have an edge every few bytes, so a look at the end of the run comes first.
-    if (run_end != 0 && (begin + run_end > end ||
-                         !eight_fit(s->text.bytes + begin + run_end - 8, class_of, run_classes)))
-      continue;
-    enter_region(s, region);
-    confirm_trigger(s, trigger, is_start ? (int)begin - 1 : (int)end);
+// Filters and confirms one window alone.
+INLINE void confirm_place(Search* s, uint at) {
+  for (ulong buckets = buckets_of(s, eight_bytes(s, at)); buckets != 0;) {
+    confirm_slot(s, slot_of(s, take_bit(&buckets), at), at);
   }
 }
 
-INLINE void confirm_edges(Search* s, uint item) {
-  const uint starts = s->filter->start_triggers;
-  const uint first = s->has_start ? 0 : starts;
-  const uint last = starts + (s->has_end ? s->filter->end_triggers : 0);
-  if (first == last || s->tile_end == s->tile_begin) return;
+// The edges' triggers that apply are those from first_edge to last_edge, which is excluded.
+INLINE uint first_edge(const Search* s) { return s->has_start ? 0 : s->filter->start_triggers; }
+INLINE uint last_edge(const Search* s) {
+  return s->filter->start_triggers + (s->has_end ? s->filter->end_triggers : 0);
+}
+
+// Returns the next region from `region` on, of this work-item's, whose edge is in the tile and may
+// match trigger `t`. If there is none, it returns the count of regions.
+INLINE uint next_edge(Search* s, uint t, uint region) {
+  __global const Trigger* const trigger = s->triggers + t;
+  const bool is_start = t < s->filter->start_triggers;
+  __global const uchar* const class_of = s->headers[trigger->rule].class_of;
+  const uint run_end = trigger->run_length != 0 ? kPlaces + trigger->run_length - 1 : 0;
+  for (; region < s->regions && s->bounds[region] < s->tile_end; region += GROUP) {
+    const uint begin = s->bounds[region], end = s->bounds[region + 1];
+    if (begin == end || (is_start ? begin < s->tile_begin : end > s->tile_end)) continue;
+    // Short rows have an edge every few bytes, so a look at the end of the run comes before any
+    // walk.
+    if (run_end == 0 || (begin + run_end <= end && eight_fit(s->text.bytes + begin + run_end - 8,
+                                                             class_of, trigger->run_classes))) {
+      ++s->triggers_tried;
+      return region;
+    }
+  }
+  return s->regions;
+}
+
+// Returns this work-item's first region of the tile, or the count of regions if no edge is to be
+// tried.
+INLINE uint first_region(Search* s, uint item) {
+  if (first_edge(s) == last_edge(s) || s->tile_end == s->tile_begin) return s->regions;
   find_region(s, s->tile_begin);
-  const uint region = s->region + item;
-  for (uint t = first; t < last; ++t) confirm_edge(s, s->triggers + t, t < starts, region);
+  return s->region + item;
+}
+
+// Returns the index of an edge's trigger in the region at hand.
+INLINE int edge_of(const Search* s, uint t) {
+  return t < s->filter->start_triggers ? s->text.begin - 1 : s->text.end;
+}
+
+INLINE void confirm_edges(Search* s, uint item) {
+  const uint first = first_region(s, item);
+  for (uint t = first_edge(s); t < last_edge(s); ++t) {
+    for (uint r = first; (r = next_edge(s, t, r)) < s->regions; r += GROUP) {
+      enter_region(s, r);
+      confirm_trigger(s, s->triggers + t, edge_of(s, t));
+    }
+  }
 }

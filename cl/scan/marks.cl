@@ -28,13 +28,13 @@ INLINE bool is_covered(const Search* s, uint rule, uint at) {
 }
 
 INLINE void add_mark(Search* s, uint rule, uint at) {
-  const uint index = atomic_inc(s->mark_count);
-  if (index >= s->most_marks) {
+  const uint index = atomic_inc(s->checks ? &s->launch->known_count : s->mark_count);
+  if (index >= (s->checks ? (uint)kKnownRegions : s->most_marks)) {
     postpone_tile(s);
     return;
   }
   const Mark mark = {s->region, rule, at};
-  s->marks[index] = mark;
+  (s->checks ? s->launch->known_marks : s->marks)[index] = mark;
   if (s->locates && at != kUndecided) {
     poke(note_of(s, 1, block_of(s, at), rule), name_of_place(s, at));
   } else {

@@ -26,7 +26,8 @@ LARGE_KERNEL find(FIND_PARAMETERS) {
   ulong rejected[kEntryWords];
   UNROLLED for (uint word = 0; word < kEntryWords; ++word) rejected[word] = ~(ulong)0 >> 16;
   ulong bytes = 0;
-  ROLLED for (uint next = begin; begin < end && next < end + 6; next += 2) {
+  uint unqueued = end;  // The first hit that the queue has no room for.
+  ROLLED for (uint next = begin; begin < end && next < unqueued + 6; next += 2) {
     bytes = next % 8 == 0 ? eight_bytes(&search, next) : bytes >> 16;
     __global const ulong* const entry = search.entries + entry_of(bytes);
     ulong hits = 0;
@@ -44,7 +45,7 @@ LARGE_KERNEL find(FIND_PARAMETERS) {
       if (place < QUEUE) {
         queue[place] = (at - search.tile_begin) * kBuckets + bucket;
       } else {
-        confirm_slot(&search, slot_of(&search, bucket, at), at);
+        unqueued = min(unqueued, at);
       }
     }
   }
@@ -53,6 +54,9 @@ LARGE_KERNEL find(FIND_PARAMETERS) {
   for (uint place = item; place < min(queued, (uint)QUEUE); place += GROUP) {
     const uint at = search.tile_begin + queue[place] / kBuckets;
     confirm_slot(&search, slot_of(&search, queue[place] % kBuckets, at), at);
+  }
+  ROLLED for (uint at = unqueued; at < end; ++at) {
+    if (!is_idle_run(&search, at, 1)) confirm_place(&search, at);
   }
   confirm_edges(&search, get_local_id(0));
   end_search(&search);

@@ -55,6 +55,7 @@ typedef struct {
   __global Mark* marks;
   __global uint* mark_count;
   uint most_marks;
+  bool checks;  // It then has another list of marks. To choose late saves a GPU five registers.
 
   __global ulong* scratch;
   uint shares, share;
@@ -114,9 +115,10 @@ INLINE void start_search(Search* s, FIND_PARAMETERS) {
   s->notes = checks ? s->launch->known_notes : notes;
   s->rules = checks ? 1 : rules;
   s->note_count = checks ? (uint)kKnownRegions : note_count;
-  s->marks = checks ? s->launch->known_marks : marks;
-  s->mark_count = checks ? &s->launch->known_count : results;
-  s->most_marks = checks ? (uint)kKnownRegions : most_marks;
+  s->marks = marks;
+  s->mark_count = results;
+  s->most_marks = most_marks;
+  s->checks = checks;
 
   s->scratch = scratch;
   s->shares = checks ? 0 : shares;
@@ -136,11 +138,9 @@ INLINE void start_search(Search* s, FIND_PARAMETERS) {
   s->is_postponed = false;
 }
 
-INLINE bool is_due(const Search* s) { return peek(s->tiles_round) == s->next_round - 1; }
-
 // Whether to search the tile in this launch. One work-item asks for its whole work-group.
 INLINE bool takes_tile(Search* s) {
-  if (!is_due(s)) return false;
+  if (peek(s->tiles_round) != s->next_round - 1) return false;
   if (peek(&s->launch->work_done) >= s->most_work || peek(s->mark_count) > s->most_marks) {
     postpone_tile(s);
   }

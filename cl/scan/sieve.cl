@@ -58,9 +58,7 @@ INLINE uint search_vector(Search* s, uint first) {
   for (ulong lanes = open_lanes(rejected); lanes != 0; ++hits) {
     const uint at = first + take_bit(&lanes);
     if (at >= s->tile_end) break;
-    for (ulong buckets = buckets_of(s, eight_bytes(s, at)); buckets != 0;) {
-      confirm_slot(s, slot_of(s, take_bit(&buckets), at), at);
-    }
+    confirm_place(s, at);
   }
   return hits;
 }

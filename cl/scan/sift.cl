@@ -43,21 +43,30 @@ INLINE ulong eight_codes(uint first, uint second) {
 INLINE uint sift_sixteen(__local const uint* table, __global const uchar* bytes) {
   const uint4 own = *(__global const uint4*)bytes;
   const uint2 after = *(__global const uint2*)(bytes + 16);
-  ulong codes = eight_codes(own.x, own.y), next = eight_codes(own.z, own.w);
-  ulong last = eight_codes(after.x, after.y);
+  const ulong first = eight_codes(own.x, own.y), second = eight_codes(own.z, own.w);
+  const ulong third = eight_codes(after.x, after.y);
   // Windows at even and at odd places meet different pairs.
-  uint earlier = ~0u, latest = ~0u, hits = 0;
-  UNROLLED for (uint i = 0; i < 22; ++i) {
-    const uint pair = ((uint)codes & 0x3f) | ((uint)codes >> 2 & 0xfc0);
-    const uint rejected = earlier >> 8 | table[pair];
+  uint earlier = ~0u, latest = ~0u, hits = 0, before = first & 0xff;
+  UNROLLED for (uint i = 1; i <= 22; ++i) {
+    const uint code = (i < 8 ? first : i < 16 ? second : third) >> 8 * (i % 8) & 0xff;
+    const uint rejected = earlier >> 8 | table[before + kCodes * code];
     hits |= ((rejected & 0xff) != 0xff) << i;
     earlier = latest;
     latest = rejected;
-    codes = codes >> 8 | next << 56;
-    next = next >> 8 | last << 56;
-    last >>= 8;
+    before = code;
   }
-  return hits >> 6;
+  return hits >> 7;
+}
+
+INLINE void add_candidate(Search* s, const Candidates* list, uint trigger, uint at) {
+  if (s->is_postponed) return;
+  const uint place = atomic_inc(list->count);
+  const Candidate candidate = {trigger, at};
+  if (place < list->room) {
+    list->items[place] = candidate;
+  } else {
+    postpone_tile(s);
+  }
 }
 
 INLINE void list_candidates(Search* s, const Candidates* list, uint at) {
@@ -67,15 +76,19 @@ INLINE void list_candidates(Search* s, const Candidates* list, uint at) {
     const uint slot = slot_of(s, take_bit(&buckets), at);
     const uint end = s->slots[slot + 1];
     s->triggers_tried += end - s->slots[slot];
-    for (uint t = s->slots[slot]; t < end && !s->is_postponed; ++t) {
-      if (!may_match(s, s->triggers + t, bytes, at)) continue;
-      const uint place = atomic_inc(list->count);
-      const Candidate candidate = {t, at};
-      if (place < list->room) {
-        list->items[place] = candidate;
-      } else {
-        postpone_tile(s);
-      }
+    for (uint t = s->slots[slot]; t < end; ++t) {
+      if (may_match(s, s->triggers + t, bytes, at)) add_candidate(s, list, t, at);
+    }
+  }
+}
+
+// An edge's candidate names its region's byte beside that edge.
+INLINE void list_edges(Search* s, const Candidates* list, uint item) {
+  const uint first = first_region(s, item);
+  for (uint t = first_edge(s); t < last_edge(s); ++t) {
+    for (uint r = first; (r = next_edge(s, t, r)) < s->regions; r += GROUP) {
+      add_candidate(s, list, t,
+                    t < s->filter->start_triggers ? s->bounds[r] : s->bounds[r + 1] - 1);
     }
   }
 }
@@ -108,17 +121,17 @@ SMALL_KERNEL sift(SIFT_PARAMETERS) {
       const int at = first + (int)take_bit(&hits);
       if (at < begin || at >= end) continue;
       const uint place = atomic_inc(&queued);
-      if (place < SIFT_QUEUE) {
-        queue[place] = at - begin;
-      } else {
-        list_candidates(&search, &list, at);
-      }
+      if (place < SIFT_QUEUE) queue[place] = at - begin;
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  for (uint place = item; place < min(queued, (uint)SIFT_QUEUE); place += GROUP) {
-    list_candidates(&search, &list, begin + queue[place]);
+  if (queued > SIFT_QUEUE) {
+    if (item == 0) postpone_tile(&search);
+  } else if (end > begin) {
+    for (uint place = item; place < queued; place += GROUP)
+      list_candidates(&search, &list, begin + queue[place]);
+    list_edges(&search, &list, item);
   }
   end_search(&search);
   LEAVE_GATE();
@@ -130,18 +143,14 @@ LARGE_KERNEL confirm(SIFT_PARAMETERS) {
   Candidates list;
   open_list(&list, &search, candidates, check_group, IS_CHECK_GROUP);
   const uint index = IS_CHECK_GROUP ? get_local_id(0) : ITEM_ID;
+  if (index >= min(*list.count, list.room)) return;
   ENTER_GATE();
-  // A tile that is due in another round has its edges tried then.
-  if (search.filter->start_triggers + search.filter->end_triggers != 0 && is_due(&search)) {
-    confirm_edges(&search, get_local_id(0));
-  }
-  if (index < min(*list.count, list.room)) {
-    const Candidate candidate = list.items[index];
-    search.tiles_round += (int)(candidate.at / kTile) - (int)(search.tile_begin / kTile);
-    search.is_postponed = false;
-    find_region(&search, candidate.at);
-    confirm_trigger(&search, search.triggers + candidate.trigger, candidate.at);
-  }
+  const Candidate candidate = list.items[index];
+  search.tiles_round = notes + 2 * note_count + candidate.at / kTile;
+  find_region(&search, candidate.at);
+  const bool is_edge = candidate.trigger < last_edge(&search);
+  confirm_trigger(&search, search.triggers + candidate.trigger,
+                  is_edge ? edge_of(&search, candidate.trigger) : (int)candidate.at);
   end_search(&search);
   LEAVE_GATE();
 }

@@ -12,7 +12,7 @@ inline constexpr uint32_t kMaxNesting = 200;
 inline constexpr uint32_t kMaxRepeats = 32'768;
 // Characters and assertions, with counted repeats written out.
 inline constexpr uint64_t kMaxExpanded = 65'536;
-inline constexpr uint64_t kMaxExpandedUnfiltered = uint64_t{1} << 22;
+inline constexpr uint64_t kMaxExpandedForSpans = uint64_t{1} << 22;
 inline constexpr uint64_t kMaxTransitions = uint64_t{1} << 20;
 
 inline constexpr uint64_t kMaxPatterns = KILN_SCAN_MAX_PATTERNS;

@@ -49,6 +49,7 @@ endforeach
 folders += {'scan': [rule_compiler, rule_compiler_digest, unicode_tables] + files(
   'api.cpp', 'arguments.cpp', 'batch.cpp', 'engine.cpp', 'family.cpp', 'reference.cpp', 'router.cpp',
   'rule_cache.cpp', 'sessions.cpp',
-  'locate/finder.cpp', 'locate/lazy_dfa.cpp', 'locate/locator.cpp', 'locate/regex.cpp', 'locate/searcher.cpp',
+  'locate/empty_loops.cpp', 'locate/finder.cpp', 'locate/lazy_dfa.cpp', 'locate/locator.cpp',
+  'locate/regex.cpp', 'locate/searcher.cpp',
   'run/carry.cpp', 'run/device_kernels.cpp', 'run/host_kernels.cpp', 'run/jobs.cpp', 'run/known_regions.cpp',
 )}

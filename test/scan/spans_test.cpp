@@ -96,6 +96,30 @@ BOOST_AUTO_TEST_CASE(groups_are_re2s) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_loop_whose_body_may_be_empty_prefers_what_re2_does) {
+  const Strings patterns{"((?:||b+)*)+?",
+                         "((?:|.*c*?)*a)",
+                         "(?:(?:c?"
+                         "?)*)+?",
+                         "c(?:(?:|[^a]+?|))*",
+                         "[^a]?(?:|b(?:)?)*",
+                         "(?:(?:c*?|||a+?b*)*){2,}",
+                         R"(()(?:\b*|[ab]c+?|)*)",
+                         "(?:(?:[^a]?"
+                         "?)*|){2,}"};
+  const Strings texts = {"cbbcéaa", "aéca", "c", "cébaaa", "abb", "a aa a ", "c abcaa", "baa acéa"};
+  for (const uint64_t mode : {0U, KILN_SCAN_UTF8}) {
+    ExpectSame(Scanner(context.get(), patterns, mode).Find(texts), Re2Spans(patterns, texts, mode),
+               patterns, texts);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(no_choice_is_made_within_a_character) {
+  flags = KILN_SCAN_UTF8;
+  BOOST_TEST((Find({"[^b]*?(?:ax.)?[^a]*?x"}, "éax-x") == Spans{{0, 0, 0, 6}}));
+  BOOST_TEST((Find({"(?:a{1,2}?|[^a]*?a{0,2})*.*?"}, "aaéaéaa") == Spans{{0, 0, 0, 9}}));
+}
+
 BOOST_AUTO_TEST_CASE(groups_see_the_text_before_their_start_and_whole_characters) {
   const Scanner scanner(context.get(), {R"(\b(k.)(x)?(.*?)$)"}, KILN_SCAN_UTF8);
   Spans groups;

@@ -37,7 +37,8 @@ Automata::Automata(const Source& source) : each(source.patterns.size()) {
     ParallelFor(each.size(), 8, [&](uint64_t i) {
       try {
         if (refused[i]) return;
-        const Node pattern = source.Parsed(i);
+        const Node pattern = Parse(source.patterns[i], source.encoding,
+                                   source.is_filtered ? Purpose::kKernels : Purpose::kSpans);
         const Node anything{.expanded = pattern.expanded};
         work(i, source.is_filtered ? pattern : anything);
       } catch (const PatternError& error) {

@@ -14,11 +14,6 @@ struct Refusal {
 
 // A set of patterns as it was given.
 struct Source {
-  // Throws PatternError.
-  [[nodiscard]] Node Parsed(size_t rule) const {
-    return Parse(patterns[rule], encoding, is_filtered ? kMaxExpanded : kMaxExpandedUnfiltered);
-  }
-
   std::vector<std::string> patterns;
   Encoding encoding = Encoding::kBytes;
   bool is_filtered = true;

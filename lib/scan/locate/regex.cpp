@@ -7,7 +7,27 @@
 namespace kiln::impl::scan {
 namespace {
 
+// A *, + or ?.
+struct Operator {
+  [[nodiscard]] Instruction Fork(uint32_t more, uint32_t next) const {
+    return {Instruction::Op::kFork, is_lazy ? next : more, is_lazy ? more : next};
+  }
+
+  bool is_optional, is_endless, is_lazy;
+};
+
+bool IsNothing(const Node& node) {
+  if (node.type == Node::Type::kRepeat) return node.max == 0 || IsNothing(node.children.front());
+  return node.type == Node::Type::kSequence && node.group == 0 && node.children.empty();
+}
+
+bool IsOperator(const Node& node) {
+  return node.type == Node::Type::kRepeat &&
+         (node.max == kUnbounded ? node.min <= 1 : node.min == 0 && node.max == 1);
+}
+
 // Each function adds a part that goes on to the instruction `next`, and returns the part's entry.
+// The shapes are RE2's, and the numbering is the reverse of RE2's: see empty_loops.cpp.
 class Assembler {
  public:
   Assembler(Regex& regex, Direction direction) : regex_(regex), direction_(direction) {}
@@ -26,9 +46,12 @@ class Assembler {
         break;
     }
     if (node.group == 0) return AddSequence(node.children, next);
-    const uint32_t body = AddSequence(node.children, Emit({Op::kSave, next, (2 * node.group) + 1}));
-    return Emit({Op::kSave, body, 2 * node.group});
+    const uint32_t close = Emit({Op::kSave, next, (2 * node.group) + 1});
+    const uint32_t open = Reserve(1);
+    return Set(open, {Op::kSave, AddSequence(node.children, close), 2 * node.group});
   }
+
+  bool has_empty_loop = false;
 
  private:
   using Op = Instruction::Op;
@@ -41,39 +64,69 @@ class Assembler {
   }
 
   uint32_t AddChoice(std::span<const Node> choices, uint32_t next) {
-    uint32_t entry = Add(choices.back(), next);
-    for (size_t i = choices.size() - 1; i > 0; --i)
-      entry = Emit({Op::kFork, Add(choices[i - 1], next), entry});
-    return entry;
-  }
-
-  // The shapes are RE2's, since they decide what a loop prefers whose body may be empty.
-  uint32_t AddRepeat(const Node& repeat, uint32_t next) {
-    const Node& body = repeat.children.front();
-    const auto fork = [&](uint32_t more) {
-      return repeat.is_lazy ? Instruction{Op::kFork, next, more}
-                            : Instruction{Op::kFork, more, next};
-    };
-    uint32_t entry = next;
-    uint32_t required = repeat.min;
-    if (repeat.max == kUnbounded) {
-      const uint32_t loop = Emit({});
-      entry = Add(body, loop);
-      regex_.code[loop] = fork(entry);
-      if (required == 0) return body.MayBeEmpty() ? Emit(fork(entry)) : loop;
-      --required;
-    } else {
-      for (uint32_t copy = repeat.min; copy < repeat.max; ++copy)
-        entry = Emit(fork(Add(body, entry)));
+    const uint32_t first = Reserve(choices.size() - 1);
+    uint32_t fork = first;
+    for (; choices.size() > 2; ++fork) {
+      Set(fork, {Op::kFork, fork + 1, Add(choices.back(), next)});
+      choices = choices.first(choices.size() - 1);
     }
-    for (; required > 0; --required) entry = Add(body, entry);
+    const uint32_t second = Add(choices[1], next);
+    Set(fork, {Op::kFork, Add(choices[0], next), second});
+    return first;
+  }
+
+  // x{2,} is xx+, and x{1,3} is x(?:xx?)?.
+  uint32_t AddRepeat(const Node& repeat, uint32_t next) {
+    if (IsNothing(repeat)) return next;
+    const Node& body = repeat.children.front();
+    const bool is_endless = repeat.max == kUnbounded;
+    const Operator last{.is_optional = !is_endless || repeat.min == 0,
+                        .is_endless = is_endless,
+                        .is_lazy = repeat.is_lazy};
+    uint32_t entry = next;
+    if (repeat.max != repeat.min) {
+      const uint32_t forks = is_endless ? 0 : repeat.max - repeat.min - 1;
+      const uint32_t first = Reserve(forks);
+      entry = AddOperator(last, body, next);
+      for (uint32_t fork = first + forks; fork > first; --fork)
+        entry = Set(fork - 1, last.Fork(Add(body, entry), next));
+    }
+    for (uint32_t copy = last.is_optional ? 0 : 1; copy < repeat.min; ++copy)
+      entry = Add(body, entry);
     return entry;
   }
 
-  uint32_t Emit(Instruction instruction) {
-    regex_.code.push_back(instruction);
-    return static_cast<uint32_t>(regex_.code.size() - 1);
+  uint32_t AddOperator(Operator op, const Node& body, uint32_t next) {
+    // Two in a row become one, as (?:a+)? becomes a*.
+    if (IsOperator(body) && body.is_lazy == op.is_lazy) {
+      op.is_optional = op.is_optional || body.min == 0;
+      op.is_endless = op.is_endless || body.max == kUnbounded;
+      return AddOperator(op, body.children.front(), next);
+    }
+    const bool is_empty_loop = op.is_endless && body.MayBeEmpty();
+    has_empty_loop = has_empty_loop || is_empty_loop;
+    // Such a star is an optional plus, with two forks. Any other operator has one.
+    const uint32_t first = Reserve(is_empty_loop && op.is_optional ? 2 : 1);
+    const auto last = static_cast<uint32_t>(regex_.code.size() - 1);
+    const uint32_t entry = Add(body, op.is_endless ? last : next);
+    Set(first, op.Fork(entry, next));
+    Set(last, op.Fork(entry, next));
+    return op.is_optional ? first : entry;
   }
+
+  // Returns the first of so many new instructions, which are yet to be set.
+  uint32_t Reserve(size_t count) {
+    const auto first = static_cast<uint32_t>(regex_.code.size());
+    regex_.code.resize(first + count);
+    return first;
+  }
+
+  uint32_t Set(uint32_t index, Instruction instruction) {
+    regex_.code[index] = instruction;
+    return index;
+  }
+
+  uint32_t Emit(Instruction instruction) { return Set(Reserve(1), instruction); }
 
   uint32_t IndexOf(const Symbols& set) {
     const auto [entry, is_new] = indexes_.try_emplace(set, regex_.sets.size());
@@ -96,7 +149,9 @@ uint32_t GroupsIn(const Node& node) {
 
 Regex::Regex(const Node& pattern, Direction direction)
     : code{{Instruction::Op::kMatch, 0, 0}}, groups(GroupsIn(pattern)) {
-  start = Assembler(*this, direction).Add(pattern, 0);
+  Assembler assembler(*this, direction);
+  start = assembler.Add(pattern, 0);
+  if (assembler.has_empty_loop && direction == Direction::kForward) OrderEmptyLoopsAsRe2(*this);
 }
 
 }  // namespace kiln::impl::scan

@@ -29,6 +29,8 @@ struct Regex {
   uint32_t groups = 0;
 };
 
+void OrderEmptyLoopsAsRe2(Regex& regex);
+
 // Follows threads through the instructions that take no symbol. A thread carries a `Load`.
 template <typename Load>
 class Closure {

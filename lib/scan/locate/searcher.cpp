@@ -93,7 +93,9 @@ std::shared_ptr<Searcher> Searchers::Borrow(uint32_t rule) {
     return {kept.mapped().release(), give_back};
   }
   lock.unlock();
-  return {new Searcher(source_.Parsed(rule), source_.encoding), give_back};
+  return {new Searcher(Parse(source_.patterns[rule], source_.encoding, Purpose::kSpans),
+                       source_.encoding),
+          give_back};
 }
 
 void Searchers::Keep(uint32_t rule, std::unique_ptr<Searcher> searcher) noexcept try {

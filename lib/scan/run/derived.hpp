@@ -41,7 +41,8 @@ inline Resident& DerivedRules::With(std::span<const uint32_t> rules) {
   }
   for (const uint32_t rule : rules) {
     if (is_known(rule)) continue;
-    automata_.push_back(derive_(rule, BuildAutomaton(source_.Parsed(rule), source_.encoding)));
+    const Node pattern = Parse(source_.patterns[rule], source_.encoding);
+    automata_.push_back(derive_(rule, BuildAutomaton(pattern, source_.encoding)));
     columns_[rule] = static_cast<uint32_t>(automata_.size() - 1);
   }
   return resident_.emplace(std::make_shared<Tables>(BuildTables(automata_, source_.encoding)));

@@ -35,11 +35,12 @@ Node Joined(Node::Type type, std::vector<Node> children) {
 
 class Parser {
  public:
-  Parser(std::string_view pattern, Encoding encoding, uint64_t most_expanded)
+  Parser(std::string_view pattern, Encoding encoding, Purpose purpose)
       : in_(pattern, {.unicode = encoding == Encoding::kUtf8}),
         encoding_(encoding),
-        most_expanded_(most_expanded),
-        may_have_non_boundary_(pattern.find("\\B") != std::string_view::npos) {}
+        most_expanded_(purpose == Purpose::kKernels ? kMaxExpanded : kMaxExpandedForSpans),
+        may_take_bytes_(purpose == Purpose::kKernels && encoding == Encoding::kUtf8 &&
+                        pattern.find("\\B") == std::string_view::npos) {}
 
   Node Whole() {
     Node node = Choice(0);
@@ -94,13 +95,13 @@ class Parser {
   }
 
   // If a class has every character beyond ASCII, an endless repeat of it can take bytes instead,
-  // which is cheaper. That repeat may start within a character, but only \B could tell.
+  // which is cheaper. That repeat may start within a character, but only \B, or the choice among
+  // matches, could tell.
   [[nodiscard]] Node Repeated(Node body, uint32_t min, uint32_t max, bool is_lazy) const {
-    const bool may_merge =
-        encoding_ == Encoding::kUtf8 && max == kUnbounded && !may_have_non_boundary_;
+    const bool may_merge = may_take_bytes_ && max == kUnbounded;
     const std::optional<Symbols> ascii = may_merge ? AsciiOfOpenClass(body) : std::nullopt;
     if (!ascii) return Node::Repeat(std::move(body), min, max, is_lazy);
-    Node rest = Node::Repeat(Node::Leaf(*ascii | kHighBytes), 0, kUnbounded, is_lazy);
+    Node rest = Node::Repeat(Node::Leaf(*ascii | kHighBytes), 0, kUnbounded);
     if (min == 0) return rest;
     Node needed = min == 1 ? std::move(body) : Node::Repeat(std::move(body), min, min);
     return Node::Sequence({std::move(needed), std::move(rest)});
@@ -225,7 +226,7 @@ class Parser {
   Lexer in_;
   Encoding encoding_;
   uint64_t most_expanded_;
-  bool may_have_non_boundary_;
+  bool may_take_bytes_;
   uint64_t leaves_ = 0;
   uint32_t groups_ = 0;
 };
@@ -271,12 +272,12 @@ bool Node::MayBeEmpty() const {
 
 bool Node::operator==(const Node&) const = default;
 
-Node Parse(std::string_view pattern, Encoding encoding, uint64_t most_expanded) {
+Node Parse(std::string_view pattern, Encoding encoding, Purpose purpose) {
   if (pattern.size() > kMaxPatternBytes) {
     throw PatternError(kMaxPatternBytes, fmt::format("the pattern has {} bytes; the limit is {}",
                                                      pattern.size(), kMaxPatternBytes));
   }
-  return Parser(pattern, encoding, most_expanded).Whole();
+  return Parser(pattern, encoding, purpose).Whole();
 }
 
 }  // namespace kiln::impl::scan

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "scan/limits.hpp"
 #include "scan/syntax/symbols.hpp"
 
 namespace kiln::impl::scan {
@@ -49,7 +48,10 @@ class PatternError : public std::runtime_error {
   uint64_t column_;
 };
 
+// A tree for the kernels need only tell whether the pattern occurs. One for spans may be larger.
+enum class Purpose : uint8_t { kKernels, kSpans };
+
 // Reads RE2's syntax. Throws PatternError.
-Node Parse(std::string_view pattern, Encoding encoding, uint64_t most_expanded = kMaxExpanded);
+Node Parse(std::string_view pattern, Encoding encoding, Purpose purpose = Purpose::kKernels);
 
 }  // namespace kiln::impl::scan
