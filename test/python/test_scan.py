@@ -60,6 +60,8 @@ def test_each_text_keeps_its_kind(scanner):
     assert scanner.replace(texts, "*") == ["é *", "é *".encode(), b"*", "\udcff *", None]
     with pytest.raises(ValueError, match="1 replacements for 2 patterns"):
         scanner.replace(texts, ["*"])
+    with pytest.raises(TypeError, match="is a dict"):
+        scanner.replace(texts, dict.fromkeys(PATTERNS, "*"))
     with pytest.raises(TypeError, match="one text"):
         scanner.find("a@b")
     with pytest.raises(TypeError, match="a piece is None"):
@@ -70,6 +72,7 @@ def test_a_pattern_of_bytes_takes_whole_characters_of_a_text():
     mixed = scan.Scanner([b"\\xa9", "a.", b"\\B"])
     assert mixed.find(["é"]).tolist() == [(0, 2, 0, 0), (0, 0, 0, 1), (0, 2, 1, 1)]
     assert mixed.find(["abé"]).tolist() == [(0, 1, 0, 2), (0, 2, 1, 1), (0, 0, 2, 3), (0, 2, 3, 3)]
+    assert scan.Scanner([b"."]).find(["€"]).tolist() == [(0, 0, 0, 1)]
     one = scan.Scanner([b"\\xa9"])
     assert one.replace(["é", "é".encode()], "*") == ["*", b"\xc3*"]
     assert pa.array(one.replace(pa.array(["é"]), "*")).to_pylist() == ["*"]
@@ -140,6 +143,11 @@ def test_columns_of_every_layout(scanner, kind, replaced_kind):
         ] == spans
         patterns = [row and sorted({span[0] for span in row}) for row in spans]
         assert pa.array(scanner.scan(column)).to_pylist() == patterns
+
+
+def test_binary_of_a_fixed_size(scanner):
+    column = pa.array([b"----", b"-a@b", None], pa.binary(4))[1:]
+    assert pa.array(scanner.replace(column, "*")).to_pylist() == [b"-*", None]
 
 
 def test_bytes_under_a_null_have_no_span_and_are_replaced_too(scanner):

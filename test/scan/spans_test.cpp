@@ -98,6 +98,7 @@ BOOST_AUTO_TEST_CASE(groups_are_re2s) {
 
 BOOST_AUTO_TEST_CASE(a_loop_whose_body_may_be_empty_prefers_what_re2_does) {
   const Strings patterns{"((?:||b+)*)+?",
+                         "(?:(?:|a){0,})+",
                          "((?:|.*c*?)*a)",
                          "(?:(?:c?"
                          "?)*)+?",
@@ -220,6 +221,18 @@ BOOST_AUTO_TEST_CASE(a_finder_writes_what_is_certain_and_nothing_after_a_failure
                  "callback");
   EXPECT_FAILURE(kiln_scan_finder_finish(finder.get()), kInvalid, "finished or failed");
   BOOST_TEST(with.output == "*, ");
+}
+
+BOOST_AUTO_TEST_CASE(a_finder_goes_on_as_soon_as_a_long_match_has_closed) {
+  const Scanner scanner(context.get(), {"(?s)BEGIN.*?END"});
+  Rewriting with({"*"});
+  const auto finder = detail::Create<UniqueScanFinder>(
+      kiln_scan_finder_create, scanner.session.get(), nullptr, nullptr, &with.replacement);
+  for (const std::string& piece :
+       {"BEGIN" + std::string(100'000, '.'), std::string("END\nline\n")}) {
+    Check(kiln_scan_finder_write(finder.get(), piece.data(), piece.size(), nullptr));
+  }
+  BOOST_TEST(with.output == "*\nline\n");
 }
 
 BOOST_AUTO_TEST_CASE(a_long_open_match_waits_in_a_temporary_file) {

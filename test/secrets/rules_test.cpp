@@ -246,6 +246,7 @@ BOOST_AUTO_TEST_CASE(a_mistake_is_an_error_that_names_its_place) {
       {"[[rules]]\nid = ' '\nregex = 'a'", ":2: id is missing or blank"},
       {"[[rules]]\nid = 'a'", ":1: the rule 'a' has neither regex nor path"},
       {"[[rules]]\nid = 'a'\nregex = 'x(?=y)'", ":3: regex of the rule 'a' is not valid"},
+      {"[[rules]]\nid = 'a'\nregex = 'x\\C'", "the regex of the rule 'a' cannot be used"},
       {"[[rules]]\nid = 'a'\npath = '*.pem'", ":3: path of the rule 'a' is not valid"},
       {kTokenRule + "secretGroup = 1", "has secretGroup 1, but its regex has 0 groups"},
       {kTokenRule + "entropy = '3,5'", ":5: entropy must be a number"},

@@ -352,6 +352,20 @@ BOOST_AUTO_TEST_CASE(replace_is_a_filter) {
   BOOST_TEST((Scan({"--replace=*"}, gap + "tok_1234" + gap + "END").out == gap + "*" + gap + "*"));
 }
 
+BOOST_AUTO_TEST_CASE(a_span_never_takes_the_line_break_that_hyperscans_dollar_looks_at) {
+  WriteFile("rules", "1:/tok$/\n");
+  const Exit exit = Scan({"--replace=*"}, "a tok\n");
+  BOOST_TEST((exit.status == 2 && exit.out.empty() && Contains(exit.err, "the flag m")));
+  WriteFile("rules", "1:/tok$/m\n");
+  BOOST_TEST(Scan({"--replace=*"}, "a tok\n").out == "a *\n");
+}
+
+BOOST_AUTO_TEST_CASE(replace_does_not_read_its_own_output) {
+  const Exit exit = Scan({"--replace=*", "in/b", "/dev/stdout"});
+  BOOST_TEST((exit.status == 2 && exit.out == "* *" && Contains(exit.err, "also the output")),
+             exit.err);
+}
+
 BOOST_AUTO_TEST_CASE(replace_writes_nothing_that_it_could_not_check) {
   WriteFile("rules", "key\t(?s)BEGIN.*?END\n");
   WriteFile("large", "public BEGIN" + std::string(20 << 20, 's') + "END.");
@@ -369,6 +383,10 @@ BOOST_AUTO_TEST_CASE(utf16_keeps_its_encoding_and_its_own_offsets) {
     BOOST_TEST(Scan({"--offsets", "wide"}).out == "wide\tnumber\t10\t14\nwide\tnumber\t18\t22\n");
     BOOST_TEST(Scan({"--replace=#", "wide"}).out == Utf16(u"а😀 #\xd800!", is_big_endian) + "#\n");
   }
+  WriteFile("rules", "password\tпароль=\\S+\n");
+  WriteFile("wide", Utf16(u"hi ", false) + "пароль=секрет" + std::string("h\0 \0", 4));
+  BOOST_TEST(Scan({"--replace=#", "wide"}).out == Utf16(u"hi ", false) + std::string("# \0", 3));
+  BOOST_TEST(Contains(Scan({"--replace=#"}, std::string("\xff\xfe\0\0", 4)).err, "UTF-32"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -42,6 +42,10 @@ std::vector<Contender> Compare(const BenchSettings& settings, const scan::Rules&
                                    [&, session] { pairs = session.Scan(text, starts).size(); }));
     contenders.back().detail = detail(pairs);
     contenders.back().api = device.api_name();
+    const auto find = [&, session] { return session.Find(text, starts).size(); };
+    contenders.push_back(
+        Repeating("find", device.provider, fmt::format("{} spans", find()), text.size(), find));
+    contenders.back().api = device.api_name();
     if (!settings.extended) continue;
     if (device.provider.type != KILN_TYPE_CPU) {
       const Pinned<char> pinned(device.context, text.size());

@@ -114,6 +114,10 @@ std::optional<Rule> ReadHyperscanLine(std::string_view line, uint64_t number,
     if (!is_utf8 && (token == R"(\p)" || token == R"(\P)")) {
       rule.lack = R"(\p needs the flag 8: without it, Hyperscan reads the text as Latin-1)";
     }
+    // With the flag m, $ matches before every line break, so its other choice is never taken.
+    const bool is_dollar = token == "$" && !is_in_class &&
+                           (!parts->Has('m') || parts->regex.find("-m") != std::string::npos);
+    if (is_dollar || token == R"(\Z)") rule.takes_last_break = true;
     rule.regex += token.size() <= 2 ? Rewritten(token, is_in_class, is_utf8) : std::string(token);
     rule.columns.resize(rule.regex.size(), static_cast<uint32_t>(at + 1));
     is_in_class = is_in_class ? token != "]" : token.starts_with('[');

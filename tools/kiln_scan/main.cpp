@@ -61,7 +61,8 @@ int ScanMain(int argc, char** argv) {
   }
 
   Scanner scanner(provider);
-  const RuleFile file = ReadRules(rule_file);
+  RuleFile file = ReadRules(rule_file);
+  if (with_offsets || replace.was_given()) RequireExactSpans(file);
   const scan::Rules compiled = Compile(file, options);
   scanner.SetRules(compiled);
   if (replace.was_given()) return ReplaceAll(Walker(paths), scanner.SessionFor(0), replacement);
@@ -69,7 +70,8 @@ int ScanMain(int argc, char** argv) {
   Printer printer(file.rules, as_json);
   OffsetLister lister(scanner, printer);
   FileSource source{Walker(paths)};
-  ForEachBatch(source, 16 * kMiB, std::bind_front(&Scanner::card, &scanner),
+  // A batch's spans are all in memory at once.
+  ForEachBatch(source, (with_offsets ? 2 : 16) * kMiB, std::bind_front(&Scanner::card, &scanner),
                [&](const Batch& batch) {
                  for (const Origin& unread : batch.errors) printer.Error(unread);
                  if (with_offsets) {

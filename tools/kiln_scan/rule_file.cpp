@@ -123,6 +123,15 @@ RuleFile ReadRules(const std::string& path) {
   return file;
 }
 
+void RequireExactSpans(RuleFile& file) {
+  for (Rule& rule : file.rules) {
+    if (!rule.takes_last_break || !rule.lack.empty()) continue;
+    rule.lack =
+        R"(Hyperscan's $ and \Z also match before a last line break, which Kiln cannot locate; write \z, or $ with the flag m)";
+    rule.regex.assign(1, '(');
+  }
+}
+
 scan::Rules Compile(const RuleFile& file, scan::RuleOptions options) {
   const size_t count = file.rules.size();
   std::vector<std::string_view> patterns(count);

@@ -18,6 +18,8 @@ struct Rule {
   // This names a feature that the rule needs and Kiln lacks. `regex` is then invalid on purpose, so
   // that the library refuses it.
   std::string lack{};
+  // Whether the regex takes a last line break, where the user's only looks at it.
+  bool takes_last_break = false;
 
   // Returns the reason to give the user for the library's refusal.
   [[nodiscard]] std::string ReasonFor(const std::string& refusal) const {
@@ -40,6 +42,9 @@ struct RuleFile {
 // Reads a gitleaks config, a file of Hyperscan's, or lines of `id<TAB>regex`. The id of a bare
 // regex is its line number.
 RuleFile ReadRules(const std::string& path);
+
+// Gives the rules whose spans would be wrong a `lack`.
+void RequireExactSpans(RuleFile& file);
 
 // Says each refusal, with its file, line, id and column. Then it fails, unless they are to be
 // skipped and some rule is left.

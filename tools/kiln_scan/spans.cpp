@@ -1,5 +1,7 @@
 #include "kiln_scan/spans.hpp"
 
+#include "core/os/place.hpp"
+
 namespace kiln::impl::tools {
 namespace {
 
@@ -9,6 +11,13 @@ void WriteNow(std::string_view bytes) {
       std::fflush(stdout) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
   }
+}
+
+// Such a file would grow for as long as it is read.
+bool IsTheOutput(const std::string& path) {
+  std::error_code unknown;
+  const Path input = ToPath(path == "-" ? "/dev/stdin" : path);
+  return is_regular_file(input, unknown) && equivalent(input, "/dev/stdout", unknown);
 }
 
 }  // namespace
@@ -36,12 +45,21 @@ void OffsetLister::AddWholeTexts(const Batch& batch) {
   for (size_t region = 0; region < batch.origins.size(); ++region) {
     const std::string& path = batch.origins[region].path;
     if (batch.decoded.contains(region)) {
-      Utf16File file;
-      file.Append(batch.region(region));
-      printer_.Spans(path, file.Find(session));
+      AddWholeUtf16(path, batch.region(region), session);
     } else {
       printer_.Spans(path, std::ranges::equal_range(spans, region, {}, &scan::Span::region));
     }
+  }
+}
+
+void OffsetLister::AddWholeUtf16(const std::string& path, std::string_view bytes,
+                                 const scan::Session& session) {
+  try {
+    Utf16File file;
+    file.Append(bytes);
+    printer_.Spans(path, file.Find(session));
+  } catch (const Failure& failure) {
+    printer_.Error({.path = path, .error = failure.what()});
   }
 }
 
@@ -61,6 +79,7 @@ void OffsetLister::AddPiece(const Batch& batch) {
 }
 
 void WriteReplaced(const std::string& path, const scan::Session& session, const std::string& text) {
+  if (IsTheOutput(path)) Fail(KILN_ERROR_IO, "it is also the output");
   InputFile file(path);
   constexpr size_t kPieceBytes = kMiB;
   const auto buffer = std::make_unique_for_overwrite<char[]>(kPieceBytes);

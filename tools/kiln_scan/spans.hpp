@@ -15,6 +15,7 @@ class OffsetLister {
 
  private:
   void AddWholeTexts(const Batch& batch);
+  void AddWholeUtf16(const std::string& path, std::string_view bytes, const scan::Session& session);
   void AddPiece(const Batch& batch);
 
   Scanner& scanner_;

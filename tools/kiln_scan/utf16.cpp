@@ -21,12 +21,16 @@ uint64_t Utf16Size(std::string_view utf8) {
   return size;
 }
 
-// Halves of other characters often look like a letter or two, but seldom like four in a row.
-bool IsPlainText(std::string_view bytes) {
-  const auto is_plain = [](char byte) { return (byte >= ' ' && byte <= '~') || byte == '\t'; };
-  constexpr int kInARow = 4;
-  return bytes.find('\0') == std::string_view::npos &&
-         !std::ranges::search_n(bytes, kInARow, true, {}, is_plain).empty();
+// Halves of other characters often look like a letter or two, but seldom like four bytes of text.
+bool HasPlainText(std::string_view bytes) {
+  constexpr size_t kInARow = 4;
+  size_t plain = 0;
+  while (!bytes.empty() && plain < kInARow) {
+    const size_t length = PrintableLength(bytes);
+    plain = length != 0 ? plain + length : 0;
+    bytes.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return plain >= kInARow;
 }
 
 }  // namespace
@@ -38,6 +42,8 @@ void Utf16File::Append(std::string_view piece) {
          ByteSize(kMostBytes));
   }
   bytes_ += piece;
+  if (bytes_.starts_with(std::string_view("\xff\xfe\0\0", 4)))
+    Fail(KILN_ERROR_IO, "this is UTF-32; convert it to UTF-8 first");
 }
 
 std::vector<scan::Span> Utf16File::Find(const scan::Session& session) const {
@@ -55,7 +61,7 @@ std::vector<scan::Span> Utf16File::Find(const scan::Session& session) const {
     span.start = in_file;
   }
   for (const auto [region, pattern, start, end] : session.Find(bytes_, kOneRegion)) {
-    if (IsPlainText(std::string_view(bytes_).substr(start, end - start)))
+    if (HasPlainText(std::string_view(bytes_).substr(start, end - start)))
       spans.push_back({1, pattern, start, end});
   }
   std::ranges::stable_sort(spans, {}, &scan::Span::start);

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, overload, runtime_checkable
 
@@ -35,7 +35,7 @@ class _ArrowStream(Protocol):
 ArrowColumn = _ArrowArray | _ArrowStream
 """Strings or binary from pyarrow, Polars, pandas, or any other that has Arrow's PyCapsules."""
 
-Replacement = str | bytes | Iterable[str | bytes]
+Replacement = str | bytes | bytearray | Sequence[str | bytes]
 
 
 class Refusal(NamedTuple):
@@ -174,19 +174,23 @@ class Scanner:
         Matches that overlap are replaced as one, by the first's. A str gives a str, None stays
         None, and any other text gives bytes.
         """
-        is_one = isinstance(replacement, str | bytes)
-        given = [replacement] if isinstance(replacement, str | bytes) else list(replacement)
-        if not is_one and len(given) != len(self._patterns):
-            raise InvalidArgumentError(
-                f"there are {len(given)} replacements for {len(self._patterns)} patterns; "
-                "give one text, or a list with one for each"
-            )
-        encoded = [_bytes_of("a replacement", each).tobytes() for each in given]
+        encoded = self._encoded(replacement)
         with self._at_work() as scanner:
             if isinstance(texts, ArrowColumn):
                 return scanner.replace_in_column(texts, encoded)
             _require_several("texts", texts)
             return scanner.replace_in_list(texts, _text_bytes, encoded)
+
+    def _encoded(self, replacement: Replacement) -> list[bytes]:
+        if isinstance(replacement, str | bytes | bytearray):
+            return [_bytes_of("the replacement", replacement).tobytes()]
+        remedy = "give one text, or a list with one for each pattern"
+        if not isinstance(replacement, Sequence):
+            raise TypeError(f"the replacement is a {type(replacement).__name__}; {remedy}")
+        if len(replacement) != len(self._patterns):
+            counts = f"{len(replacement)} replacements for {len(self._patterns)} patterns"
+            raise InvalidArgumentError(f"there are {counts}; {remedy}")
+        return [_bytes_of("a replacement", each).tobytes() for each in replacement]
 
     def scan_stream(self, pieces: Iterable[Text]) -> NDArray[np.bool_]:
         """Returns the row of one text of any length, which comes in pieces of any size."""

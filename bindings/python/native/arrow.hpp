@@ -54,7 +54,7 @@ struct Released : Struct {
   }
 };
 
-// Reads a column of strings or of bytes. Only views are copied.
+// Reads a column of strings or of bytes. One with offsets is not copied.
 class ColumnReader {
  public:
   explicit ColumnReader(const nb::handle& column);
@@ -81,6 +81,7 @@ class ColumnReader {
   Released<ArrowSchema> schema_;
   Released<ArrowArray> chunk_;
   std::string_view format_;
+  std::optional<size_t> fixed_size_;
   Rows::Kind kind_ = Rows::Kind::kText;
   int64_t next_ = 0;  // A row of the chunk.
 };

@@ -29,12 +29,13 @@ ColumnReader::ColumnReader(const nb::handle& column) {
     MoveFrom(capsules[1], "arrow_array", chunk_);
   }
   format_ = schema_.format;
-  if (format_.find_first_of("zZ") != std::string_view::npos) kind_ = Rows::Kind::kBytes;
+  if (format_.find_first_of("zZw") != std::string_view::npos) kind_ = Rows::Kind::kBytes;
   constexpr std::array<std::string_view, 7> kFormats{"u", "U", "vu", "z", "Z", "vz", "n"};
-  if (std::ranges::count(kFormats, format_) != 0) return;
+  if (format_.starts_with("w:")) fixed_size_ = std::stoull(std::string(format_.substr(2)));
+  if (fixed_size_ || std::ranges::count(kFormats, format_) != 0) return;
   if (format_ == "+s") throw nb::type_error("this is a table or a struct; give one of its columns");
-  if (schema_.dictionary != nullptr)
-    throw nb::type_error("the column is dictionary-encoded; cast it to strings");
+  if (schema_.dictionary != nullptr || format_ == "+r")
+    throw nb::type_error("the column is encoded, by a dictionary or in runs; cast it to strings");
   throw nb::type_error(
       ("the column has Arrow's format '" + std::string(format_) + "'; give strings or binary")
           .c_str());
@@ -97,6 +98,9 @@ void ColumnReader::ReadInPlace(Rows& rows) {
 }
 
 std::string_view ColumnReader::ViewAt(int64_t row) const {
+  if (fixed_size_)
+    return {static_cast<const char*>(chunk_.buffers[1]) + (*fixed_size_ * (chunk_.offset + row)),
+            *fixed_size_};
   struct View {
     int32_t size, prefix, buffer, offset;
   };

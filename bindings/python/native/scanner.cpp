@@ -92,9 +92,10 @@ std::vector<scan::Span> Scanner::Find(const Rows& rows) {
   if (std::ranges::none_of(parts_, &Part::takes_bytes)) return spans;
   Widen(rows, spans);
   const auto order = [](const scan::Span& s) {
-    return std::tuple(s.region, s.start, s.end != s.start, s.pattern);
+    return std::tuple(s.region, s.start, s.end != s.start, s.pattern, s.end);
   };
   if (!std::ranges::is_sorted(spans, {}, order)) std::ranges::sort(spans, {}, order);
+  spans.erase(std::ranges::unique(spans, {}, order).begin(), spans.end());
   return spans;
 }
 

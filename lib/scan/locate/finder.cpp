@@ -6,6 +6,8 @@ namespace {
 // So many bytes on either side tell what a symbol is.
 constexpr uint64_t kContextBytes = 4;
 
+constexpr uint64_t kLeastPartBytes = 16 * kKiB;
+
 uint64_t WithContext(uint64_t offset) { return offset - std::min(offset, kContextBytes); }
 
 }  // namespace
@@ -13,7 +15,8 @@ uint64_t WithContext(uint64_t offset) { return offset - std::min(offset, kContex
 Finder::Finder(std::shared_ptr<Sessions> sessions, Outputs outputs, uint64_t window_bytes)
     : sessions_(std::move(sessions)),
       report_(std::move(outputs.report)),
-      window_bytes_(window_bytes) {
+      window_bytes_(window_bytes),
+      part_bytes_(std::min(kLeastPartBytes, window_bytes / 2)) {
   if (outputs.replacement) splicer_.emplace(std::move(*outputs.replacement));
   const Tables& tables = sessions_->rules().tables;
   for (size_t rule = 0; rule < tables.headers.size(); ++rule) {
@@ -23,8 +26,7 @@ Finder::Finder(std::shared_ptr<Sessions> sessions, Outputs outputs, uint64_t win
 
 void Finder::Write(std::string_view piece) {
   while (!piece.empty()) {
-    // Half a window leaves room for what the last one has left open.
-    const std::string_view part = piece.substr(0, window_bytes_ / 2);
+    const std::string_view part = piece.substr(0, part_bytes_);
     piece.remove_prefix(part.size());
     tape_.Append(part);
     Advance();
@@ -50,17 +52,14 @@ void Finder::Advance() {
     pursuit_.reset();
     Release();
     const auto first = std::ranges::min_element(cursors_, {}, &Cursor::at);
-    if (first != cursors_.end() && first->at < searched_ &&
-        searched_ - first->at > window_bytes_ / 2) {
+    if (first == cursors_.end() || first->at > tape_.end()) return;
+    // What is open is read again with every piece, unless it is pursued.
+    const uint64_t most_open = std::min(4 * kKiB, window_bytes_ / 2);
+    if (first->at + most_open < searched_) {
       StartPursuit(static_cast<uint32_t>(first - cursors_.begin()));
       continue;
     }
-    if (first == cursors_.end() || first->at > tape_.end()) return;
-    // What is open is read again, so that waits until the new text makes it worthwhile.
-    constexpr uint64_t kQuickToRead = 4 * kKiB;
-    const uint64_t open = searched_ - std::min(searched_, decided_);
-    const uint64_t fresh = tape_.end() - searched_;
-    if (!has_end_ && (fresh == 0 || fresh + kQuickToRead < open)) return;
+    if (!has_end_ && searched_ == tape_.end()) return;
     LocateIn(WindowAt(decided_));
   }
 }
@@ -88,6 +87,11 @@ void Finder::LocateIn(const Window& window) {
     span.end += offset;
   }
   AddSpans(spans);
+  // Where matches are dense, smaller parts keep their spans from filling the memory.
+  constexpr uint64_t kUsualSpans = 1 << 16;
+  const uint64_t usual_bytes =
+      std::max(kLeastPartBytes, text.size() * kUsualSpans / (spans.size() + 1));
+  part_bytes_ = std::min({usual_bytes, 2 * part_bytes_, window_bytes_ / 2});
   searched_ = std::min(tape_.end(), decided_ + window_bytes_);
   if (text.has_end) std::ranges::fill(cursors_, Cursor{.at = kNowhere});
 }

@@ -9,7 +9,7 @@ namespace kiln::impl::scan {
 // Finds, and may replace, the matches in one region that comes in pieces.
 //
 // It locates them a window at a time, and each window begins where the first match was left open.
-// One that stays open for half a window is followed by its DFA alone, while the other rules wait.
+// One that stays open for long is followed by its DFA alone, while the other rules wait.
 class Finder {
  public:
   struct Outputs {
@@ -59,6 +59,7 @@ class Finder {
   std::function<void(std::span<const Span>)> report_;
   std::optional<Splicer> splicer_;
   uint64_t window_bytes_;
+  uint64_t part_bytes_;  // How much of a piece is taken at a time.
   Tape tape_;
   bool has_end_ = false;
   std::vector<Cursor> cursors_;

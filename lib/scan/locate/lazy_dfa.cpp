@@ -90,8 +90,9 @@ LazyDfa::State LazyDfa::MakeNext(State state, uint32_t symbol, const Control& co
   // Backwards the order does not matter, and so should not make more states.
   if (!is_forward_) std::sort(next_.begin() + 1, next_.end());
 
-  constexpr size_t kMostMemory = 16 * kMiB;
-  const bool is_full = memory_ > kMostMemory + (32 * regex_.code.size());
+  // A long repeat needs a state for each count, with up to as many threads.
+  const uint64_t for_repeats = uint64_t{regex_.code.size()} * regex_.code.size() * sizeof(char32_t);
+  const bool is_full = memory_ > std::clamp(for_repeats, 16 * kMiB, 256 * kMiB);
   if (is_full) Forget();
   const State next = StateOf(next_) | (has_matched ? kHasMatched : 0) | from_idle;
   if (!is_full) cells_[(state & ~kFlags) + class_of_[symbol]] = next;

@@ -13,7 +13,7 @@ struct Operator {
     return {Instruction::Op::kFork, is_lazy ? next : more, is_lazy ? more : next};
   }
 
-  bool is_optional, is_endless, is_lazy;
+  bool is_optional, is_endless, is_lazy, has_braces;
 };
 
 bool IsNothing(const Node& node) {
@@ -82,7 +82,8 @@ class Assembler {
     const bool is_endless = repeat.max == kUnbounded;
     const Operator last{.is_optional = !is_endless || repeat.min == 0,
                         .is_endless = is_endless,
-                        .is_lazy = repeat.is_lazy};
+                        .is_lazy = repeat.is_lazy,
+                        .has_braces = repeat.has_braces};
     uint32_t entry = next;
     if (repeat.max != repeat.min) {
       const uint32_t forks = is_endless ? 0 : repeat.max - repeat.min - 1;
@@ -97,8 +98,12 @@ class Assembler {
   }
 
   uint32_t AddOperator(Operator op, const Node& body, uint32_t next) {
-    // Two in a row become one, as (?:a+)? becomes a*.
-    if (IsOperator(body) && body.is_lazy == op.is_lazy) {
+    // Two in a row become one, as (?:a+)? becomes a*, unless only the inner has braces and they
+    // differ.
+    const bool is_same =
+        op.is_optional == (body.min == 0) && op.is_endless == (body.max == kUnbounded);
+    if (IsOperator(body) && body.is_lazy == op.is_lazy &&
+        (op.has_braces || !body.has_braces || is_same)) {
       op.is_optional = op.is_optional || body.min == 0;
       op.is_endless = op.is_endless || body.max == kUnbounded;
       return AddOperator(op, body.children.front(), next);

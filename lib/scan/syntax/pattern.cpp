@@ -76,6 +76,7 @@ class Parser {
     size_t repeated = 0;
     for (SkipLayout(); !in_.done() && !in_.Sees("|") && !in_.Sees(")"); SkipLayout()) {
       const size_t start = in_.offset();
+      const bool has_braces = in_.Sees("{");
       const auto counts = Operator();
       if (!counts) {
         AddItem(items, depth);
@@ -90,6 +91,7 @@ class Parser {
       SkipLayout();
       const bool is_lazy = in_.Takes("?") != in_.flags.ungreedy;
       items.back() = WithinLimit(Repeated(std::move(items.back()), min, max, is_lazy), start);
+      items.back().has_braces = has_braces;
     }
     return Node::Sequence(std::move(items));
   }

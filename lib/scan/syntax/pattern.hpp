@@ -33,6 +33,7 @@ struct Node {
   uint32_t min = 0;
   uint32_t max = 0;
   bool is_lazy = false;
+  bool has_braces = false;
   uint32_t group = 0;     // A sequence that captures has its number, from 1.
   uint64_t expanded = 1;  // Counts the leaves, with counted repeats written out.
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/error.hpp"
+#include "core/text.hpp"
 #include "kiln_secrets/filter/allowlists.hpp"
 
 namespace kiln::impl::tools::secrets {
@@ -12,13 +14,24 @@ bool ReportsIn(const Rule& rule, const Origin& origin) {
   return !rule.skip_report && AppliesTo(rule, origin);
 }
 
+void RequireLocatable(const Rule& rule) {
+  try {
+    if (rule.regex) std::ignore = rule.regex->session();
+  } catch (const scan::RefusedPatterns& refused) {
+    Fail(KILN_ERROR_INVALID_ARGUMENT, "the regex of the rule {} cannot be used: {}", Quote(rule.id),
+         refused.refusals.front().reason);
+  }
+}
+
 }  // namespace
 
 Admission::Admission(const Config& config) : compiled_(Compile(config)) {
   // The few regexes that are too large for the device are admitted by their keywords alone.
   for (const scan::BadPattern& refused : compiled_.skipped()) {
     for (Needs& needs : needs_) {
-      if (needs.regex == refused.pattern) needs.regex.reset();
+      if (needs.regex != refused.pattern) continue;
+      needs.regex.reset();
+      RequireLocatable(*needs.rule);
     }
   }
 }
