@@ -123,10 +123,8 @@ INLINE bool has_run(const Search* s, __global const Trigger* trigger, uint at) {
   if (end > s->size) return false;
   __global const uchar* const class_of = s->headers[trigger->rule].class_of;
   ulong fits = 1;
-  ROLLED for (uint next = begin; next < end && fits != 0; next += kLeastRun) {
-    __global const uchar* const bytes = s->text.bytes + min(next, end - kLeastRun);
-    fits = eight_fit(bytes, class_of, trigger->run_classes) &
-           eight_fit(bytes + 8, class_of, trigger->run_classes);
+  ROLLED for (uint next = begin; next < end && fits != 0; next += 8) {
+    fits = eight_fit(s->text.bytes + min(next, end - 8), class_of, trigger->run_classes);
   }
   return fits != 0;
 }

@@ -64,8 +64,9 @@ typedef union {
 
 INLINE void read_pairs(const Search* s, uint at, uint blocks, RunOfPairs* pairs) {
   if (at + 8 * RUN > s->size) {
-    ROLLED for (uint i = 0; i < 4 * blocks; ++i) pairs->each[i] =
-        entry_of(eight_bytes(s, at + 2 * i));
+    ROLLED for (uint i = 0; i < 4 * blocks; ++i) {
+      pairs->each[i] = entry_of(eight_bytes(s, at + 2 * i));
+    }
     return;
   }
   for (size_t i = 0; i < 8 * RUN / LANES; ++i) {

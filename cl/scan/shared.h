@@ -41,9 +41,12 @@ typedef struct Probe {
   uint32_t padding;
 } Probe;
 
+enum { kLeastLows = 3 };
+
 typedef struct Sieve {
   Probe lows[kPlaces], highs[kPlaces];
-  // A first pass makes only so many of each. With none, the sieve would not pay.
+  // A first pass makes only so many of each, and at least kLeastLows. With none, the sieve would
+  // not pay.
   uint32_t first_lows, first_highs;
 } Sieve;
 

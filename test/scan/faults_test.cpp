@@ -1,5 +1,6 @@
 // What bounds a scan's launches, and what checks its NFAs.
 #include "cl/scan/shared.h"
+#include "runtime/devices/lineup.hpp"
 #include "scan/scanning.hpp"
 #include "shims/opencl_faults.hpp"
 
@@ -31,6 +32,40 @@ BOOST_AUTO_TEST_CASE(rules_with_no_rare_window_take_several_launches_and_lose_no
   CountLaunchesOf("find");
   ExpectSame(scanner.Batch(regions), expected, patterns, regions);
   BOOST_TEST(CallsSeen().launches_of_kernel > 2U);
+}
+
+BOOST_AUTO_TEST_CASE(a_mark_outside_its_region_is_caught) {
+  const UniqueContext context = Open(VariantUnderTest());
+  const Scanner scanner(context.get(), {"needle"});
+  const bool is_gpu = VariantUnderTest() == "gpu";
+  BOOST_TEST(scanner.Find({"a needle"}).size() == 1U);
+  // The GPU shape's turn is then that of `find`. The marks are its argument 21.
+  SpoilAfter("find", 21, [](std::span<uint32_t> words, std::span<const uint64_t> /*arguments*/) {
+    words[2] = 1000;
+  });
+  const uint64_t before = ContextOf(context.get()).health().faults_ever();
+  if (is_gpu) {
+    // The call is repeated the other way, which is sound.
+    BOOST_TEST((scanner.Find({"a needle"}) == Spans{{0, 0, 2, 8}}));
+    BOOST_TEST(ContextOf(context.get()).health().faults_ever() == before + 1);
+  } else {
+    BOOST_CHECK_EXCEPTION(
+        std::ignore = scanner.Find({"a needle"}), Failure,
+        [](const Failure& failure) { return Contains(failure.what(), "outside the text"); });
+  }
+  Inject({});
+}
+
+BOOST_AUTO_TEST_CASE(a_timing_settles_the_gpu_shapes_way) {
+  Log log;
+  const UniqueContext context = Open(VariantUnderTest(), log.options());
+  const Scanner scanner(context.get(), {"needle"});
+  BOOST_TEST(scanner.Batch({std::string(8 << 20, '-') + "needle"}).front() == "1");
+  BOOST_TEST(static_cast<bool>(Contains(log.text(), "ms with two")) ==
+             (VariantUnderTest() == "gpu"));
+  CountLaunchesOf("find");
+  for (int call = 0; call < 2; ++call) BOOST_TEST(scanner.Batch({"needle"}).front() == "1");
+  BOOST_TEST(CallsSeen().launches_of_kernel != 1U);
 }
 
 BOOST_AUTO_TEST_CASE(an_nfa_kernel_that_never_matches_is_caught) {

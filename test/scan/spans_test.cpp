@@ -81,6 +81,36 @@ BOOST_AUTO_TEST_CASE(windows_of_a_few_bytes_change_neither_spans_nor_text) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(each_set_of_vector_instructions_marks_every_match) {
+  for (uint64_t seed = 0; seed < 8; ++seed) {
+    // The small sets take the sieve, and the large ones only the tables.
+    Generator generate(seed);
+    const std::string letters = "abcdefghijklmnopqrstuvwxyzAB_019";
+    Strings words(seed % 2 == 0 ? 1 + seed : 300);
+    for (std::string& word : words) word = generate.Text(5 + generate.Below(5), letters);
+    std::string text;
+    while (text.size() < 70'000)
+      text += generate.Text(generate.Below(400), letters) + generate.OneOf(words);
+    const auto rules = std::make_shared<scan::Rules>(scan::Compile({.patterns = words}));
+    BOOST_TEST((rules->tables.filter.header.sieve.first_lows != 0) == (seed % 2 == 0));
+    const Spans expected = Re2Spans(words, {text});
+    const std::array bounds{0U, static_cast<uint32_t>(text.size())};
+    const Control control;
+    for (const scan::HostShape* shape : scan::HostShapes()) {
+      const auto kernels = scan::MakeHostKernels(*shape);
+      scan::Resident resident({rules, &rules->tables});
+      const auto view = kernels->SetHaystack(MemoryView::Of(text), control);
+      const std::vector<scan::Mark> marks =
+          kernels->Find(resident, {.bounds = bounds, .locates = true});
+      const std::vector<scan::Span> found =
+          scan::Locator(*rules).Locate({text, bounds, marks}, control);
+      Spans spans;
+      AddSpans(&spans, found.data(), found.size());
+      ExpectSame(spans, expected, words, {text});
+    }
+  }
+}
+
 BOOST_AUTO_TEST_CASE(groups_are_re2s) {
   Generator generate(11);
   const Strings patterns = generate.Patterns(IsFullRun() ? 5000 : 300);

@@ -47,7 +47,7 @@ State state;
 cl_event doomed_event = nullptr;
 // Of the latest read, until the library has seen it complete. A batch of labels ends with one.
 cl_event unseen_read = nullptr;
-thread_local std::array<cl_mem, 8> arguments;
+thread_local std::array<cl_mem, 32> arguments;
 
 uint32_t IndexOf(cl_device_id device) {
   cl_platform_id platform = nullptr;
@@ -130,7 +130,7 @@ void AfterChosenKernel(cl_command_queue queue) {
   std::vector<uint32_t> words(size / 4);
   size = 4 * words.size();
   NEXT(clEnqueueReadBuffer)(queue, buffer, CL_TRUE, 0, size, words.data(), 0, nullptr, nullptr);
-  state.spoil(words, std::bit_cast<std::array<uint64_t, 8>>(arguments));
+  state.spoil(words, std::bit_cast<std::array<uint64_t, 32>>(arguments));
   NEXT(clEnqueueWriteBuffer)(queue, buffer, CL_TRUE, 0, size, words.data(), 0, nullptr, nullptr);
 }
 

@@ -10,6 +10,8 @@ namespace {
 using ProbeSet = uint32_t;
 constexpr uint32_t kProbes = 2 * kPlaces;
 
+int LowsIn(ProbeSet probes) { return std::popcount(probes % (1 << kPlaces)); }
+
 // Estimates what the sieve costs with some probes in its first pass.
 class Costs {
  public:
@@ -27,9 +29,9 @@ class Costs {
   [[nodiscard]] float Cycles(ProbeSet first) const {
     constexpr float kOfALow = 1;
     constexpr float kOfAHigh = 1.3F;
-    constexpr float kOfSecondPass = 30;
+    constexpr float kOfSecondPass = 15;
     constexpr float kOfACandidate = 25;
-    const auto lows = static_cast<float>(std::popcount(first % (1 << kPlaces)));
+    const auto lows = static_cast<float>(LowsIn(first));
     const auto highs = static_cast<float>(std::popcount(first >> kPlaces));
     return (lows * kOfALow) + (highs * kOfAHigh) +
            (std::min(1.0F, 64 * ChanceOfHit(first)) * kOfSecondPass) +
@@ -67,11 +69,12 @@ class Costs {
 ProbeSet FirstProbes(const Costs& costs) {
   constexpr float kCyclesOfTables = 36;
   std::pair<float, ProbeSet> best{kCyclesOfTables, 0};
-  for (ProbeSet left = (1 << kProbes) - 1; !std::has_single_bit(left);) {
+  for (ProbeSet left = (1 << kProbes) - 1; std::popcount(left) > kLeastLows;) {
     std::pair<float, ProbeSet> fewer{HUGE_VALF, 0};
     for (uint32_t probe = 0; probe < kProbes; ++probe) {
       const ProbeSet without = left & ~(1U << probe);
-      if (without != left) fewer = std::min(fewer, {costs.Cycles(without), without});
+      if (without != left && LowsIn(without) >= kLeastLows)
+        fewer = std::min(fewer, {costs.Cycles(without), without});
     }
     best = std::min(best, fewer);
     left = fewer.second;

@@ -2,22 +2,15 @@
 #include "core/os/system.hpp"
 #include "core/parallel.hpp"
 #include "core/sizes.hpp"
-#include "scan/run/host_shape.hpp"
 #include "scan/run/kernels.hpp"
 
 namespace kiln::impl::scan {
 namespace {
 
-const HostShape& WidestShape() {
-#if defined(__x86_64__) && !defined(_WIN32)
-  if (ProcessorVectorWidth() == 16) return kAvx512Shape;
-  if (ProcessorVectorWidth() == 8) return kAvx2Shape;
-#endif
-  return kBaselineShape;
-}
-
 class HostKernels final : public Kernels {
  public:
+  explicit HostKernels(const HostShape& shape) : shape_(shape) {}
+
   void Prepare(Resident& /*rules*/) override {}
 
   std::shared_ptr<DeviceMemory> SetHaystack(const MemoryView& haystack,
@@ -99,7 +92,7 @@ class HostKernels final : public Kernels {
     return marks;
   }
 
-  const HostShape& shape_ = WidestShape();
+  const HostShape& shape_;
   std::span<const std::byte> haystack_;
   const Control* control_ = nullptr;
   std::vector<uint32_t> notes_;
@@ -107,6 +100,17 @@ class HostKernels final : public Kernels {
 
 }  // namespace
 
-std::unique_ptr<Kernels> MakeHostKernels() { return std::make_unique<HostKernels>(); }
+std::vector<const HostShape*> HostShapes() {
+  std::vector shapes{&kBaselineShape};
+#if defined(__x86_64__) && !defined(_WIN32)
+  if (ProcessorVectorWidth() >= 8) shapes.push_back(&kAvx2Shape);
+  if (ProcessorVectorWidth() >= 16) shapes.push_back(&kAvx512Shape);
+#endif
+  return shapes;
+}
+
+std::unique_ptr<Kernels> MakeHostKernels(const HostShape& shape) {
+  return std::make_unique<HostKernels>(shape);
+}
 
 }  // namespace kiln::impl::scan

@@ -10,6 +10,7 @@
 #include "runtime/work/workspace.hpp"
 #include "scan/compile/tables.hpp"
 #include "scan/query.hpp"
+#include "scan/run/host_shape.hpp"
 
 namespace kiln::impl::scan {
 
@@ -81,7 +82,9 @@ class Kernels : public Resource {
 // Every launch also scans the known regions, and fails if it gets them wrong. These ignore
 // `control`, since the queue interrupts them.
 std::unique_ptr<Kernels> MakeDeviceKernels(Context& context);
-std::unique_ptr<Kernels> MakeHostKernels();
+// Those that this processor can run, the widest last.
+std::vector<const HostShape*> HostShapes();
+std::unique_ptr<Kernels> MakeHostKernels(const HostShape& shape = *HostShapes().back());
 
 // The words in each table of notes: see cl/scan/marks.cl.
 inline uint32_t NoteCount(const Tables& tables, const Query& query) {
