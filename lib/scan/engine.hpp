@@ -16,6 +16,12 @@ class Engine {
   std::vector<Mark> Scan(const MemoryView& haystack, const Query& query, const Control& control);
   // `piece` is in host memory, and cuts no UTF-8 character. The caller sets `begun` afterwards.
   void Continue(const MemoryView& piece, bool is_last, StreamState& state, const Control& control);
+  // See Carry.
+  std::vector<uint32_t> EnteringLoops(const MemoryView& piece, std::vector<uint32_t> rules,
+                                      const Control& control) {
+    const auto view = kernels_->SetHaystack(piece, control);
+    return carry_.EnteringLoops(static_cast<uint32_t>(piece.size), std::move(rules));
+  }
 
  private:
   // Returns the pairs that are still undecided.

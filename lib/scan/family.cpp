@@ -95,6 +95,15 @@ StreamState Session::Continue(StreamState state, std::string_view bytes, bool is
   return state;
 }
 
+std::vector<uint32_t> Session::EnteringLoops(std::string_view text,
+                                             const std::vector<uint32_t>& rules) {
+  const Control& control = context_->control();
+  std::vector<uint32_t> entering;
+  RunUntilRight(*context_, kFamily, control,
+                [&] { entering = engine_->EnteringLoops(MemoryView::Of(text), rules, control); });
+  return entering;
+}
+
 void Session::Feed(StreamState& state, std::string_view piece, bool is_last) {
   const Control& control = context_->control();
   RunUntilRight(*context_, kFamily, control, [&] {

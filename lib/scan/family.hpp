@@ -17,6 +17,9 @@ class Session {
                                        const Control& control);
   // Returns a stream's state after these bytes, so that a failure leaves the old one.
   [[nodiscard]] StreamState Continue(StreamState state, std::string_view bytes, bool is_last);
+  // Returns those of `rules` whose matches may get as far as a loop in the text.
+  [[nodiscard]] std::vector<uint32_t> EnteringLoops(std::string_view text,
+                                                    const std::vector<uint32_t>& rules);
 
   [[nodiscard]] Context& context() const { return *context_; }
   [[nodiscard]] const Rules& rules() const { return *rules_; }

@@ -62,7 +62,7 @@ void Transfer(auto& io, auto& compiled) {
   io.List(tables.headers);
   io.List(tables.dfa_cells);
   io.List(tables.nfa_words);
-  io.List(tables.leads);
+  io.List(tables.lengths);
   io.List(tables.in_every_region);
   io.List(tables.in_empty_region);
   io.Length(compiled.refusals);

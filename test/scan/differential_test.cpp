@@ -290,6 +290,25 @@ BOOST_AUTO_TEST_CASE(many_rules_stay_open_across_the_pieces_of_a_stream) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_finder_sees_every_kind_of_open_match_at_the_end_of_a_large_piece) {
+  // Each can hold any text. The piece ends before, within and behind their leads, prefixes and
+  // loops.
+  const Strings patterns{R"((?s)\w{0,9}?<P=.*P>)", "(?s)[a-]*<P=.*?P>", "(?s)<P=(?:.*P>)?",
+                         "(?s)a<P=.{3}(?:é.)*P>|<"};
+  flags = KILN_SCAN_UTF8;
+  const Scanner scanner(context.get(), patterns, flags);
+  for (size_t before = 0; before < 32; ++before) {
+    // A finder takes 16 KiB first, and then 32.
+    const Strings texts{std::string((48 << 10) - before, ' ') + "aaaaaaaaaaaa<P=---é-é-é-é-P> "};
+    Spans spans;
+    const auto finder = detail::Create<UniqueScanFinder>(
+        kiln_scan_finder_create, scanner.session.get(), AddSpans, &spans, nullptr);
+    Check(kiln_scan_finder_write(finder.get(), texts[0].data(), texts[0].size(), nullptr));
+    Check(kiln_scan_finder_finish(finder.get()));
+    ExpectSame(spans, Re2Spans(patterns, texts, flags), patterns, texts);
+  }
+}
+
 BOOST_AUTO_TEST_CASE(matches_from_many_segments_travel_together) {
   // Each start is in another phase of the loop, and only one fits the end.
   std::string text;

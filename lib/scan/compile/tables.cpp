@@ -12,7 +12,7 @@ struct RuleTables {
   std::vector<uint16_t> dfa_cells;
   std::vector<uint64_t> nfa_words, reversed_nfa_words;
   Triggers triggers;
-  uint32_t lead = 0;
+  Lengths lengths;
 };
 
 // Finds the bytes of one class that every match has behind the trigger's window.
@@ -94,6 +94,12 @@ RuleTables TablesOfRule(const Automaton& automaton, uint32_t rule, Encoding enco
   tables.header.positions = automaton.size();
   tables.header.words = SetWords(automaton);
   tables.nfa_words = NfaWords(automaton, classes);
+  uint64_t before_first = 0;
+  for (const Automaton::Position& position : automaton.positions) {
+    if (position.first) before_first = std::max<uint64_t>(before_first, position.lead);
+  }
+  tables.lengths.before_loops =
+      static_cast<uint32_t>(std::min<uint64_t>(before_first + automaton.size(), kUnbounded));
 
   const auto [chosen, has_spares] = ChooseTriggers(automaton, windows, odds);
   const bool is_spare =
@@ -112,7 +118,7 @@ RuleTables TablesOfRule(const Automaton& automaton, uint32_t rule, Encoding enco
     trigger.forward = forward[i];
     trigger.backward = is_first ? uint16_t{kAccepted} : backward[i];
     trigger.has_spares = has_spares && !is_spare ? 1 : 0;
-    tables.lead = std::max(tables.lead, automaton.positions[p].lead);
+    tables.lengths.lead = std::max(tables.lengths.lead, automaton.positions[p].lead);
     SetRun(trigger, automaton, classes);
     if (!automaton.symbols(p).Has(kEdge)) {
       for (const Window& window : windows.Sharp(p)) {
@@ -167,7 +173,7 @@ Tables BuildTables(std::span<const Automaton> automata, Encoding encoding) {
     header.dfa = MoveInto(tables.dfa_cells, std::move(rules[rule].dfa_cells));
     header.nfa = MoveInto(tables.nfa_words, std::move(rules[rule].nfa_words));
     header.reversed_nfa = MoveInto(tables.nfa_words, std::move(rules[rule].reversed_nfa_words));
-    tables.leads.push_back(rules[rule].lead);
+    tables.lengths.push_back(rules[rule].lengths);
     Triggers& triggers = rules[rule].triggers;
     MoveInto(all.at_start, std::move(triggers.at_start));
     MoveInto(all.at_end, std::move(triggers.at_end));

@@ -5,7 +5,14 @@
 
 namespace kiln::impl::scan {
 
-// Everything that a device needs of a set of rules.
+// Two bounds on a rule's attempts at a match, in bytes. Either may be kUnbounded.
+struct Lengths {
+  uint32_t lead = 0;  // Before its first trigger.
+  uint32_t before_loops =
+      0;  // While it has neither matched nor entered a loop of the rule's automaton.
+};
+
+// Everything that a device, and the locator, need of a set of rules.
 struct Tables {
   // False for a refused pattern, among others.
   [[nodiscard]] bool CanMatch(size_t rule) const { return headers[rule].positions != 0; }
@@ -14,7 +21,7 @@ struct Tables {
   std::vector<RuleHeader> headers;
   std::vector<uint16_t> dfa_cells;
   std::vector<uint64_t> nfa_words;
-  std::vector<uint32_t> leads;  // For each rule, the greatest lead of its triggers' positions.
+  std::vector<Lengths> lengths;
   // Rows for the matches that have no byte, and so no trigger.
   std::vector<uint32_t> in_every_region;
   std::vector<uint32_t> in_empty_region;

@@ -1,5 +1,7 @@
 #include "scan/locate/finder.hpp"
 
+#include "core/parallel.hpp"
+
 namespace kiln::impl::scan {
 namespace {
 
@@ -79,8 +81,9 @@ void Finder::LocateIn(const Window& window) {
     }
   };
   shift(-offset);
-  std::vector<Span> spans =
-      sessions_->locator().Locate({text.bytes, bounds, marks, text.has_end}, control, cursors_);
+  const std::vector<uint64_t> open = text.has_end ? std::vector<uint64_t>() : OpenEnds(text);
+  std::vector<Span> spans = sessions_->locator().Locate(
+      {text.bytes, bounds, marks, text.has_end, open}, control, cursors_);
   shift(offset);
   for (Span& span : spans) {
     span.start += offset;
@@ -94,6 +97,36 @@ void Finder::LocateIn(const Window& window) {
   part_bytes_ = std::min({usual_bytes, 2 * part_bytes_, window_bytes_ / 2});
   searched_ = std::min(tape_.end(), decided_ + window_bytes_);
   if (text.has_end) std::ranges::fill(cursors_, Cursor{.at = kNowhere});
+}
+
+// For most rules a walk back from the end dies at once. One that can hold any text, as (?s)a.*b
+// can, would read it all, so first the filter is asked whether any match has got as far as a loop.
+std::vector<uint64_t> Finder::OpenEnds(const Text& text) {
+  const Control& control = context().control();
+  std::vector<uint64_t> open(cursors_.size(), kNowhere);
+  const auto is_open_beyond = [&](uint32_t rule, uint64_t length) {
+    const uint64_t lowest =
+        std::max(cursors_[rule].at, text.size() - std::min<uint64_t>(length, text.size()));
+    const Walk walk =
+        sessions_->locator().searchers().Borrow(rule)->WalkFromEnd(text, lowest, control);
+    open[rule] = walk.matched;
+    return !walk.has_ended() && lowest != cursors_[rule].at;
+  };
+  std::vector<uint32_t> doubtful;
+  for (uint32_t rule = 0; rule < cursors_.size(); ++rule) {
+    if (cursors_[rule].at > text.size()) continue;
+    if (is_open_beyond(rule, sessions_->rules().tables.lengths[rule].before_loops))
+      doubtful.push_back(rule);
+  }
+  if (doubtful.empty()) return open;
+  if (sessions_->rules().source.is_filtered) {
+    sessions_->Run(text.size(), control, [&](Session& session) {
+      doubtful = session.EnteringLoops(text.bytes, doubtful);
+    });
+  }
+  ParallelFor(doubtful.size(), 1,
+              [&](uint64_t index) { is_open_beyond(doubtful[index], kUnbounded); });
+  return open;
 }
 
 void Finder::StartPursuit(uint32_t rule) {

@@ -46,6 +46,8 @@ class Finder {
   Window WindowAt(uint64_t offset);
   void Advance();
   void LocateIn(const Window& window);
+  // Returns MarkedText::open, with the cursors and the answer in the text's own offsets.
+  std::vector<uint64_t> OpenEnds(const Text& text);
   void StartPursuit(uint32_t rule);
   // Returns false if it needs more text.
   bool Pursue(Pursuit& pursuit);

@@ -67,18 +67,11 @@ class Location {
     for (const Mark& mark : marked.marks) AddArea(mark);
     ForEachBytelessPair(rules.tables, marked.bounds,
                         [&](Pair pair) { AddArea({pair.region, pair.rule, kAnyPlace}); });
-  }
-
-  // A match that the text cuts short has no mark yet.
-  void AddOpenEnds(std::span<const Cursor> cursors) {
-    const Text text = TextOf(0);
-    ParallelFor(cursors.size(), 1 + (kTaskBytes / (text.size() + 1)), [&](uint64_t rule) {
-      if (!rules_.tables.CanMatch(rule) || cursors[rule].at > text.size()) return;
-      const size_t open = searchers_.Borrow(static_cast<uint32_t>(rule))
-                              ->OpenFrom(text, cursors[rule].at, control_);
+    for (size_t rule = 0; rule < marked.open.size(); ++rule) {
+      if (marked.open[rule] > marked.bounds[1]) continue;
       areas_[rule].push_back(
-          {0, static_cast<uint32_t>(open), static_cast<uint32_t>(text.size()), false});
-    });
+          {0, static_cast<uint32_t>(marked.open[rule]), marked.bounds[1], false});
+    }
   }
 
   std::vector<Span> Run(std::span<Cursor> cursors) {
@@ -158,7 +151,7 @@ class Location {
     for (const Area& area : task.areas) {
       if (std::exchange(region, area.region) != area.region) cursor = {};
       const Text text = TextOf(region);
-      const uint32_t lead = area.has_lead ? rules_.tables.leads[task.rule] : 0;
+      const uint32_t lead = area.has_lead ? rules_.tables.lengths[task.rule].lead : 0;
       const uint64_t lowest =
           std::max<uint64_t>(cursor.at, area.first - std::min(area.first, lead));
       uint64_t start = area.first;
@@ -175,7 +168,7 @@ class Location {
       Walk walk = searcher.StartAt(text, from);
       searcher.WalkForward(walk, text, area.last, control_);
       if (!text.has_end && walk.at == text.size() && !walk.has_ended()) {
-        cursor.at = searcher.OpenFrom(text, from, control_);
+        cursor.at = searcher.WalkFromEnd(text, from, control_).matched;
         return false;
       }
       if (walk.matched == kNowhere) {
@@ -202,9 +195,7 @@ class Location {
 
 std::vector<Span> Locator::Locate(const MarkedText& text, const Control& control,
                                   std::span<Cursor> cursors) {
-  Location location(rules_, searchers_, text, control);
-  if (!text.has_end) location.AddOpenEnds(cursors);
-  return location.Run(cursors);
+  return Location(rules_, searchers_, text, control).Run(cursors);
 }
 
 std::vector<Span> Locator::Groups(uint32_t rule, std::string_view bytes, size_t from,

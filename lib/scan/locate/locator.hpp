@@ -33,7 +33,10 @@ struct MarkedText {
   std::string_view haystack;
   std::span<const uint32_t> bounds;
   std::span<const Mark> marks;
-  bool has_end = true;  // False for a stream's one region, if more of it follows.
+  // These are for a stream's one region. If more of it follows, `open` has for each rule the first
+  // place where a match may have begun that the text cuts short. Such a match has no mark yet.
+  bool has_end = true;
+  std::span<const uint64_t> open{};
 };
 
 class Locator {

@@ -42,11 +42,11 @@ void Searcher::WalkBack(Walk& walk, const Text& text, size_t lowest, const Contr
   walk = {state, at, matched};
 }
 
-size_t Searcher::OpenFrom(const Text& text, size_t lowest, const Control& control) {
-  if (lowest >= text.size()) return lowest;
+Walk Searcher::WalkFromEnd(const Text& text, size_t lowest, const Control& control) {
+  if (lowest >= text.size()) return {LazyDfa::kIsDead, lowest, lowest};
   Walk walk{backward_.StartWithin(), text.size()};
   WalkBack(walk, text, lowest, control);
-  return walk.matched;
+  return walk;
 }
 
 // This is Pike's machine. Threads share their slots until one of them saves.

@@ -45,8 +45,9 @@ class Searcher {
     WalkBack(walk, text, lowest, control);
     return walk.matched;
   }
-  // Returns the first place from `lowest` on where a match may have begun that the text cuts short.
-  size_t OpenFrom(const Text& text, size_t lowest, const Control& control);
+  // Walks back to the first place from `lowest` on where a match may have begun that the text cuts
+  // short.
+  Walk WalkFromEnd(const Text& text, size_t lowest, const Control& control);
 
   // Returns the start and the end of a match and then of each group, or kNowhere for one that takes
   // no part.

@@ -73,6 +73,12 @@ class Carry {
   // The piece is the kernels' haystack, and has been filtered. `open` has the rules
   // that the walks did not decide.
   void Through(uint32_t size, Edges edges, const std::set<Pair>& open, StreamState& state);
+  // Returns those of `rules` whose matches may get as far as a loop in such a piece.
+  std::vector<uint32_t> EnteringLoops(uint32_t size, std::vector<uint32_t> rules) {
+    bounds_ = {0, size};
+    edges_ = {.start = true, .end = false};
+    return MayOccur(entering_, std::move(rules));
+  }
 
  private:
   // Returns those of `rules` whose derived rule may occur in the piece.
