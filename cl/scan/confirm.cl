@@ -84,7 +84,7 @@ INLINE uint walk_both_ways(Search* s, __global const Trigger* trigger, int at) {
 
 INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) {
   const uint place = max(at, s->text.begin);
-  if (s->is_postponed || is_settled(s, trigger->rule)) return;
+  if (s->is_postponed || is_settled(s, trigger->rule, place)) return;
   if (s->locates && is_covered(s, trigger->rule, place)) return;
 
   // The host reads the text at a mark anyway. So while a rule's hits are matches, few are walked. A
@@ -99,8 +99,8 @@ INLINE void confirm_trigger(Search* s, __global const Trigger* trigger, int at) 
   }
   if (outcome == kRejected) return;
   if (s->locates && is_in_long_region(s)) s->budget -= min(s->budget, (uint)COST_OF_MARK);
-  const bool is_marked = outcome == kAccepted && (s->budget != 0 || !s->locates);
-  add_mark(s, trigger->rule, is_marked ? place : (uint)kUndecided);
+  const bool is_sure = outcome == kAccepted && (s->budget != 0 || !s->locates);
+  add_mark(s, trigger->rule, place, is_sure);
   // Only settling a pair earns a new budget, which bounds the work. A tile gets further in each
   // round, even if its notes have been lost.
   if (s->budget != 0) return;

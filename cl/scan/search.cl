@@ -29,8 +29,7 @@
 // A rule that has spare triggers is given up after this many steps, which is about the cost of
 // another pass.
 #define PATIENCE (kTile / 4 / GROUP + 512)
-// Where marks are so dense that they use up the budget, the host is faster reading all of the
-// region.
+// Where marks are so dense that they use up the budget, the host is faster reading all of the tile.
 #define COST_OF_MARK 256
 
 #define NO_SHARE 0xffffffffu

@@ -93,12 +93,13 @@ enum { kLeastRun = 16 };
 // not every mark has a match.
 typedef struct Mark {
   uint32_t region, rule;
-  uint32_t at;  // An index in the haystack, or one of the two below.
+  uint32_t at;  // An index in the haystack, to which UNSURE_MARK may be added.
 } Mark;
 
-// Walks leave a pair undecided if they take too long. Where the host then finds that the rule
-// occurs, it does not learn where.
-enum { kMarkBytes = 16, kUndecided = 0x7fffffff, kAnyPlace = 0x7ffffffe };
+// Walks that take too long give up, and leave an unsure mark. The host then decides the pair, or to
+// locate, takes the mark to cover all of its region that is in its tile.
+enum { kMarkBytes = 16 };
+#define UNSURE_MARK 0x80000000u
 
 // A walk ends in one of the DFA states below kFirstState, whose rows are not read.
 enum { kRejected, kAccepted, kGaveUp, kFirstState };

@@ -7,24 +7,19 @@
 namespace kiln::impl::scan {
 namespace {
 
-bool IsUndecided(const Mark& mark) { return mark.at == kUndecided; }
-
-// Removes the undecided marks. Returns their pairs, except those that have another mark. Their
-// matches may now lie anywhere.
+// Removes the unsure marks, and returns those of their pairs that have no other.
 std::set<Pair> TakeUndecided(std::vector<Mark>& marks) {
   std::set<Pair> open;
   for (const Mark& mark : marks) {
-    if (IsUndecided(mark)) open.insert(Pair::Of(mark));
+    if (IsUnsure(mark)) open.insert(Pair::Of(mark));
   }
   if (open.empty()) return open;
-  std::erase_if(marks, IsUndecided);
-  for (Mark& mark : marks) {
-    if (open.erase(Pair::Of(mark)) != 0) mark.at = kAnyPlace;
-  }
+  std::erase_if(marks, IsUnsure);
+  for (const Mark& mark : marks) open.erase(Pair::Of(mark));
   return open;
 }
 
-Mark Anywhere(Pair pair) { return {.region = pair.region, .rule = pair.rule, .at = kAnyPlace}; }
+Mark Anywhere(Pair pair) { return {.region = pair.region, .rule = pair.rule, .at = 0}; }
 
 }  // namespace
 
@@ -44,6 +39,7 @@ Engine::Engine(Context& context, const std::shared_ptr<const Rules>& rules)
 std::vector<Mark> Engine::Scan(const MemoryView& haystack, const Query& query,
                                const Control& control) {
   const auto view = kernels_->SetHaystack(haystack, control);
+  if (query.locates) return kernels_->Find(rules_, query);
   std::vector<Mark> marks;
   Jobs jobs(*kernels_, rules_, query.edges.end);
   for (const auto& [region, rule] : Find(query, marks)) {
@@ -97,7 +93,7 @@ void Engine::TrySpares(const Query& query, std::set<Pair>& open, std::vector<Mar
   std::set<Pair> still_open;
   for (const Mark& mark :
        kernels_->Find(spares, {.bounds = bounds, .edges = query.edges}, rounds)) {
-    (IsUndecided(mark) ? still_open : found).insert(Pair::Of(mark));
+    (IsUnsure(mark) ? still_open : found).insert(Pair::Of(mark));
   }
   for (const Pair pair : pairs) {
     const Pair theirs{.region = pair.region, .rule = spares_.column(pair.rule)};

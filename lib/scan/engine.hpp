@@ -12,7 +12,8 @@ class Engine {
  public:
   Engine(Context& context, const std::shared_ptr<const Rules>& rules);
 
-  // No mark is left undecided. Rules that the tables have in every or every empty region get none.
+  // Unless it is to locate, each mark is sure, and names only its pair. Rules that the tables have
+  // in every or every empty region get none.
   std::vector<Mark> Scan(const MemoryView& haystack, const Query& query, const Control& control);
   // `piece` is in host memory, and cuts no UTF-8 character. The caller sets `begun` afterwards.
   void Continue(const MemoryView& piece, bool is_last, StreamState& state, const Control& control);

@@ -8,12 +8,20 @@
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 #include "runtime/faults/calls.hpp"
+#include "scan/locate/locator.hpp"
 #include "scan/presence.hpp"
 #include "scan/reference.hpp"
 #include "scan/text.hpp"
 
 namespace kiln::impl::scan {
 namespace {
+
+std::vector<Mark> MarksOf(std::span<const Span> spans) {
+  std::vector<Mark> marks;
+  for (const Span& span : spans)
+    marks.push_back({static_cast<uint32_t>(span.region), static_cast<uint32_t>(span.pattern), 0});
+  return marks;
+}
 
 void SelfTest(Context& context, TestRound round) {
   // The patterns have a literal, a class sequence, an interior trigger, a DFA that blows up, and a
@@ -41,8 +49,9 @@ void SelfTest(Context& context, TestRound round) {
       bounds.push_back(static_cast<uint32_t>(haystack.size()));
     }
     const Query query{.bounds = bounds, .locates = round.number == 1};
-    const std::vector<Mark> marks =
-        session.Scan(MemoryView::Of(haystack), query, context.control());
+    std::vector<Mark> marks = session.Scan(MemoryView::Of(haystack), query, context.control());
+    if (query.locates)
+      marks = MarksOf(Locator(*rules).Locate({haystack, bounds, marks}, context.control()));
     if (ListPairs(*rules, bounds, marks) != ScanByReference(rules->source, haystack, bounds)) {
       Fail(KILN_ERROR_DEVICE, "{} fails the known answers for scanning; do not use it",
            context.title());

@@ -32,6 +32,9 @@ struct Query {
   bool locates = false;  // Whether every match needs a mark: see cl/scan/shared.h.
 };
 
+inline bool IsUnsure(const Mark& mark) { return mark.at >= UNSURE_MARK; }
+inline uint32_t PlaceOf(const Mark& mark) { return mark.at % UNSURE_MARK; }
+
 // A rule and a region, ordered by the region first.
 struct Pair {
   static Pair Of(const Mark& mark) { return {.region = mark.region, .rule = mark.rule}; }

@@ -81,18 +81,27 @@ void OffsetLister::AddPiece(const Batch& batch) {
 void WriteReplaced(const std::string& path, const scan::Session& session, const std::string& text) {
   if (IsTheOutput(path)) Fail(KILN_ERROR_IO, "it is also the output");
   InputFile file(path);
-  constexpr size_t kPieceBytes = kMiB;
+  // A finder has work for every rule at each piece, which a small file can do without.
+  constexpr size_t kSmallBytes = 256 * kKiB;
+  constexpr size_t kPieceBytes = 2 * kMiB;
   const auto buffer = std::make_unique_for_overwrite<char[]>(kPieceBytes);
   const auto read = [&] {
     return std::string_view(buffer.get(), file.ReadSome({buffer.get(), kPieceBytes}));
   };
   std::string start(read());
-  if (start.size() == 1) start += read();
+  // One byte cannot show a byte order mark. And only a regular file shows its end without a wait.
+  std::error_code unknown;
+  const bool looks_ahead =
+      start.size() == 1 || (path != "-" && is_regular_file(ToPath(path), unknown));
+  const size_t first_size = start.size();
+  if (looks_ahead) start += read();
 
   if (Utf16Order(start)) {
     Utf16File whole;
     for (std::string_view piece = start; !piece.empty(); piece = read()) whole.Append(piece);
     WriteNow(whole.Replaced(session, text));
+  } else if (looks_ahead && start.size() == first_size && first_size <= kSmallBytes) {
+    WriteNow(session.Replace(start, std::array<uint64_t, 1>{0}, text).haystack);
   } else {
     scan::Finder finder(session, text, WriteNow);
     for (std::string_view piece = start; !piece.empty(); piece = read()) finder.Write(piece);

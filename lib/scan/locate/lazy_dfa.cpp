@@ -88,7 +88,10 @@ LazyDfa::State LazyDfa::MakeNext(State state, uint32_t symbol, const Control& co
     next_.front() |= kMayStart;
   }
   // Backwards the order does not matter, and so should not make more states.
-  if (!is_forward_) std::sort(next_.begin() + 1, next_.end());
+  if (!is_forward_) {
+    std::sort(next_.begin() + 1, next_.end());
+    next_.erase(std::unique(next_.begin() + 1, next_.end()), next_.end());
+  }
 
   // A long repeat needs a state for each count, with up to as many threads.
   const uint64_t for_repeats = uint64_t{regex_.code.size()} * regex_.code.size() * sizeof(char32_t);

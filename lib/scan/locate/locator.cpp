@@ -64,9 +64,16 @@ class Location {
         marked_(marked),
         control_(control),
         areas_(rules.source.patterns.size()) {
-    for (const Mark& mark : marked.marks) AddArea(mark);
+    for (const Mark& mark : marked.marks) {
+      const uint32_t at = PlaceOf(mark);
+      if (IsUnsure(mark)) {
+        AddArea(Pair::Of(mark), at - (at % kTile), at - (at % kTile) + kTile);
+      } else {
+        AddArea(Pair::Of(mark), at, at - (at % kMarkBytes) + kMarkBytes);
+      }
+    }
     ForEachBytelessPair(rules.tables, marked.bounds,
-                        [&](Pair pair) { AddArea({pair.region, pair.rule, kAnyPlace}); });
+                        [&](Pair pair) { AddArea(pair, 0, UINT32_MAX); });
     for (size_t rule = 0; rule < marked.open.size(); ++rule) {
       if (marked.open[rule] > marked.bounds[1]) continue;
       areas_[rule].push_back(
@@ -92,16 +99,12 @@ class Location {
             marked_.has_end};
   }
 
-  void AddArea(const Mark& mark) {
-    const uint32_t begin = marked_.bounds[mark.region];
-    const uint32_t end = marked_.bounds[mark.region + 1];
-    const uint32_t block = mark.at / kMarkBytes * kMarkBytes;
-    const bool is_anywhere = mark.at == kAnyPlace;
-    areas_[mark.rule].push_back(
-        {.region = mark.region,
-         .first = is_anywhere ? 0 : mark.at - begin,
-         .last = (is_anywhere ? end : std::min(block + kMarkBytes, end)) - begin,
-         .has_lead = true});
+  // Adds what the pair's region has between two indexes of the haystack.
+  void AddArea(Pair pair, uint32_t first, uint32_t last) {
+    const uint32_t begin = marked_.bounds[pair.region];
+    const uint32_t end = marked_.bounds[pair.region + 1];
+    areas_[pair.rule].push_back(
+        {pair.region, std::max(first, begin) - begin, std::min(last, end) - begin, true});
   }
 
   // A task may end with a region, or with a byte that no match holds.

@@ -165,9 +165,9 @@ void DeviceKernels::CollectMarks(const Pass& pass, std::vector<Mark>& marks) {
   const std::span added = std::span(marks).last(count);
   queue_.Download(*marks_.get(), 0, std::as_writable_bytes(added));
   const std::span bounds = pass.query.bounds;
-  for (const auto& [region, rule, at] : added) {
-    if (region >= bounds.size() - 1 || rule >= pass.rules.tables.headers.size() ||
-        (at != kUndecided && (at < bounds[region] || at > bounds[region + 1]))) {
+  for (const Mark& mark : added) {
+    if (mark.region >= bounds.size() - 1 || mark.rule >= pass.rules.tables.headers.size() ||
+        PlaceOf(mark) < bounds[mark.region] || PlaceOf(mark) > bounds[mark.region + 1]) {
       Fail(KILN_ERROR_DEVICE, "{} reports a match outside the text", queue_.context().title());
     }
   }
