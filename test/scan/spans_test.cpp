@@ -130,14 +130,12 @@ BOOST_AUTO_TEST_CASE(a_loop_whose_body_may_be_empty_prefers_what_re2_does) {
   const Strings patterns{"((?:||b+)*)+?",
                          "(?:(?:|a){0,})+",
                          "((?:|.*c*?)*a)",
-                         "(?:(?:c?"
-                         "?)*)+?",
+                         R"((?:(?:c??)*)+?)",
                          "c(?:(?:|[^a]+?|))*",
                          "[^a]?(?:|b(?:)?)*",
                          "(?:(?:c*?|||a+?b*)*){2,}",
                          R"(()(?:\b*|[ab]c+?|)*)",
-                         "(?:(?:[^a]?"
-                         "?)*|){2,}"};
+                         R"((?:(?:[^a]??)*|){2,})"};
   const Strings texts = {"cbbcéaa", "aéca", "c", "cébaaa", "abb", "a aa a ", "c abcaa", "baa acéa"};
   for (const uint64_t mode : {0U, KILN_SCAN_UTF8}) {
     ExpectSame(Scanner(context.get(), patterns, mode).Find(texts), Re2Spans(patterns, texts, mode),

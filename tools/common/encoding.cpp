@@ -37,7 +37,7 @@ std::string AsUtf16(std::string_view text, std::endian order) {
 std::optional<Decoder> Decoder::For(std::string_view start) {
   const std::optional<std::endian> order = Utf16Order(start);
   if (!order) return std::nullopt;
-  return Decoder(order == std::endian::big);
+  return Decoder(*order);
 }
 
 std::string Decoder::Decode(std::string_view piece) {

@@ -16,6 +16,7 @@ std::string AsUtf16(std::string_view text, std::endian order);
 // Turns UTF-16 that starts with a byte order mark into UTF-8 without one, piece by piece.
 class Decoder {
  public:
+  explicit Decoder(std::endian order) : is_big_endian_(order == std::endian::big) {}
   // Returns nothing for a text that needs no decoding.
   static std::optional<Decoder> For(std::string_view start);
 
@@ -23,8 +24,6 @@ class Decoder {
   std::string Decode(std::string_view piece);
 
  private:
-  explicit Decoder(bool is_big_endian) : is_big_endian_(is_big_endian) {}
-
   // Decodes the whole characters of `held_`, and leaves the rest there.
   std::string DecodeHeld();
 

@@ -51,7 +51,7 @@ join_for_tidy() {
       if [[ $1 == test/clients/* ]]; then unit=test-harness; fi
       if [[ $1 == */standin/* ]]; then unit=standin; fi
       # Kernels bring their own types and macros.
-      if [[ $1 == */standin/kernels_* ]]; then unit=${1%.cpp}; fi
+      if [[ $1 == */standin/kernels_* || $1 == */host_shape.cpp ]]; then unit=${1%.cpp}; fi
       ;;
   esac
   printf '#undef main\n#define main %s\n#include "%s" // NOLINT\n' "${1//[^a-z]/_}" "$PWD/$1" \
@@ -77,7 +77,7 @@ tidy() {
   local flags mingw=/usr/lib/gcc/x86_64-w64-mingw32/12-posix/include/c++
   mapfile -t flags < <(build_flags)
   flags+=(-std=c++20 -Wall -Wextra -Wshadow -I . -I build -I build/cl -I build/lib -I include -I lib
-    -I test -I tools -I test/shims/standin)
+    -I test -I tools -I test/shims/standin -UHOST_SHAPE -DHOST_SHAPE=kBaselineShape)
   rm -rf build/lint
   mkdir -p build/lint/include
   sources '*.cpp' | sort | while read -r file; do join_for_tidy "$file"; done

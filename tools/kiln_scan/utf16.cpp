@@ -47,7 +47,7 @@ void Utf16File::Append(std::string_view piece) {
 }
 
 std::vector<scan::Span> Utf16File::Find(const scan::Session& session) const {
-  const std::string text = Decoder::For(bytes_).value().Decode(bytes_);
+  const std::string text = Decoder(order()).Decode(bytes_);
   const std::string_view decoded = text;
   std::vector<scan::Span> spans = session.Find(decoded, kOneRegion);
   uint64_t in_decoded = 0;
@@ -71,9 +71,7 @@ std::vector<scan::Span> Utf16File::Find(const scan::Session& session) const {
 std::string Utf16File::Replaced(const scan::Session& session, const std::string& text) const {
   std::vector<scan::Span> spans = Find(session);
   for (scan::Span& span : spans) span.pattern = std::exchange(span.region, 0);
-  return scan::ReplaceSpans(bytes_, kOneRegion, spans,
-                            {AsUtf16(text, Utf16Order(bytes_).value()), text})
-      .haystack;
+  return scan::ReplaceSpans(bytes_, kOneRegion, spans, {AsUtf16(text, order()), text}).haystack;
 }
 
 }  // namespace kiln::impl::tools

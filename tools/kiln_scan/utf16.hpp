@@ -1,6 +1,8 @@
 // Matches in a file of UTF-16, which is held in memory, with their offsets in its own bytes.
 #pragma once
 
+#include <bit>
+
 #include "kiln/scan.hpp"
 
 namespace kiln::impl::tools {
@@ -18,6 +20,10 @@ class Utf16File {
   [[nodiscard]] std::string Replaced(const scan::Session& session, const std::string& text) const;
 
  private:
+  [[nodiscard]] std::endian order() const {
+    return bytes_.starts_with('\xfe') ? std::endian::big : std::endian::little;
+  }
+
   std::string bytes_;
 };
 

@@ -130,7 +130,7 @@ class Scanner:
         self._compile()
 
     @overload
-    def scan(self, texts: ArrowColumn) -> Column: ...  # type: ignore[overload-overlap]
+    def scan(self, texts: ArrowColumn) -> Column: ...
     @overload
     def scan(self, texts: Iterable[Text | None]) -> NDArray[np.bool_]: ...
     def scan(self, texts: ArrowColumn | Iterable[Text | None]) -> Column | NDArray[np.bool_]:
@@ -148,11 +148,11 @@ class Scanner:
         return found
 
     @overload
-    def find(self, texts: ArrowColumn) -> Column: ...  # type: ignore[overload-overlap]
+    def find(self, texts: ArrowColumn) -> Column: ...
     @overload
     def find(self, texts: Iterable[Text | None]) -> NDArray[np.void]: ...
     def find(self, texts: ArrowColumn | Iterable[Text | None]) -> Column | NDArray[np.void]:
-        """Returns a `SPAN` for each match, in order of row and start. In a str they count characters.
+        """Returns a `SPAN` for each match, by row and start. In a str they count characters.
 
         For an Arrow column, each row gets a list of its matches' pattern, start and end, in bytes.
         """
@@ -163,7 +163,7 @@ class Scanner:
             return scanner.find_in_list(texts, _text_bytes).reshape(-1).view(SPAN)
 
     @overload
-    def replace(self, texts: ArrowColumn, replacement: Replacement) -> Column: ...  # type: ignore[overload-overlap]
+    def replace(self, texts: ArrowColumn, replacement: Replacement) -> Column: ...
     @overload
     def replace(self, texts: Iterable[Text | None], replacement: Replacement) -> list[Any]: ...
     def replace(
@@ -182,11 +182,11 @@ class Scanner:
             return scanner.replace_in_list(texts, _text_bytes, encoded)
 
     def _encoded(self, replacement: Replacement) -> list[bytes]:
-        if isinstance(replacement, str | bytes | bytearray):
-            return [_bytes_of("the replacement", replacement).tobytes()]
         remedy = "give one text, or a list with one for each pattern"
         if not isinstance(replacement, Sequence):
             raise TypeError(f"the replacement is a {type(replacement).__name__}; {remedy}")
+        if isinstance(replacement, str | bytes | bytearray):
+            return [_bytes_of("the replacement", replacement).tobytes()]
         if len(replacement) != len(self._patterns):
             counts = f"{len(replacement)} replacements for {len(self._patterns)} patterns"
             raise InvalidArgumentError(f"there are {counts}; {remedy}")

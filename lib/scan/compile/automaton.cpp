@@ -111,8 +111,8 @@ void MeasureLeads(Automaton& automaton, Encoding encoding) {
   };
   for (uint32_t from = 0; from < automaton.size(); ++from) {
     for (const uint32_t to : automaton.follow[from]) {
-      if (to <= from && !positions[from].last && !(to == from && is_short(to)))
-        raise(to, kUnbounded);
+      const bool goes_back = to < from || (to == from && !is_short(to));
+      if (goes_back && !positions[from].last) raise(to, kUnbounded);
     }
   }
   // The positions of the symbol before the match add nothing to its length.

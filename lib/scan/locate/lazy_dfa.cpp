@@ -71,7 +71,8 @@ LazyDfa::State LazyDfa::MakeNext(State state, uint32_t symbol, const Control& co
     const auto save = [](uint32_t /*slot*/, std::monostate none) { return none; };
     return closure_.Follow(from, {}, save, [&](const Instruction& at, std::monostate /*none*/) {
       if (at.op == Instruction::Op::kMatch) has_matched = may_end;
-      if (at.op == Instruction::Op::kTake && regex_.sets[at.argument].Has(symbol)) next_ += at.next;
+      if (at.op == Instruction::Op::kTake && regex_.sets[at.argument].Has(symbol))
+        next_.push_back(at.next);
       return !has_matched || !is_forward_;
     });
   };

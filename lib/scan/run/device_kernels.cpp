@@ -29,7 +29,7 @@ constexpr uint64_t kStepsOfAUnit = 1 << 25;
 // A haystack up to this size is copied sooner than it is lent.
 constexpr uint64_t kLargestCopied = 64 * kKiB;
 // The GPU shape's ways are timed on the first haystack of at least the one size, up to the other.
-constexpr uint64_t kLeastTimed = 8 * kMiB;
+constexpr uint64_t kLeastCompared = 8 * kMiB;
 constexpr uint64_t kMostTimed = 64 * kMiB;
 
 constexpr size_t kLaunchResultWords = sizeof(LaunchResults) / sizeof(uint32_t);
@@ -106,7 +106,7 @@ std::vector<Mark> DeviceKernels::Find(Resident& rules, const Query& query,
   // Until there is a timing, the ways take turns, so a self-test checks both.
   const bool sifts = kernels_.is_gpu && sifts_.value_or(passes_++ % 2 == 0);
   std::vector<Mark> marks = RunPass({.rules = rules, .query = query, .sifts = sifts}, rounds);
-  if (kernels_.is_gpu && !sifts_ && rounds.empty() && haystack_.size >= kLeastTimed) {
+  if (kernels_.is_gpu && !sifts_ && rounds.empty() && haystack_.size >= kLeastCompared) {
     sifts_ = IsSiftingFaster(rules, query);
   }
   queue_.context().health().CountCleanWork();
