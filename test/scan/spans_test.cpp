@@ -135,8 +135,13 @@ BOOST_AUTO_TEST_CASE(a_loop_whose_body_may_be_empty_prefers_what_re2_does) {
                          "[^a]?(?:|b(?:)?)*",
                          "(?:(?:c*?|||a+?b*)*){2,}",
                          R"(()(?:\b*|[ab]c+?|)*)",
-                         R"((?:(?:[^a]??)*|){2,})"};
-  const Strings texts = {"cbbcéaa", "aéca", "c", "cébaaa", "abb", "a aa a ", "c abcaa", "baa acéa"};
+                         R"((?:(?:[^a]??)*|){2,})",
+                         "(?:|[^a]+?|)+c",
+                         "(?:|a+a?|)*",
+                         "(?:(?:éc?)(?:|[^a]*[^a])*){0,2}",
+                         R"((?:[ab]*?)+?[ab]??(?:|[^a]+?)*)"};
+  const Strings texts = {"cbbcéaa", "aéca",    "c",        "cébaaa",  "abb",
+                         "a aa a ", "c abcaa", "baa acéa", "éaéc  c", "ébé"};
   for (const uint64_t mode : {0U, KILN_SCAN_UTF8}) {
     ExpectSame(Scanner(context.get(), patterns, mode).Find(texts), Re2Spans(patterns, texts, mode),
                patterns, texts);

@@ -26,6 +26,36 @@ bool IsOperator(const Node& node) {
          (node.max == kUnbounded ? node.min <= 1 : node.min == 0 && node.max == 1);
 }
 
+// (?:a+)? becomes a*.
+void MergeOperators(Node& outer) {
+  if (!IsOperator(outer) || outer.has_braces) return;
+  Node& inner = outer.children.front();
+  if (!IsOperator(inner) || inner.has_braces || inner.is_lazy != outer.is_lazy) return;
+  outer = Node::Repeat(std::move(inner.children.front()), std::min(outer.min, inner.min),
+                       std::max(outer.max, inner.max), outer.is_lazy);
+}
+
+// a*?a becomes a{1,}?, and a?a{2,3} becomes a{2,4}.
+void JoinRepeats(Node& first, Node& second) {
+  if (first.type != Node::Type::kRepeat || !first.children.front().is_character) return;
+  if (second == first.children.front()) second = Node::Repeat(second, 1, 1, first.is_lazy);
+  if (second.type != first.type || second.is_lazy != first.is_lazy) return;
+  if (second.children != first.children) return;
+  second.min += first.min;
+  second.max = std::max(first.max, second.max) == kUnbounded ? kUnbounded : first.max + second.max;
+  second.has_braces = true;
+  first = {};
+}
+
+// These rewrites change a match only where they change the forks near a loop that may be empty.
+void RewriteAsRe2(Node& node) {
+  for (Node& child : node.children) RewriteAsRe2(child);
+  MergeOperators(node);
+  if (node.type != Node::Type::kSequence) return;
+  for (size_t i = 1; i < node.children.size(); ++i)
+    JoinRepeats(node.children[i - 1], node.children[i]);
+}
+
 // Each function adds a part that goes on to the instruction `next`, and returns the part's entry.
 // The shapes are RE2's, and the numbering is the reverse of RE2's: see empty_loops.cpp.
 class Assembler {
@@ -152,8 +182,9 @@ uint32_t GroupsIn(const Node& node) {
 
 }  // namespace
 
-Regex::Regex(const Node& pattern, Direction direction)
+Regex::Regex(Node pattern, Direction direction)
     : code{{Instruction::Op::kMatch, 0, 0}}, groups(GroupsIn(pattern)) {
+  RewriteAsRe2(pattern);
   Assembler assembler(*this, direction);
   start = assembler.Add(pattern, 0);
   if (assembler.has_empty_loop && direction == Direction::kForward) OrderEmptyLoopsAsRe2(*this);

@@ -21,7 +21,7 @@ struct Instruction {
 };
 
 struct Regex {
-  Regex(const Node& pattern, Direction direction);
+  Regex(Node pattern, Direction direction);
 
   std::vector<Instruction> code;
   uint32_t start;

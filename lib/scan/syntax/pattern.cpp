@@ -38,6 +38,7 @@ class Parser {
   Parser(std::string_view pattern, Encoding encoding, Purpose purpose)
       : in_(pattern, {.unicode = encoding == Encoding::kUtf8}),
         encoding_(encoding),
+        purpose_(purpose),
         most_expanded_(purpose == Purpose::kKernels ? kMaxExpanded : kMaxExpandedForSpans),
         may_take_bytes_(purpose == Purpose::kKernels && encoding == Encoding::kUtf8 &&
                         pattern.find("\\B") == std::string_view::npos) {}
@@ -61,10 +62,15 @@ class Parser {
   }
 
   Node Choice(uint32_t depth) {
+    // The kernels get no choice twice, so that (?i)(key|KEY) has one way to match. Spellings of one
+    // word stand close together, and a list of words must not take quadratic time.
+    const size_t look_back = purpose_ == Purpose::kKernels ? 16 : 0;
     const size_t start = in_.offset();
     std::vector<Node> choices;
     do {
-      choices.push_back(Sequence(depth));
+      Node choice = Sequence(depth);
+      const std::span recent = std::span(choices).last(std::min(choices.size(), look_back));
+      if (std::ranges::find(recent, choice) == recent.end()) choices.push_back(std::move(choice));
     } while (in_.Takes("|"));
     return WithinLimit(Node::Choice(std::move(choices)), start);
   }
@@ -131,6 +137,7 @@ class Parser {
   // A Unicode class is hundreds of leaves, so a long row of them is refused before it is built.
   Node NodeOf(const Characters& characters) {
     Node node = characters.Spelled(encoding_);
+    node.is_character = true;
     leaves_ += node.expanded;
     if (leaves_ > most_expanded_) RefuseSize(leaves_, in_.offset() - 1);
     return node;
@@ -227,6 +234,7 @@ class Parser {
 
   Lexer in_;
   Encoding encoding_;
+  Purpose purpose_;
   uint64_t most_expanded_;
   bool may_take_bytes_;
   uint64_t leaves_ = 0;
@@ -238,16 +246,13 @@ class Parser {
 Node Node::Sequence(std::vector<Node> items) { return Joined(Type::kSequence, std::move(items)); }
 
 Node Node::Choice(std::vector<Node> choices) {
-  // Spellings of one word stand close together, and a list of words must not take quadratic time.
-  constexpr size_t kLookBack = 16;
   std::vector<Node> kept;
   for (Node& choice : choices) {
     if (choice.type == Type::kSymbols && !kept.empty() && kept.back().type == Type::kSymbols) {
       kept.back().symbols |= choice.symbols;
-      continue;
+    } else {
+      kept.push_back(std::move(choice));
     }
-    const std::span recent = std::span(kept).last(std::min(kept.size(), kLookBack));
-    if (std::ranges::find(recent, choice) == recent.end()) kept.push_back(std::move(choice));
   }
   return Joined(Type::kChoice, std::move(kept));
 }

@@ -18,7 +18,7 @@ struct Node {
   static Node Leaf(const Symbols& symbols) { return {.type = Type::kSymbols, .symbols = symbols}; }
   static Node Sequence(std::vector<Node> items);
   // Takes one or more choices. The earlier is preferred. Single symbols in a row merge into one
-  // leaf, and repeated choices are dropped, so that (?i)(key|KEY) has one way to match.
+  // leaf.
   static Node Choice(std::vector<Node> choices);
   static Node Repeat(Node body, uint32_t min, uint32_t max, bool is_lazy = false);
   static Node Capture(Node body, uint32_t group);
@@ -34,8 +34,9 @@ struct Node {
   uint32_t max = 0;
   bool is_lazy = false;
   bool has_braces = false;
-  uint32_t group = 0;     // A sequence that captures has its number, from 1.
-  uint64_t expanded = 1;  // Counts the leaves, with counted repeats written out.
+  bool is_character = false;  // It spells one character or class of the pattern.
+  uint32_t group = 0;         // A sequence that captures has its number, from 1.
+  uint64_t expanded = 1;      // Counts the leaves, with counted repeats written out.
 };
 
 // Why a pattern is not compiled.
