@@ -24,10 +24,9 @@ int main(void) {
   kiln_scan_rules* rules = NULL;
   kiln_context* context = NULL;
   kiln_scan_session* session = NULL;
-  const int failed = kiln_scan_compile(&patterns, &rules) ||
-                     kiln_context_create(kiln_provider_default(), NULL, &context) ||
-                     kiln_scan_session_create(context, rules, &session) ||
-                     kiln_scan_run(session, &batch, NULL);
+  const int failed =
+      kiln_scan_compile(&patterns, &rules) || kiln_context_create_by_name("", NULL, &context) ||
+      kiln_scan_session_create(context, rules, &session) || kiln_scan_run(session, &batch, NULL);
   if (failed) {
     fprintf(stderr, "%s\n", kiln_last_error());
   } else {

@@ -1,4 +1,5 @@
 // UTF-8 mode, and Unicode classes in byte mode.
+#include "scan/compile/rules.hpp"
 #include "scan/generator.hpp"
 
 using namespace kiln;
@@ -57,6 +58,16 @@ BOOST_AUTO_TEST_CASE(characters_across_tiles_jobs_and_pieces) {
   }
   const Answers answers = Compare(patterns, {"X" + MixedText(generate, 150'000) + "Z"}, 50'000);
   BOOST_TEST(std::ranges::count(answers.front(), '1') == 1);
+}
+
+// Otherwise a stream in which such a loop stays open takes its NFA through every piece.
+BOOST_AUTO_TEST_CASE(a_loop_over_any_character_can_be_parked) {
+  for (const char* pattern : {"(?s)a.*b", R"(a[\s\S-]{64,}?b)", "(?s)a(.)+b"}) {
+    const impl::scan::Tables tables =
+        impl::scan::Compile({{pattern}, impl::scan::Encoding::kUtf8}).tables;
+    const auto parking = ParkingPositions(tables.headers.front(), tables.nfa_words);
+    BOOST_TEST(std::ranges::any_of(parking, std::identity()), pattern);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(gos_meaning) {

@@ -137,7 +137,7 @@ class Parser {
   // A Unicode class is hundreds of leaves, so a long row of them is refused before it is built.
   Node NodeOf(const Characters& characters) {
     Node node = characters.Spelled(encoding_);
-    node.is_character = true;
+    node.is_character = purpose_ == Purpose::kSpans;
     leaves_ += node.expanded;
     if (leaves_ > most_expanded_) RefuseSize(leaves_, in_.offset() - 1);
     return node;
@@ -183,7 +183,7 @@ class Parser {
     Node body = Choice(depth);
     if (!in_.Takes(")")) throw PatternError(start, "this ( has no )");
     in_.flags = outer;
-    if (group != 0) return Node::Capture(std::move(body), group);
+    if (group != 0 && purpose_ == Purpose::kSpans) return Node::Capture(std::move(body), group);
     return body;
   }
 
@@ -265,7 +265,7 @@ Node Node::Repeat(Node body, uint32_t min, uint32_t max, bool is_lazy) {
 }
 
 Node Node::Capture(Node body, uint32_t group) {
-  Node capture{.group = group, .expanded = body.expanded};
+  Node capture{.expanded = body.expanded, .group = group};
   capture.children.push_back(std::move(body));
   return capture;
 }

@@ -34,9 +34,10 @@ struct Node {
   uint32_t max = 0;
   bool is_lazy = false;
   bool has_braces = false;
+  uint64_t expanded = 1;  // Counts the leaves, with counted repeats written out.
+  // Only a tree for spans has these.
   bool is_character = false;  // It spells one character or class of the pattern.
   uint32_t group = 0;         // A sequence that captures has its number, from 1.
-  uint64_t expanded = 1;      // Counts the leaves, with counted repeats written out.
 };
 
 // Why a pattern is not compiled.
