@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kiln_secrets/locate/repaired.hpp"
+#include "core/text.hpp"
 
 namespace kiln::impl::tools::secrets {
 
