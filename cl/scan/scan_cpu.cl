@@ -51,7 +51,11 @@ INLINE uint full_words(Blocks rejected) {
     ulong words[4];
   } all = {rejected};
   uint flags = 0;
-  UNROLLED for (uint word = 0; word < 4; ++word) flags |= (all.words[word] == ~(ulong)0) << word;
+  UNROLLED for (uint word = 0; word < 4; ++word) {
+    // With its checks of shifts and bounds, GCC 12 miscompiles these two lines as one.
+    const uint is_full = all.words[word] == ~(ulong)0;
+    flags |= is_full << word;
+  }
   return flags;
 #endif
 }

@@ -46,7 +46,7 @@ sanitize_briefly() {
   ninja -C "$directory" test/test-{optim,post,postdata,runtime,scan}
   run_tests "$directory" 'optim_calls cpu' 'post_calls cpu' 'post_faults cpu' postdata_devices \
     cancelling 'hangs cpu' 'host_memory cpu' 'late_launches cpu' 'runtime_handles cpu' \
-    'scan_calls cpu' scan_limits scan_refusals
+    'scan_calls cpu' scan_limits scan_refusals scan_spans
 }
 
 sanitize_fully() {
