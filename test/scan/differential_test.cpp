@@ -206,6 +206,14 @@ BOOST_AUTO_TEST_CASE(runs_of_one_class_match_at_their_length_only) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_run_may_end_with_the_haystack) {
+  for (size_t length = 14; length < 26; ++length) {
+    const Answers answers =
+        Compare({fmt::format(R"(key_\d{{{}}}\b)", length)}, {"key_" + std::string(length, '7')});
+    BOOST_TEST(answers.front() == "1");
+  }
+}
+
 BOOST_AUTO_TEST_CASE(more_matches_than_the_lists_have_room_for) {
   Generator generate(2);
   Compare({"a", "b+", "[ab]c", ".", R"(\b)", "^a", "c$"}, generate.Texts(4000, 30));
