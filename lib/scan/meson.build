@@ -13,7 +13,8 @@ rule_compiler = files(
   'compile/automaton.cpp', 'compile/dfa.cpp', 'compile/filter.cpp', 'compile/glushkov.cpp',
   'compile/nfa.cpp', 'compile/rules.cpp', 'compile/sieve.cpp', 'compile/tables.cpp',
   'compile/text_kinds.cpp', 'compile/triggers.cpp', 'compile/window.cpp',
-  'syntax/characters.cpp', 'syntax/lexer.cpp', 'syntax/pattern.cpp', 'syntax/unicode.cpp',
+  'syntax/characters.cpp', 'syntax/factoring.cpp', 'syntax/lexer.cpp', 'syntax/pattern.cpp',
+  'syntax/unicode.cpp',
 )
 # Cached rules are of no use to another compiler.
 rule_compiler_digest = custom_target(

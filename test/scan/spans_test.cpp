@@ -138,10 +138,14 @@ BOOST_AUTO_TEST_CASE(a_loop_whose_body_may_be_empty_prefers_what_re2_does) {
                          R"((?:(?:[^a]??)*|){2,})",
                          "(?:|[^a]+?|)+c",
                          "(?:|a+a?|)*",
+                         "b{1,2}?(?:|[ab]|[ab])*",
+                         R"(\b(?:||(?:é|é){0,2})*)",
+                         "(?:$()+?|(?:(?:|bé*?){0,2}){2,}()){2,}",
+                         R"((?:(?:a?[^a]??)[^a]*?){2,}.\b)",
                          "(?:(?:éc?)(?:|[^a]*[^a])*){0,2}",
                          R"((?:[ab]*?)+?[ab]??(?:|[^a]+?)*)"};
-  const Strings texts = {"cbbcéaa", "aéca",    "c",        "cébaaa",  "abb",
-                         "a aa a ", "c abcaa", "baa acéa", "éaéc  c", "ébé"};
+  const Strings texts = {"cbbcéaa",  "aéca",    "c",   "cébaaa", "abb",     "a aa a ", "c abcaa",
+                         "baa acéa", "éaéc  c", "ébé", "ab",     "ab abé ", "aaé ac  "};
   for (const uint64_t mode : {0U, KILN_SCAN_UTF8}) {
     ExpectSame(Scanner(context.get(), patterns, mode).Find(texts), Re2Spans(patterns, texts, mode),
                patterns, texts);

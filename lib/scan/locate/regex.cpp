@@ -128,6 +128,15 @@ class Assembler {
   }
 
   uint32_t AddOperator(Operator op, const Node& body, uint32_t next) {
+    // x{0,3} is (?:x{1,3})?, and so counts as an operator.
+    if (body.type == Node::Type::kRepeat && body.min == 0 && body.max > 1 &&
+        body.max != kUnbounded) {
+      Node some = body;
+      some.min = 1;
+      Node optional = Node::Repeat(std::move(some), 0, 1, body.is_lazy);
+      optional.has_braces = true;
+      return AddOperator(op, optional, next);
+    }
     // Two in a row become one, as (?:a+)? becomes a*, unless only the inner has braces and they
     // differ.
     const bool is_same =

@@ -72,7 +72,8 @@ class Parser {
       const std::span recent = std::span(choices).last(std::min(choices.size(), look_back));
       if (std::ranges::find(recent, choice) == recent.end()) choices.push_back(std::move(choice));
     } while (in_.Takes("|"));
-    return WithinLimit(Node::Choice(std::move(choices)), start);
+    const auto join = purpose_ == Purpose::kKernels ? Node::Choice : FactoredChoice;
+    return WithinLimit(join(std::move(choices)), start);
   }
 
   Node Sequence(uint32_t depth) {

@@ -40,6 +40,9 @@ struct Node {
   uint32_t group = 0;         // A sequence that captures has its number, from 1.
 };
 
+// Node::Choice for a tree for spans, in the form that RE2 gives it.
+Node FactoredChoice(std::vector<Node> choices);
+
 // Why a pattern is not compiled.
 class PatternError : public std::runtime_error {
  public:
