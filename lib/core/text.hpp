@@ -37,6 +37,14 @@ inline size_t Utf8Length(std::string_view text) {
   return length;
 }
 
+// Returns the start of the UTF-8 character that holds the byte at `at`, or npos if none does.
+inline size_t StartOfCharacter(std::string_view text, size_t at) {
+  if (at >= text.size()) return std::string_view::npos;
+  size_t start = at;
+  while (start > 0 && at - start < 3 && IsContinuationByte(text[start])) --start;
+  return Utf8Length(text.substr(start)) > at - start ? start : std::string_view::npos;
+}
+
 // Returns the byte order of a text that starts with UTF-16's mark, and nothing for any other text.
 inline std::optional<std::endian> Utf16Order(std::string_view text) {
   if (text.starts_with("\xfe\xff")) return std::endian::big;

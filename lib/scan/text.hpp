@@ -29,9 +29,7 @@ struct Text {
   }
 
   [[nodiscard]] bool IsInCharacter(size_t at) const {
-    size_t start = at;
-    while (start > 0 && at - start < 3 && IsContinuationByte(bytes[start])) --start;
-    return Utf8Length(bytes.substr(start)) > at - start;
+    return StartOfCharacter(bytes, at) != std::string_view::npos;
   }
 
   std::string_view bytes;

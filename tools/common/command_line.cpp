@@ -10,9 +10,9 @@ namespace kiln::impl::tools {
 namespace {
 
 // An unset shell variable gives an empty word. Taken for an absent flag, it could widen what is
-// deleted. CLI11 would even take the word after "--flag=" for the value. A text to put in place of
-// matches is the one value that may be empty.
-void RefuseEmptyWords(std::span<char*> words) {
+// deleted. CLI11 would even take the word after "--flag=" for the value.
+void RefuseEmptyWords(std::span<char*> words,
+                      const std::set<std::string, std::less<>>& may_be_empty) {
   for (size_t i = 1; i < words.size(); ++i) {
     const std::string_view word = words[i];
     const std::string_view before = words[i - 1];
@@ -20,7 +20,7 @@ void RefuseEmptyWords(std::span<char*> words) {
     if (word.starts_with("--") && word.find('=') == word.size() - 1) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is empty", Printable(word.substr(0, word.size() - 1)));
     }
-    if (!word.empty() || before == "--replace") continue;
+    if (!word.empty() || may_be_empty.contains(before)) continue;
     if (before.starts_with('-') && before.find('=') == std::string_view::npos) {
       Fail(KILN_ERROR_INVALID_ARGUMENT, "{} is empty, or is followed by an empty path",
            Printable(before));
@@ -93,7 +93,7 @@ void CommandLine::SetFooter(const char* text) { app_->footer(text); }
 void CommandLine::AllowPaths() { app_->allow_extras(); }
 
 bool CommandLine::Parse(int argc, char** argv) {
-  RefuseEmptyWords({argv, static_cast<size_t>(argc)});
+  RefuseEmptyWords({argv, static_cast<size_t>(argc)}, may_be_empty_);
   app_->set_version_flag("--version", kiln_version());
   try {
     app_->parse(argc, argv);

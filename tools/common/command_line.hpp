@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -57,6 +58,8 @@ class CommandLine {
   void SetFooter(const char* text);
   // Accepts words that no option takes. Paths returns them.
   void AllowPaths();
+  // Any other flag refuses an empty word.
+  void AllowEmptyValue(const char* flag) { may_be_empty_.emplace(flag); }
 
   // Returns false when the user asked for help or the version, which has been printed.
   [[nodiscard]] bool Parse(int argc, char** argv);
@@ -74,6 +77,7 @@ class CommandLine {
                     const char* help);
 
   std::shared_ptr<CLI::App> app_;
+  std::set<std::string, std::less<>> may_be_empty_;
 };
 
 }  // namespace kiln::impl::tools

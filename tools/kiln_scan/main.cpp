@@ -51,6 +51,7 @@ int ScanMain(int argc, char** argv) {
                                   "with 0 unless there is an error")
                              .Excludes(json)
                              .Excludes(offsets);
+  line.AllowEmptyValue("--replace");
   line.AllowPaths();
   line.SetFooter("Then any files and folders. Standard input is - or no path at all.");
   if (!line.Parse(argc, argv)) return 0;

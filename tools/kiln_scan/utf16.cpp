@@ -54,7 +54,7 @@ std::vector<scan::Span> Utf16File::Find(const scan::Session& session) const {
   uint64_t in_file = 2;
   for (scan::Span& span : spans) {
     // A rule that takes bytes may begin within a character.
-    while (span.start < decoded.size() && IsContinuationByte(decoded[span.start])) --span.start;
+    span.start = std::min<uint64_t>(span.start, StartOfCharacter(decoded, span.start));
     in_file += Utf16Size(decoded.substr(in_decoded, span.start - in_decoded));
     in_decoded = span.start;
     span.end = in_file + Utf16Size(decoded.substr(span.start, span.end - span.start));

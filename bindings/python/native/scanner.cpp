@@ -45,11 +45,7 @@ std::vector<Item> Joined(std::span<const Scanner::Part> parts, const Rows& rows,
 
 // Returns the start of the character that the byte at `at` belongs to. A stray byte is one itself.
 size_t CharacterAt(std::string_view text, size_t at) {
-  size_t start = at;
-  while (start > 0 && start < text.size() && at - start < 3 &&
-         impl::IsContinuationByte(text[start]))
-    --start;
-  return impl::Utf8Length(text.substr(start)) > at - start ? start : at;
+  return std::min(at, impl::StartOfCharacter(text, at));
 }
 
 size_t SizeOfFirst(std::string_view text) { return std::max<size_t>(impl::Utf8Length(text), 1); }

@@ -38,6 +38,16 @@ fn texts_and_sizes(texts: &[impl AsRef<[u8]>]) -> (Vec<*const c_char>, Vec<u64>)
         .unzip()
 }
 
+fn batch_of(haystack: &[u8], region_starts: &[u64]) -> sys::kiln_scan_batch {
+    sys::kiln_scan_batch {
+        haystack: haystack.as_ptr().cast(),
+        haystack_size: haystack.len() as u64,
+        region_starts: region_starts.as_ptr(),
+        region_count: region_starts.len() as u64,
+        ..Default::default()
+    }
+}
+
 /// Compiled patterns, which belong to no device.
 #[derive(Debug)]
 pub struct Rules {
@@ -155,12 +165,7 @@ impl Session {
 
     /// The starts rise from 0, and a region ends where the next one starts.
     pub fn scan(&self, haystack: &[u8], region_starts: &[u64]) -> Result<Presence> {
-        let batch = sys::kiln_scan_batch {
-            haystack: haystack.as_ptr().cast(),
-            haystack_size: haystack.len() as u64,
-            ..Default::default()
-        };
-        self.run(batch, region_starts)
+        self.run(batch_of(haystack, region_starts))
     }
 
     /// Scans the first `len` bytes of a buffer, which are on the device already.
@@ -170,12 +175,12 @@ impl Session {
         len: usize,
         region_starts: &[u64],
     ) -> Result<Presence> {
-        let batch = sys::kiln_scan_batch {
+        self.run(sys::kiln_scan_batch {
+            haystack: std::ptr::null(),
             haystack_buffer: haystack.as_raw(),
             haystack_size: len as u64,
-            ..Default::default()
-        };
-        self.run(batch, region_starts)
+            ..batch_of(&[], region_starts)
+        })
     }
 
     /// Makes a stream, which scans one region of any length in pieces.
@@ -190,13 +195,11 @@ impl Session {
         })
     }
 
-    fn run(&self, mut batch: sys::kiln_scan_batch, region_starts: &[u64]) -> Result<Presence> {
-        let mut words = zeros(region_starts.len() as u128 * self.row_words as u128)?;
-        batch.region_starts = region_starts.as_ptr();
-        batch.region_count = region_starts.len() as u64;
+    fn run(&self, mut batch: sys::kiln_scan_batch) -> Result<Presence> {
+        let mut words = zeros(u128::from(batch.region_count) * self.row_words as u128)?;
         batch.presence = words.as_mut_ptr();
         batch.presence_words = words.len() as u64;
-        // SAFETY: the caller borrows the haystack, the lists have these sizes, and the call waits.
+        // SAFETY: the caller borrows what the batch points to, `words` has this size, and the call waits.
         check(unsafe { sys::kiln_scan_run(self.handle.get(), &batch, std::ptr::null_mut()) })?;
         Ok(Presence {
             words,

@@ -7,9 +7,10 @@ namespace kiln::impl::scan {
 
 // Two bounds on a rule's attempts at a match, in bytes. Either may be kUnbounded.
 struct Lengths {
-  uint32_t lead = 0;  // Before its first trigger.
-  uint32_t before_loops =
-      0;  // While it has neither matched nor entered a loop of the rule's automaton.
+  // Before its first trigger.
+  uint32_t lead = 0;
+  // While it has neither matched nor entered a loop of the rule's automaton.
+  uint32_t before_loops = 0;
 };
 
 // Everything that a device, and the locator, need of a set of rules.

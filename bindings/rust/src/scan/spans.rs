@@ -2,7 +2,7 @@
 use std::ops::Range;
 use std::os::raw::{c_char, c_void};
 
-use super::Session;
+use super::{batch_of, texts_and_sizes, Session};
 use crate::error::{check, Result};
 use crate::sys;
 
@@ -34,16 +34,6 @@ impl Regions {
         starts
             .zip(ends)
             .map(|(start, end)| &self.haystack[start..end])
-    }
-}
-
-fn batch_of(haystack: &[u8], region_starts: &[u64]) -> sys::kiln_scan_batch {
-    sys::kiln_scan_batch {
-        haystack: haystack.as_ptr().cast(),
-        haystack_size: haystack.len() as u64,
-        region_starts: region_starts.as_ptr(),
-        region_count: region_starts.len() as u64,
-        ..Default::default()
     }
 }
 
@@ -84,7 +74,7 @@ impl Session {
             (*output.cast::<Vec<u8>>()).extend_from_slice(bytes);
             0
         }
-        let (texts, sizes) = super::texts_and_sizes(with);
+        let (texts, sizes) = texts_and_sizes(with);
         let mut output = Vec::with_capacity(haystack.len());
         let mut starts = vec![0; region_starts.len()];
         let replacement = sys::kiln_scan_replacement {
