@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "core/text.hpp"
 #include "kiln/scan.hpp"
 
 namespace kiln::impl::tools {
@@ -21,7 +22,7 @@ class Utf16File {
 
  private:
   [[nodiscard]] std::endian order() const {
-    return bytes_.starts_with('\xfe') ? std::endian::big : std::endian::little;
+    return Utf16Order(bytes_).value_or(std::endian::little);
   }
 
   std::string bytes_;
