@@ -4,7 +4,7 @@
 # Without dpkg-dev, Meson installs to lib64, where Debian's loader and CMake do not look.
 build_packages=(g++ meson ninja-build pkg-config dpkg-dev ocl-icd-opencl-dev opencl-clhpp-headers
   libfmt-dev nlohmann-json3-dev libcli11-dev libsodium-dev libboost-test-dev libboost-context-dev
-  libicu-dev libopenmpi-dev libre2-dev libtomlplusplus-dev pocl-opencl-icd)
+  libarchive-dev libicu-dev libopenmpi-dev libre2-dev libtomlplusplus-dev pocl-opencl-icd)
 
 refuse() {
   echo "tools/dev: $1" >&2
