@@ -95,3 +95,14 @@ gpu_numbers = static_library(
 libpost = shared_library(
   'kiln-libpost', 'compat/libpost.cpp', link_with: gpu_numbers, cpp_args: '-DKILN_BUILDING_LIBPOST', kwargs: drop_in,
 )
+
+# These two are no part of the shared library. What links them chooses which copy of it they call.
+if get_option('tools') or get_option('python_package')
+  above_api = {
+    'include_directories': [private_headers, public_headers],
+    'gnu_symbol_visibility': 'inlineshidden',
+    'pic': true,
+  }
+  subdir('reading')
+  subdir('secrets')
+endif

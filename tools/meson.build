@@ -1,6 +1,4 @@
 cli11 = dependency('CLI11', include_type: 'system')
-toml = dependency('tomlplusplus', version: '>=3.3', include_type: 'system')
-re2 = dependency('re2', include_type: 'system')
 mpi = dependency('ompi-c', required: get_option('mpi'), include_type: 'system')
 
 # lib/ is on the path for its header-only text and size helpers; calls go through the public API.
@@ -16,7 +14,7 @@ tool_os = declare_dependency(
   dependencies: os,
 )
 
-tool_dependencies = [cli11, fmt, json, tool_os, threads]
+tool_dependencies = [cli11, fmt, json, reading, tool_os, threads]
 tool_options = {
   'include_directories': tool_headers,
   'link_with': libkiln,
@@ -30,7 +28,7 @@ endif
 
 tool_common = declare_dependency(
   link_with: static_library(
-    'tool-common', 'common/command_line.cpp', 'common/encoding.cpp', 'common/exit_guard.cpp', 'common/input.cpp',
+    'tool-common', 'common/command_line.cpp', 'common/exit_guard.cpp',
     'common/json.cpp', 'common/numbers.cpp', 'common/providers.cpp', 'common/tool.cpp',
     dependencies: tool_dependencies,
     include_directories: tool_headers,
@@ -40,49 +38,36 @@ tool_common = declare_dependency(
 
 kiln_info = executable('kiln-info', 'kiln_info/main.cpp', dependencies: tool_common, kwargs: tool_options)
 
-scanning = declare_dependency(
+rule_files = declare_dependency(
   link_with: static_library(
-    'scanning', 'common/batcher.cpp', 'common/scanner.cpp', 'common/source.cpp',
-    'common/text_file.cpp', 'common/toml_limits.cpp',
-    dependencies: tool_common,
+    'rule-files', 'kiln_scan/hyperscan_file.cpp', 'kiln_scan/rule_file.cpp',
+    'kiln_scan/rule_hints.cpp',
+    dependencies: [tool_common, re2, toml],
     include_directories: tool_headers,
   ),
   dependencies: [tool_common, re2, toml],
 )
 
-rule_files = declare_dependency(
-  link_with: static_library(
-    'rule-files', 'kiln_scan/hyperscan_file.cpp', 'kiln_scan/rule_file.cpp',
-    'kiln_scan/rule_hints.cpp',
-    dependencies: scanning,
-    include_directories: tool_headers,
-  ),
-  dependencies: scanning,
-)
-
 kiln_scan = executable(
-  'kiln-scan', 'kiln_scan/main.cpp', 'kiln_scan/spans.cpp', 'kiln_scan/utf16.cpp',
+  'kiln-scan', 'kiln_scan/batcher.cpp', 'kiln_scan/main.cpp', 'kiln_scan/scanner.cpp',
+  'kiln_scan/spans.cpp', 'kiln_scan/utf16.cpp',
   dependencies: rule_files,
   kwargs: tool_options,
 )
 
-secrets_sources = []
+kiln_secrets_sources = []
 foreach name : [
-  'arguments', 'input', 'main', 'pipeline', 'workers',
-  'config/config', 'config/config_file', 'config/table',
-  'read/binary', 'read/file_filter', 'read/git', 'read/large_text', 'read/patch', 'read/text',
-  'locate/admission', 'locate/lines', 'locate/matches', 'locate/regex', 'locate/repaired',
-  'filter/allowlists', 'filter/baseline', 'filter/candidates', 'filter/companions', 'filter/findings',
-  'filter/ignore_list',
-  'report/json', 'report/progress', 'report/redact', 'report/sarif', 'report/text',
+  'arguments', 'flags', 'main', 'settings',
+  'git/history', 'git/records', 'git/repository', 'git/revisions', 'git/versions',
+  'report/csv', 'report/json', 'report/junit', 'report/links', 'report/progress', 'report/redactor',
+  'report/reporter', 'report/sarif', 'report/text',
 ]
-  secrets_sources += 'kiln_secrets' / name + '.cpp'
+  kiln_secrets_sources += 'kiln_secrets' / name + '.cpp'
 endforeach
 kiln_secrets = executable(
-  # The shared library does not export its thread pool, so the program compiles the same code.
-  'kiln-secrets', secrets_sources, '../lib/core/parallel.cpp',
+  'kiln-secrets', kiln_secrets_sources,
   cpp_pch: 'common/precompiled.hpp',
-  dependencies: scanning,
+  dependencies: [tool_common, secrets],
   kwargs: tool_options,
 )
 
@@ -127,7 +112,7 @@ commands = {
   'kiln-info': {'program': kiln_info, 'dependencies': tool_common},
   'kiln-post': {'program': kiln_post, 'dependencies': post_front},
   'kiln-scan': {'program': kiln_scan, 'dependencies': rule_files},
-  'kiln-secrets': {'program': kiln_secrets, 'dependencies': scanning},
+  'kiln-secrets': {'program': kiln_secrets, 'dependencies': [tool_common, secrets]},
 }
 
 kiln_post_mpi = []

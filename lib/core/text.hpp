@@ -51,11 +51,19 @@ inline std::optional<std::endian> Utf16Order(std::string_view text) {
   return text.starts_with("\xff\xfe") ? std::optional(std::endian::little) : std::nullopt;
 }
 
-// Works like Utf8Length, but also returns 0 for a control character.
+// These separate lines, or change the direction in which the rest of a line is shown.
+inline bool StartsWithLayoutMark(std::string_view text) {
+  const std::string_view mark = text.substr(0, 3);
+  return text.starts_with("\xd8\x9c") || mark == "\xe2\x80\x8e" || mark == "\xe2\x80\x8f" ||
+         (mark >= "\xe2\x80\xa8" && mark <= "\xe2\x80\xae") ||
+         (mark >= "\xe2\x81\xa6" && mark <= "\xe2\x81\xa9");
+}
+
+// Works like Utf8Length, but also returns 0 for a control character or a layout mark.
 inline size_t PrintableLength(std::string_view text) {
   const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };
   const bool control = byte(0) < 0x20 || byte(0) == 0x7f || (byte(0) == 0xc2 && byte(1) < 0xa0);
-  return control ? 0 : Utf8Length(text);
+  return control || StartsWithLayoutMark(text) ? 0 : Utf8Length(text);
 }
 
 // Escapes whatever a terminal would act on, except the characters in `keep`.

@@ -1,5 +1,9 @@
 subjects += {'secrets': {
-  'sources': ['reports_test.cpp', 'rules_test.cpp', 'sources_test.cpp'],
+  'sources': [
+    'archives_test.cpp', 'decoding_test.cpp', 'git_test.cpp', 'known_test.cpp', 'reports_test.cpp',
+    'rules_test.cpp', 'sources_test.cpp',
+  ],
+  'dependencies': [libarchive, os, sodium],
   'links': libkiln,
   'needs': kiln_secrets,
   'runs': [
@@ -7,6 +11,9 @@ subjects += {'secrets': {
     {'suite': 'secrets_rules', 'on': ['cpu', 'host'], 'driverless': false},
     {'suite': 'secrets_files', 'on': ['cpu']},
     {'suite': 'secrets_files', 'on': ['host'], 'driverless': false, 'tier': 'full'},
+    {'suite': 'secrets_decoding', 'on': ['cpu', 'host'], 'driverless': false},
+    {'suite': 'secrets_archives'},
+    {'suite': 'secrets_known'},
     {'suite': 'secrets_beside_a_card'},
     {'suite': 'secrets_git'},
     {'suite': 'secrets_reports'},

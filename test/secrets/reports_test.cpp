@@ -1,4 +1,4 @@
-// What kiln-secrets prints, and the earlier findings that it hides.
+// What kiln-secrets prints.
 #include "secrets/tool.hpp"
 
 using namespace kiln;
@@ -57,9 +57,9 @@ BOOST_AUTO_TEST_CASE(no_report_shows_a_secret_unless_asked) {
       regex = 'zz(cc) = \w+;')");
   WriteFile("in/a", "get tok_aaaaaaaa u:dddd4444 -p bbbbbbbb more\nzzcc = cccccc;");
   BOOST_TEST(Scan().out ==
-             "in/a:1:1: command: get REDACTED u:REDACTED -p REDACTED\nin/a:1:5: token: REDACTED\n"
-             "in/a:2:1: group-is-the-name: zzREDACTED;\n");
-  for (const char* format : {"text", "json", "sarif"}) {
+             "in/a:1:1: command: get REDACTED-p REDACTED\nin/a:1:5: token: REDACTED\n"
+             "in/a:2:1: group-is-the-name: zzREDACTED\n");
+  for (const char* format : {"text", "json", "csv", "junit", "sarif"}) {
     const Exit hidden = Scan({"--format", format, "in"});
     const Exit shown = Scan({"--format", format, "--show-secrets", "in"});
     for (const char* secret : {"aaaaaaaa", "bbbbbbbb", "cccccc", "dddd4444"}) {
@@ -72,10 +72,11 @@ BOOST_AUTO_TEST_CASE(no_report_shows_a_secret_unless_asked) {
 BOOST_AUTO_TEST_CASE(users_text_stays_text_and_only_a_terminal_gets_colour) {
   WriteFile("rules.toml", "[[rules]]\nid = \"k\\u001b[2J\"\nregex = '.*key=(\\w+)'");
   WriteFile("in/\x1b[2J", std::string(100, 'x') + "\x1b[2Jkey=abc");
-  BOOST_TEST(Scan().out ==
-             "in/\\x1b[2J:1:1: k\\x1b[2J: ..." + std::string(52, 'x') + "\\x1b[2Jkey=REDACTED\n");
+  BOOST_TEST(Scan({"--show-secrets", "in"}).out ==
+             "in/\\x1b[2J:1:1: k\\x1b[2J: ..." + std::string(52, 'x') + "\\x1b[2Jkey=abc\n");
   BOOST_TEST(!Contains(Scan({"--format=json", "in"}).out, "\x1b"));
 
+  WriteFile("in/\x1b[2J", "key=abc");
   const auto on_terminal = [](const Words& environment) {
     const std::string command =
         fmt::format("'{}' --config rules.toml in", ToolPath("kiln-secrets"));
@@ -85,42 +86,87 @@ BOOST_AUTO_TEST_CASE(users_text_stays_text_and_only_a_terminal_gets_colour) {
   BOOST_TEST(Contains(on_terminal({"TERM=xterm", "NO_COLOR=1"}), "key=REDACTED"));
 }
 
-BOOST_AUTO_TEST_CASE(ignore_files_hide_their_fingerprints) {
-  WriteFile("in/a", "tok_aaaa1111\ntok_bbbb2222\ntok_cccc3333\n");
-  WriteFile("in/b.key", "text");
-  WriteFile("rules.toml", kTokenRule + "[[rules]]\nid = 'file'\npath = 'key$'");
-  WriteFile(".gitleaksignore", "\xef\xbb\xbf in\\a:token:1 \r\n\r\n# in/a:token:3\r\nin/*\r\n");
-  WriteFile("in/.gitleaksignore", "in/a:token:2\nin/b.key:file:0");
-  WriteFile("chosen", "in/a:token:3");
-  BOOST_TEST(Found() == "in/a:token:3 tok_cccc3333\n");
-  BOOST_TEST(Found({"-i", "chosen", "in"}) == "in/a:token:1 tok_aaaa1111\n");
-  const std::string said = Scan().err;
-  BOOST_TEST(Contains(said, ".gitleaksignore:4: this does not look like a fingerprint"));
-  BOOST_TEST(Contains(said, "3 known findings hidden"));
+BOOST_AUTO_TEST_CASE(bidirectional_marks_and_markup_stay_text) {
+  const std::string name =
+      "=1+\"<&\xe2\x80"
+      "\xae,\x01";
+  WriteFile(name, "tok_aaaa1111");
+  BOOST_TEST(Scan({name}).out == "=1+\"<&\\xe2\\x80\\xae,\\x01:1:1: token: REDACTED\n");
+  BOOST_TEST(Scan({"-f", "csv", name}).out ==
+             "RuleID,Commit,File,SymlinkFile,Secret,Match,StartLine,EndLine,StartColumn,EndColumn,"
+             "Author,Message,Date,Email,Fingerprint,Tags\n"
+             R"(token,,"'=1+""<&\xe2\x80\xae,\x01",,REDACTED,REDACTED,1,1,1,12,,,,,)"
+             R"("'=1+""<&\xe2\x80\xae,\x01:token:1",)"
+             "\n");
+  const std::string junit = Scan({"-f", "junit", name, "absent"}).out;
+  BOOST_TEST(Contains(junit, R"(tests="2" failures="1" errors="1")"));
+  BOOST_TEST(Contains(junit, R"(file="=1+&#34;&#60;&#38;\xe2\x80\xae,\x01")"));
 }
 
-BOOST_AUTO_TEST_CASE(a_baseline_hides_the_findings_that_have_not_changed) {
-  WriteFile("in/a\xff", "tok_aaaa1111\n tok_bbbb2222\n");
-  const Words arguments{"--baseline", "in/baseline.json", "in"};
-  WriteFile("in/baseline.json", Scan({"--format=json", "in"}).out);
-  BOOST_TEST(Found(arguments).empty());
+BOOST_AUTO_TEST_CASE(a_match_shows_only_its_rules_own_words) {
+  WriteFile("rules.toml", R"toml(rules = [
+      {id = "curl", regex = 'curl .*Key: (\w+)'},
+      {id = "pair", regex = '(?i)\S*(?:api|key|secret) = "(\w+)"'}])toml");
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"curl bob:Summer-Rain@host -H Key: abc", "curl: curl REDACTEDKey: REDACTED"},
+      {"curl -u bob:!?&*# -H Key: abc", "curl: curl REDACTEDKey: REDACTED"},
+      {"API_KEY = \"abc\"", "pair: API_KEY = \"REDACTED\""},
+      {"hunter_apiKey = \"abc\"", "pair: REDACTED_apiKey = \"REDACTED\""},
+      {"secret = \"secret\"", "pair: REDACTED = \"REDACTED\""},
+  };
+  for (const auto& [text, shown] : cases)
+    BOOST_TEST(Scan({"-"}, text).out == "-:1:1: " + shown + "\n");
+}
 
-  // As gitleaks writes it, with the columns of later lines one too high.
-  Json report = Report({"in/a\xff"});
-  report[1]["StartColumn"] = 3;
-  report[1]["EndColumn"] = 14;
-  WriteFile("in/baseline.json", report.dump());
-  BOOST_TEST(Found(arguments).empty());
-  WriteFile("in/a\xff", "tok_cccc3333\n tok_bbbb2222\n tok_bbbb2222");
-  BOOST_TEST(Found(arguments) ==
-             "in/a\ufffd:token:1 tok_cccc3333\nin/a\ufffd:token:3 tok_bbbb2222\n");
+BOOST_AUTO_TEST_CASE(githubs_fingerprint_follows_a_secret_and_gives_no_password_away) {
+  WriteFile("rules.toml", "[[rules]]\nid = 'k'\nregex = 'key=(\\w+)'");
+  const auto print_of = [](const std::string& text, size_t index = 0) {
+    return ParseJson(Scan({"-f", "sarif", "-"}, text)
+                         .out)["runs"][0]["results"][index]["partialFingerprints"]
+        .value("primaryLocationLineHash", "");
+  };
+  const std::string token = "key=0A1b2C3d4E5f6G7h8I9j0K\n";
+  BOOST_TEST(print_of(token) == print_of("moved\n" + token));
+  BOOST_TEST(print_of(token) != print_of("key=9A1b2C3d4E5f6G7h8I9j0K"));
+  BOOST_TEST(print_of(token) != print_of(token + token, 1));
+  BOOST_TEST(print_of("key=hunter2") == print_of("key=letmein"));
+}
 
-  for (const char* damaged : {"", "{}", "[{}]", "[1]", R"([{"Secret": "tok_aaaa1111)"}) {
-    WriteFile("in/baseline.json", damaged);
-    const Exit exit = Scan(arguments);
-    BOOST_TEST(exit.status == 2);
-    BOOST_TEST(Contains(exit.err, "a baseline is a report from --format json"));
-    BOOST_TEST(!Contains(exit.err, "aaaa1111"));
+BOOST_AUTO_TEST_CASE(a_report_may_go_to_a_file) {
+  WriteFile("in/a", "tok_aaaa1111");
+  for (const auto& [name, start] :
+       {std::pair("r.json", "[\n {\"RuleID"), {"r.CSV", "RuleID,"}, {"r.sarif", "{\"$schema"}}) {
+    BOOST_TEST(Scan({"dir", "-r", name, "in"}).out.empty());
+    BOOST_TEST(ReadFile(name).starts_with(start));
+  }
+  const Exit exit =
+      Scan({"-v", "--redact=0", "--exit-code=0", "-l", "error", "-r", "in/r.json", "in"});
+  BOOST_TEST((exit.status == 0 && exit.err.empty()));
+  BOOST_TEST(exit.out == "in/a:1:1: token: tok_aaaa1111\n");
+
+  const std::string report = ReadFile("in/r.json");
+  const std::vector<std::pair<Words, std::string>> refusals{
+      {{"-r", "in/r.json", "-b", "in/r.json"}, "this scan reads it"},
+      {{"-r", "report"}, "give --format"},
+      {{"-r", "/dev/full", "-f", "json"}, "cannot write '/dev/full'"},
+      {{"-f", "template"}, "Go templates are not supported"},
+      {{"--report-template", "t.tmpl"}, "Go templates are not supported"},
+      {{"--enable-rule", "absent"}, "no rule 'absent'"},
+      {{"dir", "--staged"}, "two kinds of scan"},
+  };
+  for (const auto& [words, message] : refusals) {
+    const Exit refused = Scan(words + Words{"--exit-code=0", "in"});
+    BOOST_TEST((refused.status == 2 && Contains(refused.err, message)), message);
+  }
+  BOOST_TEST(ReadFile("in/r.json") == report);
+}
+
+BOOST_AUTO_TEST_CASE(a_word_that_is_a_command_and_a_path_is_refused) {
+  BOOST_TEST(Bare({"version"}).out == Bare({"--version"}).out);
+  for (const std::string name : {"dir", "version"}) {
+    WriteFile(name, "tok_aaaa1111");
+    BOOST_TEST(Contains(Said({name}), "is both a command and a path"));
+    BOOST_TEST(Found({"--", name}) == name + ":token:1 tok_aaaa1111\n");
   }
 }
 

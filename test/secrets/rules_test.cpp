@@ -1,5 +1,7 @@
 // What a gitleaks config means.
 #include <random>
+#include <regex>
+#include <set>
 
 #include "secrets/tool.hpp"
 
@@ -97,6 +99,15 @@ BOOST_AUTO_TEST_CASE(the_marker_covers_the_lines_that_a_match_touches) {
   BOOST_TEST(FoundWith(kTokenRule + "[[rules]]\nid = 'long'\nregex = '<[^>]*>'") ==
              "in/a:token:4 tok_bbbb2222\n");
   BOOST_TEST(Report({"--ignore-gitleaks-allow", "in"}).size() == 3U);
+  WriteFile("in/a", "tok_aaaa1111\rtok_bbbb2222 gitleaks:allow\r\ntok_cccc3333\r");
+  BOOST_TEST(Found() == "in/a:token:1 tok_aaaa1111\nin/a:token:2 tok_cccc3333\n");
+}
+
+BOOST_AUTO_TEST_CASE(a_match_of_several_lines_shadows_no_other) {
+  WriteFile("in/a", "get -u one\nget -u two\nget -u sample\n\nget\n-u alone\n");
+  BOOST_TEST(FoundWith("[[rules]]\nid = 'k'\nregex = 'get(?:.+\\n?){0,3}\\s-u (\\w+)'\n"
+                       "allowlist.stopwords = ['sample']") ==
+             "in/a:k:1 two\nin/a:k:1 one\nin/a:k:5 alone\n");
 }
 
 BOOST_AUTO_TEST_CASE(a_required_rule_must_have_a_finding_nearby) {
@@ -171,9 +182,10 @@ BOOST_AUTO_TEST_CASE(it_is_looked_for_where_gitleaks_looks) {
     return Bare(arguments + Words{"in"}, environment).out;
   };
   WriteFile("in/a", "needle");
-  const Exit none = Bare({"in"});
+  BOOST_TEST(Contains(Bare({"in"}).err, "by the built-in rules"));
+  const Exit none = Bare({"dir", "in"});
   BOOST_TEST(none.status == 2);
-  BOOST_TEST(Contains(none.err, "config/gitleaks.toml, and name it with --default-config"));
+  BOOST_TEST(Contains(none.err, "config/gitleaks.toml, and name that file with --default-config"));
 
   for (const char* name : {"flag", "variable", "default", "chosen-default"})
     WriteFile(name, rule(name));
@@ -190,9 +202,10 @@ BOOST_AUTO_TEST_CASE(it_is_looked_for_where_gitleaks_looks) {
   BOOST_TEST(Contains(used({"-c", "flag"}, environment), "in/a:1:1: flag:"));
 
   BOOST_TEST(Contains(Bare({"--config", "", "in"}).err, "--config is empty"));
-  WriteFile(".gitleaks.toml", rule("unused"));
-  BOOST_TEST(
-      Contains(Bare({"--default-config=default", "in/a"}).err, "it is in no scanned folder"));
+  WriteFile(".gitleaks.toml", rule("here"));
+  BOOST_TEST(Contains(Bare({"--default-config=default", "--", "in/a"}).out, "in/a:1:1: here:"));
+  BOOST_TEST(Contains(Bare({"--default-config=default", "dir", "in/a"}).err,
+                      "it is in no scanned folder"));
   WriteFile("more/.gitleaks.toml", rule("more"));
   BOOST_TEST(
       Contains(Bare({"in", "more"}).err, "both 'in/.gitleaks.toml' and 'more/.gitleaks.toml'"));
@@ -226,7 +239,7 @@ BOOST_AUTO_TEST_CASE(it_extends_two_bases) {
   const std::string warnings = Scan(arguments).err;
   BOOST_TEST(Contains(warnings, "middle:1: the base has no rule 'unknown'"));
   BOOST_TEST(Contains(warnings, "default:15: this [extend] is ignored"));
-  BOOST_TEST(Contains(Scan().err, "middle has useDefault, and Kiln ships no rules"));
+  BOOST_TEST(Contains(Scan().err, "middle has useDefault, and Kiln does not ship gitleaks' rules"));
 }
 
 BOOST_AUTO_TEST_CASE(it_may_be_written_as_loosely_as_gitleaks_allows) {
@@ -285,6 +298,56 @@ BOOST_AUTO_TEST_CASE(what_is_not_applied_is_a_warning) {
                               ":11: the key 'keyword' is ignored", ":12: between double quotes"}) {
     BOOST_TEST(Contains(exit.err, warning));
   }
+  WriteFile("rules.toml",
+            "rules = [{id = 'a', path = 'x', filter = 1},\n{id = 'b', path = 'x', filter = 1}]");
+  const std::string said = Said();
+  BOOST_TEST(Contains(said, "required; likewise in 1 more\n"));
+  BOOST_TEST(said.find("warning") == said.rfind("warning"));
+}
+
+BOOST_AUTO_TEST_CASE(the_built_in_rules_know_each_shape_and_no_placeholder) {
+  std::mt19937 random(3);
+  // {N:SET} stands for N random characters of the set.
+  const auto expanded = [&](std::string shape) {
+    static const std::regex kRun(R"(\{(\d+):([^}]+)\})");
+    std::string text;
+    for (std::smatch run; std::regex_search(shape, run, kRun); shape = run.suffix()) {
+      const std::regex is_member("[" + run.str(2) + "]");
+      std::string set;
+      for (char c = ' '; c <= '~'; ++c) {
+        if (std::regex_match(std::string(1, c), is_member)) set += c;
+      }
+      text += run.prefix();
+      for (int left = std::stoi(run.str(1)); left > 0; --left) text += set[random() % set.size()];
+    }
+    return text + shape;
+  };
+  const Json samples = ParseJson(ReadFile(DataFolder() / "secrets_tokens.json"));
+  std::string expected;
+  std::set<std::string> rules;
+  int count = 0;
+  for (const Json& token : samples["tokens"]) {
+    const std::string path = fmt::format("in/{:03}", ++count);
+    WriteFile(path, expanded(token["shape"]) + "\n");
+    expected += path + " " + token.value("rule", "") + "\n";
+    rules.insert(token["rule"]);
+  }
+  for (const Json& shape : samples["harmless"])
+    WriteFile(fmt::format("in/{}", ++count), expanded(shape));
+  WriteFile("in/escaped", expanded(R"("one\nghp_{36:a-zA-Z0-9}\nAKIA{16:A-Z2-7}")"));
+  expected += "in/escaped github-token\nin/escaped aws-access-key-id\n";
+
+  // A password with an escape would be found both as written and as decoded.
+  const Exit exit = Bare({"--format=sarif", "--max-decode-depth=0", "in"});
+  const Json run = ParseJson(exit.out)["runs"][0];
+  std::string found;
+  for (const Json& result : run["results"]) {
+    found += result["locations"][0]["physicalLocation"]["artifactLocation"].value("uri", "") + " " +
+             result.value("ruleId", "") + "\n";
+  }
+  BOOST_TEST(found == expected);
+  BOOST_TEST(rules.size() == run["tool"]["driver"]["rules"].size());
+  BOOST_TEST(!Contains(exit.err, "warning"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

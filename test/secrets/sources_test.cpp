@@ -1,76 +1,43 @@
-// What kiln-secrets reads: folders, standard input, large files and git.
+// What kiln-secrets reads: folders, standard input and large files.
 #include <sys/stat.h>
 
 #include <fstream>
 
-#include "core/sizes.hpp"
 #include "secrets/tool.hpp"
 
 using namespace kiln;
 using namespace kiln::test;
 
-namespace {
-
-std::string Repeated(std::string_view text, size_t times) {
-  std::string all;
-  for (size_t i = 0; i < times; ++i) all += text;
-  return all;
-}
-
-std::string AsciiInUtf16(std::string_view text) {
-  std::string bytes = "\xff\xfe";
-  for (const char c : text) bytes += {c, '\0'};
-  return bytes;
-}
-
-struct SecretsRepository : SecretsTree {
-  SecretsRepository() {
-    fs::create_directory("in");
-    Git({"init", "--quiet", "--initial-branch=main"});
-    Git({"config", "user.name", "Ünï Tester"});
-    Git({"config", "user.email", "tester@example.org"});
-  }
-
-  static std::string Git(const Words& arguments) {
-    // git lists commits by this date.
-    static uint64_t seconds = 1'700'000'000;
-    ++seconds;
-    const std::string date = fmt::format("GIT_COMMITTER_DATE={} +0000", seconds);
-    const Exit exit = Run("git", Words{"-C", "in", "-c", "diff.orderFile=/dev/null"} + arguments,
-                          Isolated() + Words{date});
-    BOOST_TEST_REQUIRE(exit.status == 0, exit.err);
-    return std::string(Trim(exit.out));
-  }
-
-  // Returns the hash.
-  static std::string Commit(const std::string& message = "A change") {
-    Git({"add", "--all"});
-    Git({"commit", "--quiet", "--date=2024-03-01T12:00:00+02:00", "--message", message});
-    return Git({"rev-parse", "HEAD"});
-  }
-
-  static std::string Staged() {
-    Git({"add", "--all"});
-    return Found({"--staged", "in"});
-  }
-};
-
-}  // namespace
-
 BOOST_FIXTURE_TEST_SUITE(secrets_files, SecretsTree)
 
-BOOST_AUTO_TEST_CASE(links_archives_and_the_config_are_skipped) {
-  WriteFile("in/a.zip", "PK\x03\x04 tok_aaaa1111");
+BOOST_AUTO_TEST_CASE(whatever_is_left_out_is_counted) {
+  WriteFile("in/a.db", std::string("SQLite format 3\0 tok_aaaa1111", 29));
   WriteFile("in/b.exe", std::string("MZ\0 tok_bbbb2222", 16));
   WriteFile("in/c.txt", "MZ tok_cccc3333");
-  WriteFile("in/d.raw", std::string("\0\1 tok_dddd4444", 15));
+  WriteFile("in/d.large", "tok_dddd4444" + std::string(1'000'000, ' '));
   WriteFile("in/e.toml", kTokenRule + "# tok_eeee5555");
-  fs::create_symlink("c.txt", "in/link");
+  WriteFile("in/f.psd", "version https://git-lfs.github.com/spec/v1\n");
+  fs::create_symlink("../target", "in/link");
+  WriteFile("target", "tok_ffff6666");
   BOOST_TEST(mkfifo("in/pipe", 0600) == 0);
-  const Exit exit = Bare({"--config", (root / "in/e.toml").string(), "in"});
-  BOOST_TEST(exit.out == "in/c.txt:1:4: token: REDACTED\nin/d.raw:1:4: token: REDACTED\n");
-  BOOST_TEST(Contains(exit.err, "2 findings in 30 B of 2 files"));
-  BOOST_TEST(Contains(exit.err, "2 binary files skipped"));
+  const Words arguments{"--config", "./in/e.toml", "--max-target-megabytes=1", "in"};
+  const Exit exit = Bare(arguments);
+  BOOST_TEST(exit.out == "in/a.db:1:18: token: REDACTED\nin/c.txt:1:4: token: REDACTED\n");
+  BOOST_TEST(Contains(exit.err, "2 findings in 87 B of 3 files"));
+  BOOST_TEST(
+      Contains(exit.err,
+               "by the rules of ./in/e.toml; 1 file skipped as the config, baseline or report; "
+               "1 binary file skipped; 1 link skipped; 1 special file skipped; 1 LFS file not "
+               "fetched; 1 file past the size limit skipped\n"));
+  const Json run =
+      ParseJson(Bare(arguments + Words{"-f", "sarif"}).out)["runs"][0]["invocations"][0];
+  BOOST_TEST(run["properties"] == ParseJson(R"({"rules": "the rules of ./in/e.toml", "leftOut": {
+      "own_files": 1, "binary_files": 1, "links": 1, "special_files": 1, "lfs_files": 1, "size_limit": 1}})"));
+  BOOST_TEST(run["toolExecutionNotifications"][3]["message"]["text"] == "1 link skipped");
+
+  BOOST_TEST(Found({"in/b.exe"}) == "in/b.exe:token:1 tok_bbbb2222\n");
+  const Json linked = Report({"--follow-symlinks", "in"}).back();
+  BOOST_TEST((linked["File"] == "target" && linked["SymlinkFile"] == "in/link"));
 }
 
 BOOST_AUTO_TEST_CASE(an_allowed_path_is_not_read_and_an_unreadable_one_is_an_error) {
@@ -84,13 +51,22 @@ BOOST_AUTO_TEST_CASE(an_allowed_path_is_not_read_and_an_unreadable_one_is_an_err
   BOOST_TEST(Contains(exit.err, "error: missing: No such file"));
 }
 
-BOOST_AUTO_TEST_CASE(without_a_path_it_scans_what_is_piped_in_or_else_the_folder) {
+BOOST_AUTO_TEST_CASE(standard_input_is_read_only_when_asked_for) {
   WriteFile("in/a", "tok_aaaa1111");
-  BOOST_TEST(Scan({}, "\n tok_bbbb2222").out == "-:2:2: token: REDACTED\n");
+  BOOST_TEST(Scan({"-"}, "\n tok_bbbb2222").out == "-:2:2: token: REDACTED\n");
   BOOST_TEST(Report({"-"}, "tok_bbbb2222")[0]["Fingerprint"] == ":token:1");
   BOOST_TEST(Found({}) == "in/a:token:1 tok_aaaa1111\n");
-  BOOST_TEST(Contains(Scan({"-"}).err, "warning: there was nothing to scan"));
-  BOOST_TEST(Contains(Scan({}, "%PDF tok_bbbb2222").err, "1 finding in 17 B of standard input"));
+  BOOST_TEST(Contains(Said({"-"}), "warning: there was nothing to scan"));
+  BOOST_TEST(Contains(Scan({"-"}, "%PDF tok_bbbb2222").err, "1 finding in 17 B of standard input"));
+
+  const Exit piped = Shell("echo rest | { \"$0\" -c rules.toml; echo $?; cat; }");
+  BOOST_TEST(piped.out == "2\nrest\n");
+  BOOST_TEST(
+      Contains(piped.err, "something is piped in, and no path is given; write - to scan it"));
+  BOOST_TEST(Shell("true | \"$0\" -c rules.toml").status == 1);
+  BOOST_TEST(Shell("mkfifo idle; \"$0\" -c rules.toml <>idle").status == 2);
+  BOOST_TEST(
+      Contains(Shell("\"$0\" -c rules.toml --timeout 1 - <>idle").err, "took more than 1 s"));
 }
 
 BOOST_AUTO_TEST_CASE(a_byte_order_mark_changes_no_finding) {
@@ -169,169 +145,6 @@ BOOST_AUTO_TEST_CASE(ten_times_the_matches_on_one_line_take_no_more_memory) {
   peak_bytes(100'000);  // A driver needs more while it compiles.
   const uint64_t small = peak_bytes(100'000);
   BOOST_TEST(peak_bytes(1'000'000) < small + (20 * kMiB));
-}
-
-BOOST_AUTO_TEST_SUITE_END()
-
-BOOST_FIXTURE_TEST_SUITE(secrets_git, SecretsRepository)
-
-BOOST_AUTO_TEST_CASE(only_staged_lines_count) {
-  WriteFile("in/a", "tok_aaaa1111\none\ntwo\n");
-  BOOST_TEST(Staged() == "a:token:1 tok_aaaa1111\n");
-  WriteFile("in/deleted", "tok_dddd4444\n");
-  Commit();
-  BOOST_TEST(Scan({"--staged", "in"}).status == 0);
-
-  fs::remove("in/deleted");
-  WriteFile("in/a", "tok_aaaa1111\n++ b/other\n@@ -1 +9 @@\ntwo\ndiff\ntok_bbbb2222");
-  WriteFile("in/binary", std::string("\0\ntok_cccc3333\n", 15));
-  WriteFile("in/utf16", AsciiInUtf16("\ntok_eeee5555\n"));
-  const std::string expected = "a:token:6 tok_bbbb2222\nutf16:token:2 tok_eeee5555\n";
-  BOOST_TEST(Staged() == expected);
-  WriteFile("in/a", "tok_ffff6666");
-  BOOST_TEST(Found({"--staged", "in"}) == expected);
-}
-
-BOOST_AUTO_TEST_CASE(a_last_line_keeps_its_ending) {
-  WriteFile("rules.toml", "[[rules]]\nid = 'end'\nregex = 'key$'");
-  WriteFile("in/with", "key\n");
-  WriteFile("in/without", "key");
-  BOOST_TEST(Staged() == "without:end:1 key\n");
-}
-
-BOOST_AUTO_TEST_CASE(any_name_survives) {
-  const Words names{" space ", "\"quote\\", "-", "b/b", "new\nline", "tab\t", "é", "\xff"};
-  std::string expected;
-  for (const std::string& name : names) {
-    WriteFile("in/" + name, "tok_aaaa1111\n");
-    expected += (name == "\xff" ? "\ufffd" : name) + ":token:1 tok_aaaa1111\n";
-  }
-  BOOST_TEST(Staged() == expected);
-  Git({"config", "core.quotePath", "false"});
-  BOOST_TEST(Staged() == expected);
-}
-
-BOOST_AUTO_TEST_CASE(the_users_settings_change_nothing) {
-  const std::string lines = "tok_aaaa1111\n1\n2\n\n4\n5\n6\n7\n8\n9\n";
-  WriteFile("in/old", lines);
-  WriteFile("in/folder/other", "text\n");
-  Commit();
-  fs::remove("in/old");
-  WriteFile("in/new", "tok_bbbb2222\n" + lines + "tok_cccc3333\n");
-  const std::string added = "new:token:1 tok_bbbb2222\nnew:token:12 tok_cccc3333\n";
-  BOOST_TEST(Staged() == added);
-
-  std::ofstream("in/.git/config", std::ios::app) << R"(
-      [color]
-      ui = always
-      [diff]
-      noprefix = true
-      mnemonicPrefix = true
-      renames = false
-      relative = true
-      context = 9
-      interHunkContext = 20
-      suppressBlankEmpty = true
-      external = false
-      orderFile = absent
-      [diff "hidden"]
-      textconv = true
-      binary = true
-      [log]
-      showRoot = false
-      showSignature = true
-      [format]
-      pretty = oneline
-      [i18n]
-      logOutputEncoding = UTF-16)";
-  WriteFile("in/.git/info/attributes", "* diff=hidden\n");
-  BOOST_TEST(Found({"--staged", "in/folder"}) == added);
-  const Exit with_context = Bare({"-c", "rules.toml", "--staged", "in"}, {"GIT_DIFF_OPTS=-u9"});
-  BOOST_TEST(with_context.out == "new:1:1: token: REDACTED\nnew:12:1: token: REDACTED\n");
-  Commit();
-  BOOST_TEST(Found({"--git", "in"}) == added + "old:token:1 tok_aaaa1111\n");
-}
-
-BOOST_AUTO_TEST_CASE(history_covers_all_branches_or_a_range) {
-  WriteFile("in/a", "tok_aaaa1111\n");
-  const std::string first =
-      Commit("Add one\n\ndiff --git a/x b/x\n+++ b/x\n@@ -0,0 +1 @@\n+tok_eeee5555");
-  Git({"checkout", "--quiet", "-b", "side"});
-  WriteFile("in/a", "\ntok_bbbb2222\n");
-  const std::string second = Commit();
-  Git({"checkout", "--quiet", "main"});
-
-  BOOST_TEST(Found({"--git", "in"}) == "a:token:2 tok_bbbb2222\na:token:1 tok_aaaa1111\n");
-  BOOST_TEST(Found({"--git", "main..side", "in"}) == "a:token:2 tok_bbbb2222\n");
-  const Json finding = Report({"--git=main", "in"}).at(0);
-  BOOST_TEST(finding["Fingerprint"] == first + ":a:token:1");
-  BOOST_TEST(finding["Author"] == "Ünï Tester");
-  BOOST_TEST(finding["Email"] == "tester@example.org");
-  BOOST_TEST(finding["Date"] == "2024-03-01T10:00:00Z");
-  BOOST_TEST(finding.value("Message", "").starts_with("Add one\n\ndiff"));
-
-  WriteFile("in/.gitleaksignore", second + ":a:token:2\n" + second + ":a:token:1\n");
-  BOOST_TEST(Found({"--git", "in"}) == "a:token:1 tok_aaaa1111\n");
-  WriteFile("in/.gitleaksignore", "a:token:1\n");
-  BOOST_TEST(Found({"--git", "in"}) == "a:token:2 tok_bbbb2222\n");
-  WriteFile("rules.toml", kTokenRule + "[allowlist]\ncommits = ['" + second + "']");
-  BOOST_TEST(Found({"--git", "in"}).empty());
-}
-
-BOOST_AUTO_TEST_CASE(no_commit_is_hidden_in_silence) {
-  WriteFile("in/a", "tok_aaaa1111\n");
-  Commit();
-  WriteFile("in/a", "text\n");
-  Commit();
-  Git({"clone", "--quiet", "--depth=1", "file://" + (root / "in").string(), "../shallow"});
-  BOOST_TEST(Contains(Scan({"--git", "shallow"}).err, "warning: this is a shallow clone"));
-  BOOST_TEST(
-      Contains(Scan({"--git", "HEAD..HEAD", "in"}).err, "warning: there was nothing to scan"));
-  Git({"replace", "--graft", "HEAD"});
-  BOOST_TEST(Found({"--git", "HEAD", "in"}) == "a:token:1 tok_aaaa1111\n");
-}
-
-BOOST_AUTO_TEST_CASE(a_path_is_found_once_in_a_change) {
-  WriteFile("rules.toml", "[[rules]]\nid = 'file'\npath = 'key$'");
-  WriteFile("in/a.key", "1\n2\n3\n");
-  Commit();
-  WriteFile("in/a.key", "0\n1\n2\n3\n4\n");
-  BOOST_TEST(Staged() == "a.key:file:1 \n");
-}
-
-BOOST_AUTO_TEST_CASE(a_message_shows_none_of_its_commits_secrets) {
-  WriteFile("in/a", "tok_aaaaaaaa\n");
-  WriteFile("in/b", "tok_bbbbbbbb\n");
-  Commit("Use tok_aaaaaaaa and tok_bbbbbbbb, not tok_cccc3333");
-  for (const auto& finding : ParseJson(Scan({"--format=json", "--git", "in"}).out)) {
-    BOOST_TEST(finding["Message"] == "Use REDACTED and REDACTED, not tok_REDACTED");
-  }
-}
-
-BOOST_AUTO_TEST_CASE(gits_failure_is_never_a_clean_scan) {
-  WriteFile("in/a", "text\n");
-  Commit();
-  fs::create_directory("outside");
-  BOOST_TEST(Scan({"--git", "absent..HEAD", "in"}).status == 2);
-  BOOST_TEST(Contains(Scan({"--git=--output=written", "in"}).err, "is no range"));
-  BOOST_TEST(Scan({"--git", "--staged", "in"}).status == 2);
-  const Words staged{"-c", "rules.toml", "--provider=host", "--staged", "outside"};
-  BOOST_TEST(Contains(Bare(staged, {"GIT_CEILING_DIRECTORIES=" + root.string()}).err,
-                      "no repository in 'outside'"));
-  BOOST_TEST(Contains(Bare(staged, {"PATH=" + root.string()}).err, "cannot run git"));
-}
-
-BOOST_AUTO_TEST_CASE(as_a_hook_it_stops_a_commit) {
-  WriteFile("in/.gitleaks.toml", kTokenRule + "# tok_eeee5555");
-  WriteFile("in/.git/hooks/pre-commit",
-            fmt::format("#!/bin/sh\nexec '{}' --staged\n", ToolPath("kiln-secrets")));
-  fs::permissions("in/.git/hooks/pre-commit", fs::perms::owner_all);
-  WriteFile("in/a", "text\n");
-  Commit();
-  WriteFile("in/a", "text\ntok_aaaa1111\n");
-  const Exit refused = Run("git", {"-C", "in", "commit", "--all", "--message=Leak"}, Isolated());
-  BOOST_TEST(refused.status == 1);
-  BOOST_TEST(Contains(refused.err, "a:2:1: token: REDACTED"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

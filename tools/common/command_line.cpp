@@ -51,6 +51,16 @@ Option& Option::SplitAtCommas() {
   return *this;
 }
 
+Option& Option::OneWordEach() {
+  option_->allow_extra_args(false)->take_all();
+  return *this;
+}
+
+Option& Option::Hidden() {
+  option_->group("");
+  return *this;
+}
+
 Option& Option::OneOf(const std::vector<std::string>& values) {
   option_->check(CLI::IsMember(values));
   return *this;
@@ -67,6 +77,10 @@ CommandLine CommandLine::AddCommand(const std::string& name, const char* help) {
 }
 
 Option CommandLine::AddFlag(const char* names, bool& target, const char* help) {
+  return Option(app_->add_flag(names, target, help));
+}
+
+Option CommandLine::AddFlag(const char* names, std::string& target, const char* help) {
   return Option(app_->add_flag(names, target, help));
 }
 
@@ -88,6 +102,8 @@ Option CommandLine::AddStoring(const char* names, const char* placeholder, const
 }
 
 void CommandLine::SetFooter(const char* text) { app_->footer(text); }
+
+void CommandLine::TakeLastOfRepeats() { app_->option_defaults()->take_last(); }
 
 // Paths are not an option of their own, because CLI11 would read a name such as [a,b] as a list.
 void CommandLine::AllowPaths() { app_->allow_extras(); }
@@ -113,6 +129,11 @@ std::vector<std::string> CommandLine::command_names() const {
 }
 
 std::string CommandLine::given_command() const { return app_->get_subcommands().at(0)->get_name(); }
+
+bool CommandLine::AreAllPathsMarked() const {
+  const std::vector<std::string> words = app_->remaining();
+  return !words.empty() && words.front() == "--";
+}
 
 std::vector<std::string> CommandLine::Paths() const {
   std::vector<std::string> paths;

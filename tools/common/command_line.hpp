@@ -24,6 +24,9 @@ class Option {
   Option& Excludes(const Option& other);
   Option& MayLackValue();
   Option& SplitAtCommas();
+  // For a list: the flag takes one word, and may be repeated.
+  Option& OneWordEach();
+  Option& Hidden();
   Option& OneOf(const std::vector<std::string>& values);
 
   [[nodiscard]] bool was_given() const;
@@ -42,6 +45,8 @@ class CommandLine {
   CommandLine AddCommand(const std::string& name, const char* help);
 
   Option AddFlag(const char* names, bool& target, const char* help);
+  // `names` such as "--level{3}" give the value that the flag has without an equals sign.
+  Option AddFlag(const char* names, std::string& target, const char* help);
   Option Add(const char* names, const char* placeholder, std::string& target, const char* help);
   Option Add(const char* names, const char* placeholder, std::vector<std::string>& target,
              const char* help);
@@ -56,6 +61,8 @@ class CommandLine {
   }
 
   void SetFooter(const char* text);
+  // Otherwise a flag that is added later may be given only once.
+  void TakeLastOfRepeats();
   // Accepts words that no option takes. Paths returns them.
   void AllowPaths();
   // Any other flag refuses an empty word.
@@ -67,6 +74,8 @@ class CommandLine {
   [[nodiscard]] std::vector<std::string> command_names() const;
   [[nodiscard]] std::string given_command() const;
   [[nodiscard]] std::vector<std::string> Paths() const;
+  // Tells whether all of them come after "--".
+  [[nodiscard]] bool AreAllPathsMarked() const;
 
  private:
   using Store = std::function<void(std::string_view name, const std::string& text)>;

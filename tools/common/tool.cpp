@@ -8,6 +8,7 @@
 #include "common/os/process.hpp"
 #include "core/os/system.hpp"
 #include "core/shortage.hpp"
+#include "reading/text_file.hpp"
 
 namespace kiln::impl::tools {
 namespace {
@@ -70,6 +71,10 @@ void Say(std::string_view message, std::string_view before_name) {
   const std::scoped_lock lock(standard_error_mutex);
   std::fputs(fmt::format("{}{}{}: {}\n", TakeEraser(), before_name, tool_name, message).c_str(),
              stderr);
+}
+
+void Warn(const std::string& path, uint64_t line, std::string_view reason) {
+  Say(fmt::format("warning: {}: {}", AtLine(path, line), reason));
 }
 
 void ShowProgressLine(std::string_view line) {

@@ -27,6 +27,8 @@ int ReportFailure() noexcept;
 
 // Prints a line on standard error, behind the tool's name.
 void Say(std::string_view message, std::string_view before_name = {});
+// Says a warning about a line of a file, or with line 0 about all of it.
+void Warn(const std::string& path, uint64_t line, std::string_view reason);
 // Draws a line of progress on a terminal, over the last one. Say erases it first.
 void ShowProgressLine(std::string_view line);
 void EraseProgressLine();

@@ -1,9 +1,9 @@
-#include "common/input.hpp"
 #include "common/tool.hpp"
 #include "core/clock.hpp"
 #include "kiln_bench/device.hpp"
 #include "kiln_bench/hyperscan.hpp"
 #include "kiln_bench/texts.hpp"
+#include "reading/input.hpp"
 
 namespace kiln::impl::tools {
 namespace {

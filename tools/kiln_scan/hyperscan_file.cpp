@@ -2,8 +2,8 @@
 
 #include <re2/re2.h>
 
-#include "common/text_file.hpp"
 #include "common/tool.hpp"
+#include "reading/text_file.hpp"
 
 namespace kiln::impl::tools {
 namespace {

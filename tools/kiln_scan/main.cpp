@@ -70,11 +70,10 @@ int ScanMain(int argc, char** argv) {
 
   Printer printer(file.rules, as_json);
   OffsetLister lister(scanner, printer);
-  FileSource source{Walker(paths)};
   // A batch's spans are all in memory at once.
-  ForEachBatch(source, (with_offsets ? 2 : 16) * kMiB, std::bind_front(&Scanner::card, &scanner),
-               [&](const Batch& batch) {
-                 for (const Origin& unread : batch.errors) printer.Error(unread);
+  ForEachBatch(Walker(paths), (with_offsets ? 2 : 16) * kMiB,
+               std::bind_front(&Scanner::card, &scanner), [&](const Batch& batch) {
+                 for (const Walker::Entry& unread : batch.errors) printer.Error(unread);
                  if (with_offsets) {
                    lister.Add(batch);
                  } else {

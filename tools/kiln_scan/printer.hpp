@@ -3,9 +3,9 @@
 #include <set>
 
 #include "common/json.hpp"
-#include "common/source.hpp"
 #include "common/tool.hpp"
 #include "kiln_scan/rule_file.hpp"
+#include "reading/input.hpp"
 
 namespace kiln::impl::tools {
 
@@ -20,7 +20,7 @@ class Printer {
     if (as_json) fmt::print("{{\"matches\": [");
   }
 
-  void Matches(const std::vector<Origin>& origins, std::span<const scan::Match> matches) {
+  void Matches(const std::vector<Walker::Entry>& origins, std::span<const scan::Match> matches) {
     std::set<std::pair<uint64_t, std::string_view>> printed;  // Rules may share an id.
     for (const auto& [region, pattern] : matches) {
       const std::string& id = rules_[pattern].id;
@@ -38,7 +38,7 @@ class Printer {
     }
   }
 
-  void Error(const Origin& entry) {
+  void Error(const Walker::Entry& entry) {
     std::fflush(stdout);
     Say(fmt::format("{}: {}", Printable(entry.path), entry.error));
     failed_ = true;

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "common/toml.hpp"
 #include "common/tool.hpp"
 #include "kiln_scan/hyperscan_file.hpp"
 #include "kiln_scan/rule_hints.hpp"
+#include "reading/toml.hpp"
 
 namespace kiln::impl::tools {
 namespace {

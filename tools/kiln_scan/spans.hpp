@@ -1,8 +1,8 @@
 // kiln-scan's --offsets and --replace.
 #pragma once
 
-#include "common/scanner.hpp"
 #include "kiln_scan/printer.hpp"
+#include "kiln_scan/scanner.hpp"
 #include "kiln_scan/utf16.hpp"
 
 namespace kiln::impl::tools {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "common/encoding.hpp"
 #include "core/error.hpp"
 #include "core/sizes.hpp"
 #include "core/text.hpp"
+#include "reading/encoding.hpp"
 
 namespace kiln::impl::tools {
 namespace {

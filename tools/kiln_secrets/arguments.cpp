@@ -1,89 +1,151 @@
 #include "kiln_secrets/arguments.hpp"
 
 #include <algorithm>
+#include <sstream>
 
-#include "common/command_line.hpp"
 #include "common/os/process.hpp"
 #include "common/tool.hpp"
-#include "kiln_secrets/read/git.hpp"
+#include "kiln_secrets/flags.hpp"
+#include "kiln_secrets/git/repository.hpp"
 
-namespace kiln::impl::tools::secrets {
+namespace kiln::impl::tools {
 namespace {
 
-// CI systems often give a job an empty pipe. Scanning that would pass every leak.
-bool HasPipedInput() { return !IsTerminal(stdin) && std::ungetc(std::getc(stdin), stdin) != EOF; }
+namespace fs = std::filesystem;
+using Mode = Arguments::Mode;
 
-// The word after --git may be the repository's folder instead of a range.
-void TellFolderFromRange(Arguments& arguments) {
-  std::error_code error;
-  if (!arguments.paths.empty() || !std::filesystem::is_directory(ToPath(arguments.range), error))
-    return;
-  if (IsRefName(arguments.range)) return;
-  arguments.paths = {arguments.range};
-  arguments.range.clear();
+template <typename... Values>
+[[noreturn]] void Refuse(fmt::format_string<Values...> format, Values&&... values) {
+  Fail(KILN_ERROR_INVALID_ARGUMENT, format, std::forward<Values>(values)...);
 }
 
-void CompletePaths(Arguments& arguments) {
-  if (std::ranges::count(arguments.paths, "") != 0)
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "a path is empty");
-  if (arguments.mode == Arguments::Mode::kHistory) TellFolderFromRange(arguments);
-  const bool reads_files = arguments.mode == Arguments::Mode::kFiles;
-  const bool has_config_on_input = arguments.config == "-" || arguments.default_config == "-" ||
-                                   arguments.baseline == "-" || arguments.ignore_file == "-";
-  if (arguments.paths.empty()) {
-    arguments.paths = {reads_files && !has_config_on_input && HasPipedInput() ? "-" : "."};
+bool IsAmong(const std::string& word, const Words& words) {
+  return std::ranges::count(words, word) != 0;
+}
+
+// Takes gitleaks' subcommand from the words, if they start with one.
+std::string TakeCommand(Flags& flags) {
+  const Words commands{"git",    "dir",     "directory", "file", "stdin",
+                       "detect", "protect", "version",   "help"};
+  if (!flags.may_have_command || flags.words.empty() || !IsAmong(flags.words.front(), commands))
+    return "";
+  std::string command = flags.words.front();
+  flags.words.erase(flags.words.begin());
+  if (std::error_code error; fs::exists(fs::symlink_status(ToPath(command), error))) {
+    if (flags.words.empty() && flags.source.empty()) {
+      Refuse(
+          "{0} is both a command and a path; write ./{0} or -- {0} for the path, or {1} for the "
+          "command",
+          command,
+          command == "stdin"     ? "-"
+          : command == "version" ? "--version"
+                                 : command + " .");
+    }
+    Say(fmt::format("warning: {0} is taken for the command; write ./{0} to scan that path",
+                    command));
   }
-  if (!reads_files && arguments.paths.size() > 1) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT,
-         "--staged and --git take one path at most: the repository's folder");
+  return command == "directory" || command == "file" ? "dir" : command;
+}
+
+Mode ModeOf(const std::string& command, const Flags& flags) {
+  const bool is_detect = command == "detect";
+  const bool wants_files = command == "dir" || command == "stdin" || flags.no_git || flags.pipe;
+  const bool wants_changes = flags.staged || flags.pre_commit || command == "protect";
+  // As in gitleaks, a subcommand's other modes ignore --log-opts.
+  const bool wants_history = flags.git || (flags.log_options && command.empty());
+  if (std::ranges::count(std::array{wants_files, wants_changes, wants_history, flags.pre_push},
+                         true) > 1 ||
+      (command == "git" && wants_files)) {
+    Refuse(
+        "the command line asks for two kinds of scan; choose files, --staged, --git or --pre-push");
   }
-  if (has_config_on_input && std::ranges::count(arguments.paths, "-") != 0) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT,
-         "standard input cannot hold both an option's file and the text");
+  if (flags.pre_push) return Mode::kPush;
+  if (wants_changes) return flags.staged ? Mode::kStaged : Mode::kUnstaged;
+  if (wants_files) return Mode::kFiles;
+  return wants_history || is_detect || command == "git" ? Mode::kHistory : Mode::kFiles;
+}
+
+Words LogWordsOf(Flags& flags) {
+  std::string range = flags.git.value_or("");
+  if (range.starts_with('-'))
+    Refuse("{} is no range of commits, such as main..HEAD; see --log-opts", Quote(range));
+  // The word after --git may be the repository's folder instead of a range.
+  std::error_code error;
+  if (flags.words.empty() && fs::is_directory(ToPath(range), error) && !IsRefName(range))
+    flags.words.push_back(std::exchange(range, ""));
+  std::istringstream line(range + " " + flags.log_options.value_or(""));
+  return {std::istream_iterator<std::string>(line), {}};
+}
+
+void ChoosePaths(const std::string& command, Flags& flags) {
+  Arguments& arguments = flags.arguments;
+  Words& paths = arguments.paths;
+  if (arguments.mode == Mode::kPush) {
+    // git gives the hook the remote's name and its URL.
+    if (flags.words.size() > 2) Refuse("--pre-push takes only what git gives the hook");
+    if (!flags.words.empty()) arguments.remote = flags.words.front();
+  } else {
+    paths = flags.words;
   }
+  if (!flags.source.empty()) paths.push_back(flags.source);
+  if (command == "stdin" || flags.pipe) {
+    if (!flags.words.empty())
+      Refuse("standard input and a path are both asked for; write - for it");
+    paths = {"-"};
+  }
+  if (IsAmong("", paths)) Refuse("a path is empty");
+  if (arguments.mode != Mode::kFiles && paths.size() > 1)
+    Refuse("with git, give one path at most: the repository's folder");
+
+  const bool has_file_on_input = IsAmong(
+      "-", {arguments.config, arguments.default_config, arguments.baseline, arguments.ignore_file});
+  if (has_file_on_input && (IsAmong("-", paths) || arguments.mode == Mode::kPush))
+    Refuse("standard input cannot hold both an option's file and the text");
+  if (!paths.empty()) return;
+  // Scanning the folder would pass a piped secret, and scanning the pipe would pass the folder's.
+  if (command.empty() && arguments.mode == Mode::kFiles && !has_file_on_input && IsInputPiped()) {
+    Refuse(
+        "something is piped in, and no path is given; write - to scan it, . for the working "
+        "directory, or in a pre-push hook --pre-push \"$@\"");
+  }
+  paths = {"."};
+}
+
+void ChooseFormat(Flags& flags) {
+  Arguments& arguments = flags.arguments;
+  std::string& format = arguments.format;
+  format = Lower(Trim(format));
+  if (format == "template" || !flags.report_template.empty())
+    Refuse("Go templates are not supported; choose --format json, and shape that with jq");
+  if (arguments.report_file == "-") arguments.report_file.clear();
+  if (format.empty() && !arguments.report_file.empty()) {
+    const std::string ending = Lower(ToText(ToPath(arguments.report_file).extension()));
+    if (!IsAmong(ending, {".json", ".csv", ".sarif", ".xml", ".txt"}))
+      Refuse("{} does not tell the report's format; give --format", Quote(arguments.report_file));
+    format = ending == ".xml" ? "junit" : ending == ".txt" ? "text" : ending.substr(1);
+  }
+  if (format.empty()) format = "text";
+  if (!IsAmong(format, {"text", "json", "csv", "junit", "sarif"}))
+    Refuse("the format is {}; choose text, json, csv, junit or sarif", Quote(format));
 }
 
 }  // namespace
 
 std::optional<Arguments> ParseArguments(int argc, char** argv) {
-  Arguments arguments;
-  CommandLine line("kiln-secrets",
-                   "Finds secrets by the rules of a gitleaks config, and says where they are.\n"
-                   "Exits with 0 if there are none, 1 if there are some, and 2 after any error.");
-  line.Add(
-      "-c,--config", "FILE", arguments.config,
-      "Else GITLEAKS_CONFIG, GITLEAKS_CONFIG_TOML, the folder's .gitleaks.toml, or the default");
-  line.Add(
-      "--default-config", "FILE", arguments.default_config,
-      "gitleaks' default config, which Kiln does not ship; or set KILN_SECRETS_DEFAULT_CONFIG");
-  bool is_staged = false;
-  const Option staged =
-      line.AddFlag("--staged", is_staged, "Scan the lines that the next commit would add");
-  Option git = line.Add("--git", "[RANGE]", arguments.range,
-                        "Scan the lines that commits added: all, or such as main..HEAD");
-  git.MayLackValue().Excludes(staged);
-  line.Add("-f,--format", "", arguments.format, "Of the report, on standard output")
-      .OneOf({"text", "json", "sarif"});
-  line.AddFlag("--show-secrets", arguments.shows_secrets, "Do not redact them");
-  line.Add("-b,--baseline,--baseline-path", "FILE", arguments.baseline,
-           "Hide the findings of this earlier JSON report");
-  line.Add("-i,--gitleaks-ignore-path", "PATH", arguments.ignore_file,
-           "A .gitleaksignore, or its folder, in place of the working directory's");
-  line.AddFlag("--ignore-gitleaks-allow", arguments.ignores_marker,
-               "Also report lines that have gitleaks:allow");
-  line.Add("--provider", "ID", arguments.provider, "An id from kiln-info, gpu, cpu, all or host");
-  line.AllowPaths();
-  line.SetFooter(
-      "Then any files and folders; standard input is -. With none, it scans what is piped in, or "
-      "else\n"
-      "the working directory. With --staged or --git, a path is the repository's folder.");
-  if (!line.Parse(argc, argv)) return std::nullopt;
-
-  if (is_staged) arguments.mode = Arguments::Mode::kStaged;
-  if (git.was_given()) arguments.mode = Arguments::Mode::kHistory;
-  arguments.paths = line.Paths();
-  CompletePaths(arguments);
+  std::optional<Flags> flags = ParseFlags({argv, argv + argc});
+  if (!flags) return std::nullopt;
+  const std::string command = TakeCommand(*flags);
+  if (command == "version" || command == "help") {
+    ParseFlags({argv[0], "--" + command});
+    return std::nullopt;
+  }
+  Arguments& arguments = flags->arguments;
+  arguments.is_gitleaks_line = !command.empty();
+  arguments.mode = ModeOf(command, *flags);
+  if (arguments.mode == Mode::kHistory) arguments.log_words = LogWordsOf(*flags);
+  ChooseFormat(*flags);
+  ChoosePaths(command, *flags);
   return arguments;
 }
 
-}  // namespace kiln::impl::tools::secrets
+}  // namespace kiln::impl::tools

@@ -1,11 +1,12 @@
 """Kiln's compute kernels, on any OpenCL device or on the host.
 
 `post` makes proof-of-space labels, and `postdata` directories of them. `scan` tells which regexes
-occur in which texts, and `trace` makes SP1's traces. `kiln_compute.torch`, which must be imported
-by name, has an AdamW for PyTorch. Importing this package loads no driver.
+occur in which texts, `secrets` finds and redacts secrets, and `trace` makes SP1's traces.
+`kiln_compute.torch`, which must be imported by name, has an AdamW for PyTorch. Importing this
+package loads no driver.
 """
 
-from kiln_compute import _native, errors, post, postdata, scan, trace
+from kiln_compute import _native, errors, post, postdata, scan, secrets, trace
 from kiln_compute.context import Context, Provider, providers
 from kiln_compute.errors import KilnError, KilnWarning
 
@@ -21,5 +22,6 @@ __all__ = [
     "postdata",
     "providers",
     "scan",
+    "secrets",
     "trace",
 ]

@@ -1,39 +1,23 @@
 """Which of many regular expressions occur in which of many texts, and where, in RE2's syntax."""
 
 import functools
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Protocol, overload, runtime_checkable
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kiln_compute import _native
-from kiln_compute._arguments import Buffer, as_array, as_bytes
 from kiln_compute._native import Column as Column
-from kiln_compute.context import Context, default_context, working_on
+from kiln_compute._texts import ArrowColumn as ArrowColumn
+from kiln_compute._texts import Text as Text
+from kiln_compute._texts import bytes_of, context_after, host_context, require_several, text_bytes
+from kiln_compute.context import Context, working_on
 from kiln_compute.errors import InvalidArgumentError
-
-Text = str | Buffer
-"""A str is scanned as UTF-8."""
 
 SPAN = np.dtype([(field, np.int64) for field in ("row", "pattern", "start", "end")])
 """What `find` gives for each match in a list of texts."""
-
-
-@runtime_checkable
-class _ArrowArray(Protocol):
-    def __arrow_c_array__(self, requested_schema: Any = None) -> Any: ...
-
-
-@runtime_checkable
-class _ArrowStream(Protocol):
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
-
-
-ArrowColumn = _ArrowArray | _ArrowStream
-"""Strings or binary from pyarrow, Polars, pandas, or any other that has Arrow's PyCapsules."""
 
 Replacement = str | bytes | bytearray | Sequence[str | bytes]
 
@@ -77,9 +61,9 @@ class Scanner:
         skip_refused: bool = False,
         context: Context | None = None,
     ) -> None:
-        _require_several("patterns", patterns)
+        require_several("patterns", patterns)
         given = list(patterns)
-        self._patterns = [_bytes_of("a pattern", pattern).tobytes() for pattern in given]
+        self._patterns = [bytes_of("a pattern", pattern).tobytes() for pattern in given]
         self._modes = [isinstance(each, str) if utf8 is None else bool(utf8) for each in given]
         self._context = context
         self._compile()
@@ -111,12 +95,9 @@ class Scanner:
 
     @contextmanager
     def _at_work(self) -> Iterator[_native.Scanner]:
-        has_much_text = (
-            self._opened is not None and self._opened[1].bytes_scanned() > _WORTH_A_DRIVER
-        )
-        if self._context is None and (has_much_text or os.environ.get("KILN_VARIANT")):
-            self._context = default_context()
-        with working_on(self._context or _host_context()) as device:
+        scanned = 0 if self._opened is None else self._opened[1].bytes_scanned()
+        self._context = self._context or context_after(scanned)
+        with working_on(self._context or host_context()) as device:
             if self._opened is None or self._opened[0] is not device:
                 self._opened = device, _native.Scanner.open(device, self._rule_sets)
             yield self._opened[1]
@@ -141,8 +122,8 @@ class Scanner:
         with self._at_work() as scanner:
             if isinstance(texts, ArrowColumn):
                 return scanner.scan_column(texts)
-            _require_several("texts", texts)
-            count, pairs = scanner.scan_list(texts, _text_bytes)
+            require_several("texts", texts)
+            count, pairs = scanner.scan_list(texts, text_bytes)
         found = np.zeros((count, len(self._patterns)), np.bool_)
         found[pairs[:, 0], pairs[:, 1]] = True
         return found
@@ -159,8 +140,8 @@ class Scanner:
         with self._at_work() as scanner:
             if isinstance(texts, ArrowColumn):
                 return scanner.find_in_column(texts)
-            _require_several("texts", texts)
-            return scanner.find_in_list(texts, _text_bytes).reshape(-1).view(SPAN)
+            require_several("texts", texts)
+            return scanner.find_in_list(texts, text_bytes).reshape(-1).view(SPAN)
 
     @overload
     def replace(self, texts: ArrowColumn, replacement: Replacement) -> Column: ...
@@ -178,49 +159,24 @@ class Scanner:
         with self._at_work() as scanner:
             if isinstance(texts, ArrowColumn):
                 return scanner.replace_in_column(texts, encoded)
-            _require_several("texts", texts)
-            return scanner.replace_in_list(texts, _text_bytes, encoded)
+            require_several("texts", texts)
+            return scanner.replace_in_list(texts, text_bytes, encoded)
 
     def _encoded(self, replacement: Replacement) -> list[bytes]:
         remedy = "give one text, or a list with one for each pattern"
         if not isinstance(replacement, Sequence):
             raise TypeError(f"the replacement is a {type(replacement).__name__}; {remedy}")
         if isinstance(replacement, str | bytes | bytearray):
-            return [_bytes_of("the replacement", replacement).tobytes()]
+            return [bytes_of("the replacement", replacement).tobytes()]
         if len(replacement) != len(self._patterns):
             counts = f"{len(replacement)} replacements for {len(self._patterns)} patterns"
             raise InvalidArgumentError(f"there are {counts}; {remedy}")
-        return [_bytes_of("a replacement", each).tobytes() for each in replacement]
+        return [bytes_of("a replacement", each).tobytes() for each in replacement]
 
     def scan_stream(self, pieces: Iterable[Text]) -> NDArray[np.bool_]:
         """Returns the row of one text of any length, which comes in pieces of any size."""
-        _require_several("pieces", pieces)
+        require_several("pieces", pieces)
         row = np.zeros(len(self._patterns), np.bool_)
         with self._at_work() as scanner:
-            row[scanner.scan_stream(pieces, functools.partial(_bytes_of, "a piece"))] = True
+            row[scanner.scan_stream(pieces, functools.partial(bytes_of, "a piece"))] = True
         return row
-
-
-# The host scans so many bytes in about the time that a card's driver takes to load.
-_WORTH_A_DRIVER = 512 << 20
-
-
-@functools.cache
-def _host_context() -> Context:
-    return Context("host")
-
-
-def _text_bytes(text: Text) -> NDArray[np.uint8]:
-    return _bytes_of("a text", text)
-
-
-def _bytes_of(name: str, text: Text) -> NDArray[np.uint8]:
-    array = as_array(name, text.encode(errors="surrogateescape") if isinstance(text, str) else text)
-    if array.itemsize != 1:
-        raise TypeError(f"an array is scanned as bytes, so it cannot have the type {array.dtype}")
-    return as_bytes(array)
-
-
-def _require_several(name: str, items: object) -> None:
-    if isinstance(items, str | bytes | bytearray | memoryview):
-        raise TypeError(f"{name} is one text, which would be taken apart; put it in a list")

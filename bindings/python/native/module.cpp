@@ -140,6 +140,7 @@ void DefineAll(nb::module_& module) {
   DefineOptim(module);
   DefinePost(module);
   DefineScan(module);
+  DefineSecrets(module);
   DefineTrace(module);
 }
 

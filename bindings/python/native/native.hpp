@@ -69,6 +69,7 @@ struct Device {
 void DefineOptim(nb::module_& module);
 void DefinePost(nb::module_& module);
 void DefineScan(nb::module_& module);
+void DefineSecrets(nb::module_& module);
 void DefineTrace(nb::module_& module);
 
 }  // namespace kiln::python

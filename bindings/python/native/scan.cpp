@@ -1,8 +1,4 @@
-#include <limits>
-#include <numeric>
-
-#include "arrow.hpp"
-#include "scanner.hpp"
+#include "answers.hpp"
 
 namespace kiln::python {
 namespace {
@@ -34,29 +30,6 @@ Scanner* Open(const Device& device, const std::vector<RuleSet>& sets) {
   for (const auto& [rules, patterns, takes_bytes] : sets)
     parts.push_back({{device.context, rules}, patterns, takes_bytes});
   return new Scanner(std::move(parts));
-}
-
-// Calls `work` for each batch, without the GIL, and with the count of the rows before it. Returns
-// the count of all rows.
-uint64_t ForEachBatch(auto& reader, const auto& work) {
-  uint64_t before = 0;
-  for (Rows rows; reader.Read(rows); before += rows.size()) {
-    CheckSignals();
-    const nb::gil_scoped_release released;
-    work(rows, before);
-  }
-  return before;
-}
-
-// Adds a batch's matches or spans to those of all rows. A null may hide bytes, which do not count.
-template <typename Item>
-void Append(std::vector<Item>& all, const std::vector<Item>& more, const Rows& rows,
-            uint64_t before) {
-  for (Item item : more) {
-    if (rows.kinds[item.region] == Rows::Kind::kNull) continue;
-    item.region += before;
-    all.push_back(item);
-  }
 }
 
 // Has a row for each item, and a column for each of its fields.
@@ -97,67 +70,14 @@ scan::Replacements ReplacementsOf(const std::vector<nb::bytes>& with) {
   return texts;
 }
 
-nb::object ObjectOf(std::string_view bytes, Rows::Kind kind) {
-  if (kind == Rows::Kind::kNull) return nb::none();
-  if (kind == Rows::Kind::kBytes) return nb::bytes(std::to_address(bytes.begin()), bytes.size());
-  PyObject* const text =
-      PyUnicode_DecodeUTF8(std::to_address(bytes.begin()), std::ssize(bytes), "surrogateescape");
-  if (text == nullptr) throw nb::python_error();
-  return nb::steal(text);
-}
-
-nb::list ReplaceInList(Scanner& scanner, const nb::handle& texts, const nb::callable& as_bytes,
-                       const std::vector<nb::bytes>& with) {
-  ListReader reader(texts, as_bytes);
-  const scan::Replacements replacements = ReplacementsOf(with);
-  nb::list list;
-  ForEachBatch(reader, [&](const Rows& rows, uint64_t /*before*/) {
-    const scan::Regions replaced = scanner.Replace(rows, replacements);
-    const nb::gil_scoped_acquire held;
-    for (size_t row = 0; row < rows.size(); ++row)
-      list.append(ObjectOf(replaced[row], rows.kinds[row]));
-  });
-  return list;
-}
-
-template <typename Item>
-Column FieldOf(const std::vector<Item>& items, uint64_t Item::* field, const char* name) {
-  std::vector<uint64_t> values(items.size());
-  std::ranges::transform(items, values.begin(), field);
-  return {.format = "l",
-          .name = name,
-          .length = std::ssize(items),
-          .buffers = {nullptr, Column::BufferOf(std::move(values))}};
-}
-
-// Returns a column with a list for each row, of what `describe` makes of the row's items.
-template <typename Item>
-Column ListsOf(Scanner& scanner, const nb::handle& texts,
-               std::vector<Item> (Scanner::*ask)(const Rows&), const auto& describe) {
-  ColumnReader reader(texts);
-  Validity validity;
-  std::vector<Item> all;
-  const uint64_t count = ForEachBatch(reader, [&](const Rows& rows, uint64_t before) {
-    validity.Add(rows);
-    Append(all, (scanner.*ask)(rows), rows, before);
-  });
-  std::vector<int64_t> offsets(count + 1);
-  for (const Item& item : all) ++offsets[item.region + 1];
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  Column lists = validity.Finish("+L", reader.name());
-  lists.buffers.push_back(Column::BufferOf(std::move(offsets)));
-  lists.children.push_back(describe(all));
-  return lists;
-}
-
 Column ScanColumn(Scanner& scanner, const nb::handle& texts) {
-  return ListsOf(scanner, texts, &Scanner::Scan, [](const auto& matches) {
+  return ListsOf(texts, std::bind_front(&Scanner::Scan, &scanner), [](const auto& matches) {
     return FieldOf(matches, &scan::Match::pattern, "item");
   });
 }
 
 Column FindInColumn(Scanner& scanner, const nb::handle& texts) {
-  return ListsOf(scanner, texts, &Scanner::Find, [](const auto& spans) {
+  return ListsOf(texts, std::bind_front(&Scanner::Find, &scanner), [](const auto& spans) {
     return Column{.format = "+s",
                   .name = "item",
                   .length = std::ssize(spans),
@@ -167,40 +87,24 @@ Column FindInColumn(Scanner& scanner, const nb::handle& texts) {
   });
 }
 
+Replacer ReplacerOf(Scanner& scanner, const std::vector<nb::bytes>& with) {
+  return [&scanner, replacements = ReplacementsOf(with)](const Rows& rows) {
+    return scanner.Replace(rows, replacements);
+  };
+}
+
+nb::list ReplaceInList(Scanner& scanner, const nb::handle& texts, const nb::callable& as_bytes,
+                       const std::vector<nb::bytes>& with) {
+  return ReplacedList(texts, as_bytes, ReplacerOf(scanner, with));
+}
+
 Column ReplaceInColumn(Scanner& scanner, const nb::handle& texts,
                        const std::vector<nb::bytes>& with) {
   ColumnReader reader(texts);
   for (const nb::bytes& replacement : with) {
     if (reader.is_text()) replacement.attr("decode")();  // Arrow's strings must be UTF-8.
   }
-  const scan::Replacements replacements = ReplacementsOf(with);
-  Validity validity;
-  scan::Regions all;
-  ForEachBatch(reader, [&](const Rows& rows, uint64_t before) {
-    validity.Add(rows);
-    scan::Regions replaced = scanner.Replace(rows, replacements);
-    if (before == 0) {
-      all = std::move(replaced);
-      // Growing step by step would touch twice the memory, and room that stays empty costs none.
-      const uint64_t ahead = std::min<uint64_t>(
-          reader.rows_ahead() * (1 + (all.haystack.size() / all.size())), 1 << 30);
-      all.haystack.reserve(all.haystack.size() + ahead + (ahead / 8));
-      all.starts.reserve(all.size() + reader.rows_ahead() + 1);
-      return;
-    }
-    for (const uint64_t start : replaced.starts) all.starts.push_back(all.haystack.size() + start);
-    all.haystack += replaced.haystack;
-  });
-  all.starts.push_back(all.haystack.size());
-  const bool is_short =
-      reader.has_short_offsets() && all.haystack.size() <= std::numeric_limits<int32_t>::max();
-  Column column = validity.Finish(
-      reader.is_text() ? (is_short ? "u" : "U") : (is_short ? "z" : "Z"), reader.name());
-  column.buffers.push_back(
-      is_short ? Column::BufferOf(std::vector<int32_t>(all.starts.begin(), all.starts.end()))
-               : Column::BufferOf(std::move(all.starts)));
-  column.buffers.push_back(Column::BufferOf(std::move(all.haystack)));
-  return column;
+  return ReplacedColumn(reader, ReplacerOf(scanner, with));
 }
 
 // Returns the patterns that occur in the one text that the pieces make.

@@ -122,6 +122,22 @@ class KeptSignalHandlers {
   std::unique_ptr<Handlers> handlers_;
 };
 
+// While it lives, the C library takes this thread's multibyte text for UTF-8, whatever the
+// program's locale. On Windows it does nothing.
+class Utf8Locale {
+ public:
+  Utf8Locale() : previous_(Switch(nullptr)) {}
+  Utf8Locale(const Utf8Locale&) = delete;
+  Utf8Locale& operator=(const Utf8Locale&) = delete;
+  ~Utf8Locale() { Switch(previous_); }
+
+ private:
+  // Returns the locale that it replaces. Null stands for the one with UTF-8.
+  static void* Switch(void* locale);
+
+  void* previous_;
+};
+
 // Keeps the machine from going to sleep while it lives. Only Windows offers this without a further
 // library. Destroy it on the thread that made it.
 class StayAwake {

@@ -10,12 +10,13 @@
 
 namespace kiln::impl::tools {
 
-// The program shares our standard error, and has no standard input. No shell sees the arguments.
+// The program shares our standard error, and reads `input`. No shell sees the arguments.
 // Failures are KILN_ERROR_IO.
 class ProgramOutput {
  public:
   // A name without a folder is looked for on the PATH.
-  ProgramOutput(const std::string& name, const std::vector<std::string>& arguments);
+  ProgramOutput(const std::string& name, const std::vector<std::string>& arguments,
+                std::string input = "");
   ProgramOutput(const ProgramOutput&) = delete;
   ProgramOutput& operator=(const ProgramOutput&) = delete;
   // Stops the program, unless it has been waited for.

@@ -25,6 +25,10 @@ void PrepareStreams();
 // `stream` is a standard stream. For output, only a terminal that takes escape sequences counts.
 bool IsTerminal(std::FILE* stream);
 
+// Tells whether standard input has bytes, or is a pipe that may yet get some. It reads nothing, and
+// waits a moment at most.
+bool IsInputPiped();
+
 // Returns the width of the terminal on standard error: nothing if there is none, 0 if unknown.
 std::optional<unsigned> TerminalColumns();
 

@@ -1,47 +1,39 @@
 #pragma once
 
-#include "common/source.hpp"
-#include "common/tool.hpp"
 #include "core/clock.hpp"
+#include "kiln_secrets/arguments.hpp"
+#include "kiln_secrets/report/report.hpp"
 
-namespace kiln::impl::tools::secrets {
+namespace kiln::impl::tools {
 
-// Counts what is scanned, and tells of it on standard error: now and then during a long scan, and
-// in a summary.
+// Tells of a scan on standard error: now and then during a long one, and in a summary.
 class Progress {
  public:
-  struct Tally {
+  struct Counts {
     uint64_t findings = 0;
     uint64_t known_findings = 0;  // These are in an ignore file or the baseline.
-    uint64_t bytes = 0;
-    uint64_t allowed_paths = 0;
-    uint64_t binary_files = 0;
-    uint64_t errors = 0;
+    std::optional<uint64_t> commits;
   };
 
-  // A quiet one prints only the summary.
-  explicit Progress(bool is_quiet) : is_quiet_(is_quiet) {}
+  explicit Progress(const Arguments& arguments);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { EraseProgressLine(); }
 
-  Tally& tally() { return tally_; }
-  void Count(const Origin& origin);
+  Counts& counts() { return counts_; }
 
-  // Shows the counts, if that is due.
-  void Tick();
-  void Summarise();
+  // Shows the counts, if that is due. Fails once the time is up.
+  void Tick(const secrets::Tally& tally);
+  void Summarise(const secrets::Tally& tally, const Coverage& coverage) const;
 
  private:
-  [[nodiscard]] std::string Counts() const;
+  [[nodiscard]] std::string Amount(const secrets::Tally& tally) const;
 
-  bool is_quiet_;
-  Tally tally_;
-  uint64_t files_ = 0;
-  uint64_t commits_ = 0;
-  Origin last_;
+  const Arguments& arguments_;
+  bool shows_progress_;
+  Counts counts_;
   Stopwatch clock_;
   double last_shown_ = 0;
 };
 
-}  // namespace kiln::impl::tools::secrets
+}  // namespace kiln::impl::tools

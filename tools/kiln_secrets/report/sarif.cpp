@@ -1,24 +1,15 @@
-#include <cctype>
-
-#include "kiln_secrets/filter/ignore_list.hpp"
-#include "kiln_secrets/report/json_list.hpp"
+#include "kiln_secrets/report/links.hpp"
 #include "kiln_secrets/report/report.hpp"
+#include "secrets/filter/ignore_list.hpp"
+#include "secrets/filter/secret_hash.hpp"
 
-namespace kiln::impl::tools::secrets {
+namespace kiln::impl::tools {
 namespace {
 
 std::string UriOf(const std::string& path) {
-  const bool is_absolute = ToPath(path).is_absolute();
-  std::string uri;
-  if (is_absolute) uri = path.starts_with('/') ? "file://" : "file:///";
   // In a relative reference, a colon would end a scheme.
-  const std::string_view plain = is_absolute ? "/-._~:" : "/-._~";
-  for (const char c : path) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool is_plain = std::isalnum(byte) != 0 || plain.find(c) != std::string::npos;
-    uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
-  }
-  return uri;
+  if (!ToPath(path).is_absolute()) return PercentEncoded(path);
+  return (path.starts_with('/') ? "file://" : "file:///") + PercentEncoded(path, "/-._~:");
 }
 
 // In a message, SARIF reads square brackets as a link, and braces as a placeholder.
@@ -32,7 +23,7 @@ Json SarifMessage(std::string_view text) {
   return {{"text", JsonText(escaped)}};
 }
 
-Json ToolOf(const Config& config) {
+Json ToolOf(const secrets::Config& config) {
   Json rules = Json::array();
   for (const auto& [id, rule] : config.rules) {
     Json entry{{"id", id}};
@@ -44,7 +35,7 @@ Json ToolOf(const Config& config) {
 }
 
 // SARIF's columns count characters, and its end is exclusive.
-Json RegionOf(const Finding& finding) {
+Json RegionOf(const Entry& finding) {
   if (finding.is_of_path()) return {{"startLine", finding.start.line}};
   return {{"startLine", finding.start.line},
           {"startColumn", finding.start.character},
@@ -53,18 +44,37 @@ Json RegionOf(const Finding& finding) {
           {"snippet", {{"text", JsonText(finding.match)}}}};
 }
 
+Json InvocationOf(const Coverage& coverage) {
+  Json notes = Json::array();
+  const auto note = [&](const char* level, const std::string& text) {
+    notes.push_back({{"level", level}, {"message", SarifMessage(text)}});
+  };
+  note("note", "Scanned by " + coverage.rules);
+  Json left_out = Json::object();
+  for (const auto& [gap, count] : coverage.gaps) {
+    left_out[WordsFor(gap).key] = count;
+    note(gap <= secrets::Gap::kOwnFile ? "note" : "warning", Describe(gap, count));
+  }
+  for (const std::string& error : coverage.errors) note("error", error);
+  return {{"executionSuccessful", coverage.errors.empty()},
+          {"toolExecutionNotifications", notes},
+          {"properties", {{"rules", JsonText(coverage.rules)}, {"leftOut", left_out}}}};
+}
+
 class SarifPrinter : public Report {
  public:
-  explicit SarifPrinter(const Config& config) {
+  SarifPrinter(std::FILE* file, const secrets::Config& config) : Report(file) {
     fmt::print(
+        file_,
         R"({{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", )"
         R"("runs": [{{"tool": {}, "columnKind": "unicodeCodePoints", "results": )",
         Dump(ToolOf(config), 1));
   }
 
-  void Add(const Finding& finding) override {
-    const std::string path = ShownPath(*finding.origin);
-    const std::string commit = finding.commit();
+  void Add(const Entry& finding) override {
+    const secrets::Origin& origin = *finding.origin;
+    const std::string path = origin.link.empty() ? ShownPath(origin) : origin.link;
+    const std::string commit = origin.commit_hash();
     Json location;
     location["physicalLocation"]["artifactLocation"]["uri"] = UriOf(path);
     location["physicalLocation"]["region"] = RegionOf(finding);
@@ -75,24 +85,46 @@ class SarifPrinter : public Report {
         SarifMessage(fmt::format("{} found a secret in {}{}.", finding.rule->id, path,
                                  commit.empty() ? "" : " at commit " + commit));
     result["locations"].push_back(std::move(location));
-    result["partialFingerprints"]["gitleaksFingerprint/v1"] = JsonText(FingerprintOf(finding));
-    if (!commit.empty()) result["partialFingerprints"]["commitSha"] = commit;
+    result["partialFingerprints"] = FingerprintsOf(finding);
+    const std::vector<std::string> tags = finding.Tags();
+    result["properties"]["tags"] = std::set(tags.begin(), tags.end());
     results_.Add(result);
   }
 
-  void Finish(bool is_complete) override {
+  void Finish(const Coverage& coverage) override {
     results_.Close();
-    fmt::print(", \"invocations\": [{{\"executionSuccessful\": {}}}]}}]}}\n", is_complete);
+    fmt::print(file_, ", \"invocations\": [{}]}}]}}\n", Dump(InvocationOf(coverage), 1));
   }
 
  private:
-  JsonList results_;
+  Json FingerprintsOf(const Entry& finding) {
+    const secrets::Origin& origin = *finding.origin;
+    // GitHub follows an alert by this one. Its own is a hash of the line, from which a weak
+    // password could be guessed. This one also stays the same when the lines around it change.
+    if (std::exchange(counted_path_, origin.path) != origin.path) counts_.clear();
+    const std::string hash = secrets::DigestOf(
+        fmt::format("{}\n{}\n{}\n{}", finding.rule->id, origin.path, finding.digest,
+                    finding.digest.empty() ? origin.commit_hash() : ""));
+    Json prints{{"primaryLocationLineHash", fmt::format("{}:{}", hash, ++counts_[hash])},
+                {"gitleaksFingerprint/v1", JsonText(FingerprintOf(finding))}};
+    if (!origin.commit) return prints;
+    prints["commitSha"] = origin.commit->hash;
+    prints["email"] = JsonText(origin.commit->email);
+    prints["author"] = JsonText(origin.commit->author);
+    prints["date"] = origin.commit->date;
+    prints["commitMessage"] = JsonText(origin.commit->message);
+    return prints;
+  }
+
+  JsonList results_{file_};
+  std::string counted_path_;
+  std::map<std::string, uint64_t> counts_;
 };
 
 }  // namespace
 
-std::unique_ptr<Report> SarifReport(const Config& config) {
-  return std::make_unique<SarifPrinter>(config);
+std::unique_ptr<Report> SarifReport(std::FILE* file, const secrets::Config& config) {
+  return std::make_unique<SarifPrinter>(file, config);
 }
 
-}  // namespace kiln::impl::tools::secrets
+}  // namespace kiln::impl::tools

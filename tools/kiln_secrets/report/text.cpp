@@ -1,10 +1,9 @@
 #include "core/text.hpp"
 #include "common/os/process.hpp"
 #include "core/os/system.hpp"
-#include "kiln_secrets/locate/repaired.hpp"
 #include "kiln_secrets/report/report.hpp"
 
-namespace kiln::impl::tools::secrets {
+namespace kiln::impl::tools {
 namespace {
 
 // A terminal's codes.
@@ -27,18 +26,29 @@ std::string Head(std::string_view text, size_t most) {
   return Printable(text.substr(0, most)) + "...";
 }
 
+// A reader who looks at the line would not see the match there.
+std::string Decoding(const Entry& finding) {
+  std::string names;
+  for (const std::string& name : finding.EncodingNames())
+    names += (names.empty() ? "" : " and ") + name;
+  return names.empty() ? "" : " (decoded from " + names + ")";
+}
+
 class TextPrinter : public Report {
  public:
-  void Add(const Finding& finding) override {
+  TextPrinter(std::FILE* file, bool may_have_colour)
+      : Report(file),
+        has_colour_(may_have_colour && IsTerminal(file) && Environment("NO_COLOR").empty() &&
+                    Environment("TERM") != "dumb") {}
+
+  void Add(const Entry& finding) override {
     const std::string place = fmt::format("{}:{}:{}", Printable(ShownPath(*finding.origin)),
                                           finding.start.line, finding.start.column);
-    const std::string commit = finding.commit();
-    fmt::print("{}: {}: {}{}\n", Painted(place, kBold),
-               Painted(Printable(finding.rule->id), kYellow), Excerpt(finding),
+    const std::string commit = finding.origin->commit_hash();
+    fmt::print(file_, "{}: {}: {}{}{}\n", Painted(place, kBold),
+               Painted(Printable(finding.rule->id), kYellow), Excerpt(finding), Decoding(finding),
                commit.empty() ? "" : Painted(" (commit " + commit + ")", kCyan));
   }
-
-  void Finish(bool /*is_complete*/) override {}
 
  private:
   [[nodiscard]] std::string Painted(const std::string& text, int code) const {
@@ -47,23 +57,24 @@ class TextPrinter : public Report {
 
   // Returns the secret and some of the match around it. The rest of the line is left out, since it
   // may hold other secrets.
-  [[nodiscard]] std::string Excerpt(const Finding& finding) const {
+  [[nodiscard]] std::string Excerpt(const Entry& finding) const {
     constexpr size_t kMostAround = 60;
     constexpr size_t kMostOfSecret = 200;
     const std::string_view match = finding.match;
-    const size_t start = match.find(finding.secret);
+    const size_t start = match.rfind(finding.secret);
     if (finding.secret.empty() || start == std::string::npos) return Head(match, kMostOfSecret);
     return Tail(match.substr(0, start), kMostAround) +
            Painted(Head(finding.secret, kMostOfSecret), kRed) +
            Head(match.substr(start + finding.secret.size()), kMostAround);
   }
 
-  bool has_colour_ =
-      IsTerminal(stdout) && Environment("NO_COLOR").empty() && Environment("TERM") != "dumb";
+  bool has_colour_;
 };
 
 }  // namespace
 
-std::unique_ptr<Report> TextReport() { return std::make_unique<TextPrinter>(); }
+std::unique_ptr<Report> TextReport(std::FILE* file, bool may_have_colour) {
+  return std::make_unique<TextPrinter>(file, may_have_colour);
+}
 
-}  // namespace kiln::impl::tools::secrets
+}  // namespace kiln::impl::tools

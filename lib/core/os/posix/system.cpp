@@ -6,11 +6,14 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#ifndef __APPLE__
+#ifdef __APPLE__
+#include <xlocale.h>
+#else
 #include <link.h>
 #endif
 
 #include <algorithm>
+#include <clocale>
 #include <cstdlib>
 #include <memory>
 #include <thread>
@@ -56,6 +59,16 @@ unsigned ProcessorCount() {
 uint64_t PhysicalMemory() {
   return static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) *
          static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+}
+
+void* Utf8Locale::Switch(void* locale) {
+#ifdef __APPLE__
+  constexpr const char* kName = "UTF-8";
+#else
+  constexpr const char* kName = "C.UTF-8";
+#endif
+  static const locale_t kUtf8 = newlocale(LC_CTYPE_MASK, kName, nullptr);
+  return uselocale(locale != nullptr ? static_cast<locale_t>(locale) : kUtf8);
 }
 
 void StayAwake::Set(bool /*is_needed*/) {}

@@ -29,6 +29,8 @@ uint64_t PhysicalMemory() {
   return status.ullTotalPhys;
 }
 
+void* Utf8Locale::Switch(void* locale) { return locale; }
+
 void StayAwake::Set(bool is_needed) {
   SetThreadExecutionState(ES_CONTINUOUS | (is_needed ? ES_SYSTEM_REQUIRED : 0));
 }

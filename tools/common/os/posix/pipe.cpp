@@ -1,6 +1,7 @@
 #include "common/os/pipe.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,9 +10,11 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <thread>
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/os/system.hpp"
 
 #ifndef __linux__
 extern char** environ;
@@ -20,15 +23,52 @@ extern char** environ;
 namespace kiln::impl::tools {
 namespace {
 
+constexpr int kPipeBytes = 1 << 20;
+
+struct Pipe {
+  Pipe() {
+    if (pipe(ends.data()) != 0) Fail(KILN_ERROR_IO, "cannot make a pipe: {}", std::strerror(errno));
+    for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
+#ifdef F_SETPIPE_SZ
+    fcntl(ends[0], F_SETPIPE_SZ, kPipeBytes);  // The two programs then wait less for each other.
+#endif
+  }
+  Pipe(const Pipe&) = delete;
+  Pipe& operator=(const Pipe&) = delete;
+  ~Pipe() {
+    Close(0);
+    Close(1);
+  }
+
+  void Close(size_t end) {
+    if (ends[end] >= 0) close(std::exchange(ends[end], -1));
+  }
+
+  std::array<int, 2> ends{};
+};
+
+// Runs on a thread of its own. A program that stops reading must not end this one.
+void Feed(std::unique_ptr<Pipe> pipe, const std::string& input) {
+  sigset_t broken_pipe{};
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
+  for (size_t done = 0; done < input.size();) {
+    const ssize_t written = write(pipe->ends[1], &input[done], input.size() - done);
+    if (written < 0 && errno != EINTR) return;
+    if (written > 0) done += written;
+  }
+}
+
 // Returns 0, or the error number if the program did not start.
-int Spawn(const std::string& name, const std::vector<std::string>& arguments, int output,
+int Spawn(const std::string& name, const std::vector<std::string>& arguments, int input, int output,
           pid_t& child) {
   std::vector<char*> argv{const_cast<char*>(name.c_str())};
   for (const std::string& word : arguments) argv.push_back(const_cast<char*>(word.c_str()));
   argv.push_back(nullptr);
   posix_spawn_file_actions_t actions{};
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
+  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   const int error = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
@@ -38,37 +78,38 @@ int Spawn(const std::string& name, const std::vector<std::string>& arguments, in
 }  // namespace
 
 struct ProgramOutput::Native {
-  int pipe = -1;
+  Pipe output;
+  uint64_t bytes_read = 0;
   pid_t child = 0;
+  std::jthread feeder;  // It ends once the program has, at the latest.
 };
 
-ProgramOutput::ProgramOutput(const std::string& name, const std::vector<std::string>& arguments)
+ProgramOutput::ProgramOutput(const std::string& name, const std::vector<std::string>& arguments,
+                             std::string input)
     : native_(std::make_unique<Native>()) {
-  std::array<int, 2> ends{};
-  if (pipe(ends.data()) != 0) Fail(KILN_ERROR_IO, "cannot run {}: {}", name, std::strerror(errno));
-  for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
   // An ignored SIGCHLD is inherited, and would discard the program's exit status.
   std::signal(SIGCHLD, SIG_DFL);
-
-  native_->pipe = ends[0];
-  const int error = Spawn(name, arguments, ends[1], native_->child);
-  close(ends[1]);
-  if (error == 0) return;
-  close(ends[0]);
-  Fail(KILN_ERROR_IO, "cannot run {}: {}", name, std::strerror(error));
+  auto feed = std::make_unique<Pipe>();
+  const int error = Spawn(name, arguments, feed->ends[0], native_->output.ends[1], native_->child);
+  if (error != 0) Fail(KILN_ERROR_IO, "cannot run {}: {}", name, std::strerror(error));
+  feed->Close(0);
+  native_->output.Close(1);
+  if (!input.empty()) native_->feeder = std::jthread(Feed, std::move(feed), std::move(input));
 }
 
 ProgramOutput::~ProgramOutput() {
-  if (native_->child != 0) {
-    kill(native_->child, SIGKILL);
-    Wait();
-  }
-  close(native_->pipe);
+  if (native_->child == 0) return;
+  kill(native_->child, SIGKILL);
+  Wait();
 }
 
 size_t ProgramOutput::ReadSome(std::span<char> to) {
+  // Waking for each of a long output's writes would cost more than the reading does.
+  pollfd output{.fd = native_->output.ends[0], .events = POLLIN, .revents = 0};
+  if (native_->bytes_read > kPipeBytes && poll(&output, 1, 0) == 0) Nap(200e-6);
   while (true) {
-    const ssize_t got = read(native_->pipe, to.data(), to.size());
+    const ssize_t got = read(output.fd, to.data(), to.size());
+    if (got > 0) native_->bytes_read += got;
     if (got >= 0) return static_cast<size_t>(got);
     if (errno != EINTR) Fail(KILN_ERROR_IO, "cannot read from a pipe: {}", std::strerror(errno));
   }

@@ -1,5 +1,6 @@
 #include "common/os/process.hpp"
 
+#include <poll.h>
 #include <pwd.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -70,6 +71,14 @@ void SetUnlessSet(const char* variable, const char* value) { setenv(variable, va
 void PrepareStreams() {}
 
 bool IsTerminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
+bool IsInputPiped() {
+  if (IsTerminal(stdin)) return false;
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN, .revents = 0};
+  int waiting = 0;
+  return poll(&input, 1, 1000) == 0 ||
+         (ioctl(STDIN_FILENO, FIONREAD, &waiting) == 0 && waiting != 0);
+}
 
 std::optional<unsigned> TerminalColumns() {
   if (!IsTerminal(stderr)) return std::nullopt;

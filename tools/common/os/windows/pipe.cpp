@@ -1,6 +1,7 @@
 #include "common/os/pipe.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "core/error.hpp"
 #include "core/os/system.hpp"
@@ -42,9 +43,11 @@ std::wstring QuoteArgument(const std::wstring& word) {
 struct ProgramOutput::Native {
   win32::Handle pipe;
   win32::Handle process;
+  std::jthread feeder;  // It ends once the program has, at the latest.
 };
 
-ProgramOutput::ProgramOutput(const std::string& name, const std::vector<std::string>& arguments)
+ProgramOutput::ProgramOutput(const std::string& name, const std::vector<std::string>& arguments,
+                             std::string input)
     : native_(std::make_unique<Native>()) {
   const std::wstring program = FindOnPath(name);
   HANDLE read_end = nullptr;
@@ -53,12 +56,18 @@ ProgramOutput::ProgramOutput(const std::string& name, const std::vector<std::str
   native_->pipe.reset(read_end);
   const win32::Handle childs_end(write_end);
   SetHandleInformation(write_end, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+  HANDLE feed_end = nullptr;
+  if (CreatePipe(&read_end, &feed_end, nullptr, 0) == FALSE) FailToRun(name);
+  win32::Handle feed(feed_end);
+  const win32::Handle childs_input(read_end);
+  SetHandleInformation(read_end, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
 
   std::wstring line = QuoteArgument(program);
   for (const std::string& word : arguments) line += L' ' + QuoteArgument(win32::Wide(word));
   STARTUPINFOW startup{};
   startup.cb = sizeof startup;
   startup.dwFlags = STARTF_USESTDHANDLES;
+  startup.hStdInput = read_end;
   startup.hStdOutput = write_end;
   startup.hStdError = GetStdHandle(STD_ERROR_HANDLE);
   PROCESS_INFORMATION child{};
@@ -68,6 +77,12 @@ ProgramOutput::ProgramOutput(const std::string& name, const std::vector<std::str
   }
   CloseHandle(child.hThread);
   native_->process.reset(child.hProcess);
+  native_->feeder = std::jthread([feed = std::move(feed), input = std::move(input)]() mutable {
+    DWORD written = 0;
+    if (!input.empty())
+      WriteFile(feed.get(), input.data(), static_cast<DWORD>(input.size()), &written, nullptr);
+    feed.reset();
+  });
 }
 
 // Terminating a process that has ended does nothing.

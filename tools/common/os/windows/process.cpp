@@ -57,6 +57,19 @@ bool IsTerminal(std::FILE* stream) {
          SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING) != FALSE;
 }
 
+bool IsInputPiped() {
+  HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
+  if (GetFileType(input) == FILE_TYPE_DISK) return GetFileSize(input, nullptr) != 0;
+  // Looking fails at once for what is no pipe, and for an empty one whose writer has gone.
+  for (int tries = 0; tries < 100; ++tries) {
+    DWORD waiting = 0;
+    if (PeekNamedPipe(input, nullptr, 0, nullptr, &waiting, nullptr) == FALSE) return false;
+    if (waiting != 0) break;
+    Sleep(10);
+  }
+  return true;
+}
+
 std::optional<unsigned> TerminalColumns() {
   CONSOLE_SCREEN_BUFFER_INFO screen{};
   if (!IsTerminal(stderr) ||

@@ -1,0 +1,81 @@
+#include "secrets/filter/secret_hash.hpp"
+
+#include <sodium.h>
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/os/file.hpp"
+#include "core/sizes.hpp"
+#include "core/text.hpp"
+
+// Baselines hold these hashes, so neither the methods nor the choice between them may change.
+namespace kiln::impl::secrets {
+namespace {
+
+using Hash = std::array<uint8_t, 16>;
+
+void StartSodium() {
+  if (sodium_init() < 0) Fail(KILN_ERROR_INTERNAL, "libsodium cannot start");
+}
+
+Hash Blake2b(std::string_view text, std::span<const uint8_t> key) {
+  Hash hash{};
+  crypto_generichash_blake2b(hash.data(), hash.size(), AsBytes(text).data(), text.size(),
+                             key.data(), key.size());
+  return hash;
+}
+
+// The costs are those that OWASP asks for passwords.
+Hash Argon2id(std::string_view text, std::span<const uint8_t, crypto_pwhash_SALTBYTES> salt) {
+  constexpr uint64_t kPasses = 2;
+  constexpr size_t kMemory = 19 * kMiB;
+  Hash hash{};
+  if (crypto_pwhash(hash.data(), hash.size(), text.empty() ? "" : std::to_address(text.begin()),
+                    text.size(), salt.data(), kPasses, kMemory,
+                    crypto_pwhash_ALG_ARGON2ID13) != 0) {
+    throw std::bad_alloc();
+  }
+  return hash;
+}
+
+}  // namespace
+
+bool IsGuessable(std::string_view secret) {
+  const auto count = [&](char first, char last) -> size_t {
+    return std::ranges::count_if(secret, [=](char c) { return c >= first && c <= last; });
+  };
+  const bool is_like_words = 3 * count('a', 'z') >= 2 * secret.size() && count('0', '9') <= 4;
+  return secret.size() < 20 || (secret.size() < 48 && is_like_words);
+}
+
+Salt Salt::Random() {
+  StartSodium();
+  Salt salt;
+  randombytes_buf(salt.bytes_.data(), salt.bytes_.size());
+  return salt;
+}
+
+std::optional<Salt> Salt::In(std::string_view hash) {
+  StartSodium();
+  const std::string_view method = hash.substr(0, hash.find(':'));
+  if (method != "argon2id" && method != "blake2b") return std::nullopt;
+  constexpr size_t kDigits = 2 * sizeof(Hash);
+  if (hash.size() != method.size() + (2 * (1 + kDigits))) return std::nullopt;
+  Salt salt;
+  if (sodium_hex2bin(salt.bytes_.data(), salt.bytes_.size(), &hash[method.size() + 1], kDigits,
+                     nullptr, nullptr, nullptr) != 0) {
+    return std::nullopt;
+  }
+  return salt;
+}
+
+std::string Salt::HashOf(std::string_view secret) const {
+  if (IsGuessable(secret))
+    return fmt::format("argon2id:{}:{}", Hex(bytes_), Hex(Argon2id(secret, bytes_)));
+  return fmt::format("blake2b:{}:{}", Hex(bytes_), Hex(Blake2b(secret, bytes_)));
+}
+
+std::string DigestOf(std::string_view text) { return Hex(Blake2b(text, {})).substr(0, 16); }
+
+}  // namespace kiln::impl::secrets

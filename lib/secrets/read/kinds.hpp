@@ -1,0 +1,24 @@
+// Tells what a file is by its start, whatever its name.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "secrets/read/archive.hpp"
+
+namespace kiln::impl::secrets {
+
+// The tests below look at no more than this much.
+inline constexpr size_t kTellingBytes = 36 << 10;
+
+std::optional<Packing> PackingOf(std::string_view start);
+
+// Recognises programs, fonts, and git's packs.
+bool IsOpaque(std::string_view start);
+
+// Such a file stands for one that is kept outside its repository.
+inline bool IsLfsPointer(std::string_view start) {
+  return start.starts_with("version https://git-lfs.github.com/spec/");
+}
+
+}  // namespace kiln::impl::secrets

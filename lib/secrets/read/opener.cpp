@@ -1,0 +1,245 @@
+#include "secrets/read/opener.hpp"
+
+#include <algorithm>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "reading/encoding.hpp"
+#include "reading/input.hpp"
+#include "secrets/filter/allowlists.hpp"
+#include "secrets/read/kinds.hpp"
+
+namespace kiln::impl::secrets {
+namespace {
+
+constexpr uint64_t kMostDepth = 8;
+// Each level of an archive may unpack to the first of these, and the second times the file's size.
+constexpr uint64_t kMostUnpacked = 512 * kMiB;
+constexpr uint64_t kMostExpansion = 100;
+// Even an empty member takes time.
+constexpr uint64_t kBytesOfHeader = 512;
+
+}  // namespace
+
+// This ends the reading of the outermost file.
+struct Opener::PastLimit {
+  uint64_t bytes;
+};
+
+// An input whose start can be looked at. A failure to read ends it, so that the rest is scanned.
+class Opener::Stream {
+ public:
+  Stream(Opener& opener, const Input& input, size_t level)
+      : opener_(opener), input_(input), level_(level) {
+    if (opener.buffers_.size() == level)
+      opener.buffers_.push_back(std::make_unique_for_overwrite<char[]>(kMostInMemory + 1));
+    buffer_ = opener.buffers_[level].get();
+  }
+
+  // Returns at least so many bytes from the start, unless there are fewer.
+  std::string_view Start(size_t least) {
+    while (held_ < least && !has_ended_) held_ += Pull({buffer_ + held_, least - held_});
+    return {buffer_, held_};
+  }
+
+  size_t Read(std::span<char> to) {
+    if (given_ == held_) return has_ended_ ? 0 : Pull(to);
+    const size_t size = Start(0).copy(to.data(), to.size(), given_);
+    given_ += size;
+    return size;
+  }
+
+  // Returns nothing if it is longer than `most`.
+  std::optional<Text> Whole(uint64_t most) {
+    // Files in /proc, for one, tell no size, and change as they are read.
+    if (!input_.file.empty() && input_.size.value_or(0) >= held_)
+      return Text(std::make_shared<const File>(ToPath(input_.file), File::Mode::kRead));
+    Spool spool;
+    for (std::string_view piece = Start(0); spool.size() + piece.size() <= most;) {
+      spool.Append(piece);
+      if (has_ended_) return std::move(spool).Finish();
+      piece = {buffer_, Pull({buffer_, kMiB})};
+    }
+    return std::nullopt;
+  }
+
+ private:
+  size_t Pull(std::span<char> to) {
+    size_t got = 0;
+    opener_.Try(input_.origin, [&] { got = input_.read(to); });
+    has_ended_ = got == 0;
+    // A member that tells its size has been charged for it.
+    if (level_ == 0 || !input_.size) opener_.Charge(level_, got);
+    if (level_ != 0 || held_ > kMostInMemory) opener_.search_.Tick();
+    return got;
+  }
+
+  Opener& opener_;
+  const Input& input_;
+  size_t level_;
+  char* buffer_;
+  size_t held_ = 0;
+  size_t given_ = 0;
+  bool has_ended_ = false;
+};
+
+std::string CleanPath(const std::string& path) {
+  std::string clean = ToText(ToPath(path).lexically_normal());
+  std::ranges::replace(clean, static_cast<char>(Path::preferred_separator), '/');
+  if (clean.size() > 1 && clean.ends_with('/')) clean.pop_back();
+  return clean;
+}
+
+bool Opener::Skips(const Origin& origin) {
+  if (!AnyAllows(search_.config().allowlists, origin)) return false;
+  ++tally().gaps[Gap::kAllowedPath];
+  return true;
+}
+
+void Opener::Try(const Origin& origin, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Failure& failure) {
+    if (failure.status() != KILN_ERROR_IO) throw;
+    tally().errors.push_back({.origin = origin, .reason = failure.what()});
+  }
+}
+
+bool Opener::Add(const Input& input) {
+  unpacked_.clear();
+  outer_size_ = input.size;
+  try {
+    bool is_archive = false;
+    Try(input.origin, [&] { is_archive = Open(input, {}); });
+    return is_archive;
+  } catch (const PastLimit& limit) {
+    ++tally().gaps[Gap::kArchive];
+    if (limits_.archive_bytes) return true;
+    tally().errors.push_back(
+        {.origin = input.origin,
+         .reason = fmt::format("it unpacks to more than {}; --max-archive-bytes sets another limit",
+                               ByteSize(limit.bytes))});
+    return true;
+  }
+}
+
+bool Opener::AddFile(const Origin& origin, const std::string& file, bool is_named) {
+  std::optional<InputFile> opened;
+  Try(origin, [&] { opened.emplace(file); });
+  if (!opened) return false;
+  const std::optional<uint64_t> size = file != "-" ? opened->RegularSize() : std::nullopt;
+  return Add({.origin = origin,
+              .read = std::bind_front(&InputFile::ReadSome, &*opened),
+              .size = size,
+              .file = size ? file : "",
+              .is_named = is_named});
+}
+
+void Opener::Charge(size_t level, uint64_t bytes) {
+  unpacked_.resize(std::max(unpacked_.size(), level + 1));
+  const uint64_t outer_size = std::max(outer_size_.value_or(0), unpacked_.front());
+  const uint64_t most =
+      limits_.archive_bytes.value_or(kMostUnpacked + (kMostExpansion * outer_size));
+  if (level != 0 && bytes > most - unpacked_[level]) throw PastLimit{most};
+  unpacked_[level] += bytes;
+}
+
+bool Opener::Open(const Input& input, const Nesting& nesting) {
+  if (input.size.value_or(0) > limits_.file_bytes) {
+    ++tally().gaps[Gap::kLargeFile];
+    search_.Add(input.origin, "");  // A rule that has only a path needs no text.
+    return false;
+  }
+  Stream stream(*this, input, nesting.level);
+  const std::string_view start = stream.Start(kTellingBytes);
+  if (start.empty()) return false;
+  if (const std::optional<Packing> packing = PackingOf(start)) {
+    Unpack(input, *packing, stream, nesting);
+    return true;
+  }
+  if (IsLfsPointer(start)) ++tally().gaps[Gap::kLfsFile];
+  if (IsOpaque(start) && !input.is_named) {
+    ++tally().gaps[Gap::kBinaryFile];
+    search_.Add(input.origin, "");
+  } else {
+    AddText(input.origin, stream);
+  }
+  return false;
+}
+
+void Opener::AddText(const Origin& origin, Stream& stream) {
+  const std::string_view start = stream.Start(kMostInMemory + 1);
+  const size_t mark = start.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0;
+  const bool is_utf16 = Utf16Order(start).has_value();
+  if (start.size() <= std::min(kMostInMemory, limits_.file_bytes) && !is_utf16) {
+    ++tally().files;
+    search_.Add(origin, start.substr(mark));
+    return;
+  }
+  const std::optional<Text> text = stream.Whole(limits_.file_bytes);
+  if (!text) {
+    ++tally().gaps[Gap::kLargeFile];
+    return;
+  }
+  ++tally().files;
+  // A file with UTF-16's mark may still hold plain text, so both readings are scanned.
+  search_.Add(origin, text->Slice({.start = mark, .end = text->size()}));
+  if (is_utf16) AddUtf16(origin, *text);
+}
+
+void Opener::AddUtf16(const Origin& origin, const Text& text) {
+  std::vector<char> buffer;
+  std::optional<Decoder> decoder = Decoder::For(text.Read({.end = 2}, buffer));
+  Spool decoded;
+  for (uint64_t at = 0; decoder && at < text.size(); at += kMiB) {
+    decoded.Append(decoder->Decode(text.Read({.start = at, .end = at + kMiB}, buffer)));
+  }
+  Origin again = origin;
+  again.is_path_judged = true;
+  search_.Add(again, std::move(decoded).Finish());
+}
+
+void Opener::Unpack(const Input& input, Packing packing, Stream& stream, Nesting nesting) {
+  search_.Add(input.origin, "");
+  if (!nesting.is_wrapped || IsWrapping(packing)) ++nesting.depth;
+  ++nesting.level;
+  nesting.is_wrapped = IsWrapping(packing);
+  if (nesting.depth > limits_.archive_depth.value_or(kMostDepth)) {
+    ++tally().gaps[Gap::kArchive];
+    if (limits_.archive_depth) return;
+    Fail(KILN_ERROR_IO, "it lies within {} archives; --max-archive-depth sets another limit",
+         kMostDepth);
+  }
+  std::optional<Archive> archive;
+  if (IsStreamed(packing)) {
+    archive.emplace(packing, std::bind_front(&Stream::Read, &stream));
+  } else {
+    archive.emplace(packing, stream.Whole(kUnlimited).value_or(Text()));
+  }
+  while (const std::optional<Archive::Member> member = archive->Next()) {
+    AddMember(input.origin, *archive, *member, nesting);
+  }
+}
+
+void Opener::AddMember(const Origin& outer, Archive& archive, const Archive::Member& member,
+                       const Nesting& nesting) {
+  // A member that is skipped may have to be unpacked too, to reach the next.
+  Charge(nesting.level, kBytesOfHeader);
+  Charge(nesting.level, member.size.value_or(0));
+  Input input{
+      .origin = outer, .read = std::bind_front(&Archive::Read, &archive), .size = member.size};
+  input.origin.is_path_judged = member.name.empty();
+  if (!member.name.empty()) {
+    const std::string name = CleanPath(member.name);
+    input.origin.path += "!" + name;
+    // As in gitleaks, an allowlist may name the path within the archive, or all of it.
+    if (Skips({.path = name, .commit = outer.commit}) || Skips(input.origin)) return;
+  }
+  if (member.is_link) {
+    ++tally().gaps[Gap::kLink];
+    return;
+  }
+  Try(input.origin, [&] { Open(input, nesting); });
+}
+
+}  // namespace kiln::impl::secrets
