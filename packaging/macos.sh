@@ -5,7 +5,12 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Homebrew does not link ICU into its prefix, since macOS has a private copy.
 icu=$(brew --prefix icu4c)
-export PKG_CONFIG_PATH=$icu/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+# macOS has libarchive, but not its headers. Homebrew's library would tie the tarball to Homebrew.
+mkdir -p build/macos-pkgconfig
+printf 'Name: libarchive\nDescription: In macOS\nVersion: %s\nCflags: -I%s/include\nLibs: -larchive\n' \
+  "$(/usr/bin/tar --version | sed -E 's/.*libarchive ([0-9.]+).*/\1/')" "$(brew --prefix libarchive)" \
+  >build/macos-pkgconfig/libarchive.pc
+export PKG_CONFIG_PATH=$PWD/build/macos-pkgconfig:$icu/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 
 folder=$PWD/build/kiln-bundle
 meson setup build/macos --prefix="$folder" --libdir=lib --wrap-mode=forcefallback -Dtests=false \

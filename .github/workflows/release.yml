@@ -48,7 +48,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     steps:
       - uses: actions/checkout@v4
-      - run: brew install icu4c meson pkgconf
+      - run: brew install icu4c libarchive meson pkgconf
       - run: packaging/macos.sh
       - uses: actions/upload-artifact@v4
         with:

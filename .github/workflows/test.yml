@@ -78,7 +78,7 @@ jobs:
         with:
           msystem: UCRT64
           install: git
-          pacboy: boost:p gcc:p icu:p meson:p pkgconf:p
+          pacboy: boost:p gcc:p icu:p libarchive:p meson:p pkgconf:p
       - run: meson setup build --wrap-mode=forcefallback
       - run: meson compile -C build
       - run: meson test -C build --suite host --print-errorlogs
@@ -87,9 +87,9 @@ jobs:
     runs-on: macos-15
     steps:
       - uses: actions/checkout@v4
-      - run: brew install boost icu4c meson pkgconf
-      # Homebrew does not link ICU into its prefix.
-      - run: echo "PKG_CONFIG_PATH=$(brew --prefix icu4c)/lib/pkgconfig" >>"$GITHUB_ENV"
+      - run: brew install boost icu4c libarchive meson pkgconf
+      # Homebrew does not link ICU or libarchive into its prefix.
+      - run: echo "PKG_CONFIG_PATH=$(brew --prefix icu4c)/lib/pkgconfig:$(brew --prefix libarchive)/lib/pkgconfig" >>"$GITHUB_ENV"
       - run: meson setup build --wrap-mode=forcefallback -Dmpi=disabled
       - run: meson compile -C build
       - run: meson test -C build --suite host --print-errorlogs

@@ -1,5 +1,5 @@
 # Builds for other systems, and their tests under an emulator.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154 # libarchive.sh sets libarchive_*.
 
 # apt-get in build/cross/apt, with lists of its own for sources and arm64. The system's stay as
 # they are.
@@ -12,7 +12,7 @@ cross_apt() {
   if [[ ! -f $state/updated ]]; then
     mkdir -p "$state/lists/partial"
     # shellcheck disable=SC2016 # These are apt's variables.
-    apt-get indextargets --format '$(REPO_URI) $(RELEASE) main' 'Label: Debian' \
+    apt-get indextargets --format '$(REPO_URI) $(RELEASE) main' 'Origin: Debian' \
       'Identifier: Packages' | sort -u | sed 's/.*/deb &\ndeb-src &/' >"$state/sources.list"
     apt-get "${options[@]}" update
     touch "$state/updated"
@@ -61,7 +61,8 @@ seed_wraps() {
   if [[ ! -f subprojects/re2/re2/perl_groups.cc ]]; then generate_re2_tables; fi
 }
 
-# TARGET. Writes a cross file for what no wrap has: Boost's headers, and Linux's OpenCL loader.
+# TARGET. Writes a cross file for what no wrap has: Boost's headers, libarchive, and Linux's OpenCL
+# loader.
 prepare_sysroot() {
   local root=$PWD/build/cross/$1-root
   mkdir -p "$root/include" "$root/lib/pkgconfig"
@@ -76,7 +77,7 @@ prepare_sysroot() {
   fi
   cat >"$root.ini" <<END
 [properties]
-pkg_config_libdir = '$root/lib/pkgconfig'
+pkg_config_libdir = ['$root/lib/pkgconfig', '$libarchive_path']
 boost_includedir = '$root/include'
 boost_librarydir = '$root/lib'
 
@@ -117,7 +118,7 @@ check_windows_clients() {
 zip_for_windows() {
   local name
   name=kiln-$(wine "$1/bin/kiln-info.exe" --version | tr -d '\r')-windows-x86_64
-  copy_licences "$1/share/doc/kiln" libre2-dev libsodium-dev mingw-w64-common
+  copy_licences "$1/share/doc/kiln" libre2-dev libsodium-dev mingw-w64-common "${libarchive_licences[@]}"
   ln -sfn "$1" "build/cross/$name"
   (cd build/cross && rm -f "$name.zip" && zip -qr "$name.zip" "$name" && rm "$name")
   echo "build/cross/$name.zip"
@@ -131,9 +132,11 @@ cross() {
     directory=build/cross/$target
     if [[ $target == aarch64-linux ]]; then
       install g++-aarch64-linux-gnu qemu-user
+      fetch_libarchive "$target" aarch64-linux-gnu-gcc Linux
     else
       install g++-mingw-w64-x86-64-posix cmake wine wine64 zip
       install_unless go golang-go
+      fetch_libarchive "$target" x86_64-w64-mingw32-gcc-posix Windows
       start_wine
     fi
     prepare_sysroot "$target"

@@ -1,5 +1,5 @@
 # Releases: the relocatable folder, its tarball, and the Debian package.
-# shellcheck shell=bash disable=SC2154 # fetch.sh sets store and toolkit.
+# shellcheck shell=bash disable=SC2154 # fetch.sh and libarchive.sh set these.
 
 # PREFIX LIBDIR DESTINATION, then options for meson.
 stage() {
@@ -36,9 +36,11 @@ copy_libraries() {
 
 # Everything goes in but the C and C++ runtimes, MPI and the vendor's driver.
 make_bundle() {
-  stage / lib "$bundle" -Dpkgconfig.relocatable=true
+  install_build_packages
+  fetch_release_libarchive
+  stage / lib "$bundle" -Dpkgconfig.relocatable=true -Dpkg_config_path="$libarchive_path"
   copy_libraries "$bundle/bin/kiln-bench" fmt re2 tomlplusplus sodium OpenCL
-  copy_licences "$bundle/share/doc/kiln" libre2-dev libsodium-dev ocl-icd-libopencl1
+  copy_licences "$bundle/share/doc/kiln" libre2-dev libsodium-dev ocl-icd-libopencl1 "${libarchive_licences[@]}"
 }
 
 add_tests_to_bundle() {
@@ -90,7 +92,8 @@ rehearse() {
 make_deb() {
   local root=build/deb/debian/kiln libdir depends
   libdir=lib/$(dpkg-architecture -qDEB_HOST_MULTIARCH)
-  stage /usr "$libdir" "$root" -Dpkgconfig.relocatable=false
+  # With the system's libarchive, which apt keeps patched.
+  stage /usr "$libdir" "$root" -Dpkgconfig.relocatable=false -Dpkg_config_path="${PKG_CONFIG_PATH:-}"
   mv "$root/usr/share/doc/kiln/LICENSE" "$root/usr/share/doc/kiln/copyright"
   copy_licences "$root/usr/share/doc/kiln"
   chmod a-x "$root/usr/$libdir"/*.so*

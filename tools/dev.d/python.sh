@@ -1,5 +1,5 @@
 # The Python package: a private environment for its tools, and its wheel.
-# shellcheck shell=bash disable=SC2154 # fetch.sh sets store and toolkit.
+# shellcheck shell=bash disable=SC2154 # fetch.sh and libarchive.sh set these.
 
 python=$PWD/build/python/bin/python
 nanobind=nanobind==3.1.0
@@ -36,18 +36,19 @@ make_wheel() (
   local work=build/wheel
   install_build_packages
   fetch_release_toolkit
+  fetch_release_libarchive
   PATH=$toolkit/bin:$PATH
   python -m pip install --quiet --root-user-action ignore auditwheel meson-python "$nanobind" patchelf wheel
   rm -rf "$work"
   # The build's folder is kept, so that the next wheel takes seconds.
   python -m pip wheel --quiet --no-deps --no-build-isolation --wheel-dir "$work/plain" \
-    -Cbuild-dir=build/release-wheel \
+    -Cbuild-dir=build/release-wheel -Csetup-args=-Dpkg_config_path="$libarchive_path" \
     -Csetup-args={-Dcuda=enabled,-Dpython.allow_limited_api=true,-Dcpp_link_args=-s} .
   auditwheel repair --wheel-dir "$work/whole" "$work"/plain/*.whl 2>"$work/log" ||
     { cat "$work/log" >&2; return 1; }
   wheel unpack --dest "$work/open" "$work"/whole/*.whl >/dev/null
   local notices=("$work"/open/*/*.dist-info)
-  copy_licences "${notices[0]}" libre2-dev libsodium-dev ocl-icd-libopencl1
+  copy_licences "${notices[0]}" libre2-dev libsodium-dev ocl-icd-libopencl1 "${libarchive_licences[@]}"
   cp "$(find "$toolkit/lib" -path '*/nanobind-*' -name LICENSE)" "${notices[0]}/LICENSE.nanobind"
   wheel pack --dest-dir "$1" "$work"/open/* >/dev/null
 )
