@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import polars as pl
 import pyarrow as pa
 import pytest
+from manual import from_manual
 
 import kiln_compute as kiln
 from kiln_compute import secrets
@@ -109,6 +110,13 @@ def test_it_serves_threads_and_other_processes(config):
     with ThreadPoolExecutor(4) as pool:
         answers = pool.map(detector.redact, [[f"{n} key=abcde"] * 1000 for n in range(8)])
         assert list(answers) == [[f"{n} key=REDACTED"] * 1000 for n in range(8)]
+
+
+def test_the_manuals_example_prints_what_it_says(capsys):
+    example = from_manual("python.md", "Detector")
+    exec(example, {})
+    said = [line.split("  # ")[1] for line in example.splitlines() if line.startswith("print")]
+    assert capsys.readouterr().out.splitlines() == said
 
 
 def test_a_signal_stops_an_endless_file(detector):

@@ -125,7 +125,7 @@ BOOST_AUTO_TEST_CASE(a_bomb_is_refused_in_little_memory) {
   WriteFile("in/c", "tok_aaaa1111");
   const Exit exit = Shell("\"$0\" -c rules.toml --provider=host in");
   BOOST_TEST(exit.status == 2);
-  BOOST_TEST(Contains(exit.err, "in/a-stream: it unpacks to more than 512."));
+  BOOST_TEST(Contains(exit.err, "in/a-stream: it unpacks to more than 512.0 MiB"));
   BOOST_TEST(exit.out == "in/c:1:1: token: REDACTED\n");
   BOOST_TEST(exit.peak_bytes < 400 * kMiB);
   const Exit chosen = Scan({"--max-archive-bytes=100K", "in"});

@@ -57,7 +57,7 @@ BOOST_AUTO_TEST_CASE(no_report_shows_a_secret_unless_asked) {
       regex = 'zz(cc) = \w+;')");
   WriteFile("in/a", "get tok_aaaaaaaa u:dddd4444 -p bbbbbbbb more\nzzcc = cccccc;");
   BOOST_TEST(Scan().out ==
-             "in/a:1:1: command: get REDACTED-p REDACTED\nin/a:1:5: token: REDACTED\n"
+             "in/a:1:1: command: get ... -p REDACTED\nin/a:1:5: token: REDACTED\n"
              "in/a:2:1: group-is-the-name: zzREDACTED\n");
   for (const char* format : {"text", "json", "csv", "junit", "sarif"}) {
     const Exit hidden = Scan({"--format", format, "in"});
@@ -108,10 +108,10 @@ BOOST_AUTO_TEST_CASE(a_match_shows_only_its_rules_own_words) {
       {id = "curl", regex = 'curl .*Key: (\w+)'},
       {id = "pair", regex = '(?i)\S*(?:api|key|secret) = "(\w+)"'}])toml");
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"curl bob:Summer-Rain@host -H Key: abc", "curl: curl REDACTEDKey: REDACTED"},
-      {"curl -u bob:!?&*# -H Key: abc", "curl: curl REDACTEDKey: REDACTED"},
+      {"curl bob:Summer-Rain@host -H Key: abc", "curl: curl ... Key: REDACTED"},
+      {"curl -u bob:!?&*# -H Key: abc", "curl: curl ... Key: REDACTED"},
       {"API_KEY = \"abc\"", "pair: API_KEY = \"REDACTED\""},
-      {"hunter_apiKey = \"abc\"", "pair: REDACTED_apiKey = \"REDACTED\""},
+      {"hunter_apiKey = \"abc\"", "pair: ..._apiKey = \"REDACTED\""},
       {"secret = \"secret\"", "pair: REDACTED = \"REDACTED\""},
   };
   for (const auto& [text, shown] : cases)

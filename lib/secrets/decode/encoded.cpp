@@ -40,7 +40,7 @@ scan::Rules CompileEncodings() {
   const std::vector<std::string> patterns{
       fmt::format("%{0}(?:.*%{0})?", pair),
       R"(\\{1,2}[uU][0-9a-fA-F]{4}|U\+[0-9a-fA-F]{4}(?:\s|$))",
-      R"((?m:^|[^0-9a-fA-F\n])(?:[0-7][0-9a-fA-F]){16}[0-9a-fA-F]*)",
+      fmt::format(R"((?m:^|[^0-9a-fA-F\n]){}{{16}}[0-9a-fA-F]*)", pair),
       fmt::format(R"((?m:^|[^\w+/\n-])(?:{}){{4}}[\w+/-]*)", group),
   };
   return scan::Rules(patterns);

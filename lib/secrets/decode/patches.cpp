@@ -94,8 +94,14 @@ void Patches::Copy(const Text& encoded, uint64_t offset, std::span<char> to) con
 
 Text Patches::AppliedTo(const Text& encoded) const {
   const Patch last = At(count() - 1);
-  return {std::bind_front(&Patches::Copy, *this, encoded),
-          last.decoded.end + (encoded.size() - last.encoded.end)};
+  const auto fetch = [self = *this, encoded](uint64_t offset, std::span<char> to) {
+    // A step's patches are all in memory, and each byte may have one.
+    constexpr size_t kStep = 128 * kKiB;
+    for (size_t at = 0; at < to.size(); at += kStep) {
+      self.Copy(encoded, offset + at, to.subspan(at, std::min(kStep, to.size() - at)));
+    }
+  };
+  return {fetch, last.decoded.end + (encoded.size() - last.encoded.end)};
 }
 
 void Patches::Builder::StartPart(Encoding encoding) {

@@ -48,8 +48,8 @@ size_t SizeOfName(std::string_view before, const Rule& rule) {
 // Returns how much of the start of the text before a secret may be shown.
 size_t SizeOfFirstWord(std::string_view before, const Rule& rule) {
   const size_t end = std::ranges::find_if_not(before, IsLetterOrDigit) - before.begin();
-  if (!rule.words.contains(Lower(before.substr(0, end)))) return 0;
-  return end + (before.substr(end).starts_with(' ') ? 1 : 0);
+  const bool is_own = rule.words.contains(Lower(before.substr(0, end)));
+  return is_own && before.substr(end).starts_with(' ') ? end + 1 : 0;
 }
 
 }  // namespace
@@ -63,11 +63,11 @@ std::string RedactedMatch(const Finding& finding) {
   const std::string_view name = before.substr(before.size() - SizeOfName(before, *finding.rule));
   before.remove_suffix(name.size());
   const std::string_view first = before.substr(0, SizeOfFirstWord(before, *finding.rule));
-  const bool hides_more = before.size() != first.size() && !name.empty();
+  std::string_view gap = before.ends_with(' ') ? "... " : "...";
+  if (before.size() == first.size() || name.empty()) gap = "";
   const bool is_closed =
       after.size() <= 2 && after.find_first_not_of(kClosers) == std::string::npos;
-  Mask shown(fmt::format("{}{}{}{}{}", first, hides_more ? kRedacted : "", name, kRedacted,
-                         is_closed ? after : ""));
+  Mask shown(fmt::format("{}{}{}{}{}", first, gap, name, kRedacted, is_closed ? after : ""));
   SecretSet own;
   own.Add(finding.secret);
   shown.Hide(own);

@@ -13,18 +13,17 @@ namespace kiln::impl::secrets {
 namespace {
 
 constexpr uint64_t kMostDepth = 8;
-// Each level of an archive may unpack to the first of these, and the second times the file's size.
+// Each level of an archive may unpack to the first of these, and the second times as much as has
+// been read of the outermost file. So a bomb is known early, however large it is.
 constexpr uint64_t kMostUnpacked = 512 * kMiB;
 constexpr uint64_t kMostExpansion = 100;
 // Even an empty member takes time.
-constexpr uint64_t kBytesOfHeader = 512;
+constexpr uint64_t kBytesOfHeader = 2 * kKiB;
 
 }  // namespace
 
 // This ends the reading of the outermost file.
-struct Opener::PastLimit {
-  uint64_t bytes;
-};
+struct Opener::PastLimit {};
 
 // An input whose start can be looked at. A failure to read ends it, so that the rest is scanned.
 class Opener::Stream {
@@ -52,8 +51,10 @@ class Opener::Stream {
   // Returns nothing if it is longer than `most`.
   std::optional<Text> Whole(uint64_t most) {
     // Files in /proc, for one, tell no size, and change as they are read.
-    if (!input_.file.empty() && input_.size.value_or(0) >= held_)
+    if (const uint64_t size = input_.size.value_or(0); !input_.file.empty() && size >= held_) {
+      opener_.Charge(level_, size - held_);
       return Text(std::make_shared<const File>(ToPath(input_.file), File::Mode::kRead));
+    }
     Spool spool;
     for (std::string_view piece = Start(0); spool.size() + piece.size() <= most;) {
       spool.Append(piece);
@@ -107,18 +108,18 @@ void Opener::Try(const Origin& origin, const std::function<void()>& work) {
 
 bool Opener::Add(const Input& input) {
   unpacked_.clear();
-  outer_size_ = input.size;
   try {
     bool is_archive = false;
     Try(input.origin, [&] { is_archive = Open(input, {}); });
     return is_archive;
-  } catch (const PastLimit& limit) {
+  } catch (const PastLimit&) {
     ++tally().gaps[Gap::kArchive];
     if (limits_.archive_bytes) return true;
     tally().errors.push_back(
         {.origin = input.origin,
-         .reason = fmt::format("it unpacks to more than {}; --max-archive-bytes sets another limit",
-                               ByteSize(limit.bytes))});
+         .reason = fmt::format("it unpacks to more than {} and {} times its own bytes; "
+                               "--max-archive-bytes sets another limit",
+                               ByteSize(kMostUnpacked), kMostExpansion)});
     return true;
   }
 }
@@ -137,10 +138,9 @@ bool Opener::AddFile(const Origin& origin, const std::string& file, bool is_name
 
 void Opener::Charge(size_t level, uint64_t bytes) {
   unpacked_.resize(std::max(unpacked_.size(), level + 1));
-  const uint64_t outer_size = std::max(outer_size_.value_or(0), unpacked_.front());
   const uint64_t most =
-      limits_.archive_bytes.value_or(kMostUnpacked + (kMostExpansion * outer_size));
-  if (level != 0 && bytes > most - unpacked_[level]) throw PastLimit{most};
+      limits_.archive_bytes.value_or(kMostUnpacked + (kMostExpansion * unpacked_.front()));
+  if (level != 0 && bytes > most - unpacked_[level]) throw PastLimit();
   unpacked_[level] += bytes;
 }
 

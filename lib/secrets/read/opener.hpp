@@ -60,9 +60,8 @@ class Opener {
 
   Search& search_;
   Limits limits_;
-  // These are of the outermost file: the bytes that each level has given, from the file itself on.
+  // The bytes that each level of the outermost file has given, from the file itself on.
   std::vector<uint64_t> unpacked_;
-  std::optional<uint64_t> outer_size_;
   std::vector<std::unique_ptr<char[]>> buffers_;  // One for each level.
 };
 

@@ -72,7 +72,8 @@ void Progress::Summarise(const secrets::Tally& tally, const Coverage& coverage) 
   }
   const bool may_be_empty =
       arguments_.mode != Arguments::Mode::kFiles && arguments_.mode != Arguments::Mode::kHistory;
-  if (tally.bytes == 0 && !may_be_empty) Say("warning: there was nothing to scan");
+  if (tally.bytes == 0 && coverage.errors.empty() && !may_be_empty)
+    Say("warning: there was nothing to scan");
 
   std::string summary =
       fmt::format("{} in {}, in {:.2f} s, by {}",
