@@ -58,7 +58,7 @@ kiln_scan = executable(
 kiln_secrets_sources = []
 foreach name : [
   'arguments', 'flags', 'main', 'settings',
-  'git/history', 'git/records', 'git/repository', 'git/revisions', 'git/versions',
+  'git/history', 'git/push', 'git/records', 'git/repository', 'git/revisions', 'git/versions',
   'report/csv', 'report/json', 'report/junit', 'report/links', 'report/progress', 'report/redactor',
   'report/reporter', 'report/sarif', 'report/text',
 ]

@@ -52,12 +52,13 @@ std::string InputFile::ReadAll(size_t most) {
 }
 
 Walker::Walker(const std::vector<std::string>& paths, Wants wants) : wants_(std::move(wants)) {
-  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+  for (const std::string& path : paths) {
     // Whatever cannot be examined fails again when it is opened, with the reason.
     std::error_code unknown;
-    const bool is_folder = *path != "-" && fs::is_directory(ToPath(*path), unknown);
-    pending_.push_back({.entry = {.path = *path}, .is_folder = is_folder});
+    const bool is_folder = path != "-" && fs::is_directory(ToPath(path), unknown);
+    pending_.push_back({.entry = {.path = path}, .is_folder = is_folder});
   }
+  std::ranges::reverse(pending_);
 }
 
 std::optional<Walker::Entry> Walker::Next() {

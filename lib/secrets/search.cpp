@@ -7,7 +7,9 @@ namespace kiln::impl::secrets {
 Search::Search(Detector& detector, Options options)
     : detector_(detector),
       options_(std::move(options)),
-      workers_({.config = &detector.config(), .obeys_marker = options_.obeys_marker},
+      workers_({.config = &detector.config(),
+                .obeys_marker = options_.obeys_marker,
+                .drops_generic = options_.drops_generic},
                [this](Workers::Results results) {
                  std::ranges::move(results.errors, std::back_inserter(tally_.errors));
                  for (Finding& finding : results.findings) options_.found(std::move(finding));

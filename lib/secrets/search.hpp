@@ -14,7 +14,8 @@ class Search {
  public:
   // The functions are called on the thread that calls Add and Finish, and may throw.
   struct Options {
-    bool obeys_marker = true;
+    bool obeys_marker = true;  // Policy explains these two.
+    bool drops_generic = true;
     uint32_t most_rounds = 5;
     // Returns the context for so many more bytes.
     std::function<Context(uint64_t bytes)> context_for;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "secrets/decode/round.hpp"
-
 namespace kiln::impl::secrets {
 namespace {
 
@@ -32,12 +30,24 @@ bool Sifter::Extend(std::vector<Layer>& layers, const Origin& origin, Seen seen,
   layers.back().rules = admission_.Admit(origin, seen.matches);
   if (layers.size() > 1 || origin.is_path_judged)
     std::erase_if(layers.back().rules, [](const Rule* rule) { return !rule->regex; });
-  if (seen.patches.empty()) return false;
-  if (layers.size() > most_rounds_) {
+  const Layer& latest = layers.back();
+  if (!latest.joins.empty()) {
+    layers.push_back({.text = latest.joins.AppliedTo(latest.text),
+                      .patches = latest.joins,
+                      .round = latest.round,
+                      .is_joined = true});
+    return true;
+  }
+  const auto& [patches, joins] = seen.round;
+  if (patches.empty()) return false;
+  if (latest.round == most_rounds_) {
     ++sifted.too_deep;
     return false;
   }
-  layers.push_back({.text = seen.patches.AppliedTo(layers.back().text), .patches = seen.patches});
+  layers.push_back({.text = patches.AppliedTo(latest.text),
+                    .patches = patches,
+                    .round = latest.round + 1,
+                    .joins = joins});
   return true;
 }
 
@@ -66,7 +76,7 @@ Sifted Sifter::Sift(const Batch& batch) const {
       std::vector<Layer>& own = layers[texts[region]];
       if (own.empty()) own.emplace_back();
       own.back().text = text;
-      Seen seen{.matches = TakeRegion(matches, region), .patches = std::move(round).Finish()};
+      Seen seen{.matches = TakeRegion(matches, region), .round = std::move(round).Finish()};
       if (Extend(own, batch.origins[texts[region]], std::move(seen), sifted))
         changed.push_back(texts[region]);
     }

@@ -2,6 +2,7 @@
 // again for the decoded text.
 #pragma once
 
+#include "secrets/decode/round.hpp"
 #include "secrets/detector.hpp"
 #include "secrets/finding.hpp"
 
@@ -33,7 +34,7 @@ class Sifter {
   // What the device has found in a text's latest layer.
   struct Seen {
     std::span<const scan::Match> matches;
-    Patches patches;
+    Round::Result round;
   };
 
   // Adds the admitted rules to the latest layer, and a next layer if there is one.

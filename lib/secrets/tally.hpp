@@ -24,6 +24,7 @@ enum class Gap : uint8_t {
   kUnmergedFile,
   kLargeFile,
   kArchive,
+  kUnknownPacking,
   kDeepEncoding,
 };
 
@@ -44,10 +45,11 @@ inline GapWords WordsFor(Gap gap) {
       {"lfs_files", "LFS file", "not fetched"},
       {"submodules", "submodule", "skipped"},
       {"shallow_history", "shallow clone", "without its older commits"},
-      {"other_refs", "ref", "to a tree or blob skipped"},
+      {"other_refs", "ref", "to no commit skipped"},
       {"unmerged_files", "unmerged file", "skipped"},
       {"size_limit", "file", "past the size limit skipped"},
       {"archive_limits", "archive", "past a limit skipped"},
+      {"unknown_compression", "file", "compressed in an unknown way"},
       {"decoding_limit", "text", "encoded past the depth limit"},
   });
   return kWords.at(static_cast<size_t>(gap));

@@ -71,6 +71,16 @@ def test_redaction_hides_copies_and_obeys_no_marker(config):
     assert len(secrets.Detector(config, ignore_gitleaks_allow=True).scan(text)) == 1
 
 
+def test_redaction_lets_nothing_pass_in_silence(config):
+    config.write_text(config.read_text() + "[[rules]]\nid = 'generic'\nregex = 'pin (\\w+)'")
+    detector = secrets.Detector(config, max_decode_depth=1)
+    assert detector.redact("key=a1234b pin 1234") == "key=REDACTED pin REDACTED"
+    with pytest.raises(ValueError, match="UTF-16"):
+        detector.redact("key=a".encode("utf-16"))
+    with pytest.warns(kiln.KilnWarning, match="max_decode_depth"):
+        detector.redact("key%253Da")
+
+
 def test_a_long_text_is_one_text(detector):
     text = "é" * (5 << 20) + " " + ENCODED
     assert detector.scan([text, TOKEN])[0].start == (5 << 20) + 1

@@ -104,6 +104,38 @@ BOOST_AUTO_TEST_CASE(what_cannot_be_unpacked_is_an_error_and_the_rest_is_scanned
   BOOST_TEST(Contains(exit.err, "3 errors left the scan incomplete"));
 }
 
+BOOST_AUTO_TEST_CASE(a_stream_that_fails_at_once_is_not_an_empty_one) {
+  for (const char* filter : {"gzip", "bzip2", "xz", "lzip", "zstd", "lz4"}) {
+    const std::string whole = Wrapped(filter, "tok_aaaa1111 and some more words");
+    WriteFile("in/a", whole.substr(0, whole.size() - 16));
+    BOOST_TEST(Scan().status != 0, filter);
+  }
+  BOOST_TEST(Shell("gzip </dev/null >in/a; \"$0\" -c rules.toml in").status == 0);
+}
+
+BOOST_AUTO_TEST_CASE(what_stands_around_an_archive_is_scanned_too) {
+  const std::string zip = Packed("zip", "", {{"a", "tok_aaaa1111" + std::string(100, ' ')}});
+  WriteFile("in/1-launcher", "#!/bin/sh tok_bbbb2222\n" + zip);
+  WriteFile("in/2-comment", zip + "tok_cccc3333");
+  WriteFile("in/3-appended", Packed("pax", "gzip", {{"a", "text"}}) + "tok_dddd4444" +
+                                 std::string(kMiB, '\n') + "tok_eeee5555");
+  WriteFile("in/4.br", "text");
+  BOOST_TEST(Found() ==
+             "in/1-launcher:token:1 tok_bbbb2222\nin/1-launcher!a:token:1 tok_aaaa1111\n"
+             "in/2-comment!a:token:1 tok_aaaa1111\nin/2-comment:token:1 tok_cccc3333\n"
+             "in/3-appended:token:1 tok_dddd4444\nin/3-appended:token:1048577 tok_eeee5555\n");
+  BOOST_TEST(Contains(Said(), "1 file compressed in an unknown way"));
+}
+
+BOOST_AUTO_TEST_CASE(a_member_that_understates_its_size_is_held_to_the_limit) {
+  std::string zip = Packed("zip", "", {{"a", std::string(2 * kMiB, ' ')}});
+  const std::string size("\0\0\x20\0", 4);
+  for (size_t at = 0; (at = zip.find(size, at)) != std::string::npos;)
+    zip.replace(at, 4, "\1\0\0\0", 4);
+  WriteFile("in/a", zip);
+  BOOST_TEST(Contains(Said({"--max-archive-bytes=1M", "in"}), "1 archive past a limit"));
+}
+
 BOOST_AUTO_TEST_CASE(depth_has_a_limit) {
   std::string nested = "tok_aaaa1111";
   for (int depth = 1; depth <= 8; ++depth) nested = Packed("pax", "gzip", {{"a", nested}});

@@ -58,14 +58,38 @@ BOOST_AUTO_TEST_CASE(any_encodings_may_nest) {
     const std::string token = fmt::format("tok_{:08x}", random());
     std::string part = token;
     for (uint64_t depth = 1 + (random() % 3); depth != 0; --depth) {
-      part = kEncoders[random() % kEncoders.size()]("say?> " + part +
-                                                    std::string(1 + (random() % 3), '.'));
+      part = kEncoders[random() % kEncoders.size()](
+          fmt::format("say?> {}{}", part, std::string(1 + (random() % 3), '.')));
     }
     text += fmt::format("{}{};\n", std::string(random() % 3, ' '), part);
     expected += fmt::format("in/a:token:{} {}\n", line, token);
   }
   WriteFile("in/a", text);
   BOOST_TEST(Found() == expected);
+}
+
+BOOST_AUTO_TEST_CASE(wrapped_base64_is_one_text) {
+  for (const auto& [width, gap] :
+       {std::pair<size_t, std::string>(76, "\n"), {64, "\r\n    "}, {60, "\\n"}}) {
+    std::string expected;
+    for (size_t before = 10; before < 130; ++before) {
+      const std::string digits = InBase64(std::string(before, '.') + " tok_aaaa1111");
+      std::string text = digits.substr(0, width);
+      for (size_t at = width; at < digits.size(); at += width)
+        text += gap + digits.substr(at, width);
+      WriteFile(fmt::format("in/{:03}", before), text);
+      expected += fmt::format("in/{:03} ", before);
+    }
+    std::string found;
+    for (const Json& finding : Report()) found += finding.value("File", "") + " ";
+    BOOST_TEST(found == expected, width);
+  }
+  // As in gitleaks, a secret that is found with the breaks in it keeps them, and it is found once.
+  const std::string digits = InBase64("<" + std::string(70, 'k') + ">");
+  BOOST_TEST(Found({"-"}, "\"x\\n" + InBase64("user:tok_aaaa1111")) == ":token:1 tok_aaaa1111\n");
+  WriteFile("rules.toml", "[[rules]]\nid = 'k'\nregex = '<[^>]*>'");
+  BOOST_TEST(Found({"-"}, digits.substr(0, 76) + "\n" + digits.substr(76)) ==
+             ":k:1 <" + std::string(56, 'k') + "\n" + std::string(14, 'k') + ">\n");
 }
 
 BOOST_AUTO_TEST_CASE(the_depth_has_a_limit_that_is_told) {

@@ -193,6 +193,22 @@ BOOST_AUTO_TEST_CASE(a_moved_secret_is_old_and_a_further_copy_is_new) {
   BOOST_TEST(Staged() == "a:token:1 tok_aaaa1111\ncopy:token:2 tok_aaaa1111\n");
 }
 
+BOOST_AUTO_TEST_CASE(a_token_is_known_whole_where_its_rule_picks_a_part) {
+  WriteFile("rules.toml",
+            "[[rules]]\nid = 'k'\nregex = 'key_(live|test)_[a-z]+'\n"
+            "[[rules]]\nid = 'login'\nregex = '-u (\\S+)'");
+  WriteFile("in/a", "key_live_qwertzuiop -u admin:letmeinplease\n");
+  Commit("Use key_live_qwertzuiop, and letmeinplease");
+  BOOST_TEST(ParseJson(Scan({"--git", "-f", "json", "in"}).out)[0]["Message"] ==
+             "Use key_REDACTED, and REDACTED");
+  Scan({"-r", "redacted.json", "in"});
+  Scan({"-r", "exact.json", "--show-secrets", "in"});
+  WriteFile("in/a", "key_live_asdfghjkly -u admin:letmeinplease\n");
+  BOOST_TEST(Staged() == "a:k:1 live\n");
+  for (const char* baseline : {"redacted.json", "exact.json"})
+    BOOST_TEST(Found({"-b", baseline, "in"}) == "in/a:k:1 live\n");
+}
+
 BOOST_AUTO_TEST_CASE(a_rename_brings_a_secret_only_from_where_it_was_allowed) {
   WriteFile("rules.toml", kTokenRule + "[allowlist]\npaths = ['^samples/']");
   WriteFile("in/samples/a", "tok_aaaa1111\n");
@@ -226,6 +242,10 @@ BOOST_AUTO_TEST_CASE(a_merge_brings_only_what_no_parent_has) {
   BOOST_TEST(Report({"--git", "in"})[0]["Commit"] == merge);
   BOOST_TEST(Found({"git", "--log-opts=-p -U0 --no-merges --first-parent main", "in"}) ==
              "new:token:22 tok_bbbb2222\n");
+  for (const char* options : {"--first-parent -1", "-m -1"}) {
+    BOOST_TEST(Found({"git", "--log-opts", options, "in"}) ==
+               "new:token:1 tok_aaaa1111\nnew:token:23 tok_cccc3333\n");
+  }
   BOOST_TEST(Found({"git", "--log-opts", "--all -- old", "in"}) == "old:token:1 tok_aaaa1111\n");
 }
 
@@ -335,6 +355,8 @@ BOOST_AUTO_TEST_CASE(as_a_pre_push_hook_it_scans_what_the_remote_lacks) {
     BOOST_TEST(Contains(refused.err, "1 finding in"));
   }
   BOOST_TEST(Found({"--git", "HEAD --not --remotes", "in"}) == "b:token:1 tok_bbbb2222\n");
+  Git({"remote", "set-url", "origin", "../public"});
+  BOOST_TEST(Contains(push({"origin", "origin/main:refs/heads/main"}).out, "a:1:1: token"));
   fs::current_path("in");
   const Words framework{"PRE_COMMIT_REMOTE_NAME=origin", "PRE_COMMIT_TO_REF=main",
                         "PRE_COMMIT_FROM_REF=origin/main"};
@@ -355,6 +377,7 @@ BOOST_AUTO_TEST_CASE(gitleaks_command_lines_run_unchanged) {
       {"-l debug git --no-banner --redact --log-opts= --timeout=60 .", "committed "},
       {"detect -v -s . --no-color --max-decode-depth 2", "committed "},
       {"--log-opts=--all", "committed "},
+      {"git -b '' --report-path= --log-opts '' ''", "committed "},
       {"git --pre-commit --redact=20 --staged --verbose", "staged "},
       {"protect --staged=true", "staged "},
       {"git --pre-commit", "edited "},

@@ -49,14 +49,28 @@ BOOST_AUTO_TEST_CASE(a_baseline_follows_a_secret_and_hides_no_other) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_baseline_knows_neither_another_folder_nor_a_replaced_file) {
+  WriteFile("rules.toml", kTokenRule + "[[rules]]\nid = 'file'\npath = 'key$'");
+  WriteFile("in/a", "tok_aaaa1111");
+  WriteFile("in/b.key", "one");
+  Scan({"-r", "base.json", "in"});
+  BOOST_TEST(Found({"-b", "base.json", "in"}).empty());
+  WriteFile("other/a", "tok_aaaa1111");
+  WriteFile("in/b.key", "two");
+  BOOST_TEST(Found({"-b", "base.json", "other", "in"}) ==
+             "other/a:token:1 tok_aaaa1111\nin/b.key:file:1 \n");
+}
+
 BOOST_AUTO_TEST_CASE(a_guessable_secret_gets_a_slow_hash_and_each_report_its_own_salt) {
   WriteFile("rules.toml", "[[rules]]\nid = 'k'\nregex = '\\S+'");
-  WriteFile("in/a", "hunter2 correcthorsebatterystaple 0A1b2C3d4E5f6G7h8I9j");
+  WriteFile("in/a",
+            "hunter2 correcthorsebatterystaple 0A1b2C3d4E5f6G7h8I9j administrator:admin123456");
   const Json report = ParseJson(Scan({"-f", "json", "in"}).out);
   BOOST_TEST(report[0].value("SecretHash", "").starts_with("argon2id:"));
   BOOST_TEST(report[0]["Entropy"] == 3);
   BOOST_TEST(report[1].value("SecretHash", "").starts_with("argon2id:"));
   BOOST_TEST(report[2].value("SecretHash", "").starts_with("blake2b:"));
+  BOOST_TEST(report[3].value("SecretHash", "").starts_with("argon2id:"));
   BOOST_TEST(report[2]["SecretHash"] != ParseJson(Scan({"-f", "json", "in"}).out)[2]["SecretHash"]);
 }
 

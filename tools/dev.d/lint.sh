@@ -46,6 +46,8 @@ join_for_tidy() {
       # These include the public classes. The C API and the tests of the internals open both kiln
       # and kiln::impl, where names such as Context would then be ambiguous.
       if [[ $1 == lib/compat/* ]]; then unit=compat; fi
+      if [[ $1 == lib/secrets/* ]]; then unit=secrets; fi
+      if [[ $1 == tools/kiln_secrets/* ]]; then unit=secrets-tool; fi
       if [[ $1 == tools/embed/* ]]; then unit=embed; fi
       if [[ $1 == test/* ]] && grep -qE 'include "kiln/(kiln|scan).hpp' "$1"; then unit=test-classes; fi
       if [[ $1 == test/clients/* ]]; then unit=test-harness; fi

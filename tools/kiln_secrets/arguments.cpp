@@ -23,12 +23,14 @@ bool IsAmong(const std::string& word, const Words& words) {
   return std::ranges::count(words, word) != 0;
 }
 
+bool IsCommand(const std::string& word) {
+  return IsAmong(
+      word, {"git", "dir", "directory", "file", "stdin", "detect", "protect", "version", "help"});
+}
+
 // Takes gitleaks' subcommand from the words, if they start with one.
 std::string TakeCommand(Flags& flags) {
-  const Words commands{"git",    "dir",     "directory", "file", "stdin",
-                       "detect", "protect", "version",   "help"};
-  if (!flags.may_have_command || flags.words.empty() || !IsAmong(flags.words.front(), commands))
-    return "";
+  if (!flags.may_have_command || flags.words.empty() || !IsCommand(flags.words.front())) return "";
   std::string command = flags.words.front();
   flags.words.erase(flags.words.begin());
   if (std::error_code error; fs::exists(fs::symlink_status(ToPath(command), error))) {
@@ -89,7 +91,7 @@ void ChoosePaths(const std::string& command, Flags& flags) {
   }
   if (!flags.source.empty()) paths.push_back(flags.source);
   if (command == "stdin" || flags.pipe) {
-    if (!flags.words.empty())
+    if (!flags.words.empty() && flags.words != Words{"-"})
       Refuse("standard input and a path are both asked for; write - for it");
     paths = {"-"};
   }
@@ -132,7 +134,9 @@ void ChooseFormat(Flags& flags) {
 }  // namespace
 
 std::optional<Arguments> ParseArguments(int argc, char** argv) {
-  std::optional<Flags> flags = ParseFlags({argv, argv + argc});
+  const Words line(argv, argv + argc);
+  const bool may_have_command = std::any_of(line.begin(), std::ranges::find(line, "--"), IsCommand);
+  std::optional<Flags> flags = ParseFlags(may_have_command ? WithoutEmptyValues(line) : line);
   if (!flags) return std::nullopt;
   const std::string command = TakeCommand(*flags);
   if (command == "version" || command == "help") {

@@ -8,16 +8,14 @@
 namespace kiln::impl::tools {
 namespace {
 
-// gitleaks' parser also takes -f=json, and an empty --log-opts, which CI scripts often pass.
+// gitleaks' parser also takes -f=json.
 Words RespelledForCli11(const Words& line) {
   Words words;
   bool is_past_flags = false;
   for (const std::string& word : line) {
     is_past_flags = is_past_flags || word == "--";
     const bool is_short = word.size() > 3 && word[0] == '-' && word[2] == '=';
-    if (!is_past_flags && word == "--log-opts=") {
-      words.insert(words.end(), {"--log-opts", ""});
-    } else if (!is_past_flags && is_short && word[1] == 'v') {
+    if (!is_past_flags && is_short && word[1] == 'v') {
       words.push_back("--verbose" + word.substr(2));
     } else if (!is_past_flags && is_short) {
       words.insert(words.end(), {word.substr(0, 2), word.substr(3)});
@@ -45,7 +43,7 @@ void AddInputFlags(CommandLine& line, Flags& flags) {
                "As a pre-push hook, scan the commits that the remote lacks");
   line.Add("--log-opts", "OPTIONS", flags.log_options, AsGiven,
            "Scan the commits that git log lists with these");
-  line.AllowEmptyValue("--log-opts");
+
   line.Add("-s,--source", "PATH", flags.source,
            "The path, as gitleaks' detect and protect take it");
   line.AddFlag("--no-git", flags.no_git, "With detect, scan files");
@@ -111,6 +109,25 @@ void AddReportFlags(CommandLine& line, Flags& flags) {
 }
 
 }  // namespace
+
+Words WithoutEmptyValues(const Words& line) {
+  const std::set<std::string> flags{"-c",           "--config",
+                                    "-b",           "--baseline-path",
+                                    "-r",           "--report-path",
+                                    "-f",           "--report-format",
+                                    "-i",           "--gitleaks-ignore-path",
+                                    "-s",           "--source",
+                                    "--log-opts",   "--platform",
+                                    "--enable-rule"};
+  Words words;
+  for (const std::string& word : line) {
+    const bool has_empty_value =
+        word.ends_with('=') && flags.contains(word.substr(0, word.size() - 1));
+    if (word.empty() && !words.empty() && flags.contains(words.back())) words.pop_back();
+    if (!word.empty() && !has_empty_value) words.push_back(word);
+  }
+  return words;
+}
 
 std::optional<Flags> ParseFlags(Words words) {
   Flags flags;

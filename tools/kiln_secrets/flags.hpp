@@ -22,6 +22,9 @@ struct Flags {
 };
 
 // Returns nothing when the user asked for help or the version, which has been printed.
-std::optional<Flags> ParseFlags(Words line);
+std::optional<Flags> ParseFlags(Words words);
+
+// gitleaks takes an empty value for none, and its scripts pass variables that may be unset.
+Words WithoutEmptyValues(const Words& line);
 
 }  // namespace kiln::impl::tools

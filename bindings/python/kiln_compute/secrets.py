@@ -32,7 +32,8 @@ class Finding:
     """The line and column of the match count from 1, and the column counts characters."""
     start: int
     end: int
-    """These slice the secret from its text: by characters in a str, and otherwise by bytes."""
+    """These slice the secret from its text: by characters in a str, and otherwise by bytes. A
+    file's text is UTF-8 without a byte order mark."""
     match: str
     """Without `show_secrets`, it has only words that the rule itself spells out."""
     tags: tuple[str, ...]
@@ -146,9 +147,10 @@ class Detector:
     def scan_paths(
         self, paths: FilePath | Iterable[FilePath], *, baseline: FilePath | None = None
     ) -> Findings:
-        """Scans files and folders as `kiln-secrets` does, with their archives and ignore files.
+        """Scans files and folders, with their archives and ignore files, by this detector's rules.
 
-        Raises IncompleteScanError if anything could not be read.
+        A folder's own .gitleaks.toml is not read. Raises IncompleteScanError if anything could not
+        be read.
         """
         several = [paths] if isinstance(paths, str | bytes | os.PathLike) else paths
         names = [_encoded(path) for path in several]

@@ -75,17 +75,24 @@ void Sort(std::vector<scan::Span>& spans) {
                            [](const scan::Span& s) { return std::pair(s.region, s.start); });
 }
 
-InRows FindIn(const Rows& rows, Detector& detector, const Device& device, bool obeys_marker) {
+InRows FindIn(const Rows& rows, Detector& detector, const Device& device, bool is_redacting) {
   InRows found;
   secrets::Search::Options options = OptionsOf(detector, device, found.findings);
-  options.obeys_marker = obeys_marker;
+  // Whoever wrote a row must not decide that it stays as it is.
+  options.obeys_marker = detector.obeys_marker && !is_redacting;
+  options.drops_generic = !is_redacting;
   secrets::Search search(detector.compiled, std::move(options));
   for (size_t row = 0; row < rows.size(); ++row) {
-    if (rows.kinds[row] != Rows::Kind::kNull) search.Add({.index = row}, rows[row]);
+    if (rows.kinds[row] == Rows::Kind::kNull) continue;
+    if (impl::Utf16Order(rows[row]) && rows[row].substr(2, 2).find('\0') != std::string::npos)
+      impl::Fail(KILN_ERROR_INVALID_ARGUMENT, "a text is in UTF-16; decode it first");
+    search.Add({.index = row}, rows[row]);
   }
   search.Finish();
   for (const secrets::Unread& unread : search.tally().errors)
     throw Failure(KILN_ERROR_IO, unread.reason);
+  if (search.tally().gaps.contains(secrets::Gap::kDeepEncoding))
+    device.warnings->Put("a text is encoded more deeply than max_decode_depth");
   for (const Finding& finding : found.findings) {
     found.spans.push_back({finding.origin->index, found.spans.size(), finding.sensitive.start,
                            finding.sensitive.end});
@@ -112,12 +119,12 @@ nb::dict FieldsOf(const Finding& finding, const Detector& detector, secrets::Spa
   return fields;
 }
 
-std::vector<nb::dict> ScanList(Detector& detector, const Device& device, const nb::handle& texts,
-                               const nb::callable& as_bytes) {
+std::vector<nb::dict> ListFindings(Detector& detector, const Device& device,
+                                   const nb::handle& texts, const nb::callable& as_bytes) {
   ListReader reader(texts, as_bytes);
   std::vector<nb::dict> list;
   ForEachBatch(reader, [&](const Rows& rows, uint64_t before) {
-    InRows found = FindIn(rows, detector, device, detector.obeys_marker);
+    InRows found = FindIn(rows, detector, device, /*is_redacting=*/false);
     CountCharacters(rows, found.spans);
     const nb::gil_scoped_acquire held;
     for (const scan::Span& span : found.spans) {
@@ -146,9 +153,9 @@ Column RulesOf(const std::vector<Cell>& cells) {
       .buffers = {nullptr, Column::BufferOf(std::move(offsets)), Column::BufferOf(std::move(ids))}};
 }
 
-Column ScanColumn(Detector& detector, const Device& device, const nb::handle& texts) {
+Column ColumnOfFindings(Detector& detector, const Device& device, const nb::handle& texts) {
   const auto ask = [&](const Rows& rows) {
-    const InRows found = FindIn(rows, detector, device, detector.obeys_marker);
+    const InRows found = FindIn(rows, detector, device, /*is_redacting=*/false);
     std::vector<Cell> cells;
     cells.reserve(found.spans.size());
     for (const scan::Span& span : found.spans)
@@ -182,8 +189,7 @@ void AddRepeats(const Rows& rows, InRows& found) {
 
 Replacer RedactorOf(Detector& detector, const Device& device, const std::string& replacement) {
   return [&](const Rows& rows) {
-    // Whoever wrote a row must not decide that it stays as it is.
-    InRows found = FindIn(rows, detector, device, /*obeys_marker=*/false);
+    InRows found = FindIn(rows, detector, device, /*is_redacting=*/true);
     AddRepeats(rows, found);
     return scan::ReplaceSpans(rows.haystack, rows.starts, found.spans, replacement);
   };
@@ -249,8 +255,8 @@ void DefineSecrets(nb::module_& module) {
       .def("warnings",
            [](const Detector& detector) { return ToStrs(detector.compiled.config().warnings); })
       .def("bytes_scanned", [](const Detector& detector) { return detector.bytes_scanned.load(); })
-      .def("scan_list", ScanList)
-      .def("scan_column", ScanColumn)
+      .def("scan_list", ListFindings)
+      .def("scan_column", ColumnOfFindings)
       .def("redact_list", RedactList)
       .def("redact_column", RedactColumn)
       .def("scan_paths", ScanPaths);

@@ -41,7 +41,7 @@ scan::Rules CompileEncodings() {
       fmt::format("%{0}(?:.*%{0})?", pair),
       R"(\\{1,2}[uU][0-9a-fA-F]{4}|U\+[0-9a-fA-F]{4}(?:\s|$))",
       fmt::format(R"((?m:^|[^0-9a-fA-F\n]){}{{16}}[0-9a-fA-F]*)", pair),
-      fmt::format(R"((?m:^|[^\w+/\n-])(?:{}){{4}}[\w+/-]*)", group),
+      fmt::format(R"((?m:^|[^\w+/\n-]|\\[nrt])(?:{}){{4}}[\w+/-]*)", group),
   };
   return scan::Rules(patterns);
 }

@@ -13,8 +13,9 @@ Patches::Patch Patches::At(uint64_t index) const {
 }
 
 uint64_t Patches::CountBefore(uint64_t offset) const {
-  uint64_t low = 0;
-  for (uint64_t high = count(); low < high;) {
+  uint64_t low =
+      kBlockPatches * (std::ranges::upper_bound(*block_ends_, offset) - block_ends_->begin());
+  for (uint64_t high = std::min(count(), low + kBlockPatches); low < high;) {
     const uint64_t middle = std::midpoint(low, high);
     if (At(middle).decoded.end <= offset) {
       low = middle + 1;
@@ -104,6 +105,11 @@ Text Patches::AppliedTo(const Text& encoded) const {
   return {fetch, last.decoded.end + (encoded.size() - last.encoded.end)};
 }
 
+void Patches::Builder::Append(const Patch& patch) {
+  list_.AppendValue(patch);
+  if (list_.size() % (kBlockPatches * sizeof(Patch)) == 0) block_ends_.push_back(patch.decoded.end);
+}
+
 void Patches::Builder::StartPart(Encoding encoding) {
   encodings_ = 1U << static_cast<unsigned>(encoding);
   is_part_new_ = true;
@@ -114,7 +120,7 @@ void Patches::Builder::Replace(Span encoded, std::string_view decoded) {
   const Patch before = last_.value_or(Patch{});
   Patch patch = before;
   if (is_part_new || before.encoded.end != encoded.start) {
-    if (last_) list_.AppendValue(before);
+    if (last_) Append(before);
     const uint64_t start = before.decoded.end + (encoded.start - before.encoded.end);
     patch = {.encoded = encoded,
              .decoded = {.start = start, .end = start},
@@ -131,7 +137,8 @@ void Patches::Builder::Replace(Span encoded, std::string_view decoded) {
 Patches Patches::Builder::Finish() && {
   Patches patches;
   if (!last_) return patches;
-  list_.AppendValue(*last_);
+  Append(*last_);
+  patches.block_ends_ = std::make_shared<const std::vector<uint64_t>>(std::move(block_ends_));
   patches.list_ = std::move(list_).Finish();
   patches.bytes_ = std::move(bytes_).Finish();
   return patches;

@@ -48,8 +48,12 @@ class Patches {
   [[nodiscard]] Span SourceOf(uint64_t offset) const;
   void Copy(const Text& encoded, uint64_t offset, std::span<char> to) const;
 
+  // A search in a list that is a file reads only one block of it.
+  static constexpr uint64_t kBlockPatches = 64;
+
   Text list_;
   Text bytes_;
+  std::shared_ptr<const std::vector<uint64_t>> block_ends_;  // Offsets in the decoded text.
 };
 
 // Takes the replacements in order.
@@ -60,11 +64,19 @@ class Patches::Builder {
   // Within a part, replacements that have no gap between them become one patch.
   void Replace(Span encoded, std::string_view decoded);
 
+  // Returns where an offset after the last replacement will be in the decoded text.
+  [[nodiscard]] uint64_t DecodedOffset(uint64_t offset) const {
+    return last_ ? last_->decoded.end + (offset - last_->encoded.end) : offset;
+  }
+
   Patches Finish() &&;
 
  private:
+  void Append(const Patch& patch);
+
   Spool list_;
   Spool bytes_;
+  std::vector<uint64_t> block_ends_;
   std::optional<Patch> last_;  // It is not in the list yet.
   Encodings encodings_ = 0;
   bool is_part_new_ = true;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "core/text.hpp"
 #include "reading/encoding.hpp"
@@ -10,7 +11,7 @@ namespace kiln::impl::secrets {
 namespace {
 
 // This is a whole number of groups, in hex and in base64.
-constexpr uint64_t kPieceBytes = 64 * kKiB;
+constexpr uint64_t kDigitsAtOnce = 64 * kKiB;
 
 // As in gitleaks, what decodes to any other byte is taken for binary data.
 bool IsPlain(char byte) { return byte >= 0x09 && byte <= 0x7e; }
@@ -67,8 +68,8 @@ std::optional<std::string> FromBase64(std::string_view digits) {
 bool Round::DecodeRun(const Part& part, const std::function<void(Span, std::string_view)>& take) {
   for (uint64_t at = part.span.start; at < part.span.end;) {
     // The last piece has all of the padding.
-    const bool is_last = part.span.end - at <= kPieceBytes + 2;
-    const Span piece{.start = at, .end = is_last ? part.span.end : at + kPieceBytes};
+    const bool is_last = part.span.end - at <= kDigitsAtOnce + 2;
+    const Span piece{.start = at, .end = is_last ? part.span.end : at + kDigitsAtOnce};
     const std::string_view digits = text_.Read(piece, buffer_);
     const auto bytes = part.encoding == Encoding::kHex ? FromHex(digits) : FromBase64(digits);
     if (!bytes || !std::ranges::all_of(*bytes, IsPlain)) return false;
@@ -79,9 +80,9 @@ bool Round::DecodeRun(const Part& part, const std::function<void(Span, std::stri
 }
 
 void Round::DecodePercent(Span span) {
-  for (uint64_t at = span.start; at < span.end; at += kPieceBytes) {
+  for (uint64_t at = span.start; at < span.end; at += kDigitsAtOnce) {
     const std::string_view piece =
-        text_.Read({.start = at, .end = std::min(span.end, at + kPieceBytes + 2)}, buffer_);
+        text_.Read({.start = at, .end = std::min(span.end, at + kDigitsAtOnce + 2)}, buffer_);
     for (size_t sign = piece.find('%'); sign != std::string::npos && sign + 2 < piece.size();
          sign = piece.find('%', sign + 1)) {
       const auto byte = static_cast<char>(HexNumber(piece.substr(sign + 1, 2)));
@@ -90,7 +91,45 @@ void Round::DecodePercent(Span span) {
   }
 }
 
+std::optional<Round::Wrap> Round::WrapAfter(const Part& part) {
+  // Programs wrap at 60, 64, 72, 76 or 80 digits.
+  const uint64_t width = part.span.size();
+  if (part.encoding != Encoding::kBase64 || width < 60 || width > 80 || width % 4 != 0)
+    return std::nullopt;
+  std::string_view after =
+      text_.Read({.start = part.span.end - 1, .end = part.span.end + 128}, buffer_);
+  if (after.front() == '=') return std::nullopt;
+  after.remove_prefix(1);
+  size_t gap = 0;
+  for (const std::string_view end : {"\n", "\r\n", "\\n", "\\r\\n"}) {
+    if (after.starts_with(end)) gap = after.find_first_not_of(" \t", end.size());
+  }
+  if (gap == 0 || gap == std::string_view::npos) return std::nullopt;
+
+  const size_t digits =
+      std::ranges::find_if_not(after.substr(gap), IsBase64Digit) - after.substr(gap).begin();
+  Wrap wrap{.span = {.start = part.span.end, .end = part.span.end + gap}, .last_line = ""};
+  if (digits >= 16) return wrap;
+  wrap.last_line = FromBase64(after.substr(gap, digits)).value_or("");
+  if (wrap.last_line.empty() || !std::ranges::all_of(wrap.last_line, IsPlain)) return std::nullopt;
+  wrap.span.end =
+      part.span.end + std::min(after.find_first_not_of('=', gap + digits), after.size());
+  return wrap;
+}
+
+void Round::JoinWrap(uint64_t next, bool is_base64) {
+  const std::optional<Wrap> wrap = std::exchange(wrap_, std::nullopt);
+  if (!wrap || next < wrap->span.end) return;
+  if (wrap->last_line.empty() && (next != wrap->span.end || !is_base64)) return;
+  joins_.StartPart(Encoding::kBase64);
+  joins_.Replace({.start = patches_.DecodedOffset(wrap->span.start),
+                  .end = patches_.DecodedOffset(wrap->span.end)},
+                 wrap->last_line);
+}
+
 void Round::Decode(const Part& part) {
+  JoinWrap(part.span.start, part.encoding == Encoding::kBase64);
+  wrap_ = WrapAfter(part);
   patches_.StartPart(part.encoding);
   if (part.encoding == Encoding::kPercent) {
     DecodePercent(part.span);
@@ -108,10 +147,12 @@ std::optional<Round::Part> Round::PartOf(const scan::Span& match) {
             .span = {.start = match.start, .end = match.end}};
   if (part.encoding == Encoding::kPercent || part.encoding == Encoding::kUnicode) return part;
 
-  // The match begins with the byte before the run, unless that starts a line.
-  const char first = text_.Read({.start = match.start, .end = match.start + 1}, buffer_).front();
-  if (part.encoding == Encoding::kHex ? !IsHexDigit(first) : !IsBase64Digit(first))
+  // The match begins with the byte or the escape before the run, unless that starts a line.
+  const std::string_view start =
+      text_.Read({.start = match.start, .end = match.start + 2}, buffer_);
+  if (part.encoding == Encoding::kHex ? !IsHexDigit(start[0]) : !IsBase64Digit(start[0]))
     ++part.span.start;
+  if (start == "\\n" || start == "\\r" || start == "\\t") ++part.span.start;
   if (part.encoding == Encoding::kBase64) {
     const uint64_t missing = (4 - (part.span.size() % 4)) % 4;
     const std::string_view after = text_.Read(
@@ -135,9 +176,10 @@ void Round::Add(const scan::Span& match) {
   held_ = part;
 }
 
-Patches Round::Finish() && {
+Round::Result Round::Finish() && {
   if (held_) Decode(*held_);
-  return std::move(patches_).Finish();
+  JoinWrap(text_.size(), /*is_base64=*/false);
+  return {.patches = std::move(patches_).Finish(), .joins = std::move(joins_).Finish()};
 }
 
 }  // namespace kiln::impl::secrets

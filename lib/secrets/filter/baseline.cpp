@@ -105,11 +105,12 @@ void Baseline::Add(const Item& item, const std::vector<std::string>& folders) {
   const std::string commit = item.Text("Commit");
   const uint64_t line = item.Count("StartLine");
   Entry& entry = entries_.emplace_back(Entry{.secret = item.Text("Secret"),
+                                             .match = item.Text("Match"),
                                              .start_column = item.Count("StartColumn"),
                                              .end_line = item.Count("EndLine"),
                                              .end_column = item.Count("EndColumn"),
                                              .entropy = item.Real("Entropy")});
-  if (item.Text("Match").starts_with("file detected: ")) entry.secret.clear();
+  if (entry.match.starts_with("file detected: ")) entry.secret.clear();
   const std::string hash = item.Text("SecretHash");
   const std::optional<Salt> salt = Salt::In(hash);
   if (!hash.empty() && !salt) item.Refuse("SecretHash", "a hash that Kiln has written");
@@ -120,7 +121,11 @@ void Baseline::Add(const Item& item, const std::vector<std::string>& folders) {
   std::set<std::string> spellings{path};
   if (item.Has("FileInFolder")) {
     entry.file = PathAsInJson(item.Text("FileInFolder"));
-    spellings.insert(entry.file.find(kRedacted) != std::string::npos ? kAnyPath : entry.file);
+    // If the folder is still there under the name that it had, another folder is not that one.
+    const bool is_still_there =
+        commit.empty() && entry.file != path && ToPath(path).is_relative() && Exists(ToPath(path));
+    if (!is_still_there)
+      spellings.insert(entry.file.find(kRedacted) != std::string::npos ? kAnyPath : entry.file);
   } else if (commit.empty() && !Exists(ToPath(path))) {
     spellings.insert(GuessPathInFolder(path, folders));
   }
@@ -175,9 +180,13 @@ bool Baseline::TakeFrom(InFile& known, const Finding& finding) {
            MayBe(entry.file, PathAsInJson(finding.origin->path_in_folder()));
   };
   const auto has_hash = [&](const Salt& salt) {
-    return take(known.by_secret, HashOf(finding.secret, salt), is_in_file);
+    return take(known.by_secret, HashOf(finding.credential(), salt), is_in_file);
   };
-  return take(known.by_secret, AsInJson(finding.secret), is_in_file) ||
+  const auto has_all_of_it = [&](const Entry& entry) {
+    return finding.is_of_path() || entry.match.empty() ||
+           entry.match.find(AsInJson(finding.credential())) != std::string::npos;
+  };
+  return take(known.by_secret, AsInJson(finding.secret), has_all_of_it) ||
          std::ranges::any_of(known.salts, has_hash) ||
          take(known.vague_by_line, finding.start.line,
               [&](const Entry& entry) { return entry.IsAtPlaceOf(finding); });

@@ -25,6 +25,7 @@ class Baseline {
  private:
   struct Entry {
     std::string secret;
+    std::string match;
     uint64_t start_column = 0;
     uint64_t end_line = 0;
     uint64_t end_column = 0;

@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "secrets/filter/allowlists.hpp"
+#include "secrets/filter/secret_hash.hpp"
 #include "secrets/locate/repaired.hpp"
 
 namespace kiln::impl::secrets {
@@ -74,7 +75,9 @@ Candidates::Candidates(const Scope& scope, Which which)
 std::optional<Finding> Candidates::Next() {
   if (!hits_) {
     if (std::exchange(has_given_path_, true)) return std::nullopt;
-    return Finding{{.rule = &scope_.rule}, scope_.document.origin};
+    Finding finding{{.rule = &scope_.rule}, scope_.document.origin};
+    finding.file_digest = DigestOf(original().Read({.end = kMostInMemory}, buffer_));
+    return finding;
   }
   while (std::optional<Hit> hit = hits_->Next()) {
     if (std::optional<Finding> finding = Examine(std::move(*hit))) return finding;
@@ -99,13 +102,15 @@ std::optional<Finding> Candidates::Examine(Hit hit) {
     return std::nullopt;
   }
 
+  const Span sensitive = SensitivePart(hit.match, in_match);
   const Facts facts{.rule = &rule,
                     .span = hit.span,
-                    .sensitive = SensitivePart(hit.match, in_match).Shifted(hit.span.start),
-                    .secret_offset = in_match.start,
+                    .sensitive = sensitive.Shifted(hit.span.start),
+                    .sensitive_in_match = sensitive,
                     .entropy = static_cast<float>(entropy),
                     .depth = scope_.depth,
-                    .is_shadowed = hit.is_shadowed};
+                    .round = layer().round,
+                    .is_second_look = hit.is_shadowed || layer().is_joined};
   Finding finding{facts, scope_.document.origin, std::move(hit.match), std::move(secret)};
   Undecode(finding);
   static const Regex kMarker = Regex::Parse("gitleaks:allow");

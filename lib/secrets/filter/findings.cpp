@@ -13,6 +13,16 @@ bool AreNeighbours(const Finding& earlier, const Finding& later) {
   return earlier.start.line == later.start.line || later.span.start < earlier.span.end;
 }
 
+// Before wrapped lines are joined, their breaks stand within a secret.
+bool AreSameButForSpaces(std::string_view a, std::string_view b) {
+  const auto skip = [](std::string_view& text) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+    return !text.empty();
+  };
+  for (; skip(a) && skip(b) && a.front() == b.front(); b.remove_prefix(1)) a.remove_prefix(1);
+  return a.empty() && !skip(b);
+}
+
 }  // namespace
 
 Findings::OfRule::OfRule(const Scope& scope) : candidates(scope, Candidates::Which::kNewInLayer) {
@@ -30,7 +40,8 @@ bool Findings::OfRule::Advance() {
   return false;
 }
 
-Findings::Findings(const Document& document, const Policy& policy) {
+Findings::Findings(const Document& document, const Policy& policy)
+    : drops_generic_(policy.drops_generic) {
   for (uint32_t depth = 0; depth < document.layers.size(); ++depth) {
     for (const Rule* const rule : document.layers[depth].rules) {
       rules_.emplace_back(Scope{*rule, document, depth, policy});
@@ -63,7 +74,7 @@ void Findings::GatherNeighbours() {
 }
 
 bool Findings::YieldsToSpecificRule(const Finding& finding) const {
-  if (!finding.rule->is_generic || finding.is_of_path()) return false;
+  if (!drops_generic_ || !finding.rule->is_generic || finding.is_of_path()) return false;
   const auto covers = [&](const Finding& other) {
     return !other.rule->is_generic && !other.is_of_path() &&
            other.start.line == finding.start.line &&
@@ -79,15 +90,17 @@ bool Findings::YieldsToSpecificRule(const Finding& finding) const {
 // within a match.
 bool Findings::IsRepeat() const {
   const Finding& finding = neighbours_[current_];
-  if (finding.depth == 0 && !finding.is_shadowed) return false;
+  if (finding.depth == 0 && !finding.is_second_look) return false;
   const auto rank = [&](size_t i) {
-    return std::tuple(neighbours_[i].is_shadowed, neighbours_[i].depth, i);
+    return std::tuple(neighbours_[i].is_second_look, neighbours_[i].depth, i);
   };
   for (size_t i = 0; i < neighbours_.size(); ++i) {
     const Finding& other = neighbours_[i];
-    if (other.rule == finding.rule && other.secret == finding.secret && rank(i) < rank(current_) &&
-        other.span.Overlaps(finding.span) &&
-        (finding.is_shadowed || other.start.line == finding.start.line)) {
+    if (other.rule == finding.rule && other.span.Overlaps(finding.span) &&
+        rank(i) < rank(current_) &&
+        (finding.is_second_look
+             ? AreSameButForSpaces(other.secret, finding.secret)
+             : other.start.line == finding.start.line && other.secret == finding.secret)) {
       return true;
     }
   }

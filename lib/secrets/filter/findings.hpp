@@ -32,6 +32,7 @@ class Findings {
   [[nodiscard]] bool YieldsToSpecificRule(const Finding& finding) const;
   [[nodiscard]] bool IsRepeat() const;
 
+  bool drops_generic_;
   std::list<OfRule> rules_;
   // The current finding, and those before and after it that share its line or overlap it.
   std::deque<Finding> neighbours_;

@@ -57,7 +57,7 @@ size_t SizeOfFirstWord(std::string_view before, const Rule& rule) {
 std::string RedactedMatch(const Finding& finding) {
   if (finding.secret.empty()) return std::string(kRedacted);
   const std::string_view match = finding.match;
-  std::string_view before = match.substr(0, finding.secret_offset);
+  std::string_view before = match.substr(0, finding.sensitive_in_match.start);
   const std::string_view after = match.substr(before.size() + finding.secret.size());
 
   const std::string_view name = before.substr(before.size() - SizeOfName(before, *finding.rule));

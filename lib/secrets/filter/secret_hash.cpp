@@ -42,11 +42,20 @@ Hash Argon2id(std::string_view text, std::span<const uint8_t, crypto_pwhash_SALT
 }  // namespace
 
 bool IsGuessable(std::string_view secret) {
-  const auto count = [&](char first, char last) -> size_t {
-    return std::ranges::count_if(secret, [=](char c) { return c >= first && c <= last; });
-  };
-  const bool is_like_words = 3 * count('a', 'z') >= 2 * secret.size() && count('0', '9') <= 4;
-  return secret.size() < 20 || (secret.size() < 48 && is_like_words);
+  if (secret.size() < 20 || secret.size() >= 48) return secret.size() < 20;
+  // People write words, which have vowels, and seldom switch between letters, digits and signs.
+  const std::string lower = Lower(secret);
+  const auto is_small = [](char c) { return c >= 'a' && c <= 'z'; };
+  const auto kind_of = [&](char c) { return is_small(c) ? 0 : (c >= '0' && c <= '9' ? 1 : 2); };
+  size_t switches = 0;
+  for (size_t i = 1; i < secret.size(); ++i) {
+    const bool is_hump = is_small(secret[i - 1]) && secret[i] != lower[i];
+    if (is_hump || kind_of(lower[i - 1]) != kind_of(lower[i])) ++switches;
+  }
+  const auto vowels = std::ranges::count_if(
+      lower, [](char c) { return std::string_view("aeiou").find(c) != std::string::npos; });
+  return switches < 8 && 3 * std::ranges::count_if(secret, is_small) >= std::ssize(secret) &&
+         4 * vowels >= std::ranges::count_if(lower, is_small);
 }
 
 Salt Salt::Random() {

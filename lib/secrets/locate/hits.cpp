@@ -52,8 +52,9 @@ void Hits::AddShadowed(const Hit& outer) {
     const size_t first_break = hit.match.find('\n');
     if (first_break == std::string::npos) continue;
     // A match may start on a later line, or end on a line before the secret's.
+    const bool is_long_secret = hit.secret_in_match().In(hit.match).find('\n') != std::string::npos;
     const Span later{.start = hit.span.start + first_break + 1,
-                     .end = hit.span.end + kLongestShadow};
+                     .end = hit.span.end + (is_long_secret ? kLongestShadow : kKiB)};
     std::vector<Hit> found = HitsIn(later, std::min(hit.span.end, outer.span.end));
     std::erase_if(found, [&](const Hit& cut) { return cut.located.end == later.end; });
     if (const size_t last_break = hit.match.rfind('\n', hit.secret_in_match().start);

@@ -96,19 +96,27 @@ void Archive::Open() {
   }
   Check(Enable(handle_.get(), packing_));
   Check(archive_read_open1(handle_.get()));
+  // A wrapping that fails at its first byte would pass for an empty one.
+  if (IsWrapping(packing_) && archive_error_string(handle_.get()) != nullptr) Check(ARCHIVE_FATAL);
 }
 
 int64_t Archive::Supply(const void** bytes) noexcept {
   constexpr size_t kBlockBytes = 64 * kKiB;
+  constexpr size_t kMostLookedAhead = kKiB;
   try {
     std::string_view block;
     if (stream_) {
-      buffer_.resize(kBlockBytes);
-      block = {buffer_.data(), stream_(buffer_)};
+      // The end of the block before stays, since Rest may start in it.
+      buffer_.erase(buffer_.begin(), buffer_.end() - static_cast<ptrdiff_t>(std::min(
+                                                         buffer_.size(), kMostLookedAhead)));
+      const size_t kept = buffer_.size();
+      buffer_.resize(kept + kBlockBytes);
+      buffer_.resize(kept + stream_(std::span(buffer_).subspan(kept)));
+      block = std::string_view(buffer_.data(), buffer_.size()).substr(kept);
     } else {
       block = whole_.Read({.start = position_, .end = position_ + kBlockBytes}, buffer_);
-      position_ += block.size();
     }
+    position_ += block.size();
     *bytes = std::to_address(block.begin());
     return std::ssize(block);
   } catch (...) {
@@ -155,8 +163,17 @@ std::optional<Archive::Member> Archive::Next() {
   return std::nullopt;
 }
 
+std::string Archive::Rest() const {
+  if (is_broken_ || !IsWrapping(packing_)) return "";
+  const uint64_t unused = position_ - archive_filter_bytes(handle_.get(), -1);
+  return {buffer_.end() - static_cast<ptrdiff_t>(std::min<uint64_t>(unused, buffer_.size())),
+          buffer_.end()};
+}
+
 size_t Archive::Read(std::span<char> to) {
-  const la_ssize_t got = archive_read_data(handle_.get(), to.data(), to.size());
+  // A call that meets damage loses all that it has read.
+  const size_t most = std::min<size_t>(to.size(), 64 * kKiB);
+  const la_ssize_t got = archive_read_data(handle_.get(), to.data(), most);
   Check(got);
   return static_cast<size_t>(got);
 }

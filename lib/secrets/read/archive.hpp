@@ -58,6 +58,8 @@ class Archive {
   std::optional<Member> Next();
   // Reads the latest member.
   size_t Read(std::span<char> to);
+  // After the last member, returns what has been taken from the stream beyond a wrapping's end.
+  [[nodiscard]] std::string Rest() const;
 
  private:
   void Open();

@@ -65,6 +65,20 @@ std::optional<Packing> PackingOf(std::string_view start) {
   return std::nullopt;
 }
 
+std::optional<size_t> EndOfZip(std::string_view end) {
+  constexpr size_t kRecordBytes = 22;
+  // The zeros say that it has one disk.
+  const size_t record = end.rfind("PK\5\6\0\0\0\0"sv);
+  if (record == std::string_view::npos || end.size() - record < kRecordBytes) return std::nullopt;
+  return record + kRecordBytes;
+}
+
+bool IsNamedAsUnknownPacking(std::string_view path) {
+  constexpr auto kEndings =
+      std::to_array<std::string_view>({".br", ".lzma", ".lzo", ".s2", ".sz", ".zz"});
+  return std::ranges::any_of(kEndings, [&](std::string_view end) { return path.ends_with(end); });
+}
+
 bool IsOpaque(std::string_view start) {
   const auto is_there = [&](std::string_view bytes) { return start.starts_with(bytes); };
   return std::ranges::any_of(kOpaqueStarts, is_there) && HasNul(start);

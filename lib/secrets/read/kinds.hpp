@@ -13,6 +13,13 @@ inline constexpr size_t kTellingBytes = 36 << 10;
 
 std::optional<Packing> PackingOf(std::string_view start);
 
+// A zip is read from its end, so it may follow a launcher, or be followed by a comment. Returns the
+// offset after its last record, if the end of a file has one.
+std::optional<size_t> EndOfZip(std::string_view end);
+
+// These compressions have no signature, or libarchive lacks them.
+bool IsNamedAsUnknownPacking(std::string_view path);
+
 // Recognises programs, fonts, and git's packs.
 bool IsOpaque(std::string_view start);
 

@@ -19,6 +19,14 @@ constexpr uint64_t kMostUnpacked = 512 * kMiB;
 constexpr uint64_t kMostExpansion = 100;
 // Even an empty member takes time.
 constexpr uint64_t kBytesOfHeader = 2 * kKiB;
+// A zip's last record and its comment lie within so much of its end. In a file that does not start
+// as a zip, a record that is further from the end is more likely some other data.
+constexpr uint64_t kMostAfterZip = 128 * kKiB;
+constexpr uint64_t kMostAfterLaunchedZip = 22;
+
+Span LastBytes(uint64_t size, uint64_t most) {
+  return {.start = size - std::min(size, most), .end = size};
+}
 
 }  // namespace
 
@@ -69,8 +77,9 @@ class Opener::Stream {
     size_t got = 0;
     opener_.Try(input_.origin, [&] { got = input_.read(to); });
     has_ended_ = got == 0;
-    // A member that tells its size has been charged for it.
-    if (level_ == 0 || !input_.size) opener_.Charge(level_, got);
+    const uint64_t covered = std::min<uint64_t>(got, prepaid_);
+    prepaid_ -= covered;
+    opener_.Charge(level_, got - covered);
     if (level_ != 0 || held_ > kMostInMemory) opener_.search_.Tick();
     return got;
   }
@@ -79,6 +88,8 @@ class Opener::Stream {
   const Input& input_;
   size_t level_;
   char* buffer_;
+  // A member has been charged for the size that it tells, which may be a lie.
+  uint64_t prepaid_ = level_ != 0 ? input_.size.value_or(0) : 0;
   size_t held_ = 0;
   size_t given_ = 0;
   bool has_ended_ = false;
@@ -154,37 +165,48 @@ bool Opener::Open(const Input& input, const Nesting& nesting) {
   const std::string_view start = stream.Start(kTellingBytes);
   if (start.empty()) return false;
   if (const std::optional<Packing> packing = PackingOf(start)) {
-    Unpack(input, *packing, stream, nesting);
+    Unpack(input.origin, *packing, stream, nesting);
     return true;
   }
   if (IsLfsPointer(start)) ++tally().gaps[Gap::kLfsFile];
   if (IsOpaque(start) && !input.is_named) {
     ++tally().gaps[Gap::kBinaryFile];
     search_.Add(input.origin, "");
-  } else {
-    AddText(input.origin, stream);
+    return false;
   }
-  return false;
+  if (IsNamedAsUnknownPacking(input.origin.path)) ++tally().gaps[Gap::kUnknownPacking];
+  const std::optional<Text> zip = AddText(input.origin, stream);
+  if (!zip) return false;
+  if (const std::optional<Nesting> inner = Within(nesting, Packing::kZip)) {
+    Archive archive(Packing::kZip, *zip);
+    AddMembers(input.origin, archive, *inner);
+  }
+  return true;
 }
 
-void Opener::AddText(const Origin& origin, Stream& stream) {
+std::optional<Text> Opener::AddText(const Origin& origin, Stream& stream) {
   const std::string_view start = stream.Start(kMostInMemory + 1);
   const size_t mark = start.starts_with(kUtf8Mark) ? kUtf8Mark.size() : 0;
   const bool is_utf16 = Utf16Order(start).has_value();
-  if (start.size() <= std::min(kMostInMemory, limits_.file_bytes) && !is_utf16) {
+  const bool is_plain =
+      !is_utf16 && !EndOfZip(LastBytes(start.size(), kMostAfterLaunchedZip).In(start));
+  if (start.size() <= std::min(kMostInMemory, limits_.file_bytes) && is_plain) {
     ++tally().files;
     search_.Add(origin, start.substr(mark));
-    return;
+    return std::nullopt;
   }
-  const std::optional<Text> text = stream.Whole(limits_.file_bytes);
+  std::optional<Text> text = stream.Whole(limits_.file_bytes);
   if (!text) {
     ++tally().gaps[Gap::kLargeFile];
-    return;
+    return std::nullopt;
   }
   ++tally().files;
   // A file with UTF-16's mark may still hold plain text, so both readings are scanned.
   search_.Add(origin, text->Slice({.start = mark, .end = text->size()}));
   if (is_utf16) AddUtf16(origin, *text);
+  std::vector<char> buffer;
+  if (!EndOfZip(text->Read(LastBytes(text->size(), kMostAfterLaunchedZip), buffer))) text.reset();
+  return text;
 }
 
 void Opener::AddUtf16(const Origin& origin, const Text& text) {
@@ -199,25 +221,43 @@ void Opener::AddUtf16(const Origin& origin, const Text& text) {
   search_.Add(again, std::move(decoded).Finish());
 }
 
-void Opener::Unpack(const Input& input, Packing packing, Stream& stream, Nesting nesting) {
-  search_.Add(input.origin, "");
+std::optional<Opener::Nesting> Opener::Within(Nesting nesting, Packing packing) {
   if (!nesting.is_wrapped || IsWrapping(packing)) ++nesting.depth;
   ++nesting.level;
   nesting.is_wrapped = IsWrapping(packing);
-  if (nesting.depth > limits_.archive_depth.value_or(kMostDepth)) {
-    ++tally().gaps[Gap::kArchive];
-    if (limits_.archive_depth) return;
-    Fail(KILN_ERROR_IO, "it lies within {} archives; --max-archive-depth sets another limit",
-         kMostDepth);
-  }
-  std::optional<Archive> archive;
+  if (nesting.depth <= limits_.archive_depth.value_or(kMostDepth)) return nesting;
+  ++tally().gaps[Gap::kArchive];
+  if (limits_.archive_depth) return std::nullopt;
+  Fail(KILN_ERROR_IO, "it lies within {} archives; --max-archive-depth sets another limit",
+       kMostDepth);
+}
+
+void Opener::Unpack(Origin origin, Packing packing, Stream& stream, const Nesting& outer) {
+  search_.Add(origin, "");
+  origin.is_path_judged = true;
+  const std::optional<Nesting> nesting = Within(outer, packing);
+  if (!nesting) return;
+  // Text that has been appended to an archive belongs to no member.
+  Spool rest;
+  std::vector<char> buffer(64 * kKiB);
   if (IsStreamed(packing)) {
-    archive.emplace(packing, std::bind_front(&Stream::Read, &stream));
+    Archive archive(packing, std::bind_front(&Stream::Read, &stream));
+    AddMembers(origin, archive, *nesting);
+    rest.Append(archive.Rest());
+    while (const size_t got = stream.Read(buffer)) rest.Append({buffer.data(), got});
   } else {
-    archive.emplace(packing, stream.Whole(kUnlimited).value_or(Text()));
+    const Text whole = stream.Whole(kUnlimited).value_or(Text());
+    Archive archive(packing, whole);
+    AddMembers(origin, archive, *nesting);
+    const std::string_view end = whole.Read(LastBytes(whole.size(), kMostAfterZip), buffer);
+    if (packing == Packing::kZip) rest.Append(end.substr(EndOfZip(end).value_or(end.size())));
   }
-  while (const std::optional<Archive::Member> member = archive->Next()) {
-    AddMember(input.origin, *archive, *member, nesting);
+  if (rest.size() != 0) search_.Add(origin, std::move(rest).Finish());
+}
+
+void Opener::AddMembers(const Origin& origin, Archive& archive, const Nesting& nesting) {
+  while (const std::optional<Archive::Member> member = archive.Next()) {
+    AddMember(origin, archive, *member, nesting);
   }
 }
 

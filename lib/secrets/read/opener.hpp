@@ -51,9 +51,13 @@ class Opener {
   // Runs `work`, and notes its failure to read.
   void Try(const Origin& origin, const std::function<void()>& work);
   bool Open(const Input& input, const Nesting& nesting);
-  void AddText(const Origin& origin, Stream& stream);
+  // Returns the text if it ends as a zip does.
+  std::optional<Text> AddText(const Origin& origin, Stream& stream);
   void AddUtf16(const Origin& origin, const Text& text);
-  void Unpack(const Input& input, Packing packing, Stream& stream, Nesting nesting);
+  // Counts a further level of packing. Returns nothing if that is past the limit.
+  std::optional<Nesting> Within(Nesting nesting, Packing packing);
+  void Unpack(Origin origin, Packing packing, Stream& stream, const Nesting& outer);
+  void AddMembers(const Origin& origin, Archive& archive, const Nesting& nesting);
   void AddMember(const Origin& outer, Archive& archive, const Archive::Member& member,
                  const Nesting& nesting);
   void Charge(size_t level, uint64_t bytes);

@@ -36,7 +36,7 @@ class Text {
   Text() = default;
   explicit Text(std::shared_ptr<const std::string> bytes)
       : bytes_(std::move(bytes)), part_{.end = bytes_->size()} {}
-  explicit Text(std::shared_ptr<const File> file);
+  explicit Text(const std::shared_ptr<const File>& file);
   Text(Fetch fetch, uint64_t size)
       : fetch_(std::make_shared<const Fetch>(std::move(fetch))), part_{.end = size} {}
 

@@ -18,21 +18,26 @@ std::string_view InnerPath(const Finding& finding, const Version& version) {
 
 // What makes findings in two versions of a file the same. A file that is found by its path is a
 // new secret whenever it changes.
-using Identity = std::tuple<const secrets::Rule*, std::string_view, std::string_view>;
+using Identity = std::tuple<const secrets::Rule*, std::string_view, std::string>;
 
 Identity IdentityOf(const Finding& finding, const Version& version) {
   return {finding.rule, InnerPath(finding, version),
-          finding.is_of_path() ? version.blob : finding.secret};
+          finding.is_of_path() ? version.blob : finding.credential()};
 }
 
 // Each of the parents' findings accounts for one, so a further copy of a secret is new. The copies
 // whose lines have not changed are taken for the old ones.
 std::vector<const Finding*> Unmatched(const Version& now,
                                       const std::vector<const Version*>& before) {
-  std::multiset<std::pair<Identity, uint64_t>> old;
+  using Copies = std::multiset<std::pair<Identity, uint64_t>>;
+  Copies old;
   for (const Version* const version : before) {
+    Copies own, united;
     for (const Finding& finding : version->findings)
-      old.emplace(IdentityOf(finding, *version), finding.surroundings);
+      own.emplace(IdentityOf(finding, *version), finding.surroundings);
+    // A line that both parents of a merge have is one line.
+    std::ranges::set_union(old, own, std::inserter(united, united.end()));
+    old = std::move(united);
   }
   std::vector<const Finding*> changed;
   for (const Finding& finding : now.findings) {

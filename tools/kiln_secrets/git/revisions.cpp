@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "common/os/process.hpp"
-#include "common/tool.hpp"
-#include "core/os/system.hpp"
-#include "reading/input.hpp"
+#include "core/error.hpp"
+#include "kiln_secrets/git/push.hpp"
 
 namespace kiln::impl::tools {
 namespace {
@@ -42,46 +40,21 @@ Words AllRefs(const Repository& repository) {
   return words;
 }
 
-struct Push {
-  Words sent;
-  Words had;  // The remote has these, though this repository may not.
-};
-
-Push PushFromHook() {
-  // The pre-commit framework keeps git's lines to itself.
-  if (!Environment("PRE_COMMIT_REMOTE_NAME").empty()) {
-    const std::string to = Environment("PRE_COMMIT_TO_REF");
-    const std::string from = Environment("PRE_COMMIT_FROM_REF");
-    return {.sent = {to.empty() ? Environment("PRE_COMMIT_LOCAL_BRANCH") : to},
-            .had = from.empty() ? Words() : Words{from}};
-  }
-  constexpr const char* kRemedy = "--pre-push reads the lines that git gives a pre-push hook";
-  if (IsTerminal(stdin)) Fail(KILN_ERROR_INVALID_ARGUMENT, "{}, not a terminal", kRemedy);
-  static const RE2 kLine(R"(.+ ([0-9a-f]{40,64}) \S+ ([0-9a-f]{40,64})\r?)", RE2::Latin1);
-  const auto is_object = [](const std::string& id) {
-    return id.find_first_not_of('0') != std::string::npos;
-  };
-  Push push;
-  std::istringstream lines(InputFile("-").ReadAll(kGiB));
-  for (std::string line, sent, had; std::getline(lines, line);) {
-    if (!RE2::FullMatch(line, kLine, &sent, &had))
-      Fail(KILN_ERROR_INVALID_ARGUMENT, "{}, and standard input has something else", kRemedy);
-    if (is_object(sent)) push.sent.push_back(sent);
-    if (is_object(had)) push.had.push_back(had);
-  }
-  return push;
+// With these, the commits that a merge brings may not be listed, and gitleaks sees what they bring
+// in the merge itself.
+bool ShowsWhatMergesBring(const std::string& option) {
+  static const RE2 kOptions("--first-parent|-m|--dd|--diff-merges=(first-parent|1|separate|m|on)");
+  return RE2::FullMatch(option, kOptions);
 }
 
 // Returns the annotated tags that `wants(id, name, target)` accepts.
 std::vector<Revision> Tags(const Repository& repository, secrets::Tally& tally, const auto& wants) {
   constexpr const char* kFormat =
-      "--format=%(objectname)%00%(refname:lstrip=2)%00%(objecttype)%00%(*objecttype)%00%(*"
-      "objectname)%00"
-      "%(taggername)%00%(taggeremail)%00%(taggerdate:unix)%00%(contents)%00";
+      "--format=%(objectname)%00%(refname:lstrip=2)%00%(objecttype)%00%(*objecttype)%00"
+      "%(*objectname)%00%(taggername)%00%(taggeremail)%00%(taggerdate:unix)%00"
+      "%(if:equals=tag)%(objecttype)%(then)%(contents)%(end)%00";
   std::vector<Revision> tags;
-  // Branches point at commits alone, and their messages would be printed in vain.
-  const Words arguments{"for-each-ref", kFormat, "refs/tags"};
-  repository.Run(arguments, "", [&](Fields& fields) {
+  repository.Run({"for-each-ref", kFormat}, "", [&](Fields& fields) {
     while (!fields.AtEnd()) {
       const std::string id = fields.Take();
       const std::string name = fields.Take();
@@ -90,14 +63,37 @@ std::vector<Revision> Tags(const Repository& repository, secrets::Tally& tally, 
       secrets::Commit tag = TakeCommit(fields.Take(), fields);
       fields.Take('\n');
       if (!wants(id, name, tag.hash)) continue;
-      const std::string& last_type = type == "tag" ? target_type : type;
-      if (last_type == "tree" || last_type == "blob") ++tally.gaps[Gap::kOtherRef];
+      if ((type == "tag" ? target_type : type) != "commit") ++tally.gaps[Gap::kOtherRef];
       std::erase_if(tag.email, [](char c) { return c == '<' || c == '>'; });
       if (type == "tag")
         tags.push_back({.commit = std::make_shared<secrets::Commit>(tag), .tag = name});
     }
   });
   return tags;
+}
+
+// How git log is told which commits to list.
+struct Choice {
+  Words words;
+  std::string input{};
+  std::set<std::string> named{};  // The refs and objects that are asked for by themselves.
+};
+
+Choice ChoiceOf(const Push& push) {
+  Choice choice{.words = {"--ignore-missing", "--stdin"},
+                .named = {push.sent.begin(), push.sent.end()}};
+  for (const std::string& id : push.sent) choice.input += id + "\n";
+  for (const std::string& id : push.had) choice.input += "^" + id + "\n";
+  if (!push.tracked.empty()) choice.words.insert(choice.words.end(), {"--not", push.tracked});
+  return choice;
+}
+
+Choice ChoiceOf(const Words& given, const Repository& repository) {
+  Words words = given.empty() ? AllRefs(repository) : WithoutOutputOptions(given);
+  std::set<std::string> named(words.begin(), words.end());
+  // With no path after it, this keeps git from taking a branch for a file of the same name.
+  if (words.size() == 1 || given.empty()) words.emplace_back("--");
+  return {.words = std::move(words), .named = std::move(named)};
 }
 
 }  // namespace
@@ -110,28 +106,16 @@ std::vector<Revision> ListRevisions(const Arguments& arguments, const Repository
   if (arguments.mode == Mode::kUnstaged)
     return repository.Changes("diff", {"--find-renames"}, tick);
 
-  Words words{"--root", "-c", "--full-history", "--no-show-signature"};
-  Words chosen = arguments.log_words.empty() ? Words() : WithoutOutputOptions(arguments.log_words);
-  std::string input;
-  if (arguments.mode == Mode::kPush) {
-    const Push push = PushFromHook();
-    if (push.sent.empty()) return {};
-    chosen = push.sent;
-    for (const std::string& id : push.sent) input += id + "\n";
-    for (const std::string& id : push.had) input += "^" + id + "\n";
-    const std::string remote =
-        arguments.remote.empty() ? Environment("PRE_COMMIT_REMOTE_NAME") : arguments.remote;
-    words.insert(words.end(), {"--ignore-missing", "--stdin", "--not",
-                               remote.empty() ? "--remotes" : "--remotes=" + remote + "/*"});
-  } else {
-    if (arguments.log_words.empty()) chosen = AllRefs(repository);
-    words.insert(words.end(), chosen.begin(), chosen.end());
-    // With no path after it, this keeps git from taking a branch for a file of the same name.
-    if (chosen.size() == 1 || arguments.log_words.empty()) words.emplace_back("--");
-  }
-  std::vector<Revision> commits = repository.Changes("log", words, tick, input);
+  const bool is_push = arguments.mode == Mode::kPush;
+  const Choice choice = is_push ? ChoiceOf(ReadPush(repository, arguments.remote))
+                                : ChoiceOf(arguments.log_words, repository);
+  if (is_push && choice.named.empty()) return {};
+  const bool has_first_parents = std::ranges::any_of(arguments.log_words, ShowsWhatMergesBring);
+  Words words{"--root", has_first_parents ? "--diff-merges=first-parent" : "-c", "--full-history",
+              "--no-show-signature"};
+  words.insert(words.end(), choice.words.begin(), choice.words.end());
+  std::vector<Revision> commits = repository.Changes("log", words, tick, choice.input);
 
-  std::set<std::string> named(chosen.begin(), chosen.end());
   std::set<std::string> scanned;
   for (const Revision& revision : commits) {
     if (!revision.commit) Fail(KILN_ERROR_IO, "git printed changes without their commit");
@@ -140,13 +124,14 @@ std::vector<Revision> ListRevisions(const Arguments& arguments, const Repository
     if (revision.parents.empty() && repository.is_shallow())
       search.tally().gaps[Gap::kShallowHistory] = 1;
   }
-  std::vector<Revision> revisions =
-      Tags(repository, search.tally(), [&](const auto& id, const auto& name, const auto& target) {
-        if (named.contains(id) || named.contains(name) || named.contains("refs/tags/" + name))
-          return true;
-        return arguments.mode != Mode::kPush &&
-               (named.contains("--all") || scanned.contains(target));
-      });
+  const auto is_wanted = [&](const std::string& id, const std::string& name,
+                             const std::string& target) {
+    const Words names{id, name, "refs/tags/" + name, "--all", "--tags"};
+    return std::ranges::any_of(names,
+                               [&](const auto& word) { return choice.named.contains(word); }) ||
+           (!is_push && scanned.contains(target));
+  };
+  std::vector<Revision> revisions = Tags(repository, search.tally(), is_wanted);
   std::ranges::move(commits, std::back_inserter(revisions));
   return revisions;
 }

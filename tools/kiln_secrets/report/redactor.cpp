@@ -24,7 +24,7 @@ class Cursor {
   template <typename Plain>
   Plain Value() {
     Plain value{};
-    std::memcpy(&value, Bytes(sizeof value).data(), sizeof value);
+    Bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   std::string String() { return std::string(Bytes(Value<uint64_t>())); }
@@ -72,7 +72,7 @@ void Redactor::Hold(const Entry& entry) {
   entries_.AppendValue(Held{.facts = entry, .origin = origins_.size() - 1});
   AppendString(entries_, match);
   AppendString(entries_, entry.digest);
-  AppendString(entries_, salt_ ? entry.secret : "");
+  AppendString(entries_, salt_ ? entry.credential() : "");
 }
 
 // A part of the secrets at a time is looked for in all texts.
@@ -99,9 +99,7 @@ std::shared_ptr<const Origin> Redactor::Redacted(const Origin& origin) {
 
 void Redactor::AddHashes(std::span<Entry> entries) {
   if (!salt_) return;
-  const auto is_slow = [](const Entry& entry) {
-    return !entry.is_of_path() && secrets::IsGuessable(entry.secret);
-  };
+  const auto is_slow = [](const Entry& entry) { return secrets::IsGuessable(entry.secret); };
   std::vector<std::pair<const std::string, std::string>*> missing;
   for (const Entry& entry : entries) {
     if (!is_slow(entry)) continue;
@@ -113,7 +111,6 @@ void Redactor::AddHashes(std::span<Entry> entries) {
   ParallelFor(missing.size(), DivideUp(missing.size() + 1, kMostAtOnce),
               [&](uint64_t i) { missing[i]->second = salt_->HashOf(missing[i]->first); });
   for (Entry& entry : entries) {
-    if (entry.is_of_path()) continue;
     entry.secret_hash = is_slow(entry) ? slow_hashes_[entry.secret] : salt_->HashOf(entry.secret);
   }
 }

@@ -51,11 +51,19 @@ void Reporter::Conceal(const secrets::Finding& finding) {
   if (!redactor_) return;
   redactor_->Conceal(finding.secret);
   redactor_->Conceal(finding.encoded);
+  if (finding.is_of_path()) return;
+  if (finding.credential() != finding.secret) redactor_->Conceal(finding.credential());
+  // Some rules take a user's name and password together.
+  const size_t colon = finding.secret.find(':');
+  if (colon == std::string::npos) return;
+  const std::string password = finding.secret.substr(colon + 1);
+  redactor_->Conceal(password.substr(0, password.find_last_not_of("\"'") + 1));
 }
 
 void Reporter::Add(secrets::Finding finding) {
   Entry entry{std::move(finding)};
-  if (!secrets::IsGuessable(entry.secret)) entry.digest = secrets::DigestOf(entry.secret);
+  if (const std::string known = entry.credential(); !secrets::IsGuessable(known))
+    entry.digest = secrets::DigestOf(known);
   if (redactor_) {
     redactor_->Hold(entry);
   } else {

@@ -25,17 +25,17 @@ namespace {
 
 constexpr int kPipeBytes = 1 << 20;
 
-struct Pipe {
-  Pipe() {
+struct PipeEnds {
+  PipeEnds() {
     if (pipe(ends.data()) != 0) Fail(KILN_ERROR_IO, "cannot make a pipe: {}", std::strerror(errno));
     for (const int end : ends) fcntl(end, F_SETFD, FD_CLOEXEC);
 #ifdef F_SETPIPE_SZ
     fcntl(ends[0], F_SETPIPE_SZ, kPipeBytes);  // The two programs then wait less for each other.
 #endif
   }
-  Pipe(const Pipe&) = delete;
-  Pipe& operator=(const Pipe&) = delete;
-  ~Pipe() {
+  PipeEnds(const PipeEnds&) = delete;
+  PipeEnds& operator=(const PipeEnds&) = delete;
+  ~PipeEnds() {
     Close(0);
     Close(1);
   }
@@ -48,7 +48,7 @@ struct Pipe {
 };
 
 // Runs on a thread of its own. A program that stops reading must not end this one.
-void Feed(std::unique_ptr<Pipe> pipe, const std::string& input) {
+void Feed(std::unique_ptr<PipeEnds> pipe, const std::string& input) {
   sigset_t broken_pipe{};
   sigemptyset(&broken_pipe);
   sigaddset(&broken_pipe, SIGPIPE);
@@ -78,7 +78,7 @@ int Spawn(const std::string& name, const std::vector<std::string>& arguments, in
 }  // namespace
 
 struct ProgramOutput::Native {
-  Pipe output;
+  PipeEnds output;
   uint64_t bytes_read = 0;
   pid_t child = 0;
   std::jthread feeder;  // It ends once the program has, at the latest.
@@ -89,7 +89,7 @@ ProgramOutput::ProgramOutput(const std::string& name, const std::vector<std::str
     : native_(std::make_unique<Native>()) {
   // An ignored SIGCHLD is inherited, and would discard the program's exit status.
   std::signal(SIGCHLD, SIG_DFL);
-  auto feed = std::make_unique<Pipe>();
+  auto feed = std::make_unique<PipeEnds>();
   const int error = Spawn(name, arguments, feed->ends[0], native_->output.ends[1], native_->child);
   if (error != 0) Fail(KILN_ERROR_IO, "cannot run {}: {}", name, std::strerror(error));
   feed->Close(0);
