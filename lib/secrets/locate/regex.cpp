@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <mutex>
+#include <unordered_map>
 #include <utility>
 
 #include "core/error.hpp"
@@ -81,6 +82,39 @@ class Lazy {
   std::optional<Value> value_;
 };
 
+// Finding groups is slow, and logs and histories repeat their matches.
+class RecentGroups {
+ public:
+  std::vector<Span> Of(std::string_view match, const std::function<std::vector<Span>()>& find) {
+    constexpr size_t kLongestMatch = 512;
+    constexpr size_t kMostMatches = 4096;
+    if (match.size() > kLongestMatch) return find();
+    std::string key(match);
+    std::unique_lock lock(mutex_);
+    if (const auto known = groups_.find(key); known != groups_.end()) return known->second;
+    lock.unlock();
+    std::vector<Span> groups = find();
+    lock.lock();
+    if (groups_.size() == kMostMatches) groups_.clear();
+    groups_.emplace(std::move(key), groups);
+    return groups;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<std::string, std::vector<Span>> groups_;
+};
+
+std::vector<Span> GroupsOf(const std::vector<scan::Span>& parts) {
+  if (parts.front().start == KILN_SCAN_NOWHERE) return {};
+  std::vector<Span> groups;
+  for (const scan::Span& part : std::span(parts).subspan(1)) {
+    groups.push_back(part.start == KILN_SCAN_NOWHERE ? Span{}
+                                                     : Span{.start = part.start, .end = part.end});
+  }
+  return groups;
+}
+
 }  // namespace
 
 struct Regex::Forms {
@@ -94,6 +128,7 @@ struct Regex::Forms {
   std::string pattern;
   Lazy<std::unique_ptr<RE2>> of_re2;
   Lazy<OnHost> of_kiln;
+  RecentGroups recent;
 };
 
 Regex::Regex(std::string pattern) : forms_(std::make_shared<Forms>()) {
@@ -160,14 +195,7 @@ bool Regex::IsFoundIn(std::string_view bytes) const {
 }
 
 std::vector<Span> Regex::GroupsIn(std::string_view bytes) const {
-  const std::vector<scan::Span> parts = session().Groups(0, bytes);
-  if (parts.front().start == KILN_SCAN_NOWHERE) return {};
-  std::vector<Span> groups;
-  for (const scan::Span& part : std::span(parts).subspan(1)) {
-    groups.push_back(part.start == KILN_SCAN_NOWHERE ? Span{}
-                                                     : Span{.start = part.start, .end = part.end});
-  }
-  return groups;
+  return forms_->recent.Of(bytes, [&] { return GroupsOf(session().Groups(0, bytes)); });
 }
 
 const scan::Session& Regex::session() const { return forms_->Hosted().session; }
