@@ -25,7 +25,6 @@ seed_headers() {
   if [[ -d subprojects/$1 ]]; then return; fi
   mkdir -p "subprojects/$1/$2"
   cp -r "${@:3}" "subprojects/$1/$2"
-  cp -r "subprojects/packagefiles/$1" subprojects
 }
 
 # WRAP, which is also the name of Debian's source package.
@@ -34,7 +33,6 @@ seed_source() {
   cross_apt source --download-only "$1"
   mkdir -p "build/cross/$1"
   tar -xf build/cross/apt/"$1"_*.orig.tar.?z -C "build/cross/$1" --strip-components=1
-  cp -r "subprojects/packagefiles/$1" build/cross
   mv "build/cross/$1" subprojects
 }
 
@@ -58,6 +56,8 @@ seed_wraps() {
   seed_headers tomlplusplus include /usr/include/toml++
   seed_source libsodium
   seed_source re2
+  # The build files may have changed since a wrap was seeded.
+  cp -ru subprojects/packagefiles/* subprojects
   if [[ ! -f subprojects/re2/re2/perl_groups.cc ]]; then generate_re2_tables; fi
 }
 

@@ -10,7 +10,11 @@ foreach folder, names : {
   ],
   'crypto_hash': ['sha256/cp/hash_sha256_cp', 'sha512/cp/hash_sha512_cp'],
   'crypto_onetimeauth': ['poly1305/onetimeauth_poly1305', 'poly1305/donna/poly1305_donna'],
-  'crypto_pwhash': ['argon2/argon2-core', 'argon2/argon2-fill-block-ref', 'argon2/blake2b-long'],
+  'crypto_pwhash': [
+    'crypto_pwhash', 'argon2/argon2', 'argon2/argon2-core', 'argon2/argon2-encoding',
+    'argon2/argon2-fill-block-ref', 'argon2/blake2b-long', 'argon2/pwhash_argon2i',
+    'argon2/pwhash_argon2id',
+  ],
   'crypto_scalarmult': ['curve25519/scalarmult_curve25519', 'curve25519/ref10/x25519_ref10'],
   'crypto_sign': [
     'crypto_sign', 'ed25519/sign_ed25519', 'ed25519/ref10/keypair', 'ed25519/ref10/open',

@@ -60,10 +60,11 @@ bool IsTerminal(std::FILE* stream) {
 bool IsInputPiped() {
   HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
   if (GetFileType(input) == FILE_TYPE_DISK) return GetFileSize(input, nullptr) != 0;
-  // Looking fails at once for what is no pipe, and for an empty one whose writer has gone.
+  if (GetFileType(input) != FILE_TYPE_PIPE) return false;
   for (int tries = 0; tries < 100; ++tries) {
     DWORD waiting = 0;
-    if (PeekNamedPipe(input, nullptr, 0, nullptr, &waiting, nullptr) == FALSE) return false;
+    if (PeekNamedPipe(input, nullptr, 0, nullptr, &waiting, nullptr) == FALSE)
+      return GetLastError() != ERROR_BROKEN_PIPE;  // That says it is empty, and has no writer.
     if (waiting != 0) break;
     Sleep(10);
   }
