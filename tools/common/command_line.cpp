@@ -61,11 +61,6 @@ Option& Option::Hidden() {
   return *this;
 }
 
-Option& Option::OneOf(const std::vector<std::string>& values) {
-  option_->check(CLI::IsMember(values));
-  return *this;
-}
-
 bool Option::was_given() const { return option_->count() != 0; }
 
 CommandLine::CommandLine(const char* program, const char* description)

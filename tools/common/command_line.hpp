@@ -27,7 +27,6 @@ class Option {
   // For a list: the flag takes one word, and may be repeated.
   Option& OneWordEach();
   Option& Hidden();
-  Option& OneOf(const std::vector<std::string>& values);
 
   [[nodiscard]] bool was_given() const;
 

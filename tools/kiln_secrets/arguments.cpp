@@ -1,7 +1,6 @@
 #include "kiln_secrets/arguments.hpp"
 
 #include <algorithm>
-#include <sstream>
 
 #include "common/os/process.hpp"
 #include "common/tool.hpp"
@@ -75,8 +74,7 @@ Words LogWordsOf(Flags& flags) {
   std::error_code error;
   if (flags.words.empty() && fs::is_directory(ToPath(range), error) && !IsRefName(range))
     flags.words.push_back(std::exchange(range, ""));
-  std::istringstream line(range + " " + flags.log_options.value_or(""));
-  return {std::istream_iterator<std::string>(line), {}};
+  return WordsIn(range + " " + flags.log_options.value_or(""));
 }
 
 void ChoosePaths(const std::string& command, Flags& flags) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/sodium.hpp"
 #include "core/text.hpp"
 
 namespace kiln::impl::postdata {
@@ -18,10 +19,6 @@ struct KeyPair {
 
   std::array<uint8_t, crypto_sign_SECRETKEYBYTES> bytes{};
 };
-
-void StartSodium() {
-  if (sodium_init() < 0) Fail(KILN_ERROR_INTERNAL, "libsodium cannot start");
-}
 
 Id PublicKey(const Place& path, std::string_view text) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";

@@ -121,7 +121,7 @@ void Patches::Builder::Replace(Span encoded, std::string_view decoded) {
   Patch patch = before;
   if (is_part_new || before.encoded.end != encoded.start) {
     if (last_) Append(before);
-    const uint64_t start = before.decoded.end + (encoded.start - before.encoded.end);
+    const uint64_t start = DecodedOffset(encoded.start);
     patch = {.encoded = encoded,
              .decoded = {.start = start, .end = start},
              .stored_at = bytes_.size(),

@@ -20,11 +20,7 @@ constexpr const char* kAnyPath = "\n";
 
 std::string AsInJson(std::string_view bytes) { return std::string(Repaired(bytes).text()); }
 
-std::string PathAsInJson(std::string_view path) {
-  std::string text = AsInJson(path);
-  std::ranges::replace(text, '\\', '/');
-  return text;
-}
+std::string PathAsInJson(std::string_view path) { return WithSlashes(AsInJson(path)); }
 
 bool Exists(const Path& path) {
   // An archive's members are not looked for.

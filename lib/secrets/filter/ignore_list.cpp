@@ -10,11 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string WithSlashes(std::string path) {
-  std::ranges::replace(path, '\\', '/');
-  return path;
-}
-
 std::string PlaceOf(const Origin& origin) {
   return origin.commit_hash().empty() ? origin.path : origin.commit_hash() + ":" + origin.path;
 }
@@ -23,6 +18,11 @@ std::string PlaceOf(const Origin& origin) {
 
 std::string FingerprintOf(const Finding& finding) {
   return fmt::format("{}:{}:{}", PlaceOf(*finding.origin), finding.rule->id, finding.start.line);
+}
+
+std::string WithSlashes(std::string path) {
+  std::ranges::replace(path, '\\', '/');
+  return path;
 }
 
 std::string FullPathOf(const std::string& path) {

@@ -7,6 +7,9 @@ namespace kiln::impl::secrets {
 // A fingerprint has the form [commit:]path:rule:line.
 std::string FingerprintOf(const Finding& finding);
 
+// Windows writes backslashes.
+std::string WithSlashes(std::string path);
+
 // Returns the one spelling of a file's path, which need not exist.
 std::string FullPathOf(const std::string& path);
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
 #include "core/os/file.hpp"
 #include "core/sizes.hpp"
+#include "core/sodium.hpp"
 #include "core/text.hpp"
 
 // Baselines hold these hashes, so neither the methods nor the choice between them may change.
@@ -14,10 +14,6 @@ namespace kiln::impl::secrets {
 namespace {
 
 using Hash = std::array<uint8_t, 16>;
-
-void StartSodium() {
-  if (sodium_init() < 0) Fail(KILN_ERROR_INTERNAL, "libsodium cannot start");
-}
 
 Hash Blake2b(std::string_view text, std::span<const uint8_t> key) {
   Hash hash{};

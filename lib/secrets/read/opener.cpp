@@ -135,16 +135,16 @@ bool Opener::Add(const Input& input) {
   }
 }
 
-bool Opener::AddFile(const Origin& origin, const std::string& file, bool is_named) {
+void Opener::AddFile(const Origin& origin, const std::string& file, bool is_named) {
   std::optional<InputFile> opened;
   Try(origin, [&] { opened.emplace(file); });
-  if (!opened) return false;
+  if (!opened) return;
   const std::optional<uint64_t> size = file != "-" ? opened->RegularSize() : std::nullopt;
-  return Add({.origin = origin,
-              .read = std::bind_front(&InputFile::ReadSome, &*opened),
-              .size = size,
-              .file = size ? file : "",
-              .is_named = is_named});
+  Add({.origin = origin,
+       .read = std::bind_front(&InputFile::ReadSome, &*opened),
+       .size = size,
+       .file = size ? file : "",
+       .is_named = is_named});
 }
 
 void Opener::Charge(size_t level, uint64_t bytes) {

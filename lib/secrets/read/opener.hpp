@@ -33,8 +33,8 @@ class Opener {
   bool Skips(const Origin& origin);
   // Returns whether it was an archive, whose findings' paths go on from its own.
   bool Add(const Input& input);
-  // The same for a file on disk, where "-" is standard input.
-  bool AddFile(const Origin& origin, const std::string& file, bool is_named);
+  // Adds a file on disk, where "-" is standard input.
+  void AddFile(const Origin& origin, const std::string& file, bool is_named);
 
   Tally& tally() { return search_.tally(); }
 

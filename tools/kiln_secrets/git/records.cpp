@@ -13,15 +13,6 @@ namespace {
   Fail(KILN_ERROR_IO, "git printed something unexpected; --log-opts should only choose commits");
 }
 
-std::vector<std::string> Split(std::string_view text) {
-  std::vector<std::string> words;
-  while (!text.empty()) {
-    words.emplace_back(text.substr(0, text.find(' ')));
-    text.remove_prefix(std::min(text.size(), words.back().size() + 1));
-  }
-  return words;
-}
-
 std::string UtcDate(const std::string& seconds) {
   const auto time = static_cast<std::time_t>(std::strtoll(seconds.c_str(), nullptr, 10));
   const std::tm* const parts = std::gmtime(&time);
@@ -34,7 +25,7 @@ std::string UtcDate(const std::string& seconds) {
 // parents' come before the result's.
 void TakeChange(std::string_view header, Fields& fields, Revision& revision) {
   const size_t parents = header.find_first_not_of(':');
-  const std::vector<std::string> words = Split(header.substr(std::min(parents, header.size())));
+  const std::vector<std::string> words = WordsIn(header.substr(std::min(parents, header.size())));
   if (words.size() != (2 * parents) + 3) FailToUnderstand();
   const std::string& status = words.back();
   const std::string old_path = fields.Take();
@@ -64,6 +55,17 @@ void TakeChange(std::string_view header, Fields& fields, Revision& revision) {
 }
 
 }  // namespace
+
+std::vector<std::string> WordsIn(std::string_view text) {
+  constexpr std::string_view kSpaces = " \t\n\v\f\r";
+  std::vector<std::string> words;
+  for (size_t start = text.find_first_not_of(kSpaces); start != std::string_view::npos;) {
+    const size_t end = text.find_first_of(kSpaces, start);
+    words.emplace_back(text.substr(start, end - start));
+    start = text.find_first_not_of(kSpaces, end);
+  }
+  return words;
+}
 
 std::string_view Fields::Unread() {
   if (unread_.empty()) unread_ = {buffer_.data(), program_.ReadSome(buffer_)};
@@ -106,7 +108,7 @@ std::vector<Revision> TakeRevisions(Fields& fields, const std::function<void()>&
     const std::string field(Trim(fields.Take()));
     if (field.starts_with('\1')) {
       Revision& revision = revisions.emplace_back();
-      revision.parents = Split(fields.Take());
+      revision.parents = WordsIn(fields.Take());
       revision.commit = std::make_shared<secrets::Commit>(TakeCommit(field.substr(1), fields));
       tick();
     } else if (field.starts_with(':')) {

@@ -34,6 +34,9 @@ struct Revision {
 // Each field ends with a NUL, which no field can hold.
 inline constexpr const char* kCommitFormat = "--format=%x01%H%x00%P%x00%aN%x00%aE%x00%at%x00%B";
 
+// Splits at white space.
+std::vector<std::string> WordsIn(std::string_view text);
+
 // A program's output, a field or some bytes at a time.
 class Fields {
  public:

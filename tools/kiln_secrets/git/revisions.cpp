@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <sstream>
 
 #include "core/error.hpp"
 #include "kiln_secrets/git/push.hpp"
@@ -32,12 +31,8 @@ Words WithoutOutputOptions(const Words& words) {
 
 // Only the latest stash has a ref. The others are in its log.
 Words AllRefs(const Repository& repository) {
-  Words words{"--all"};
-  std::istringstream stashes(
-      repository.Ask({"rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--"})
-          .value_or(""));
-  words.insert(words.end(), std::istream_iterator<std::string>(stashes), {});
-  return words;
+  const Words question{"rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--"};
+  return WordsIn("--all " + repository.Ask(question).value_or(""));
 }
 
 // With these, the commits that a merge brings may not be listed, and gitleaks sees what they bring

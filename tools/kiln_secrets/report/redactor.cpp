@@ -24,25 +24,21 @@ class Cursor {
   template <typename Plain>
   Plain Value() {
     Plain value{};
-    Bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+    secrets::CopyValues(text_, offset_, std::span<Plain>(&value, 1));
+    offset_ += sizeof value;
     return value;
   }
-  std::string String() { return std::string(Bytes(Value<uint64_t>())); }
 
- private:
-  std::string_view Bytes(uint64_t size) {
-    if (ahead_.size() < size)
-      ahead_ = text_.Read({.start = offset_, .end = offset_ + size + (256 * kKiB)}, buffer_);
-    const std::string_view bytes = ahead_.substr(0, size);
-    ahead_.remove_prefix(size);
-    offset_ += size;
-    return bytes;
+  std::string String() {
+    std::string text(Value<uint64_t>(), '\0');
+    text_.Copy(offset_, text);
+    offset_ += text.size();
+    return text;
   }
 
+ private:
   secrets::Text text_;
   uint64_t offset_ = 0;
-  std::vector<char> buffer_;
-  std::string_view ahead_;
 };
 
 }  // namespace
