@@ -127,6 +127,13 @@ BOOST_AUTO_TEST_CASE(what_stands_around_an_archive_is_scanned_too) {
   BOOST_TEST(Contains(Said(), "1 file compressed in an unknown way"));
 }
 
+BOOST_AUTO_TEST_CASE(each_of_several_joined_zips_is_read) {
+  WriteFile("in/x", Packed("zip", "", {{"a", "tok_aaaa1111"}}) +
+                        Packed("zip", "", {{"b", "text"}}) +
+                        Packed("zip", "", {{"c", "tok_cccc3333"}}));
+  BOOST_TEST(Found() == "in/x!c:token:1 tok_cccc3333\nin/x!a:token:1 tok_aaaa1111\n");
+}
+
 BOOST_AUTO_TEST_CASE(a_member_that_understates_its_size_is_held_to_the_limit) {
   std::string zip = Packed("zip", "", {{"a", std::string(2 * kMiB, ' ')}});
   const std::string size("\0\0\x20\0", 4);

@@ -103,6 +103,13 @@ BOOST_AUTO_TEST_CASE(bidirectional_marks_and_markup_stay_text) {
   BOOST_TEST(Contains(junit, R"(file="=1+&#34;&#60;&#38;\xe2\x80\xae,\x01")"));
 }
 
+BOOST_AUTO_TEST_CASE(a_secret_that_only_a_name_holds_is_redacted) {
+  WriteFile("in/tok_bbbb2222.log", "tok_aaaa1111");
+  const Exit exit = Scan({"in", "tok_cccc3333"});
+  BOOST_TEST(exit.out == "in/REDACTED.log:1:1: token: REDACTED\n");
+  BOOST_TEST(Contains(exit.err, "error: REDACTED: No such file"));
+}
+
 BOOST_AUTO_TEST_CASE(a_match_shows_only_its_rules_own_words) {
   WriteFile("rules.toml", R"toml(rules = [
       {id = "curl", regex = 'curl .*Key: (\w+)'},

@@ -48,6 +48,7 @@ class Run {
         search_.Finish();
       }
     });
+    Attempt([this] { ConcealSecretsInNames(); });
     const std::string& name = detector_.config().name;
     coverage_.rules = name.empty() ? "the built-in rules" : "the rules of " + name;
     coverage_.gaps = search_.tally().gaps;
@@ -80,6 +81,20 @@ class Run {
     history.Report([this](Finding finding) { Report(std::move(finding)); });
   }
 
+  // A file's name may hold a secret that no text has.
+  void ConcealSecretsInNames() {
+    if (arguments_.shows_secrets) return;
+    for (const secrets::Unread& unread : search_.tally().errors)
+      shown_names_.insert(unread.origin.path_in_folder());
+    secrets::Search names(detector_,
+                          {.obeys_marker = false,
+                           .most_rounds = arguments_.decode_depth,
+                           .context_for = std::bind_front(&ContextChoice::For, &contexts_),
+                           .found = std::bind_front(&Reporter::Conceal, &reporter_)});
+    for (const std::string& name : shown_names_) names.Add({}, name);
+    names.Finish();
+  }
+
   void Take(Finding finding) {
     reporter_.Conceal(finding);
     if (versions_) {
@@ -95,6 +110,7 @@ class Run {
       return;
     }
     ++progress_.counts().findings;
+    shown_names_.insert(finding.origin->path_in_folder());
     reporter_.Add(std::move(finding));
   }
 
@@ -109,6 +125,7 @@ class Run {
   secrets::OwnFiles own_ = OwnFilesOf(arguments_, detector_.config());
   Reporter reporter_{arguments_, detector_.config(), repository_};
   Coverage coverage_;
+  std::set<std::string> shown_names_;
   secrets::Search search_{detector_,
                           {.obeys_marker = !arguments_.ignores_marker,
                            .most_rounds = arguments_.decode_depth,

@@ -66,11 +66,23 @@ std::optional<Packing> PackingOf(std::string_view start) {
 }
 
 std::optional<size_t> EndOfZip(std::string_view end) {
-  constexpr size_t kRecordBytes = 22;
   // The zeros say that it has one disk.
   const size_t record = end.rfind("PK\5\6\0\0\0\0"sv);
-  if (record == std::string_view::npos || end.size() - record < kRecordBytes) return std::nullopt;
-  return record + kRecordBytes;
+  if (record == std::string_view::npos || end.size() - record < kZipRecordBytes)
+    return std::nullopt;
+  return record + kZipRecordBytes;
+}
+
+uint64_t BytesBeforeZip(std::string_view record, uint64_t end) {
+  const auto number_at = [&](size_t at) {
+    uint64_t number = 0;
+    for (size_t i = 0; i < 4; ++i)
+      number |= uint64_t{static_cast<uint8_t>(record[at + i])} << (8 * i);
+    return number;
+  };
+  // These are the size of its directory, and where that starts.
+  const uint64_t own_bytes = number_at(12) + number_at(16) + kZipRecordBytes;
+  return end - std::min(end, own_bytes);
 }
 
 bool IsNamedAsUnknownPacking(std::string_view path) {

@@ -22,7 +22,7 @@ constexpr uint64_t kBytesOfHeader = 2 * kKiB;
 // A zip's last record and its comment lie within so much of its end. In a file that does not start
 // as a zip, a record that is further from the end is more likely some other data.
 constexpr uint64_t kMostAfterZip = 128 * kKiB;
-constexpr uint64_t kMostAfterLaunchedZip = 22;
+constexpr uint64_t kMostAfterLaunchedZip = kZipRecordBytes;
 
 Span LastBytes(uint64_t size, uint64_t most) {
   return {.start = size - std::min(size, most), .end = size};
@@ -239,20 +239,37 @@ void Opener::Unpack(Origin origin, Packing packing, Stream& stream, const Nestin
   if (!nesting) return;
   // Text that has been appended to an archive belongs to no member.
   Spool rest;
-  std::vector<char> buffer(64 * kKiB);
   if (IsStreamed(packing)) {
     Archive archive(packing, std::bind_front(&Stream::Read, &stream));
     AddMembers(origin, archive, *nesting);
     rest.Append(archive.Rest());
+    std::vector<char> buffer(64 * kKiB);
     while (const size_t got = stream.Read(buffer)) rest.Append({buffer.data(), got});
+  } else if (packing == Packing::kZip) {
+    AddZips(origin, stream.Whole(kUnlimited).value_or(Text()), *nesting, rest);
   } else {
-    const Text whole = stream.Whole(kUnlimited).value_or(Text());
-    Archive archive(packing, whole);
+    Archive archive(packing, stream.Whole(kUnlimited).value_or(Text()));
     AddMembers(origin, archive, *nesting);
-    const std::string_view end = whole.Read(LastBytes(whole.size(), kMostAfterZip), buffer);
-    if (packing == Packing::kZip) rest.Append(end.substr(EndOfZip(end).value_or(end.size())));
   }
   if (rest.size() != 0) search_.Add(origin, std::move(rest).Finish());
+}
+
+void Opener::AddZips(const Origin& origin, Text text, const Nesting& nesting, Spool& comments) {
+  std::vector<char> buffer;
+  for (bool is_first = true;; is_first = false) {
+    const Span last = LastBytes(text.size(), kMostAfterZip);
+    const std::string_view tail = text.Read(last, buffer);
+    const std::optional<size_t> end = EndOfZip(tail);
+    // A file that has no last record is left to libarchive, which says what is wrong with it.
+    if (!end && !is_first) return;
+    Charge(nesting.level, kBytesOfHeader);
+    Archive archive(Packing::kZip, text);
+    AddMembers(origin, archive, nesting);
+    if (!end) return;
+    comments.Append(tail.substr(*end));
+    text =
+        text.Slice({.end = BytesBeforeZip(tail.substr(*end - kZipRecordBytes), last.start + *end)});
+  }
 }
 
 void Opener::AddMembers(const Origin& origin, Archive& archive, const Nesting& nesting) {

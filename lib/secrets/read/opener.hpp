@@ -57,6 +57,8 @@ class Opener {
   // Counts a further level of packing. Returns nothing if that is past the limit.
   std::optional<Nesting> Within(Nesting nesting, Packing packing);
   void Unpack(Origin origin, Packing packing, Stream& stream, const Nesting& outer);
+  // libarchive reads only the last of several zips that have been joined, so this goes backwards.
+  void AddZips(const Origin& origin, Text text, const Nesting& nesting, Spool& comments);
   void AddMembers(const Origin& origin, Archive& archive, const Nesting& nesting);
   void AddMember(const Origin& outer, Archive& archive, const Archive::Member& member,
                  const Nesting& nesting);
