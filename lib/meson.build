@@ -1,7 +1,7 @@
 # Each folder adds its sources to the first, and to the second what needs flags of its own.
 folders = {}
 compiled_apart = []
-foreach folder : ['core', 'runtime', 'postdata'] + family_folders
+foreach folder : ['core', 'runtime', 'koalabear', 'postdata'] + family_folders
   subdir(folder)
 endforeach
 

@@ -1,7 +1,8 @@
 // Finds the first bad record, for both shapes. A work-item takes `each` records.
 #pragma once
 
-#include "field.cl"
+#include "../koalabear/field.cl"
+#include "parameters.cl"
 
 KERNEL check(RECORD_PARAMETERS, uint each, __global uint* first_bad, RECEIPT_PARAMETERS) {
   SIGN_LAUNCH();

@@ -2,6 +2,7 @@
 #define WIDTH 16
 
 #include "../common/transposes.cl"
+#include "cell.cl"
 #include "check.cl"
 #include "poseidon2.cl"
 
@@ -170,7 +171,7 @@ OUT_OF_LINE void permute_rows(__global const uint* records, ulong count,
       PREFETCH(records + 32 * (row + 16 + i));
       state[i] = input[i];
     }
-    poseidon2(true, sink_at(output, height, width, row), state, round_constants);
+    traced_poseidon2(true, sink_at(output, height, width, row), state, round_constants);
   }
   END_STREAMING();
 }

@@ -1,6 +1,7 @@
 // The GPU shape: neighbouring work-items write neighbouring rows.
 #define WIDTH 1
 
+#include "cell.cl"
 #include "check.cl"
 #include "layouts.cl"  // Made from lib/trace/table.cpp by tools/embed/layouts.cpp.
 #include "poseidon2.cl"
@@ -64,7 +65,7 @@ KERNEL permute(RECURSION_PARAMETERS) {
   if (is_inside && row < height) {
     uint state[16];
     EACH(i, 16) state[i] = row < count ? records[records_offset + 32 * row + i] : 0;
-    poseidon2(true, (Sink){output + output_offset + row, height}, state, round_constants);
+    traced_poseidon2(true, (Sink){output + output_offset + row, height}, state, round_constants);
   }
   barrier(CLK_GLOBAL_MEM_FENCE);
   if (is_inside) TAKE_SAMPLES();

@@ -5,8 +5,8 @@
 
 #include "core/error.hpp"
 #include "core/sizes.hpp"
+#include "koalabear/poseidon2.hpp"
 #include "trace/global/reference.hpp"
-#include "trace/poseidon2.hpp"
 #include "trace/reference.hpp"
 
 namespace kiln::impl::trace {
@@ -104,7 +104,7 @@ Request Device::Staged(const Request& request) {
 void Device::Launch(const Request& request, const Request& on_device, const Feed& feed) {
   const LoadedProgram& loaded = kernels();
   const uint32_t rows = RowsOfGroup(loaded, on_device.layout());
-  const DeviceMemory& constants = constants_.Keep(queue_, RoundConstants());
+  const DeviceMemory& constants = constants_.Keep(queue_, koalabear::RoundConstantsLessPrime());
   const bool permutes = on_device.layout().kind == kPermutation;
   const Grid grid{.groups = DivideUp(on_device.height, rows),
                   .group_size = loaded.group_size,

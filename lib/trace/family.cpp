@@ -4,13 +4,16 @@
 
 #include "cl/embedded.hpp"
 #include "core/error.hpp"
+#include "koalabear/field.hpp"
 #include "runtime/faults/calls.hpp"
 #include "trace/device.hpp"
-#include "trace/field.hpp"
 #include "trace/global/reference.hpp"
 #include "trace/reference.hpp"
 
 namespace kiln::impl::trace {
+
+using namespace koalabear;
+
 namespace {
 
 struct KnownAnswer {

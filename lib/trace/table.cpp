@@ -6,10 +6,13 @@
 
 #include "cl/trace/global/shared.h"
 #include "kiln/trace.h"
-#include "trace/field.hpp"
+#include "koalabear/field.hpp"
 #include "trace/poseidon2.hpp"
 
 namespace kiln::impl::trace {
+
+using namespace koalabear;
+
 namespace {
 
 // Where a field of a record lies.

@@ -1,4 +1,4 @@
-// What the Global chip needs of KoalaBear beyond field.cl. Here p - 1 is 127 * 2^24.
+// What the Global chip needs of KoalaBear beyond cl/koalabear. Here p - 1 is 127 * 2^24.
 #pragma once
 
 #include "lanes.cl"
@@ -10,14 +10,12 @@
 INLINE felts from_integer(felts value) { return multiply(value, (felts)TWO_TO_THE_64); }
 INLINE felts to_integer(felts x) { return reduce(widen(x)); }
 
-INLINE felts subtract(felts a, felts b) { return min(a - b, a - b + PRIME); }
-
 // The same value modulo p, below 2^57. Four products fit in 64 bits, and after this three more do.
 INLINE wides fold(wides t) { return (t >> 32) * (ulong)ONE + (t & LOW); }
 
 // As reduce, for t below 2p * 2^32.
 INLINE felts reduce_sum(wides t) {
-  const wides m = ((t & LOW) * 0x81000001UL) & LOW;
+  const wides m = ((t & LOW) * PRIME_INVERSE) & LOW;
   return subtract(below_prime(high_halves(t)), high_halves(m * (ulong)PRIME));
 }
 

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
-#include "trace/field.hpp"
+#include "koalabear/field.hpp"
 
 namespace kiln::impl::trace::global {
+
+using namespace koalabear;
+
 namespace {
 
 constexpr Septic kLinearTerm{{FromCanonical(45)}};

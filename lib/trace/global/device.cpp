@@ -4,12 +4,15 @@
 #include <utility>
 
 #include "core/sizes.hpp"
+#include "koalabear/field.hpp"
+#include "koalabear/poseidon2.hpp"
 #include "runtime/context.hpp"
-#include "trace/field.hpp"
 #include "trace/global/reference.hpp"
-#include "trace/poseidon2.hpp"
 
 namespace kiln::impl::trace::global {
+
+using namespace koalabear;
+
 namespace {
 
 // One core's time for each row or point. See Grid::core_seconds.
@@ -19,7 +22,7 @@ constexpr double kSecondsToWrite = 5e-7;
 
 Tables MakeTables() {
   Tables tables{};
-  std::ranges::copy(RoundConstants(), std::begin(tables.round_constants));
+  std::ranges::copy(RoundConstantsLessPrime(), std::begin(tables.round_constants));
   for (size_t i = 1; i < kDegree; ++i) {
     Septic image;
     image.coefficients[i] = kOne;
@@ -31,7 +34,7 @@ Tables MakeTables() {
   for (uint32_t digit = 0; digit < 16; ++digit) {
     tables.digit_roots[digit] = Power(kRootOfUnity, digit << (kTwoAdicity - 4));
     for (uint32_t i = 0; i < kDigits; ++i) {
-      tables.corrections[i][digit] = trace::Inverse(Power(kRootOfUnity, (digit << 4 * i) / 2));
+      tables.corrections[i][digit] = koalabear::Inverse(Power(kRootOfUnity, (digit << 4 * i) / 2));
     }
   }
   std::ranges::copy(PaddingRow(), std::begin(tables.padding_row));

@@ -8,10 +8,13 @@
 #include "core/error.hpp"
 #include "core/parallel.hpp"
 #include "core/sizes.hpp"
-#include "trace/field.hpp"
+#include "koalabear/field.hpp"
 #include "trace/poseidon2.hpp"
 
 namespace kiln::impl::trace::global {
+
+using namespace koalabear;
+
 namespace {
 
 using Event = kiln_trace_global_event;

@@ -2,9 +2,12 @@
 
 #include <bit>
 
-#include "trace/field.hpp"
+#include "koalabear/field.hpp"
 
 namespace kiln::impl::trace::global {
+
+using namespace koalabear;
+
 namespace {
 
 // Sums of reduced products, which are reduced modulo p only at the end.
@@ -75,7 +78,7 @@ Septic Cofactor(const Septic& a) { return OddConjugates(a * Frobenius(a)); }
 
 // Tonelli and Shanks' method, for a square other than 0.
 uint32_t InverseRoot(uint32_t square) {
-  uint32_t root = trace::Power(square, 63);
+  uint32_t root = koalabear::Power(square, 63);
   uint32_t error = Multiply(Multiply(root, root), square);
   uint32_t correction = kRootOfUnity;
   // At each step, the order of the error divides 2^order.
@@ -132,13 +135,13 @@ Septic Frobenius(const Septic& a) {
 Septic Inverse(const Septic& a) {
   const Septic cofactor = Cofactor(a);
   const uint32_t norm = (a * cofactor).coefficients[0];
-  return Scaled(cofactor, trace::Inverse(norm));
+  return Scaled(cofactor, koalabear::Inverse(norm));
 }
 
 // With w = a^((p + 1) / 2), the square of a * w^(p + p^3 + p^5) is a times its norm.
 std::optional<Septic> SquareRoot(const Septic& a) {
   const uint32_t norm = (a * Cofactor(a)).coefficients[0];
-  if (trace::Power(norm, (kPrime - 1) / 2) != kOne) return std::nullopt;
+  if (koalabear::Power(norm, (kPrime - 1) / 2) != kOne) return std::nullopt;
   return Scaled(a * OddConjugates(Power(a, (kPrime + 1) / 2)), InverseRoot(norm));
 }
 

@@ -3,7 +3,7 @@
 
 #include "kiln/trace.h"
 
-namespace kiln::impl::trace {
+namespace kiln::impl::koalabear {
 
 inline constexpr uint32_t kPrime = KILN_TRACE_PRIME;
 
@@ -16,6 +16,8 @@ inline constexpr uint32_t kOne = FromCanonical(1);
 constexpr uint32_t Negate(uint32_t word) { return word == 0 ? 0 : kPrime - word; }
 
 constexpr uint32_t Add(uint32_t a, uint32_t b) { return a + b >= kPrime ? a + b - kPrime : a + b; }
+
+constexpr uint32_t Subtract(uint32_t a, uint32_t b) { return a < b ? a - b + kPrime : a - b; }
 
 // t / 2^32 mod p, for t below p * 2^32.
 constexpr uint32_t Reduce(uint64_t t) {
@@ -45,4 +47,4 @@ constexpr uint32_t Inverse(uint32_t word) { return Power(word, kPrime - 2); }
 inline constexpr uint32_t kTwoAdicity = 24;
 inline constexpr uint32_t kRootOfUnity = Power(FromCanonical(3), 127);
 
-}  // namespace kiln::impl::trace
+}  // namespace kiln::impl::koalabear

@@ -1,0 +1,1 @@
+folders += {'koalabear': files('poseidon2.cpp')}
