@@ -17,6 +17,7 @@ families = {
   'scan': {},
   'trace': {},
   'trace/global': {},
+  'commit': {},
 }
 
 # A family within another's folder shares that one's meson.build and family.hpp.

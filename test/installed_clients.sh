@@ -54,7 +54,7 @@ check_man_pages() {
   check_man_page kiln-scan
   check_man_page kiln-secrets
   check_man_page kiln-post init verify status merge find-nonce reset
-  check_man_page kiln-bench post postdata tune optim scan trace report
+  check_man_page kiln-bench post postdata tune optim scan trace commit report
 }
 
 # Through pkg-config.

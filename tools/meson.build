@@ -73,7 +73,7 @@ kiln_secrets = executable(
 
 kiln_bench = executable(
   'kiln-bench',
-  'kiln_bench/baselines.cpp', 'kiln_bench/card_limits.cpp', 'kiln_bench/ceiling.cpp',
+  'kiln_bench/baselines.cpp', 'kiln_bench/card_limits.cpp', 'kiln_bench/ceiling.cpp', 'kiln_bench/commit.cpp',
   'kiln_bench/device.cpp', 'kiln_bench/driver.cpp', 'kiln_bench/hyperscan.cpp', 'kiln_bench/main.cpp',
   'kiln_bench/measure.cpp', 'kiln_bench/optim.cpp', 'kiln_bench/peer.cpp',
   'kiln_bench/post.cpp', 'kiln_bench/report.cpp', 'kiln_bench/scan.cpp', 'kiln_bench/table.cpp',

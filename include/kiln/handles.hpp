@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "kiln/commit.h"
 #include "kiln/failure.hpp"
 #include "kiln/optim.h"
 #include "kiln/scan.h"
@@ -19,6 +20,7 @@ using UniqueContext = std::unique_ptr<kiln_context, Destroyer<kiln_context_destr
 using UniqueBuffer = std::unique_ptr<kiln_buffer, Destroyer<kiln_buffer_destroy>>;
 using UniquePinned = std::unique_ptr<kiln_pinned, Destroyer<kiln_pinned_destroy>>;
 using UniqueControl = std::unique_ptr<kiln_control, Destroyer<kiln_control_destroy>>;
+using UniqueCommitTree = std::unique_ptr<kiln_commit_tree, Destroyer<kiln_commit_destroy>>;
 using UniqueOptimizer = std::unique_ptr<kiln_optimizer, Destroyer<kiln_optim_destroy>>;
 using UniqueScanFinder = std::unique_ptr<kiln_scan_finder, Destroyer<kiln_scan_finder_destroy>>;
 using UniqueScanRules = std::unique_ptr<kiln_scan_rules, Destroyer<kiln_scan_rules_destroy>>;

@@ -38,7 +38,7 @@ enum {
   KILN_ERROR_DEVICE = 5, /* the driver failed, or the device gave wrong results */
   KILN_ERROR_CANCELLED = 6,
   KILN_ERROR_IO = 7,
-  KILN_ERROR_MISMATCH = 8, /* stored data was made with other parameters */
+  KILN_ERROR_MISMATCH = 8, /* stored data has other parameters, or an opening is false */
   KILN_ERROR_DAMAGED = 9,  /* stored data is wrong, missing or unreadable */
   KILN_ERROR_BUSY = 10,    /* another job holds the resource */
   KILN_ERROR_INTERNAL = 11,

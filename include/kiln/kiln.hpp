@@ -4,6 +4,7 @@
 // destroyed in any order. get() gives the handle, for calls of the C API.
 #pragma once
 
+#include "kiln/commit.hpp"
 #include "kiln/context.hpp"
 #include "kiln/handles.hpp"
 #include "kiln/optim.hpp"

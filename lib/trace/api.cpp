@@ -30,14 +30,10 @@ kiln_status kiln_trace_generate(kiln_context* context, const kiln_trace_request*
     const kiln_trace_request given = ReadStruct(request, "request");
     if (shape != nullptr) WriteShape(given, shape);
     const Control control(ControlOf(given.control).get(), &ContextOf(context).control());
-    const auto generate = [&](Context& chosen) {
+    const bool has_buffers = given.records_buffer != nullptr || given.output_buffer != nullptr ||
+                             given.summary_buffer != nullptr;
+    LineupOf(context).RunUnlessTied(has_buffers, [&](Context& chosen) {
       Generate(chosen, CheckedRequest(chosen, given), control);
-    };
-    if (given.records_buffer != nullptr || given.output_buffer != nullptr ||
-        given.summary_buffer != nullptr) {
-      generate(ContextOf(context));
-    } else {
-      LineupOf(context).Run(generate);
-    }
+    });
   });
 }

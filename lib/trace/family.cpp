@@ -152,28 +152,19 @@ void Generate(Context& context, const Request& request, const Control& control) 
   if (request.check && request.records.device != nullptr) PrepareProgram(context, kFamily, control);
   const Family& family = request.is_global() ? global::kFamily : kFamily;
   auto& device = context.State<Device>();
-  bool may_write_late = false;
   const auto work = [&] {
     if (request.words() == 0 && request.summary.size == 0) return;
     if (context.queues_on_host()) {
       RunOnHost(request, control);
     } else {
-      may_write_late = request.output.host != nullptr &&
-                       context.queue().ReadsStraightInto(request.output.host_bytes());
       device.Generate(request);
     }
   };
   // A queued trace cannot be repeated: by the next wait, other work may have used or changed it.
   if (request.output.host == nullptr && request.summary.host == nullptr) {
     RunOnce(context, family, control, work);
-    return;
-  }
-  try {
-    RunUntilRight(context, family, control, work);
-  } catch (const Hang& hang) {
-    // After a takeover, the client would go on using memory that the hung card may yet write to.
-    if (may_write_late) throw FinalFailure(hang);
-    throw;
+  } else {
+    RunUntilRight(context, family, control, request.output.host_bytes(), work);
   }
 }
 

@@ -117,7 +117,7 @@ run_benchmarks() {
   for api in "${apis[@]}"; do
     through 15 'transfers benchmark' "$api" "$bench" transfers --provider "$provider" "${size[@]}" --rounds 3 --seconds 0.05
   done
-  for family in optim scan trace; do
+  for family in optim scan trace commit; do
     for api in "${apis[@]}"; do
       through 30 "$family benchmark" "$api" \
         "$bench" "$family" --provider "$provider" "${size[@]}" --extended --rounds 3 --seconds 0.02

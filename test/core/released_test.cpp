@@ -1,4 +1,5 @@
 // Clients that were compiled against an earlier release, whose structs were shorter.
+#include "commit/arguments.hpp"
 #include "optim/arguments.hpp"
 #include "post/arguments.hpp"
 #include "postdata/commands/task.hpp"

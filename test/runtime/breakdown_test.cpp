@@ -22,7 +22,8 @@ constexpr std::array kSubjects{
     Subject{.name = "scan", .workload = Scanning, .repeats = true, .commands = 4},
     Subject{.name = "trace", .workload = TracingToHost, .repeats = true, .commands = 2},
     Subject{.name = "Global", .workload = TracingGlobally, .repeats = true, .commands = 7},
-    Subject{.name = "queued trace", .workload = TracingToBuffer, .repeats = false, .commands = 2}};
+    Subject{.name = "queued trace", .workload = TracingToBuffer, .repeats = false, .commands = 2},
+    Subject{.name = "commit", .workload = Committing, .repeats = true, .commands = 5}};
 constexpr std::array kBreakdowns{Broken::kZeros, Broken::kSkipped, Broken::kStale, Broken::kLost,
                                  Broken::kCutShort};
 constexpr uint32_t kRounds = 3;

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "kiln/trace.h"
+#include "commit/committing.hpp"
 
 namespace kiln::test {
 namespace {
@@ -105,6 +105,16 @@ Round TracingGlobally(kiln_context* context) {
     request.summary = summary.data();
     Check(kiln_trace_generate(context, &request, nullptr));
     return DigestOf(trace) + DigestOf(summary);
+  };
+}
+
+// The columns are tall enough for every kernel to run.
+Round Committing(kiln_context* context) {
+  return [=](uint32_t round) {
+    const Tables tables{.s = 12, .b = 0, .m = 12, .list = {{.height = 3000, .width = 1}}};
+    const UniqueCommitTree tree = CommitTo(context, tables, Generated("f", 3000, 1 + round));
+    const OpenedRows opened(tree, {round});
+    return Hex(InfoOf(tree).commitment.words) + Hex(opened.values);
   };
 }
 

@@ -18,9 +18,10 @@ Round Scanning(kiln_context* context);
 Round TracingGlobally(kiln_context* context);
 Round TracingToHost(kiln_context* context);
 Round TracingToBuffer(kiln_context* context);
+Round Committing(kiln_context* context);
 
-inline constexpr std::array kWorkloads{Labelling,       Training,      Scanning,
-                                       TracingGlobally, TracingToHost, TracingToBuffer};
+inline constexpr std::array kWorkloads{Labelling,     Training,        Scanning,  TracingGlobally,
+                                       TracingToHost, TracingToBuffer, Committing};
 
 inline void ExpectHostsResult(Workload workload, kiln_context* context) {
   BOOST_TEST(workload(context)(0) == workload(Open("host").get())(0));

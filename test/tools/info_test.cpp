@@ -200,7 +200,7 @@ BOOST_FIXTURE_TEST_CASE(a_report_has_every_family_through_both_apis, TemporaryDi
   BOOST_TEST(exit.status == 0, exit.err);
   const Json report = ParseJson(ReadFile(root / "report"));
   std::set<std::string> found;
-  for (const char* family : {"optim", "scan", "trace", "transfers"}) {
+  for (const char* family : {"optim", "scan", "trace", "commit", "transfers"}) {
     for (const Json& row : report.at(family))
       found.insert(row.value("api", "") + " " + family + " " + Text(row.at("kind")));
   }
@@ -208,8 +208,8 @@ BOOST_FIXTURE_TEST_CASE(a_report_has_every_family_through_both_apis, TemporaryDi
     for (const char* row :
          {"optim clip+step", "optim separate", "optim from host", "optim memcpy", "scan scan",
           "scan resident", "scan memcpy", "trace trace", "trace from host", "trace memcpy",
-          "scan in pinned", "trace with wait", "transfers write", "transfers read",
-          "transfers pageable", "transfers pinned"}) {
+          "scan in pinned", "trace with wait", "commit commit", "commit open", "commit encode",
+          "transfers write", "transfers read", "transfers pageable", "transfers pinned"}) {
       BOOST_TEST(found.contains(api + row), api << row);
     }
   }

@@ -1,5 +1,7 @@
 #include "kiln_bench/device.hpp"
 
+#include <random>
+
 #include "common/tool.hpp"
 #include "kiln_bench/driver.hpp"
 
@@ -19,6 +21,13 @@ std::function<void()> HostCopy(uint64_t size) {
 }
 
 }  // namespace
+
+std::vector<kiln_felt> RandomFelts(uint64_t count) {
+  std::vector<kiln_felt> felts(count);
+  std::minstd_rand random(1);
+  for (kiln_felt& felt : felts) felt = static_cast<kiln_felt>(random() % KILN_TRACE_PRIME);
+  return felts;
+}
 
 BenchDevice::BenchDevice(uint32_t id, const BenchSettings& settings)
     : provider(Providers().at(id)),

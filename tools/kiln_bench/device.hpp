@@ -6,6 +6,8 @@
 
 namespace kiln::impl::tools {
 
+std::vector<kiln_felt> RandomFelts(uint64_t count);
+
 class BenchDevice {
  public:
   BenchDevice(uint32_t id, const BenchSettings& settings);

@@ -76,10 +76,12 @@ void AddCommands(CommandLine& line, BenchArguments& a) {
   add_size(scan, "Most bytes of text; default 64 MiB");
   add_size(AddCommand(line, a, "trace", "SP1's traces, beside a plain copy and SP1's design"),
            "Rows, in place of the usual heights");
+  add_size(AddCommand(line, a, "commit", "SP1's commitments and their openings"),
+           "Cells; default 2^25 on a card and 2^23 on a processor");
   add_size(AddCommand(line, a, "transfers", "Writes and reads, beside the driver's own copies"),
            "Bytes; default 256 MiB");
   add_size(AddLabelCommand(line, a, "report", "Self-tests, tuning and all benchmarks, in one file"),
-           "Parameters, rows and bytes, in place of the usual sizes");
+           "Parameters, rows, cells and bytes, in place of the usual sizes");
 }
 
 double UsualSeconds(const std::string& command) {
@@ -120,6 +122,8 @@ int BenchMain(int argc, char** argv) {
     Print(BenchScan(settings), "bytes", a.as_json);
   } else if (command == "trace") {
     Print(BenchTrace(settings), "rows", a.as_json);
+  } else if (command == "commit") {
+    Print(BenchCommit(settings), "cells", a.as_json);
   } else if (command == "transfers") {
     Print(BenchTransfers(settings), "bytes", a.as_json);
   } else if (command == "optim") {

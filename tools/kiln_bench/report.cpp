@@ -114,6 +114,7 @@ int Report(BenchSettings settings, const std::string& output) {
     step("transfers" + on, 480, [&] { add_rows("transfers", BenchTransfers(brief), "bytes"); });
     step("optim" + on, 480, [&] { add_rows("optim", BenchOptim(brief), "parameters"); });
     step("trace" + on, 480, [&] { add_rows("trace", BenchTrace(brief), "rows"); });
+    step("commit" + on, 480, [&] { add_rows("commit", BenchCommit(brief), "cells"); });
     // The host's reference would need minutes for the usual size.
     if (Providers().at(id).api == KILN_API_HOST && brief.size == 0) brief.size = kMiB;
     step("scan" + on, 480, [&] { add_rows("scan", BenchScan(brief), "bytes"); });

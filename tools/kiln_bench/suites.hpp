@@ -44,6 +44,9 @@ std::vector<Contender> BenchScan(const BenchSettings& settings);
 // host's reference.
 std::vector<Contender> BenchTrace(const BenchSettings& settings);
 
+// Times commitments with either permutation, and openings.
+std::vector<Contender> BenchCommit(const BenchSettings& settings);
+
 // Times writes and reads of a buffer, beside the driver's own copies.
 std::vector<Contender> BenchTransfers(const BenchSettings& settings);
 

@@ -1,5 +1,3 @@
-#include <random>
-
 #include "common/tool.hpp"
 #include "kiln_bench/baselines.hpp"
 #include "kiln_bench/device.hpp"
@@ -24,13 +22,6 @@ constexpr std::array<Chip, 9> kChips{{{"convert", 1 << 20, {44, 16}},
                                       {"prefix sums", 224'608, {0, 80}},
                                       {"Poseidon2", 158'368, {192, 64}},
                                       {"Global", 1 << 17, {0, 36}}}};
-
-std::vector<kiln_felt> RandomFelts(uint64_t count) {
-  std::vector<kiln_felt> felts(count);
-  std::minstd_rand random(1);
-  for (kiln_felt& felt : felts) felt = static_cast<kiln_felt>(random() % KILN_TRACE_PRIME);
-  return felts;
-}
 
 // A trace between two buffers of one provider.
 struct Workload {

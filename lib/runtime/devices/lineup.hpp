@@ -34,6 +34,11 @@ class Lineup {
   // warns, and calls `work` again with the next, which later calls then begin with.
   void Run(const std::function<void(Context&)>& work);
 
+  // The same, unless the work is on buffers, which tie it to the first.
+  void RunUnlessTied(bool has_buffers, const std::function<void(Context&)>& work) {
+    has_buffers ? work(first()) : Run(work);
+  }
+
   // A job of several devices begins on the sharers, and the reserves may take it over.
   [[nodiscard]] Contexts sharers() const;
   [[nodiscard]] Contexts reserves() const;

@@ -47,6 +47,21 @@ void RunUntilRight(Context& context, const Family& family, const Control& contro
   });
 }
 
+void RunUntilRight(Context& context, const Family& family, const Control& control,
+                   std::span<const std::byte> output, const std::function<void()>& work) {
+  bool may_write_late = false;
+  try {
+    RunUntilRight(context, family, control, [&] {
+      may_write_late = context.queue().ReadsStraightInto(output);
+      work();
+    });
+  } catch (const Hang& hang) {
+    // After a takeover, the client would go on using memory that the hung card may yet write to.
+    if (may_write_late) throw FinalFailure(hang);
+    throw;
+  }
+}
+
 void RepeatAfterFaults(const Context& context, const std::function<void()>& work,
                        const std::function<bool(const Failure&)>& recover) {
   constexpr unsigned kTries = 3;

@@ -26,6 +26,10 @@ void RunOnce(Context& context, const Family& family, const Control& control,
 void RunUntilRight(Context& context, const Family& family, const Control& control,
                    const std::function<void()>& work);
 
+// The same, for work that ends by downloading to `output`, which may be empty.
+void RunUntilRight(Context& context, const Family& family, const Control& control,
+                   std::span<const std::byte> output, const std::function<void()>& work);
+
 // Tries `work` up to three times. After each failure, `recover` prepares the next try, or returns
 // false if none could help.
 void RepeatAfterFaults(const Context& context, const std::function<void()>& work,

@@ -19,7 +19,10 @@ struct MemoryView {
     return Of(const_cast<char*>(text.data()), text.size());
   }
 
-  [[nodiscard]] std::span<std::byte> host_bytes() const { return {host, size}; }
+  // It is empty for a device's memory.
+  [[nodiscard]] std::span<std::byte> host_bytes() const {
+    return {host, host != nullptr ? size : 0};
+  }
 
   std::byte* host = nullptr;  // The first byte. A buffer on the host provider has it too.
   const DeviceMemory* device = nullptr;

@@ -82,6 +82,7 @@ class Queue {
   void Submit();
 
   void Clear(DeviceMemory& memory, uint64_t size);
+  void Copy(const DeviceMemory& from, uint64_t offset, DeviceMemory& to, uint64_t size);
 
   struct WriteOptions {
     // Whether a part goes into the ledger, so that the next wait shows a lost write.

@@ -28,6 +28,11 @@ void Queue::Clear(DeviceMemory& memory, uint64_t size) {
   in_flight_.Begin(&memory).Fill(memory, 0, size, 0);
 }
 
+void Queue::Copy(const DeviceMemory& from, uint64_t offset, DeviceMemory& to, uint64_t size) {
+  in_flight_.Begin(&to).Copy(from, offset, to, 0, size);
+  in_flight_.Hold(&from);
+}
+
 void Queue::Upload(DeviceMemory& memory, std::span<const std::byte> bytes,
                    const WriteOptions& options) {
   constexpr uint64_t kMostQueued = 512 * kMiB;

@@ -26,8 +26,11 @@ class Workspace {
   // failed, since the failure may have lost it.
   template <typename T>
   DeviceMemory& Keep(Queue& queue, std::span<const T> values) {
-    if (!memory_ || failures_seen_ != queue.failures()) Upload(queue, values);
+    if (!IsKept(queue)) Upload(queue, values);
     return *memory_;
+  }
+  [[nodiscard]] bool IsKept(const Queue& queue) const {
+    return memory_ && failures_seen_ == queue.failures();
   }
 
   [[nodiscard]] DeviceMemory* get() const { return memory_.get(); }
