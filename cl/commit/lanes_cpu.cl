@@ -6,8 +6,6 @@
 #include "columns.cl"
 
 #define TILE_LAYERS kCpuTileLayers
-#define PASS_LAYERS kCpuPassLayers
-#define PASS_TASKS (kCpuPassWords / WIDTH >> PASS_LAYERS)
 #define GROUP_NODES kCpuGroupNodes
 
 #define LARGE_FUNCTION OUT_OF_LINE FULL_WIDTH

@@ -5,8 +5,6 @@
 #include "columns.cl"
 
 #define TILE_LAYERS kGpuTileLayers
-#define PASS_LAYERS kGpuPassLayers
-#define PASS_TASKS GROUP
 #define GROUP_NODES GROUP
 
 #define LARGE_FUNCTION INLINE

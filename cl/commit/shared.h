@@ -15,13 +15,13 @@ enum {
   // The last layers of the transform stay within a tile, of 2^layers rows of a run.
   kCpuTileLayers = 11,
   kGpuTileLayers = 9,
-  // Each pass before them does this many layers in registers.
-  kCpuPassLayers = 4,
-  kGpuPassLayers = 6,
+  // Each pass before them does this many. It takes strips of 64 evenly spaced rows, or vectors of
+  // rows, and a work-group has this many strips.
+  kPassLayers = 6,
+  kStrips = 32,
 
-  // What a processor's work-group takes of a pass, in words, and of a level of the tree, in nodes.
-  kCpuPassWords = 1 << 16,
-  kCpuGroupNodes = 1 << 10,
+  // What a processor's work-group takes of a level of the tree.
+  kCpuGroupNodes = 1024,
 };
 
 #ifdef KILN_HOST

@@ -39,11 +39,11 @@ LARGE_FUNCTION void transform_three(const Tile tile, uint top, uint height,
   const uint log_gap = top - 3 - LOG_WIDTH;
   const uint done = top - min(top, height);
   EACH_TASK(task, done < 3 ? tile.columns * TILE_VECTORS / 8 : 0) {
-    const uint first = first_of_task(task, log_gap, 3);
+    const uint first = first_of_set(task, log_gap, 3);
     const uint row = tile.first_row + first % TILE_VECTORS * WIDTH;
     felts x[8];
     EACH(i, 8) x[i] = values[IN_TILE(0, first + (i << log_gap))];
-    transform_block(x, 3, done, row >> top, twiddles);
+    transform_eight(x, done, row >> top, twiddles);
     EACH(i, 8) values[IN_TILE(0, first + (i << log_gap))] = x[i];
   }
 }
@@ -115,7 +115,8 @@ typedef struct {
   uint is_plonky3;
 } Sponges;
 
-LARGE_FUNCTION void absorb_tile(const Sponges sponges, const Tile tile, __constant uint* constants,
+LARGE_FUNCTION void absorb_tile(const Sponges sponges, const Tile tile,
+                                __constant Poseidon2Constants* constants,
                                 TILE_MEMORY const felts* values) {
   EACH_TASK(vector, tile.columns != 0 ? (tile.rows + WIDTH - 1) / WIDTH : 0) {
     __global felts* const resting = sponges.states + vector;
@@ -146,8 +147,9 @@ LARGE_FUNCTION void absorb_tile(const Sponges sponges, const Tile tile, __consta
 LARGE_KERNEL finish_tiles(FROM_PARAMETERS, TO_PARAMETERS, uint first_row, uint rows, uint height,
                           __global const uint* twiddles, __global uint* report, uint first_column,
                           uint columns, uint next_columns, uint stores, __global uint* states,
-                          __global uint* nodes, ulong leaves_offset, __constant uint* constants,
-                          uint is_plonky3, RECEIPT_PARAMETERS) {
+                          __global uint* nodes, ulong leaves_offset,
+                          __constant Poseidon2Constants* constants, uint is_plonky3,
+                          RECEIPT_PARAMETERS) {
   TILE_VARIABLE felts values[IN_TILE(kRunColumns, 0)];
   SIGN_LAUNCH();
   const Source source = SOURCE;

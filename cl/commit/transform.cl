@@ -14,61 +14,86 @@ INLINE void butterfly(felts* low, felts* high, felts twiddle) {
   *low = add(*low, term);
 }
 
-// Takes a block through `layers` layers, but for the first `done`. `x` has 2^layers of its rows, at
-// equal distances.
-INLINE void transform_block(felts* x, const uint layers, uint done, uint block,
-                            __global const uint* twiddles) {
-  EACH(layer, layers) if (layer >= done) {
-    const uint half_size = 1u << (layers - 1 - layer);
-    EACH(pair, 1u << (layers - 1)) {
-      const uint part = pair / half_size;
-      felts* const low = x + part * half_size + pair;
-      butterfly(low, low + half_size, (felts)twiddles[(block << layer) + part]);
-    }
-  }
+// Takes a block through three layers, but for the first `done`. `x` has eight evenly spaced rows.
+INLINE void transform_eight(felts* x, uint done, uint block, __global const uint* twiddles) {
+  if (done < 1) EACH(i, 4) butterfly(x + i, x + i + 4, twiddles[block]);
+  if (done < 2)
+    EACH(i, 4) butterfly(x + i + (i & 2), x + i + (i & 2) + 2, twiddles[2 * block + i / 2]);
+  EACH(i, 4) butterfly(x + 2 * i, x + 2 * i + 1, twiddles[4 * block + i]);
 }
 
-// A task takes 2^layers places that lie 2^log_gap apart. This gives the first of them.
-INLINE uint first_of_task(uint task, uint log_gap, uint layers) {
-  const uint within = task & ((1u << log_gap) - 1);
-  return ((task - within) << layers) + within;
+// Deals places out in sets of 2^layers, which lie 2^log_gap apart. This gives a set's first place.
+INLINE uint first_of_set(uint set, uint log_gap, uint layers) {
+  const uint within = set & ((1u << log_gap) - 1);
+  return ((set - within) << layers) + within;
 }
 
-// Returns whether a word was no element.
-LARGE_FUNCTION bool transform_tasks(const Source source, const Target target, uint column,
-                                    uint first_row, uint first_task, uint tasks, uint height,
-                                    __global const uint* twiddles) {
+// A work-group's share of a pass, which does six layers from `height` down.
+typedef struct {
+  uint first_row;  // Of the launch.
+  uint height;
+  uint first_strip;
+  uint strips;
+} Share;
+
+INLINE uint first_row_of(const Share share, uint strip) {
+  return share.first_row +
+         first_of_set((share.first_strip + strip) * WIDTH, share.height - kPassLayers, kPassLayers);
+}
+
+// Each strip is a square of eight by eight. This goes down its columns, and returns whether it has
+// met a word of p or more.
+LARGE_FUNCTION bool transform_upper(const Source source, uint column, const Share share,
+                                    __global const uint* twiddles, TILE_MEMORY felts* squares) {
   const Column cells = column_of(source, column);
-  const uint log_gap = height - PASS_LAYERS;
+  const uint log_gap = share.height - kPassLayers;
   felts largest = 0;
-  EACH_TASK(task, tasks) {
-    const uint row = first_row + first_of_task((first_task + task) * WIDTH, log_gap, PASS_LAYERS);
-    felts x[1 << PASS_LAYERS];
-    EACH(i, 1 << PASS_LAYERS) x[i] = load_rows(cells, row + (i << log_gap));
-    EACH(i, 1 << PASS_LAYERS) largest = max(largest, x[i]);
-    transform_block(x, PASS_LAYERS, 0, row >> height, twiddles);
-    __global uint* const to = place_of(target, column, row);
-    EACH(i, 1 << PASS_LAYERS) store_rows(x[i], WIDTH, to + (i << log_gap));
+  EACH_TASK(task, 8 * kStrips) if (task % kStrips < share.strips) {
+    const uint row = first_row_of(share, task % kStrips) + (task / kStrips << log_gap);
+    felts x[8];
+    EACH(i, 8) x[i] = load_rows(cells, row + (8 * i << log_gap));
+    EACH(i, 8) largest = max(largest, x[i]);
+    transform_eight(x, 0, row >> share.height, twiddles);
+    EACH(i, 8) squares[8 * kStrips * i + task] = x[i];
   }
   return has_no_element(largest);
 }
 
-// Does the layers from `height` down, for `rows` rows of each column. `report` gets the least
+// And this goes along its rows.
+LARGE_FUNCTION void transform_lower(const Target target, uint column, const Share share,
+                                    __global const uint* twiddles,
+                                    TILE_MEMORY const felts* squares) {
+  const uint log_gap = share.height - kPassLayers;
+  EACH_TASK(task, 8 * kStrips) if (task % kStrips < share.strips) {
+    const uint row = first_row_of(share, task % kStrips) + (task / kStrips * 8 << log_gap);
+    felts x[8];
+    EACH(i, 8) x[i] = squares[(task / kStrips * 8 + i) * kStrips + task % kStrips];
+    transform_eight(x, 0, row >> (share.height - 3), twiddles);
+    __global uint* const to = place_of(target, column, row);
+    EACH(i, 8) store_rows(x[i], WIDTH, to + (i << log_gap));
+  }
+}
+
+// Does six layers from `height` down, for `rows` rows of each column. `report` gets the least
 // column that has a word of p or more, where this launch's columns count from `first_column`.
-LARGE_KERNEL transform_pass(FROM_PARAMETERS, TO_PARAMETERS, uint first_row, uint rows, uint height,
-                            __global const uint* twiddles, __global uint* report, uint first_column,
-                            RECEIPT_PARAMETERS) {
+KERNEL transform_pass(FROM_PARAMETERS, TO_PARAMETERS, uint first_row, uint rows, uint height,
+                      __global const uint* twiddles, __global uint* report, uint first_column,
+                      RECEIPT_PARAMETERS) {
+  TILE_VARIABLE felts squares[64 * kStrips];
   SIGN_LAUNCH();
   const Source source = SOURCE;
   const Target target = TARGET;
-  const uint tasks_of_column = rows / WIDTH >> PASS_LAYERS;
-  const uint tasks = min(tasks_of_column, (uint)PASS_TASKS);
-  const uint first_task = (uint)GROUP_ID * tasks;
-  const uint column = first_task / tasks_of_column;
-  if (transform_tasks(source, target, column, first_row, first_task % tasks_of_column,
-                      ENTERS_GATE() ? tasks : 0, height, twiddles)) {
+  const uint strips_of_column = rows / WIDTH >> kPassLayers;
+  const uint strips = min(strips_of_column, (uint)kStrips);
+  const uint first_strip = (uint)GROUP_ID * strips;
+  const uint column = first_strip / strips_of_column;
+  const Share share = {first_row, height, first_strip % strips_of_column,
+                       ENTERS_GATE() ? strips : 0};
+
+  if (transform_upper(source, column, share, twiddles, squares))
     atomic_min(report, first_column + column);
-  }
+  TILE_BARRIER();
+  transform_lower(target, column, share, twiddles, squares);
   if (get_local_id(0) == 0) SIGN_RECEIPT(1);
   LEAVE_GATE();
 }

@@ -9,7 +9,7 @@
 #include "columns.cl"
 
 LARGE_FUNCTION void compress_nodes(__global uint* nodes, ulong first, uint count,
-                                   __constant uint* constants, uint is_plonky3) {
+                                   __constant Poseidon2Constants* constants, uint is_plonky3) {
   EACH_TASK(vector, (count + WIDTH - 1) / WIDTH) {
     const ulong node = first + vector * WIDTH;
     felts state[16];
@@ -19,8 +19,8 @@ LARGE_FUNCTION void compress_nodes(__global uint* nodes, ulong first, uint count
   }
 }
 
-KERNEL compress_level(__global uint* nodes, uint count, __constant uint* constants, uint is_plonky3,
-                      RECEIPT_PARAMETERS) {
+KERNEL compress_level(__global uint* nodes, uint count, __constant Poseidon2Constants* constants,
+                      uint is_plonky3, RECEIPT_PARAMETERS) {
   SIGN_LAUNCH();
   compress_nodes(nodes, count + GROUP_ID * GROUP_NODES, min(count, (uint)GROUP_NODES), constants,
                  is_plonky3);

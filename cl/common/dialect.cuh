@@ -82,6 +82,7 @@ INLINE T max(T a, T b) {
   return a < b ? b : a;
 }
 INLINE int clamp(int value, int low, int high) { return min(max(value, low), high); }
+INLINE int mul_hi(int a, int b) { return __mulhi(a, b); }
 INLINE ulong sub_sat(ulong a, ulong b) { return a - min(a, b); }
 INLINE ulong clz(ulong bits) { return __clzll(static_cast<long long>(bits)); }
 

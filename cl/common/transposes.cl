@@ -1,27 +1,7 @@
 // The two halves of a 16x16 transpose of words, for the CPU shapes.
 #pragma once
 
-#include "macros.cl"
-
-#if defined(__clang__) && defined(__AVX512F__) && !defined(PLAIN)
-#define FULL_WIDTH __attribute__((min_vector_width(512)))
-#else
-#define FULL_WIDTH
-#endif
-
-// PIN keeps LLVM from splitting a shuffle into 256-bit pieces, or merging two into a slower one.
-// The fence costs no instruction, and Clang emits it only where reassociation is allowed.
-// A front end that makes SPIR does not say which instructions it will become.
-#if HAS_BUILTIN(__arithmetic_fence) && \
-    (defined(__AVX512F__) || (defined(__SPIR__) && defined(NATIVE_VECTORS)))
-INLINE FULL_WIDTH uint16 fenced(uint16 vector) {
-#pragma clang fp reassociate(on)
-  return as_uint16(__arithmetic_fence(as_float16(vector)));
-}
-#define PIN(vector) ((vector) = fenced(vector))
-#else
-#define PIN(vector)
-#endif
+#include "full_width.cl"
 
 #define ZIP_LOW(a, b)                                                                          \
   (uint16)(a.s0, b.s0, a.s1, b.s1, a.s4, b.s4, a.s5, b.s5, a.s8, b.s8, a.s9, b.s9, a.sc, b.sc, \

@@ -1,9 +1,8 @@
 // The Poseidon2 permutation; lib/koalabear/poseidon2.cpp is the readable version.
-//
-// The round constants come less p, so that adding one gives a signed element.
 #pragma once
 
 #include "field.cl"
+#include "shared.h"
 
 INLINE void external_layer(felts* s) {
   EACH(four, 4) {
@@ -22,39 +21,59 @@ INLINE void external_layer(felts* s) {
   }
 }
 
-INLINE void full_round(felts* s, __constant uint* constants) {
-  EACH(i, 16) s[i] = cube(s[i] + constants[i]);
+INLINE void full_round(felts* s, uint round, __constant Poseidon2Constants* constants) {
+  EACH(i, 16) s[i] = cube(s[i] + constants->full_addends[round][i]);
   external_layer(s);
 }
 
-// x / 2^bits, for up to 32 bits.
-INLINE felts shift_far_down(felts x, uint bits) {
-  return bits <= 24 ? shift_down(x, bits) : shift_down(shift_down(x, 24), bits - 24);
-}
+// In SP1's partial rounds, lane i becomes (sum + d[i] * s[i]) / 2^32, where d is -2 and then powers
+// of two. Dividing by 2^24 in place of 2^32 makes each product one shift_down, and scales the state
+// by 2^8 a round. Between the three functions below, all lanes are signed, and may reach p + 2^22.
 
-// The sum of all but s[0], over 2^32. The sum has 36 bits, so its top is added up apart. It starts
-// from 16p, which keeps it positive.
-INLINE felts sum_of_others(const felts* s) {
+// The sum of s[i] + `each` for all lanes but the first, over 2^24. The sum has 36 bits, so its top
+// is added up apart. It starts from 16p, which keeps it positive.
+INLINE felts sum_of_others(const felts* s, felts each) {
   felts top = 16 * 127, wrapped = 16 * PRIME;
   EACH(i, 15) top += signed_shift(s[i + 1], 24);
   EACH(i, 15) wrapped += s[i + 1];
-  return from_signed(shift_down(top + shift_down(wrapped - (top << 24), 24), 8));
+  // These sums need not wait for `each`, which comes from the cube.
+  PIN(top);
+  PIN(wrapped);
+  top += 15 * (each >> 24);
+  wrapped += 15 * each;
+  return from_signed(top + shift_down(wrapped - (top << 24), 24));
 }
 
-// Lane i becomes (sum + d[i] * s[i]) / 2^32, and each d[i] but the first is a power of two. All
-// lanes but the first stay between -p and p + 2^14, until end_sp1_partial_rounds.
-INLINE void sp1_partial_round(felts* s, uint round_constant) {
-  const wides x = signed_low(widen(s[0] + round_constant));
-  // Dividing one factor, and not the cube, shortens the chain from one round to the next.
-  const felts first = square_times(x, signed_high(clear_low_half(x)));
-  const felts others = sum_of_others(s);
-  const felts sum = add(others, first);
-  s[0] = subtract(others, first);
-  EACH(i, 15) s[i + 1] = sum + shift_far_down(s[i + 1], i == 14 ? 17 : 32 - i);
+INLINE felts unscaled(felts x, uint rounds, __constant Poseidon2Constants* constants) {
+  return multiply_signed(widen(x), widen(constants->sp1_unscales[rounds]));
 }
 
-INLINE void end_sp1_partial_rounds(felts* s) {
-  EACH(i, 15) s[i + 1] = below_prime(from_signed(s[i + 1]));
+// Returns `others`, which each round updates. From here on, the first lane has its next addend.
+INLINE felts begin_sp1_partial_rounds(felts* s, __constant Poseidon2Constants* constants) {
+  s[0] += constants->sp1_addends[0];
+  return sum_of_others(s, 0);
+}
+
+// Returns the first lane as it truly is.
+INLINE felts sp1_partial_round(felts* s, felts* others, uint round,
+                               __constant Poseidon2Constants* constants) {
+  const wides x = widen(s[0]);
+  const wides factor = widen(constants->sp1_cube_factors[round]);
+  const felts first = square_times(x, signed_product(x, factor) >> 32);
+  const felts sum = add(*others, first);
+  const felts true_first = unscaled(*others - first, round + 1, constants);
+  s[0] = from_signed(*others + constants->sp1_addends[round + 1]) - first;
+  EACH(i, 15) {
+    s[i + 1] = shift_down(s[i + 1], i == 14 ? 9 : 24 - i);
+    PIN(s[i + 1]);
+  }
+  *others = sum_of_others(s, sum);
+  EACH(i, 15) s[i + 1] += sum;
+  return true_first;
+}
+
+INLINE void end_sp1_partial_rounds(felts* s, __constant Poseidon2Constants* constants) {
+  EACH(i, 16) s[i] = unscaled(s[i], kPartialRounds, constants);
 }
 
 INLINE felts twice(felts x) { return add(x, x); }
@@ -67,8 +86,8 @@ INLINE felts subtract_part(felts sum, felts x, uint bits) {
   return subtract(sum, from_signed(shift_down(x, bits)));
 }
 
-INLINE void plonky3_partial_round(felts* s, uint round_constant) {
-  const felts first = cube(s[0] + round_constant);
+INLINE void plonky3_partial_round(felts* s, uint addend) {
+  const felts first = cube(s[0] + addend);
   felts left = s[1], right = add(s[2], s[3]);
   EACH(i, 6) left = add(left, s[4 + i]);
   EACH(i, 6) right = add(right, s[10 + i]);
@@ -92,16 +111,18 @@ INLINE void plonky3_partial_round(felts* s, uint round_constant) {
   s[15] = subtract_part(sum, s[15], 24);
 }
 
-INLINE void poseidon2(felts* s, __constant uint* constants, bool is_plonky3) {
+INLINE void poseidon2(felts* s, __constant Poseidon2Constants* constants, bool is_plonky3) {
   external_layer(s);
-  ROLLED for (uint round = 0; round < 8; ++round) {
-    full_round(s, constants + 16 * round);
+  ROLLED for (uint round = 0; round < kFullRounds; ++round) {
+    full_round(s, round, constants);
     if (round != 3) continue;
     if (is_plonky3) {
-      ROLLED for (uint i = 128; i < 148; ++i) plonky3_partial_round(s, constants[i]);
+      ROLLED for (uint i = 0; i < kPartialRounds; ++i)
+          plonky3_partial_round(s, constants->plonky3_addends[i]);
     } else {
-      ROLLED for (uint i = 128; i < 148; ++i) sp1_partial_round(s, constants[i]);
-      end_sp1_partial_rounds(s);
+      felts others = begin_sp1_partial_rounds(s, constants);
+      ROLLED for (uint i = 0; i < kPartialRounds; ++i) sp1_partial_round(s, &others, i, constants);
+      end_sp1_partial_rounds(s, constants);
     }
   }
 }

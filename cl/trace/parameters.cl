@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../common/receipts.cl"
+#include "../koalabear/shared.h"
 #include "shared.h"
 
 // Offsets are in words.
@@ -14,7 +15,7 @@
   RECORD_PARAMETERS, __global uint *output, ulong output_offset, ulong height, uint rows, \
       ulong drawn_row, uint samples_offset, RECEIPT_PARAMETERS
 
-#define RECURSION_PARAMETERS __constant uint *round_constants, TRACE_PARAMETERS
+#define RECURSION_PARAMETERS __constant Poseidon2Constants *round_constants, TRACE_PARAMETERS
 
 // Copies the sampled rows that this work-group has written into the ledger, and signs for each.
 // Call it once those rows are visible to all of its work-items.

@@ -10,18 +10,19 @@
 #endif
 
 INLINE void traced_poseidon2(const bool writes, const Sink sink, felts* s,
-                             __constant uint* constants) {
+                             __constant Poseidon2Constants* constants) {
   if (writes) put_state(sink, 0, s);
   external_layer(s);
-  ROLLED for (uint round = 0; round < 8; ++round) {
-    full_round(s, constants + 16 * round);
+  ROLLED for (uint round = 0; round < kFullRounds; ++round) {
+    full_round(s, round, constants);
     if (writes) put_state(sink, round == 3 ? 128 : round == 7 ? 163 : 16 * round + 16, s);
     if (round != 3) continue;
-    ROLLED for (uint partial = 0; partial < 20; ++partial) {
-      sp1_partial_round(s, constants[128 + partial]);
-      if (writes && partial < 19) put(sink, 144 + partial, s[0]);
+    felts others = begin_sp1_partial_rounds(s, constants);
+    ROLLED for (uint partial = 0; partial < kPartialRounds; ++partial) {
+      const felts first = sp1_partial_round(s, &others, partial, constants);
+      if (writes && partial + 1 < kPartialRounds) put(sink, 144 + partial, first);
     }
-    end_sp1_partial_rounds(s);
+    end_sp1_partial_rounds(s, constants);
     if (writes) put_state(sink, 64, s);
   }
 }

@@ -162,8 +162,8 @@ KERNEL rearrange(RECURSION_PARAMETERS) {
 }
 
 OUT_OF_LINE void permute_rows(__global const uint* records, ulong count,
-                              __constant uint* round_constants, __global uint* output, ulong height,
-                              uint width, ulong begin, ulong end) {
+                              __constant Poseidon2Constants* round_constants, __global uint* output,
+                              ulong height, uint width, ulong begin, ulong end) {
   for (ulong row = begin; row < end; row += 16) {
     uint16 input[16], state[16];
     transpose(records, count, 32, 16, row, input, 1);

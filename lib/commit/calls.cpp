@@ -26,6 +26,25 @@ MemoryView Allocate(Context& context, uint64_t words) {
   return {.device = buffer->on_device.get(), .size = size, .buffer = buffer};
 }
 
+// Fresh memory costs a processor a twentieth of a commitment. So a context keeps that of its latest
+// tree, for the next one of the same size.
+class LatestNodes {
+ public:
+  explicit LatestNodes(Context& context) : context_(context) {}
+
+  MemoryView Take(uint64_t words) {
+    if (nodes_.buffer.use_count() != 1 || nodes_.size != 4 * words) {
+      nodes_ = {};
+      nodes_ = Allocate(context_, words);
+    }
+    return nodes_;
+  }
+
+ private:
+  Context& context_;
+  MemoryView nodes_;
+};
+
 Matrix AllocateCodeword(Context& context, const Codeword& codeword) {
   const uint64_t piece_bytes = std::min(kGiB, context.largest_buffer());
   const uint64_t run_bytes = 4 * kRunColumns * codeword.rows();
@@ -143,7 +162,7 @@ Tree BuildTree(Context& context, const Codeword& codeword, Permutation permutati
   RunUntilRight(context, kFamily, control, [&] {
     const Job job{.codeword = InBuffer(context, codeword),
                   .output = keeps_codeword ? AllocateCodeword(context, codeword) : Matrix(),
-                  .nodes = Allocate(context, 2 * codeword.rows() * kDigestWords),
+                  .nodes = context.State<LatestNodes>().Take(2 * codeword.rows() * kDigestWords),
                   .hashes = true,
                   .permutation = permutation};
     tree.root = RunAndSample(context, job, codeword, control);

@@ -92,7 +92,7 @@ void Device::Prepare(const Job& job) {
   scratch_.Grow(queue_, job.stores() || codeword.layers == 0 ? 0 : 4 * rows * columns);
   const bool has_several_runs = codeword.cells.width > kRunColumns;
   sponges_.Grow(queue_, job.hashes && has_several_runs ? rows * sizeof(koalabear::State) : 0);
-  constants_.Keep(queue_, koalabear::RoundConstantsLessPrime());
+  constants_.Keep(queue_, koalabear::ConstantsForKernels());
 
   // A tile is transformed whole, even if the codeword is shorter.
   const uint64_t needed =
@@ -134,13 +134,11 @@ void Device::MakeBlock(const Job& job, uint64_t block) {
 }
 
 void Device::TransformPass(Run& run) {
-  const uint32_t layers = kernels().is_gpu ? kGpuPassLayers : kCpuPassLayers;
-  const uint64_t group_rows =
-      kernels().is_gpu ? kernels().group_size << layers : uint32_t{kCpuPassWords};
+  const uint64_t group_rows = uint64_t{kernels().is_gpu ? 1U : 16U} * kStrips << kPassLayers;
   Launch("transform_pass", run.columns * DivideUp(run.rows, group_rows),
          kSecondsOfAWord * static_cast<double>(run.columns * run.rows), ArgumentsOf(run));
   run.MarkStored();
-  run.layers -= layers;
+  run.layers -= kPassLayers;
 }
 
 void Device::FinishTiles(const Job& job, Run& run, bool stores) {

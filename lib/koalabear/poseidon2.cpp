@@ -5,8 +5,10 @@
 namespace kiln::impl::koalabear {
 namespace {
 
+// Each full round has 16 constants. Those of the partial rounds follow, one for each.
+constexpr size_t kFirstPartial = size_t{16} * kFullRounds;
 constexpr auto kRoundConstants = [] {
-  std::array<uint32_t, (8 * 16) + 20> words{
+  std::array<uint32_t, kFirstPartial + kPartialRounds> words{
       0x7ee56a48, 0x11367045, 0x12e41941, 0x7ebbc12b, 0x1970b7d5, 0x662b60e8, 0x3e4990c6,
       0x679f91f5, 0x350813bb, 0x00874ad4, 0x28a0081a, 0x18fa5872, 0x5f25b071, 0x5e5d5998,
       0x5e6fd3e7, 0x5b2e2660, 0x6f1837bf, 0x3fe6182b, 0x1edd7ac5, 0x57470d00, 0x43d486d5,
@@ -58,16 +60,25 @@ void Plonky3InternalLayer(State& s) {
   for (size_t i = 0; i < 16; ++i) s[i] = Add(sum, Multiply(kDiagonal[i], s[i]));
 }
 
+constexpr Poseidon2Constants kForKernels = [] {
+  Poseidon2Constants constants{};
+  for (size_t i = 0; i < kFirstPartial; ++i)
+    constants.full_addends[i / 16][i % 16] = kRoundConstants[i] - kPrime;
+  for (uint32_t round = 0; round <= kPartialRounds; ++round) {
+    const uint32_t scale = Power(FromCanonical(256), round);
+    const uint32_t addend = round < kPartialRounds ? kRoundConstants[kFirstPartial + round] : 0;
+    constants.sp1_addends[round] = Multiply(addend, scale) - kPrime;
+    constants.sp1_unscales[round] = Inverse(scale);
+    if (round == kPartialRounds) break;
+    constants.sp1_cube_factors[round] = Inverse(Power(FromCanonical(256), (2 * round) + 3));
+    constants.plonky3_addends[round] = addend - kPrime;
+  }
+  return constants;
+}();
+
 }  // namespace
 
-std::span<const uint32_t> RoundConstantsLessPrime() {
-  static constexpr auto kWords = [] {
-    auto words = kRoundConstants;
-    for (uint32_t& word : words) word -= kPrime;
-    return words;
-  }();
-  return kWords;
-}
+std::span<const Poseidon2Constants> ConstantsForKernels() { return {&kForKernels, 1}; }
 
 void ExternalLayer(State& s) {
   std::array<uint32_t, 4> sums{};
@@ -89,7 +100,7 @@ void FullRound(State& s, size_t round) {
 }
 
 void PartialRound(State& s, size_t round, Permutation permutation) {
-  s[0] = Cube(Add(s[0], kRoundConstants[128 + round]));
+  s[0] = Cube(Add(s[0], kRoundConstants[kFirstPartial + round]));
   if (permutation == Permutation::kSp1) {
     Sp1InternalLayer(s);
   } else {
@@ -100,8 +111,8 @@ void PartialRound(State& s, size_t round, Permutation permutation) {
 void Permute(State& s, Permutation permutation) {
   ExternalLayer(s);
   for (size_t round = 0; round < 4; ++round) FullRound(s, round);
-  for (size_t round = 0; round < 20; ++round) PartialRound(s, round, permutation);
-  for (size_t round = 4; round < 8; ++round) FullRound(s, round);
+  for (size_t round = 0; round < kPartialRounds; ++round) PartialRound(s, round, permutation);
+  for (size_t round = 4; round < kFullRounds; ++round) FullRound(s, round);
 }
 
 }  // namespace kiln::impl::koalabear

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <span>
 
+#include "cl/koalabear/shared.h"
+
 namespace kiln::impl::koalabear {
 
 using State = std::array<uint32_t, 16>;
@@ -18,11 +20,11 @@ void Permute(State& s, Permutation permutation);
 // Each four lanes go through the circulant matrix (2 3 1 1). Then each lane gains the sum of the
 // lanes in the same place of every four.
 void ExternalLayer(State& s);
-// There are 8 full rounds, and 20 partial ones after the fourth.
+// The partial rounds come after the fourth full one.
 void FullRound(State& s, size_t round);
 void PartialRound(State& s, size_t round, Permutation permutation);
 
-// What the kernels take: 16 constants for each full round, and then one for each partial round.
-std::span<const uint32_t> RoundConstantsLessPrime();
+// The span has one element.
+std::span<const Poseidon2Constants> ConstantsForKernels();
 
 }  // namespace kiln::impl::koalabear

@@ -104,7 +104,7 @@ Request Device::Staged(const Request& request) {
 void Device::Launch(const Request& request, const Request& on_device, const Feed& feed) {
   const LoadedProgram& loaded = kernels();
   const uint32_t rows = RowsOfGroup(loaded, on_device.layout());
-  const DeviceMemory& constants = constants_.Keep(queue_, koalabear::RoundConstantsLessPrime());
+  const DeviceMemory& constants = constants_.Keep(queue_, koalabear::ConstantsForKernels());
   const bool permutes = on_device.layout().kind == kPermutation;
   const Grid grid{.groups = DivideUp(on_device.height, rows),
                   .group_size = loaded.group_size,

@@ -96,7 +96,7 @@ struct Answers : FeltDevice {
       const LoadedProgram& kernels = ProgramOf(device, commit::kFamily);
       queue.LaunchSigned(kernels.program, "compress_level", {1, kernels.group_size},
                          {&tree.Upload<uint32_t>(queue, nodes), 1U,
-                          &constants.Upload(queue, koalabear::RoundConstantsLessPrime()),
+                          &constants.Upload(queue, koalabear::ConstantsForKernels()),
                           permutation == koalabear::Permutation::kPlonky3 ? 1U : 0U},
                          1);
       queue.Download(*tree.get(), 0, std::as_writable_bytes(std::span(nodes)));

@@ -37,7 +37,7 @@ LARGE_FUNCTION Septic hash_event(const bool writes, const Sink sink, const Event
   state[7] = add(state[7], from_integer(offset << 16));
   Sink permutation = sink;
   permutation.row += kPermutationColumn * sink.height;
-  traced_poseidon2(writes, permutation, state, tables->round_constants);
+  traced_poseidon2(writes, permutation, state, &tables->poseidon2);
   Septic x;
   COEFFICIENTS(i) x.c[i] = state[i];
   return x;

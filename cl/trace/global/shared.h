@@ -1,10 +1,11 @@
 // The Global chip's columns, and what the host prepares for its kernels.
 #pragma once
 
-#include "../../common/types.h"
+#include "../../koalabear/shared.h"
 
 #ifdef KILN_HOST
 namespace kiln::impl::trace::global {
+using koalabear::Poseidon2Constants;
 #endif
 
 enum {
@@ -50,7 +51,7 @@ enum {
 
 // All in Montgomery form. Below, g is a root of unity of order 2^24.
 typedef struct Tables {
-  uint32_t round_constants[(8 * 16) + 20];
+  Poseidon2Constants poseidon2;
   // [n][i] is z^(i + 1) to the power p^(n + 1).
   uint32_t frobenius[2][kDegree - 1][kDegree];
   // [d] is g^(d * 2^20).

@@ -22,7 +22,7 @@ constexpr double kSecondsToWrite = 5e-7;
 
 Tables MakeTables() {
   Tables tables{};
-  std::ranges::copy(RoundConstantsLessPrime(), std::begin(tables.round_constants));
+  tables.poseidon2 = ConstantsForKernels().front();
   for (size_t i = 1; i < kDegree; ++i) {
     Septic image;
     image.coefficients[i] = kOne;

@@ -41,6 +41,7 @@ inline uint32_t __funnelshift_l(uint32_t low, uint32_t high, uint32_t bits) {
 inline uint32_t __umulhi(uint32_t a, uint32_t b) {
   return static_cast<uint32_t>(uint64_t{a} * b >> 32);
 }
+inline int __mulhi(int a, int b) { return static_cast<int>((int64_t{a} * b) >> 32); }
 inline int __clzll(long long bits) { return std::countl_zero(static_cast<uint64_t>(bits)); }
 
 // NOLINTNEXTLINE(performance-no-int-to-ptr)
