@@ -1,6 +1,6 @@
 import('pkgconfig').generate(
   name: 'kiln',
-  description: 'Portable compute kernels: scrypt labels, AdamW, regex scanning and SP1 traces',
+  description: 'Portable compute kernels: scrypt labels, AdamW, regex scanning, and SP1 traces and commitments',
   libraries: ['-L${libdir}', '-lkiln'],
 )
 

@@ -75,7 +75,7 @@ check_cpp() {
   prints "$(./labels | tr -d '\n')" cmake/labels
   prints 'pattern 0 is in: password = hunter2' cmake/shared_queue
 
-  for name in post optim scan trace; do
+  for name in post optim scan trace commit; do
     code_block cpp docs/$name.md >page.cpp
     c++ -std=c++20 -Wall -Wextra -Werror page.cpp "${flags[@]}" -Wl,-rpath,"$libdir" -o page
     prints "$(code_block text docs/$name.md)" ./page
@@ -95,6 +95,8 @@ check_rust() {
   LD_LIBRARY_PATH=$libdir CARGO_TARGET_DIR=$PWD/rust cargo test --offline --manifest-path crate/Cargo.toml
   columns=$'[5, 30, 0] of 32\n[2, 10, 0] of 32\n[3, 20, 0] of 32'
   prints "$columns" env LD_LIBRARY_PATH="$libdir" rust/debug/examples/sp1_trace
+  prints $'[7785e4bd, 4584b58b, 7b5d61e6, 126b73be, 3793ab12, 02a13d31, 044b5292, 180c146a]\nrows [5, 1000000] hold [09cc2b30, 7a3fb2e6]' \
+    env LD_LIBRARY_PATH="$libdir" rust/debug/examples/sp1_commit
   prints $'always: [2]\nfile 1: detector 0\nfile 1: detector 1' env LD_LIBRARY_PATH="$libdir" rust/debug/examples/keyhog_shard
   if [[ -n ${STANDIN_FOLDER:-} ]]; then
     prints "$columns" env LD_LIBRARY_PATH="$libdir:$STANDIN_FOLDER" rust/debug/examples/sp1_trace --cuda

@@ -51,9 +51,9 @@ endforeach
 python.install_sources('_kiln_commands.py', install_tag: 'python-runtime')
 
 python_package += python.extension_module(
-  '_native', 'native/answers.cpp', 'native/arrow_reader.cpp', 'native/arrow_writer.cpp', 'native/module.cpp',
-  'native/optim.cpp', 'native/post.cpp', 'native/scan.cpp', 'native/scanner.cpp', 'native/secrets.cpp',
-  'native/tensors.cpp', 'native/trace.cpp',
+  '_native', 'native/answers.cpp', 'native/arrow_reader.cpp', 'native/arrow_writer.cpp', 'native/commit.cpp',
+  'native/module.cpp', 'native/optim.cpp', 'native/post.cpp', 'native/scan.cpp', 'native/scanner.cpp',
+  'native/secrets.cpp', 'native/tensors.cpp', 'native/trace.cpp',
   dependencies: [nanobind_headers, secrets],
   # lib/ is on the path for lib/secrets and header-only text helpers; calls go through the public API.
   include_directories: [private_headers, public_headers],

@@ -144,9 +144,9 @@ KILN_API kiln_status kiln_context_create(uint32_t provider, const kiln_context_o
 
 /* A context on the first provider of kiln_provider_select, which goes on with the next when that
  * one cannot build its kernels, is faulty or lacks the memory. It logs a warning, and repeats the
- * call's work there. That holds for labels, and for scans and traces in host memory. A job on a
- * data directory shares its work among all of the selected providers. Buffers, the work on them and
- * the self-test stay with the first provider, whose failures are then errors. */
+ * call's work there. That holds for labels, and for scans, traces and commitments in host memory. A
+ * job on a data directory shares its work among all of the selected providers. Buffers, the work on
+ * them and the self-test stay with the first provider, whose failures are then errors. */
 KILN_API kiln_status kiln_context_create_by_name(const char* names,
                                                  const kiln_context_options* options,
                                                  kiln_context** context);

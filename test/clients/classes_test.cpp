@@ -140,6 +140,29 @@ BOOST_AUTO_TEST_CASE(traces) {
   BOOST_CHECK_THROW(std::ignore = alu.Generate(std::vector<kiln_trace_ext_alu_event>(1)), Failure);
 }
 
+BOOST_AUTO_TEST_CASE(commitments) {
+  using namespace kiln::commit;
+  const Layout layout{.stage = {.log_stacking_height = 1, .log_blowup = 2, .log_max_rows = 2},
+                      .tables = {{.height = 4, .width = 1}},
+                      .permutation = Permutation::kPlonky3};
+  const std::vector<kiln_felt> cells{1, 2, 3, 4};
+  const Tree tree = Commit(context, layout, cells, {.keep_codeword = true});
+  Opening opening = tree.Open({0, 1});
+  BOOST_TEST(opening.values ==
+             (std::vector<kiln_felt>{3, 7, KILN_TRACE_PRIME - 1, KILN_TRACE_PRIME - 1}));
+  Verify(layout, tree.commitment(), opening);
+
+  const Encoder encoder(context, {.log_height = 1, .width = 2}, 2);
+  const Buffer<kiln_felt> codeword(context, 17);
+  encoder.EncodeInto(Buffer(context, cells), codeword, 1);
+  BOOST_TEST(encoder.Encode(cells).back() == codeword.Read().back());
+  const Digest root = BuildTree(context, tree.shape(), {codeword, 1}, layout.permutation).root();
+  VerifyRoot(tree.shape(), root, opening, layout.permutation);
+  ++opening.values[0];
+  BOOST_CHECK_THROW(Verify(layout, tree.commitment(), opening), Failure);
+  BOOST_CHECK_THROW(std::ignore = Encoder(context, {1, 2}, 99).Encode(cells), Failure);
+}
+
 BOOST_FIXTURE_TEST_CASE(directories, Dataset) {
   const postdata::Directory directory(path);
   directory.Init({.node_id = postdata::ParseId(Hex(node_id)),

@@ -10,6 +10,7 @@ subjects += {'python': {
     {'suite': 'python package', 'script': files('run.sh'), 'args': [pytest, files('test_package.py')]},
     {'suite': 'python scan', 'script': files('run.sh'), 'args': [pytest, files('test_scan.py', 'test_scan_recipes.py')]},
     {'suite': 'python secrets', 'script': files('run.sh'), 'args': [pytest, files('test_secrets.py')]},
+    {'suite': 'python commit', 'script': files('run.sh'), 'args': [pytest, files('test_commit.py')]},
     {'suite': 'python commands', 'script': files('run.sh'), 'args': [pytest, files('test_commands.py')]},
     {'suite': 'python cuda', 'script': files('run.sh'), 'args': [pytest, files('test_cuda.py')], 'cuda': true, 'env': no_opencl},
     {

@@ -1,5 +1,5 @@
 # Builds for other systems, and their tests under an emulator.
-# shellcheck shell=bash disable=SC2154 # libarchive.sh sets libarchive_*.
+# shellcheck shell=bash disable=SC2154 # libarchive.sh sets libarchive_*, and fetch.sh store.
 
 # apt-get in build/cross/apt, with lists of its own for sources and arm64. The system's stay as
 # they are.
@@ -124,6 +124,13 @@ zip_for_windows() {
   echo "build/cross/$name.zip"
 }
 
+# Debian 12's QEMU aborts when a child of fork starts a thread. Debian 13's is static, and runs anywhere.
+fetch_qemu() {
+  use_suites "$1" trixie
+  download "$1" qemu-user
+  unpack_downloads "$1" "$1"
+}
+
 cross() {
   install_build_packages xz-utils
   seed_wraps
@@ -131,7 +138,9 @@ cross() {
   for target in "$@"; do
     directory=build/cross/$target
     if [[ $target == aarch64-linux ]]; then
-      install g++-aarch64-linux-gnu qemu-user
+      install g++-aarch64-linux-gnu
+      fetch_once qemu fetch_qemu
+      PATH=$store/qemu/usr/bin:$PATH
       fetch_libarchive "$target" aarch64-linux-gnu-gcc Linux
     else
       install g++-mingw-w64-x86-64-posix cmake wine wine64 zip

@@ -143,3 +143,85 @@ def trace(
     arg5: Annotated[NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu")],
     /,
 ) -> None: ...
+
+class Tree:
+    def root(self) -> list[int]: ...
+    def inner(self) -> list[int]: ...
+    def commitment(self) -> list[int]: ...
+    def log_height(self) -> int: ...
+    def width(self) -> int: ...
+    def open(
+        self,
+        arg: tuple[
+            Annotated[
+                NDArray[numpy.uint64], dict(shape=(None,), order="C", device="cpu", writable=False)
+            ],
+            Annotated[NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu")],
+            Annotated[NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu")],
+        ],
+        /,
+    ) -> None: ...
+
+def commit(
+    arg0: Device,
+    arg1: tuple[Sequence[int], int, Sequence[Sequence[int]]],
+    arg2: Annotated[
+        NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu", writable=False)
+    ],
+    arg3: bool,
+    /,
+) -> Tree: ...
+def build_tree(
+    arg0: Device,
+    arg1: int,
+    arg2: int,
+    arg3: int,
+    arg4: Annotated[
+        NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu", writable=False)
+    ],
+    /,
+) -> Tree: ...
+def codeword_words(arg: tuple[int, int, int], /) -> int: ...
+def encode(
+    arg0: Device,
+    arg1: tuple[int, int, int],
+    arg2: Annotated[
+        NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu", writable=False)
+    ],
+    arg3: Annotated[NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu")],
+    /,
+) -> None: ...
+def verify_commitment(
+    arg0: tuple[Sequence[int], int, Sequence[Sequence[int]]],
+    arg1: Sequence[int],
+    arg2: tuple[
+        Annotated[
+            NDArray[numpy.uint64], dict(shape=(None,), order="C", device="cpu", writable=False)
+        ],
+        Annotated[
+            NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu", writable=False)
+        ],
+        Annotated[
+            NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu", writable=False)
+        ],
+    ],
+    /,
+) -> None: ...
+def verify_root(
+    arg0: int,
+    arg1: int,
+    arg2: int,
+    arg3: Sequence[int],
+    arg4: tuple[
+        Annotated[
+            NDArray[numpy.uint64], dict(shape=(None,), order="C", device="cpu", writable=False)
+        ],
+        Annotated[
+            NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu", writable=False)
+        ],
+        Annotated[
+            NDArray[numpy.uint32], dict(shape=(None,), order="C", device="cpu", writable=False)
+        ],
+    ],
+    /,
+) -> None: ...

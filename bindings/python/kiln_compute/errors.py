@@ -30,7 +30,7 @@ class StorageError(KilnError, OSError):
 
 
 class MismatchError(KilnError):
-    """Stored data was made with other parameters."""
+    """Stored data was made with other parameters, or an opening is not what was committed to."""
 
 
 class DamagedError(KilnError):

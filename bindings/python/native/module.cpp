@@ -142,6 +142,7 @@ void DefineAll(nb::module_& module) {
   DefineScan(module);
   DefineSecrets(module);
   DefineTrace(module);
+  DefineCommit(module);
 }
 
 }  // namespace

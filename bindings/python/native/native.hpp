@@ -66,6 +66,7 @@ struct Device {
   std::shared_ptr<Mailbox<std::string>> warnings;
 };
 
+void DefineCommit(nb::module_& module);
 void DefineOptim(nb::module_& module);
 void DefinePost(nb::module_& module);
 void DefineScan(nb::module_& module);

@@ -23,7 +23,7 @@ pub enum ErrorKind {
     Cancelled,
     /// A file could not be read or written.
     Io,
-    /// Stored data was made with other parameters.
+    /// Stored data was made with other parameters, or an opening is not what was committed to.
     Mismatch,
     /// Stored data is wrong, missing or unreadable.
     Damaged,

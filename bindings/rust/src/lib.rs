@@ -1,7 +1,8 @@
 //! Kiln's compute kernels, on any OpenCL or CUDA device, or on the host.
 //!
 //! [`post`] makes proof-of-space labels, and [`postdata`] directories of them. [`optim`] has AdamW
-//! with clipping, [`scan`] tells which regexes occur in which texts, and [`trace`] makes SP1's traces.
+//! with clipping, and [`scan`] tells which regexes occur in which texts. [`trace`] makes SP1's traces,
+//! and [`commit`] commits to them.
 //!
 //! ```
 //! use kiln_compute::scan::{Match, Rules, Session};
@@ -17,6 +18,7 @@
 #![warn(missing_docs)]
 
 mod buffer;
+pub mod commit;
 mod context;
 mod error;
 mod handle;

@@ -4,6 +4,12 @@
 #![allow(missing_docs, non_camel_case_types, clippy::all)]
 
 sized_defaults!(
+    kiln_commit_encode_request,
+    kiln_commit_info,
+    kiln_commit_layout,
+    kiln_commit_opening,
+    kiln_commit_request,
+    kiln_commit_tree_request,
     kiln_context_options,
     kiln_optim_clipping,
     kiln_optim_group,
@@ -26,6 +32,7 @@ sized_defaults!(
     kiln_trace_shape,
     kiln_unavailable_info
 );
+pub const KILN_TRACE_PRIME: u32 = 2130706433;
 pub const KILN_POST_MAX_N: u32 = 1048576;
 pub const KILN_POSTDATA_LABEL_BYTES: u32 = 16;
 pub const KILN_POSTDATA_MAINNET_N: u32 = 8192;
@@ -35,7 +42,6 @@ pub const KILN_SCAN_MAX_PATTERNS: u32 = 100000;
 pub const KILN_SCAN_UTF8: u64 = 1;
 pub const KILN_SCAN_SKIP_REFUSED: u64 = 2;
 pub const KILN_SCAN_UNFILTERED: u64 = 4;
-pub const KILN_TRACE_PRIME: u32 = 2130706433;
 pub type kiln_status = i32;
 pub const KILN_OK: kiln_status = 0;
 pub const KILN_ERROR_INVALID_ARGUMENT: kiln_status = 1;
@@ -274,6 +280,338 @@ extern "C" {
 }
 extern "C" {
     pub fn kiln_control_throttle(control: *mut kiln_control, percent: u32) -> kiln_status;
+}
+pub type kiln_felt = u32;
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_convert_instruction {
+    pub addrs: [kiln_felt; 5usize],
+    pub mults: [kiln_felt; 5usize],
+    pub ext2felt: u8,
+    pub padding: [u8; 3usize],
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_convert_event {
+    pub input: [kiln_felt; 4usize],
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_alu_instruction {
+    pub opcode: u32,
+    pub mult: kiln_felt,
+    pub out_addr: kiln_felt,
+    pub in1_addr: kiln_felt,
+    pub in2_addr: kiln_felt,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_base_alu_event {
+    pub out: kiln_felt,
+    pub in1: kiln_felt,
+    pub in2: kiln_felt,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_ext_alu_event {
+    pub out: [kiln_felt; 4usize],
+    pub in1: [kiln_felt; 4usize],
+    pub in2: [kiln_felt; 4usize],
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_select_instruction {
+    pub bit_addr: kiln_felt,
+    pub out1_addr: kiln_felt,
+    pub out2_addr: kiln_felt,
+    pub in1_addr: kiln_felt,
+    pub in2_addr: kiln_felt,
+    pub mult1: kiln_felt,
+    pub mult2: kiln_felt,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_select_event {
+    pub bit: kiln_felt,
+    pub out1: kiln_felt,
+    pub out2: kiln_felt,
+    pub in1: kiln_felt,
+    pub in2: kiln_felt,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_linear_layer_instruction {
+    pub input_addrs: [kiln_felt; 4usize],
+    pub output_addrs: [kiln_felt; 4usize],
+    pub mults: [kiln_felt; 4usize],
+    pub external: u8,
+    pub padding: [u8; 3usize],
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_sbox_instruction {
+    pub input_addr: kiln_felt,
+    pub output_addr: kiln_felt,
+    pub mult: kiln_felt,
+    pub external: u8,
+    pub padding: [u8; 3usize],
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_sbox_event {
+    pub input: [kiln_felt; 4usize],
+    pub output: [kiln_felt; 4usize],
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_prefix_sum_event {
+    pub x1: kiln_felt,
+    pub x2: [kiln_felt; 4usize],
+    pub zero: kiln_felt,
+    pub one: [kiln_felt; 4usize],
+    pub acc: [kiln_felt; 4usize],
+    pub new_acc: [kiln_felt; 4usize],
+    pub field_acc: kiln_felt,
+    pub new_field_acc: kiln_felt,
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_poseidon2_instruction {
+    pub input_addrs: [kiln_felt; 16usize],
+    pub output_addrs: [kiln_felt; 16usize],
+    pub mults: [kiln_felt; 16usize],
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_poseidon2_event {
+    pub input: [kiln_felt; 16usize],
+    pub output: [kiln_felt; 16usize],
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_trace_global_event {
+    pub message: [u32; 8usize],
+    pub is_receive: u8,
+    pub kind: u8,
+    pub padding: [u8; 2usize],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_trace_global_summary {
+    pub digest: [u32; 14usize],
+    pub bins: [u32; 320usize],
+}
+impl Default for kiln_trace_global_summary {
+    fn default() -> Self {
+        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+pub const KILN_CHIP_CONVERT: u32 = 0;
+pub const KILN_CHIP_BASE_ALU: u32 = 1;
+pub const KILN_CHIP_EXT_ALU: u32 = 2;
+pub const KILN_CHIP_SELECT: u32 = 3;
+pub const KILN_CHIP_LINEAR_LAYER: u32 = 4;
+pub const KILN_CHIP_SBOX: u32 = 5;
+pub const KILN_CHIP_PREFIX_SUM_CHECKS: u32 = 6;
+pub const KILN_CHIP_POSEIDON2_WIDE: u32 = 7;
+pub const KILN_CHIP_GLOBAL: u32 = 8;
+pub const KILN_TRACE_PREPROCESSED: u32 = 0;
+pub const KILN_TRACE_MAIN: u32 = 1;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_trace_request {
+    pub struct_size: usize,
+    pub chip: u32,
+    pub trace: u32,
+    pub count: u64,
+    pub fixed_height: u64,
+    pub has_fixed_height: u32,
+    pub check: u32,
+    pub records: *const ::std::os::raw::c_void,
+    pub records_buffer: *mut kiln_buffer,
+    pub records_offset: u64,
+    pub output: *mut u32,
+    pub output_words: u64,
+    pub output_buffer: *mut kiln_buffer,
+    pub output_offset: u64,
+    pub summary: *mut kiln_trace_global_summary,
+    pub summary_buffer: *mut kiln_buffer,
+    pub summary_offset: u64,
+    pub control: *mut kiln_control,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_trace_shape {
+    pub struct_size: usize,
+    pub width: u64,
+    pub height: u64,
+    pub record_bytes: u64,
+}
+extern "C" {
+    pub fn kiln_trace_get_shape(
+        request: *const kiln_trace_request,
+        shape: *mut kiln_trace_shape,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_trace_generate(
+        context: *mut kiln_context,
+        request: *const kiln_trace_request,
+        shape: *mut kiln_trace_shape,
+    ) -> kiln_status;
+}
+pub const KILN_PERMUTATION_SP1: u32 = 0;
+pub const KILN_PERMUTATION_PLONKY3: u32 = 1;
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_commit_digest {
+    pub words: [kiln_felt; 8usize],
+}
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct kiln_commit_table {
+    pub height: u64,
+    pub width: u64,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_commit_layout {
+    pub struct_size: usize,
+    pub log_stacking_height: u32,
+    pub log_blowup: u32,
+    pub log_max_rows: u32,
+    pub permutation: u32,
+    pub tables: *const kiln_commit_table,
+    pub table_count: u64,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_commit_tree {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_commit_request {
+    pub struct_size: usize,
+    pub layout: *const kiln_commit_layout,
+    pub cells: *const kiln_felt,
+    pub cell_count: u64,
+    pub cells_buffer: *mut kiln_buffer,
+    pub cells_offset: u64,
+    pub keep_codeword: u32,
+    pub reserved: u32,
+    pub control: *mut kiln_control,
+}
+extern "C" {
+    pub fn kiln_commit(
+        context: *mut kiln_context,
+        request: *const kiln_commit_request,
+        tree: *mut *mut kiln_commit_tree,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_commit_destroy(tree: *mut kiln_commit_tree);
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_commit_info {
+    pub struct_size: usize,
+    pub permutation: u32,
+    pub log_height: u32,
+    pub width: u64,
+    pub root: kiln_commit_digest,
+    pub inner: kiln_commit_digest,
+    pub commitment: kiln_commit_digest,
+}
+extern "C" {
+    pub fn kiln_commit_get_info(
+        tree: *const kiln_commit_tree,
+        info: *mut kiln_commit_info,
+    ) -> kiln_status;
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_commit_opening {
+    pub struct_size: usize,
+    pub rows: *const u64,
+    pub row_count: u64,
+    pub values: *mut kiln_felt,
+    pub value_count: u64,
+    pub siblings: *mut kiln_commit_digest,
+    pub sibling_count: u64,
+}
+extern "C" {
+    pub fn kiln_commit_open(
+        tree: *mut kiln_commit_tree,
+        opening: *const kiln_commit_opening,
+        control: *mut kiln_control,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_commit_verify(
+        layout: *const kiln_commit_layout,
+        commitment: *const kiln_commit_digest,
+        opening: *const kiln_commit_opening,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_commit_verify_root(
+        info: *const kiln_commit_info,
+        opening: *const kiln_commit_opening,
+    ) -> kiln_status;
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_commit_encode_request {
+    pub struct_size: usize,
+    pub log_height: u32,
+    pub log_blowup: u32,
+    pub width: u64,
+    pub cells: *const kiln_felt,
+    pub cell_count: u64,
+    pub cells_buffer: *mut kiln_buffer,
+    pub cells_offset: u64,
+    pub output: *mut kiln_felt,
+    pub output_words: u64,
+    pub output_buffer: *mut kiln_buffer,
+    pub output_offset: u64,
+    pub control: *mut kiln_control,
+}
+extern "C" {
+    pub fn kiln_commit_get_codeword_words(
+        request: *const kiln_commit_encode_request,
+        words: *mut u64,
+    ) -> kiln_status;
+}
+extern "C" {
+    pub fn kiln_commit_encode(
+        context: *mut kiln_context,
+        request: *const kiln_commit_encode_request,
+    ) -> kiln_status;
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct kiln_commit_tree_request {
+    pub struct_size: usize,
+    pub log_height: u32,
+    pub permutation: u32,
+    pub width: u64,
+    pub cells: *const kiln_felt,
+    pub cell_count: u64,
+    pub cells_buffer: *mut kiln_buffer,
+    pub cells_offset: u64,
+    pub control: *mut kiln_control,
+}
+extern "C" {
+    pub fn kiln_commit_build_tree(
+        context: *mut kiln_context,
+        request: *const kiln_commit_tree_request,
+        tree: *mut *mut kiln_commit_tree,
+    ) -> kiln_status;
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -1085,187 +1423,4 @@ extern "C" {
 }
 extern "C" {
     pub fn kiln_scan_finder_finish(finder: *mut kiln_scan_finder) -> kiln_status;
-}
-pub type kiln_felt = u32;
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_convert_instruction {
-    pub addrs: [kiln_felt; 5usize],
-    pub mults: [kiln_felt; 5usize],
-    pub ext2felt: u8,
-    pub padding: [u8; 3usize],
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_convert_event {
-    pub input: [kiln_felt; 4usize],
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_alu_instruction {
-    pub opcode: u32,
-    pub mult: kiln_felt,
-    pub out_addr: kiln_felt,
-    pub in1_addr: kiln_felt,
-    pub in2_addr: kiln_felt,
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_base_alu_event {
-    pub out: kiln_felt,
-    pub in1: kiln_felt,
-    pub in2: kiln_felt,
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_ext_alu_event {
-    pub out: [kiln_felt; 4usize],
-    pub in1: [kiln_felt; 4usize],
-    pub in2: [kiln_felt; 4usize],
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_select_instruction {
-    pub bit_addr: kiln_felt,
-    pub out1_addr: kiln_felt,
-    pub out2_addr: kiln_felt,
-    pub in1_addr: kiln_felt,
-    pub in2_addr: kiln_felt,
-    pub mult1: kiln_felt,
-    pub mult2: kiln_felt,
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_select_event {
-    pub bit: kiln_felt,
-    pub out1: kiln_felt,
-    pub out2: kiln_felt,
-    pub in1: kiln_felt,
-    pub in2: kiln_felt,
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_linear_layer_instruction {
-    pub input_addrs: [kiln_felt; 4usize],
-    pub output_addrs: [kiln_felt; 4usize],
-    pub mults: [kiln_felt; 4usize],
-    pub external: u8,
-    pub padding: [u8; 3usize],
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_sbox_instruction {
-    pub input_addr: kiln_felt,
-    pub output_addr: kiln_felt,
-    pub mult: kiln_felt,
-    pub external: u8,
-    pub padding: [u8; 3usize],
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_sbox_event {
-    pub input: [kiln_felt; 4usize],
-    pub output: [kiln_felt; 4usize],
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_prefix_sum_event {
-    pub x1: kiln_felt,
-    pub x2: [kiln_felt; 4usize],
-    pub zero: kiln_felt,
-    pub one: [kiln_felt; 4usize],
-    pub acc: [kiln_felt; 4usize],
-    pub new_acc: [kiln_felt; 4usize],
-    pub field_acc: kiln_felt,
-    pub new_field_acc: kiln_felt,
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_poseidon2_instruction {
-    pub input_addrs: [kiln_felt; 16usize],
-    pub output_addrs: [kiln_felt; 16usize],
-    pub mults: [kiln_felt; 16usize],
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_poseidon2_event {
-    pub input: [kiln_felt; 16usize],
-    pub output: [kiln_felt; 16usize],
-}
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct kiln_trace_global_event {
-    pub message: [u32; 8usize],
-    pub is_receive: u8,
-    pub kind: u8,
-    pub padding: [u8; 2usize],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct kiln_trace_global_summary {
-    pub digest: [u32; 14usize],
-    pub bins: [u32; 320usize],
-}
-impl Default for kiln_trace_global_summary {
-    fn default() -> Self {
-        let mut s = ::std::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::std::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub const KILN_CHIP_CONVERT: u32 = 0;
-pub const KILN_CHIP_BASE_ALU: u32 = 1;
-pub const KILN_CHIP_EXT_ALU: u32 = 2;
-pub const KILN_CHIP_SELECT: u32 = 3;
-pub const KILN_CHIP_LINEAR_LAYER: u32 = 4;
-pub const KILN_CHIP_SBOX: u32 = 5;
-pub const KILN_CHIP_PREFIX_SUM_CHECKS: u32 = 6;
-pub const KILN_CHIP_POSEIDON2_WIDE: u32 = 7;
-pub const KILN_CHIP_GLOBAL: u32 = 8;
-pub const KILN_TRACE_PREPROCESSED: u32 = 0;
-pub const KILN_TRACE_MAIN: u32 = 1;
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct kiln_trace_request {
-    pub struct_size: usize,
-    pub chip: u32,
-    pub trace: u32,
-    pub count: u64,
-    pub fixed_height: u64,
-    pub has_fixed_height: u32,
-    pub check: u32,
-    pub records: *const ::std::os::raw::c_void,
-    pub records_buffer: *mut kiln_buffer,
-    pub records_offset: u64,
-    pub output: *mut u32,
-    pub output_words: u64,
-    pub output_buffer: *mut kiln_buffer,
-    pub output_offset: u64,
-    pub summary: *mut kiln_trace_global_summary,
-    pub summary_buffer: *mut kiln_buffer,
-    pub summary_offset: u64,
-    pub control: *mut kiln_control,
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct kiln_trace_shape {
-    pub struct_size: usize,
-    pub width: u64,
-    pub height: u64,
-    pub record_bytes: u64,
-}
-extern "C" {
-    pub fn kiln_trace_get_shape(
-        request: *const kiln_trace_request,
-        shape: *mut kiln_trace_shape,
-    ) -> kiln_status;
-}
-extern "C" {
-    pub fn kiln_trace_generate(
-        context: *mut kiln_context,
-        request: *const kiln_trace_request,
-        shape: *mut kiln_trace_shape,
-    ) -> kiln_status;
 }

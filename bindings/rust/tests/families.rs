@@ -1,5 +1,6 @@
 use std::{fs, panic, process};
 
+use kiln_compute::commit::{Cells, Columns, Encoder, Layout, Permutation, Stage, Tree};
 use kiln_compute::optim::{self, Array, Bfloat16, Clipping, Group, OnNonfinite, Optimizer, Tensor};
 use kiln_compute::scan::{Match, Options, Rules, Session, Span};
 use kiln_compute::trace::{self, Chip, Part};
@@ -277,6 +278,65 @@ fn a_send_and_its_receive_cancel_in_the_global_chip() -> Result<()> {
         let (shape, queued) = global.generate_into_with_summary(&events, &buffer, 0)?;
         assert_eq!((shape, queued.bins), (matrix.shape, summary.bins));
         assert_eq!(buffer.to_vec()?, matrix.words);
+    }
+    Ok(())
+}
+
+#[test]
+fn commitments() -> Result<()> {
+    for context in contexts() {
+        // This is `one_cell` of test/data/commit.json.
+        let stage = Stage {
+            log_stacking_height: 0,
+            log_blowup: 1,
+            log_max_rows: 0,
+        };
+        let mut layout = Layout::new(
+            stage,
+            &[trace::Shape {
+                width: 1,
+                height: 1,
+            }],
+        );
+        let cells = vec![0x67c17fe0];
+        let tree = Tree::commit(&context, &layout, &cells)?;
+        assert_eq!(
+            (tree.root()[0], tree.inner()[0], tree.commitment()[7]),
+            (0x0583e3e0, 0x24547249, 0x155b3e4c)
+        );
+        let mut opening = tree.open(&[1, 0])?;
+        layout.verify(&tree.commitment(), &opening)?;
+
+        let buffer = Buffer::from_slice(&context, &[0, 0, cells[0]])?;
+        let kept = Tree::commit_keeping_codeword(&context, &layout, Cells::Buffer(&buffer, 2))?;
+        let columns = Columns {
+            log_height: 0,
+            width: 1,
+        };
+        let encoder = Encoder {
+            context: context.clone(),
+            columns,
+            log_blowup: 1,
+        };
+        encoder.encode_into(&cells, &buffer, 0)?;
+        assert_eq!(encoder.encode(&cells)?, opening.values);
+        let bare = Tree::build(&context, tree.columns(), Permutation::Sp1, &buffer)?;
+        buffer.write(2, &[1])?;
+        assert_eq!(kept.open(&[1, 0])?, opening);
+        assert_eq!(bare.open(&[1, 0])?, opening);
+        opening.verify_root(tree.columns(), Permutation::Sp1, &bare.root())?;
+
+        opening.siblings[1][7] ^= 1;
+        assert_eq!(
+            kind(layout.verify(&tree.commitment(), &opening)),
+            ErrorKind::Mismatch
+        );
+        assert_eq!(kind(encoder.encode(&[][..])), ErrorKind::InvalidArgument);
+        layout.tables.clear();
+        assert_eq!(
+            kind(Tree::commit(&context, &layout, &cells)),
+            ErrorKind::InvalidArgument
+        );
     }
     Ok(())
 }
