@@ -24,6 +24,10 @@ enum {
   kCpuGroupNodes = 1024,
 };
 
+// The report is the one buffer that the host reads after a job. It has the least column with a word
+// of p or more, then the rows to open, and then their values and their paths.
+enum { kReportBadColumn, kReportRows };
+
 #ifdef KILN_HOST
 }  // namespace kiln::impl::commit
 #endif

@@ -158,7 +158,7 @@ LARGE_KERNEL finish_tiles(FROM_PARAMETERS, TO_PARAMETERS, uint first_row, uint r
   const Tile tile = {first_row + (uint)start, min(rows, TILE_ROWS), ENTERS_GATE() ? columns : 0};
 
   const uint bad_column = load_tile(source, tile, values);
-  if (bad_column != kRunColumns) atomic_min(report, first_column + bad_column);
+  if (bad_column != kRunColumns) atomic_min(report + kReportBadColumn, first_column + bad_column);
   TILE_BARRIER();
   transform_tile(tile, height, twiddles, values);
   if (stores) store_tile(target, tile, values);

@@ -74,8 +74,8 @@ LARGE_FUNCTION void transform_lower(const Target target, uint column, const Shar
   }
 }
 
-// Does six layers from `height` down, for `rows` rows of each column. `report` gets the least
-// column that has a word of p or more, where this launch's columns count from `first_column`.
+// Does six layers from `height` down, for `rows` rows of each column. The columns of this launch
+// count from `first_column`.
 KERNEL transform_pass(FROM_PARAMETERS, TO_PARAMETERS, uint first_row, uint rows, uint height,
                       __global const uint* twiddles, __global uint* report, uint first_column,
                       RECEIPT_PARAMETERS) {
@@ -91,7 +91,7 @@ KERNEL transform_pass(FROM_PARAMETERS, TO_PARAMETERS, uint first_row, uint rows,
                        ENTERS_GATE() ? strips : 0};
 
   if (transform_upper(source, column, share, twiddles, squares))
-    atomic_min(report, first_column + column);
+    atomic_min(report + kReportBadColumn, first_column + column);
   TILE_BARRIER();
   transform_lower(target, column, share, twiddles, squares);
   if (get_local_id(0) == 0) SIGN_RECEIPT(1);

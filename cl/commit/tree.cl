@@ -27,14 +27,14 @@ KERNEL compress_level(__global uint* nodes, uint count, __constant Poseidon2Cons
   if (get_local_id(0) == 0) SIGN_RECEIPT(1);
 }
 
-// In these two, a work-group serves one of the rows that are listed from `report[1]` on.
+// In these two, a work-group serves one of the report's rows.
 
 // Copies the row's words, if it is one of the `rows` rows from `first_row`.
 KERNEL gather_values(FROM_PARAMETERS, uint first_row, uint rows, uint columns,
                      __global uint* report, ulong values_offset, uint width, RECEIPT_PARAMETERS) {
   SIGN_LAUNCH();
   const Source source = SOURCE;
-  const uint row = report[1 + GROUP_ID];
+  const uint row = report[kReportRows + GROUP_ID];
   const bool is_inside = ENTERS_GATE();
   __global uint* const values = report + values_offset + GROUP_ID * width;
   EACH_TASK(column, is_inside && row - first_row < rows ? columns : 0) {
@@ -49,7 +49,8 @@ KERNEL gather_paths(__global const uint* nodes, uint log_rows, __global uint* re
                     ulong paths_offset, RECEIPT_PARAMETERS) {
   SIGN_LAUNCH();
   // The mask keeps a faulty device within the tree.
-  const ulong leaf = ((ulong)1 << log_rows) + (report[1 + GROUP_ID] & ((1u << log_rows) - 1));
+  const ulong leaf =
+      ((ulong)1 << log_rows) + (report[kReportRows + GROUP_ID] & ((1u << log_rows) - 1));
   const uint words = (log_rows + 2) * kDigestWords;
   __global uint* const path = report + paths_offset + GROUP_ID * words;
   EACH_TASK(word, words) {

@@ -1,8 +1,8 @@
 /* SP1's commitment to its traces (as of v6.4.0): a Reed-Solomon encoding over KoalaBear, and a
  * Poseidon2 Merkle tree over its rows. docs/commit.md has the definitions.
  *
- * Every word is an element in Montgomery form, as in trace.h. A word of KILN_TRACE_PRIME or more is
- * an error. Each call waits for its work, and checks it. */
+ * Every word is an element in Montgomery form, as in trace.h. A cell of KILN_TRACE_PRIME or more is
+ * an error. Each call waits for its work, and checks a device's. */
 #ifndef KILN_COMMIT_H
 #define KILN_COMMIT_H
 
@@ -23,8 +23,8 @@ typedef struct kiln_commit_table {
   uint64_t width;
 } kiln_commit_table;
 
-/* What the prover and the verifier agree on. The three logarithms are 21, 2 and 22 in SP1's core
- * stage, 20, 2 and 21 in its recursion, and 18, 3 and 19 when it shrinks. */
+/* What the prover and the verifier agree on. No logarithm has a default. They are 21, 2 and 22 in
+ * SP1's core stage, 20, 2 and 21 in its recursion, and 18, 3 and 19 when it shrinks. */
 typedef struct kiln_commit_layout {
   size_t struct_size;
   uint32_t log_stacking_height;
@@ -38,7 +38,7 @@ typedef struct kiln_commit_layout {
 /* A Merkle tree on a context's provider, which can open its rows.
  *
  * It keeps a copy of cells that were in host memory. Cells in a buffer stay where they are: unless
- * the tree keeps its codeword, leave them unchanged until its last opening. */
+ * the tree was made with `keep_codeword`, leave them unchanged until its last opening. */
 typedef struct kiln_commit_tree kiln_commit_tree;
 
 typedef struct kiln_commit_request {
@@ -82,9 +82,9 @@ typedef struct kiln_commit_opening {
   const uint64_t* rows;
   uint64_t row_count;
   kiln_felt* values;            /* row after row */
-  uint64_t value_count;         /* row_count * width */
+  uint64_t value_count;         /* exactly row_count * width, as kiln_commit_get_info gives it */
   kiln_commit_digest* siblings; /* row after row, each from its leaf up */
-  uint64_t sibling_count;       /* row_count * log_height */
+  uint64_t sibling_count;       /* exactly row_count * log_height */
 } kiln_commit_opening;
 
 /* Fills the opening's values and siblings, once they verify. `control` may be NULL. */
@@ -92,7 +92,8 @@ KILN_API kiln_status kiln_commit_open(kiln_commit_tree* tree, const kiln_commit_
                                       kiln_control* control);
 
 /* These two need no context. Each gives KILN_ERROR_MISMATCH unless every row is what was committed
- * to, and refuses an opening of no rows. The second ignores `inner` and `commitment`. */
+ * to, also for a row, a count or a word that cannot be. An opening of no rows is an invalid
+ * argument. The second ignores `inner` and `commitment`. */
 KILN_API kiln_status kiln_commit_verify(const kiln_commit_layout* layout,
                                         const kiln_commit_digest* commitment,
                                         const kiln_commit_opening* opening);
@@ -127,7 +128,7 @@ typedef struct kiln_commit_encode_request {
 KILN_API kiln_status kiln_commit_get_codeword_words(const kiln_commit_encode_request* request,
                                                     uint64_t* words);
 
-/* If it fails after its work has begun, the output is unspecified. */
+/* The output must not overlap the cells. After a failure in the work itself, it is unspecified. */
 KILN_API kiln_status kiln_commit_encode(kiln_context* context,
                                         const kiln_commit_encode_request* request);
 

@@ -16,7 +16,7 @@ namespace {
 // `is_root` says whether a row has led to the right root.
 void Verify(const kiln_commit_opening* given, uint32_t log_height, uint64_t width,
             Permutation permutation, const std::function<bool(const Digest&)>& is_root) {
-  const Opening opening = CheckedOpening(given, log_height, width);
+  const Opening opening = CheckedOpening(given, log_height, width, KILN_ERROR_MISMATCH);
   if (opening.rows.empty())
     Fail(KILN_ERROR_INVALID_ARGUMENT, "an opening of no rows shows nothing");
   std::vector<Digest> siblings(log_height);
@@ -27,7 +27,9 @@ void Verify(const kiln_commit_opening* given, uint32_t log_height, uint64_t widt
     const std::span values = opening.values.subspan(i * width, width);
     const auto root = Climb(Hash(values, permutation), opening.rows[i], siblings, permutation);
     if (AreElements(values) && root && is_root(*root)) continue;
-    Fail(KILN_ERROR_MISMATCH, "the opening of row {} is not what was committed to",
+    Fail(KILN_ERROR_MISMATCH,
+         "the opening of row {} is false, or the digest, sizes or permutation that it is held to "
+         "are not the prover's",
          opening.rows[i]);
   }
 }
@@ -104,8 +106,8 @@ kiln_status kiln_commit_open(kiln_commit_tree* tree, const kiln_commit_opening* 
                              kiln_control* control) {
   return Guard([&] {
     const Tree& ours = Required(tree, "tree");
-    const Opening wanted =
-        CheckedOpening(opening, ours.codeword.log_rows, ours.codeword.cells.width);
+    const Opening wanted = CheckedOpening(opening, ours.codeword.log_rows,
+                                          ours.codeword.cells.width, KILN_ERROR_INVALID_ARGUMENT);
     if (wanted.rows.empty()) return;
     const Opened opened =
         Open(ours, wanted.rows, Control(ControlOf(control).get(), &ours.context().control()));

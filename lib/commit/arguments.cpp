@@ -43,7 +43,7 @@ void CheckCellCount(uint64_t given, uint64_t needed) {
 Matrix CellsOf(const Context& context, const auto& request, uint32_t log_height, uint64_t count) {
   if (request.cells_buffer == nullptr || request.cell_count != 0)
     CheckCellCount(request.cell_count, count);
-  const MemoryView cells = ViewOfPointerOrBuffer(context, {.name = "the cells",
+  const MemoryView cells = ViewOfPointerOrBuffer(context, {.name = "the input",
                                                            .field = "request.cells",
                                                            .pointer = request.cells,
                                                            .buffer = request.cells_buffer,
@@ -154,19 +154,21 @@ MemoryView CheckedOutput(const Context& context, const kiln_commit_encode_reques
                                                       .element_bytes = 4,
                                                       .access = Access::kWrite});
   OverlapCheck overlaps;
-  overlaps.Add(codeword.cells.pieces.front(), "the cells");
+  overlaps.Add(codeword.cells.pieces.front(), "the input");
   overlaps.Add(output, "the codeword");
   overlaps.Require();
   return output;
 }
 
-Opening CheckedOpening(const kiln_commit_opening* opening, uint32_t log_height, uint64_t width) {
+Opening CheckedOpening(const kiln_commit_opening* opening, uint32_t log_height, uint64_t width,
+                       kiln_status misfit) {
   const kiln_commit_opening given = ReadStruct(opening, "opening");
   if (Product(given.row_count, width) != given.value_count ||
       Product(given.row_count, log_height) != given.sibling_count) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT,
-         "the opening has {} values and {} siblings for {} rows; each row has {} and {}",
-         given.value_count, given.sibling_count, given.row_count, width, log_height);
+    Fail(misfit,
+         "a row of this tree has {} values and {} siblings, but the opening has {} and {} for its "
+         "{} rows",
+         width, log_height, given.value_count, given.sibling_count, given.row_count);
   }
   const Opening checked{
       .rows = ArrayOf(given.rows, given.row_count, "opening.rows"),
@@ -174,8 +176,7 @@ Opening CheckedOpening(const kiln_commit_opening* opening, uint32_t log_height, 
       .siblings = ArrayOf(given.siblings, given.sibling_count, "opening.siblings")};
   for (const uint64_t row : checked.rows) {
     if (row >> log_height == 0) continue;
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "there is no row {}; the tree has {}", row,
-         uint64_t{1} << log_height);
+    Fail(misfit, "there is no row {}; the tree has {}", row, uint64_t{1} << log_height);
   }
   return checked;
 }

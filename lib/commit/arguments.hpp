@@ -31,7 +31,8 @@ struct Opening {
   std::span<kiln_commit_digest> siblings;
 };
 
-// For a tree of this shape.
-Opening CheckedOpening(const kiln_commit_opening* opening, uint32_t log_height, uint64_t width);
+// One that does not fit a tree of this shape fails with the status `misfit`.
+Opening CheckedOpening(const kiln_commit_opening* opening, uint32_t log_height, uint64_t width,
+                       kiln_status misfit);
 
 }  // namespace kiln::impl::commit

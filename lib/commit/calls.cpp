@@ -1,7 +1,6 @@
 #include "commit/calls.hpp"
 
 #include <algorithm>
-#include <atomic>
 
 #include "commit/device.hpp"
 #include "commit/family.hpp"
@@ -100,7 +99,7 @@ Digest RunAndSample(Context& context, Job job, const Codeword& given, const Cont
   const std::span cells = device.Read(CellsBehind(given, column, row));
   device.Start(job);
   const uint32_t expected = Evaluate(cells, row);
-  const OpenedRow sample = device.Finish(job).front();
+  const OpenedRow sample = device.Finish(job, &given.cells).front();
   const bool has_right_path =
       !job.hashes || (ValuesGiveLeaf(job, sample) && LeafLeadsTo(sample.root, job, row, sample));
   if (sample.values[column] != expected || !has_right_path) BlameDevice(context, row);
@@ -120,20 +119,22 @@ bool FollowFromCells(const Tree& tree, uint64_t row, std::span<const uint32_t> v
 }
 
 // A client that has changed its cells must not get the device dropped.
-void RequireRight(const Tree& tree, const Job& job, const Opened& opened) {
-  std::atomic<size_t> wrong = opened.size();
+void RequireRight(const Tree& tree, const Job& job, const Opened& opened, const Control& control) {
+  std::vector<uint8_t> is_right(opened.size());
   ParallelFor(opened.size(), 8, [&](uint64_t i) {
+    control.ThrowIfCancelled();
     if (!LeafLeadsTo(tree.root, job, job.rows[i], opened[i]))
       BlameDevice(tree.context(), job.rows[i]);
-    if (!ValuesGiveLeaf(job, opened[i])) wrong = i;
+    is_right[i] = ValuesGiveLeaf(job, opened[i]) ? 1 : 0;
   });
+  const auto wrong = static_cast<size_t>(std::ranges::find(is_right, 0) - is_right.begin());
   if (wrong == opened.size()) return;
   const uint64_t row = job.rows[wrong];
   if (!tree.has_clients_cells || !FollowFromCells(tree, row, opened[wrong].values))
     BlameDevice(tree.context(), row);
   Fail(KILN_ERROR_INVALID_ARGUMENT,
        "the cells no longer give row {} as it was committed to; leave their buffer unchanged until "
-       "the last opening. If you have, distrust the commitment and {}",
+       "the last opening. If it is unchanged, distrust the commitment and {}",
        row, tree.context().title());
 }
 
@@ -185,9 +186,9 @@ Opened Open(const Tree& tree, std::span<const uint64_t> rows, const Control& con
     } else {
       auto& device = context.State<Device>();
       device.Start(job);
-      opened = device.Finish(job);
+      opened = device.Finish(job, tree.has_clients_cells ? &tree.codeword.cells : nullptr);
     }
-    RequireRight(tree, job, opened);
+    RequireRight(tree, job, opened, control);
   });
   return opened;
 }

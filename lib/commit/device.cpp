@@ -22,7 +22,7 @@ uint32_t IsPlonky3(const Job& job) { return job.permutation == Permutation::kPlo
 // Where things lie in the report, in words.
 struct Report {
   explicit Report(const Job& job)
-      : values(1 + job.rows.size()),
+      : values(kReportRows + job.rows.size()),
         paths(values + (job.rows.size() * job.codeword.cells.width)),
         end(paths + (job.nodes.size == 0
                          ? 0
@@ -42,15 +42,17 @@ void Device::Start(const Job& job) {
   queue_.Submit();
 }
 
-Opened Device::Finish(const Job& job) {
+Opened Device::Finish(const Job& job, const Matrix* clients_cells) {
   const Report places(job);
   const std::span report = Read({.device = report_.get(), .size = 4 * places.end});
-  const uint32_t bad_column = report.front();
+  const uint32_t bad_column = report[kReportBadColumn];
   const Matrix& cells = job.codeword.cells;
   if (bad_column != kNoBadColumn) {
     // The device finds the column, and the host says what is wrong with it.
-    if (bad_column < cells.width)
-      RequireElements(Read(cells.Part(bad_column, 0, cells.height())), bad_column * cells.height());
+    if (clients_cells != nullptr && bad_column < cells.width) {
+      const MemoryView column = clients_cells->Part(bad_column, 0, cells.height());
+      RequireElements(Read(column), bad_column * cells.height());
+    }
     Fail(KILN_ERROR_DEVICE, "{} rejects cells that are valid; do not use it", context_.title());
   }
   std::span values = report.subspan(places.values);

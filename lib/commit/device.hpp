@@ -13,8 +13,9 @@ class Device {
 
   // Queues a job whose memory is all the device's.
   void Start(const Job& job);
-  // Waits for it. This fails if a cell was no element.
-  Opened Finish(const Job& job);
+  // Waits for it. A word that is no element is the device's fault, unless it is in the cells as the
+  // client has them. Those are null if the client has them no more.
+  Opened Finish(const Job& job, const Matrix* clients_cells);
 
   // The words are valid until the next call.
   std::span<const uint32_t> Read(const MemoryView& view);
@@ -59,8 +60,7 @@ class Device {
   Context& context_;
   Queue& queue_;
   Workspace constants_, twiddles_, scratch_, sponges_, copy_;
-  // Has the column of a bad cell, the rows to open, their values and their paths, in that order.
-  Workspace report_;
+  Workspace report_;  // See kReportRows.
   uint64_t rows_with_twiddles_ = 0;
   std::vector<uint32_t> read_back_;
 };

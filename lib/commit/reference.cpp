@@ -56,10 +56,10 @@ class HostJob {
         opened_(job.rows.size(), {.values = std::vector<uint32_t>(cells_.width)}) {}
 
   Opened Run() {
-    if (job_.makes_all()) RequireElements(OnHost(cells_.From(0)), 0);
     if (job_.only_reads()) {
       ReadValues();
     } else {
+      RequireElements(OnHost(cells_.From(0)), 0);
       for (uint64_t block = 0; block < job_.codeword.rows(); block += job_.block_rows()) {
         if (job_.makes_all() || job_.OpensRowIn(block)) MakeBlock(block);
       }

@@ -1,5 +1,6 @@
 // What the calls refuse, what a tree keeps, and what a verifier accepts.
 #include <future>
+#include <thread>
 
 #include "commit/committing.hpp"
 #include "commit/hashing.hpp"
@@ -80,7 +81,7 @@ BOOST_AUTO_TEST_CASE(a_bad_opening_is_refused_and_an_empty_one_does_nothing) {
   opened.values.pop_back();
   const kiln_commit_opening opening = opened.opening();
   EXPECT_FAILURE(kiln_commit_open(tree.get(), &opening, nullptr), kInvalid,
-                 "each row has 10 and 6");
+                 "has 10 values and 6 siblings");
   EXPECT_FAILURE(kiln_commit_open(nullptr, &opening, nullptr), kInvalid, "tree is null");
   BOOST_TEST(OpenedRows(tree, {}).values.empty());
 }
@@ -91,10 +92,10 @@ BOOST_AUTO_TEST_CASE(changed_cells_are_the_clients_fault_and_a_copy_or_a_codewor
   const UniqueCommitTree bare = TreeOver(context.get(), 3, 4, buffer);
   const Felts original = cells;
   // More than three faults would have dropped the device.
-  for (const uint32_t word : {0U, 1U, 2U, 3U, kPoison}) {
+  for (const uint32_t word : {0U, 1U, 2U, 3U, original[21] + KILN_TRACE_PRIME}) {
     cells[21] = word;
     WriteBuffer(buffer.get(), std::span(cells));
-    const char* const message = word == kPoison ? "cell" : "leave their buffer unchanged";
+    const char* const message = word >= KILN_TRACE_PRIME ? "cell" : "leave their buffer unchanged";
     EXPECT_FAILURE(StatusOf([&] { OpenedRows(tree, opened.rows); }), kInvalid, message);
     EXPECT_FAILURE(StatusOf([&] { OpenedRows(bare, {5}); }), kInvalid, message);
   }
@@ -160,7 +161,25 @@ BOOST_AUTO_TEST_CASE(any_changed_word_is_refused_even_if_it_is_the_same_element)
   opened.rows[1] = 63;
   EXPECT_FAILURE(opened.Verify(tables, info.commitment), KILN_ERROR_MISMATCH, "row 63");
   opened.rows[1] = 62 + 64;
-  EXPECT_FAILURE(opened.Verify(tables, info.commitment), kInvalid, "there is no row 126");
+  EXPECT_FAILURE(opened.Verify(tables, info.commitment), KILN_ERROR_MISMATCH,
+                 "there is no row 126");
+  opened.rows.pop_back();
+  EXPECT_FAILURE(opened.Verify(tables, info.commitment), KILN_ERROR_MISMATCH, "for its 1 rows");
+}
+
+// Verifying these rows takes 3 million permutations.
+BOOST_AUTO_TEST_CASE(the_check_of_a_large_opening_can_be_cancelled) {
+  const UniqueCommitTree wide = TreeOver(context.get(), 0, 512, Felts(512));
+  opened.rows.assign(50'000, 0);
+  opened.values.resize(512 * opened.rows.size());
+  opened.siblings.clear();
+  const kiln_commit_opening opening = opened.opening();
+  const UniqueControl control = MakeControl();
+  const auto cancelling = std::async(std::launch::async, [&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    kiln_control_cancel(control.get());
+  });
+  BOOST_TEST(kiln_commit_open(wide.get(), &opening, control.get()) == KILN_ERROR_CANCELLED);
 }
 
 BOOST_AUTO_TEST_CASE(another_layout_of_the_same_cells_is_refused) {

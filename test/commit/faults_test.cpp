@@ -100,4 +100,19 @@ BOOST_AUTO_TEST_CASE(a_device_that_rejects_valid_cells_is_blamed) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(a_bad_word_in_kilns_own_copy_of_the_cells_is_the_devices_fault) {
+  const UniqueCommitTree tree = StartAfresh();
+  const auto spoil_last_cell_once = [&] {
+    strikes_left = 1;
+    SpoilAfter("transform_pass", 0, [&](std::span<uint32_t> copy, auto) {
+      if (std::exchange(strikes_left, 0) != 0) copy.back() |= 1U << 31;
+    });
+  };
+  spoil_last_cell_once();
+  BOOST_TEST(Hex(InfoOf(CommitTo(context.get(), tables, cells)).root.words) ==
+             Hex(InfoOf(tree).root.words));
+  spoil_last_cell_once();
+  EXPECT_FAILURE(StatusOf([&] { OpenedRows(tree, {1}); }), KILN_ERROR_DEVICE, "rejects cells");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -66,9 +66,13 @@ def test_the_halves_make_the_whole_whatever_the_arrays_order(context):
     commit.verify(whole.layout, whole.commitment, opening)
     sizes = {"log_height": 5, "width": 9, "permutation": commit.Permutation.PLONKY3}
     commit.verify_root(tree.root, opening, **sizes)
-    with pytest.raises(ValueError, match="they need"):
+    with pytest.raises(errors.MismatchError, match="they need"):
         commit.verify_root(
             tree.root, opening._replace(values=opening.values.reshape(9, 2)), **sizes
+        )
+    with pytest.raises(errors.MismatchError, match="they need"):
+        commit.verify_root(
+            tree.root, opening._replace(siblings=opening.siblings[..., None]), **sizes
         )
     opening.values[1, 8] ^= 1
     with pytest.raises(errors.MismatchError, match="row 2"):
@@ -80,7 +84,8 @@ def test_the_halves_make_the_whole_whatever_the_arrays_order(context):
     [
         (lambda: commit.commit([]), "0 tables"),
         (lambda: commit.commit([random_words(3, 0)]), "no cells"),
-        (lambda: commit.commit(random_words(3, 4)), "trace 0: the shape is"),
+        (lambda: commit.commit(random_words(3, 4)), "a list of traces"),
+        (lambda: commit.commit([random_words(3)]), "trace 0: the shape is"),
         (lambda: commit.commit([np.ones((2, 2))]), "words are uint32"),
         (lambda: commit.commit([np.full((1, 2), 2**31, np.uint32)], SMALL), "cell 0 is 0x80000000"),
         (lambda: commit.commit([random_words(1, 1)], (22, 3, 22)), "at most 24"),
@@ -95,6 +100,14 @@ def test_the_halves_make_the_whole_whatever_the_arrays_order(context):
 def test_a_mistake_is_named(call, message):
     with pytest.raises(errors.InvalidArgumentError, match=message):
         call()
+
+
+def test_an_argument_of_another_kind_is_named():
+    for stage in ("shrink", commit.Layout([])):
+        with pytest.raises(TypeError, match="give a Stage"):
+            commit.commit([random_words(1, 1)], stage)
+    with pytest.raises(TypeError, match="give a Context"):
+        commit.commit([random_words(1, 1)], context="host")
 
 
 def test_ctrl_c_stops_a_commitment():

@@ -1,7 +1,7 @@
 // Long work goes in launches of bounded length, each of which is checked.
 #include <numeric>
 
-#include "kiln/trace.h"
+#include "commit/committing.hpp"
 #include "shims/opencl_breakdown.hpp"
 #include "shims/opencl_faults.hpp"
 #include "support/support.hpp"
@@ -54,6 +54,16 @@ BOOST_AUTO_TEST_CASE(the_global_chip_is_the_same_in_several_launches) {
   const auto [split, more_launches] = generate("gpu");
   BOOST_TEST(more_launches == few_launches + 2);
   BOOST_TEST((split == whole));
+}
+
+// In one piece, they would share one time limit, and could not be cancelled.
+BOOST_AUTO_TEST_CASE(many_tiny_launches_go_in_several_pieces) {
+  const UniqueContext context = Open("cpu");
+  TreeOver(context.get(), 0, 1, Felts(1));
+  Inject({});
+  TreeOver(context.get(), 0, 20'000, Felts(20'000));
+  BOOST_TEST(CallsSeen().launches >= 5000U);
+  BOOST_TEST(CallsSeen().flushes >= CallsSeen().launches / 260);
 }
 
 // The samples of 400 traces do not fit in the ledger at once.

@@ -229,6 +229,12 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
              : NEXT(clCreateProgramWithSource)(context, count, sources, lengths, error);
 }
 
+cl_int clFlush(cl_command_queue queue) {
+  static const auto next = NEXT(clFlush);
+  Count(&Calls::flushes);
+  return next(queue);
+}
+
 cl_int clGetEventInfo(cl_event event, cl_event_info name, size_t capacity, void* to, size_t* size) {
   static const auto next = NEXT(clGetEventInfo);
   const cl_int result = next(event, name, capacity, to, size);

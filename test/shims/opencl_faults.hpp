@@ -65,6 +65,7 @@ struct Calls {
   uint64_t launches = 0;
   uint64_t launches_of_kernel = 0;
   uint64_t reads = 0;
+  uint64_t flushes = 0;          // Each ends a piece of work.
   uint64_t labels = 0;           // Lanes that the label kernels were given, padding included.
   uint64_t batches = 0;          // Of labels.
   uint64_t dry_starts = 0;       // Batches that began when all earlier ones were known to be done.

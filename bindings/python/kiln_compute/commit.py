@@ -4,6 +4,7 @@ Every word is an element of KoalaBear in Montgomery form, as in `trace`. A matri
 uint32 that is indexed by column and then by row. Ctrl-C stops any call that takes a context.
 """
 
+import operator
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
@@ -12,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln_compute import _native
-from kiln_compute._arguments import as_array, whole_number
+from kiln_compute._arguments import whole_number
 from kiln_compute.context import Context, working_on
-from kiln_compute.errors import InvalidArgumentError
+from kiln_compute.errors import InvalidArgumentError, MismatchError
 
 Words = NDArray[np.uint32]
 Digest = tuple[int, ...]
@@ -42,7 +43,7 @@ SHRINK = Stage(18, 3, 19)
 
 
 class Table(NamedTuple):
-    """The size of a trace, with its padding. The height may be 0."""
+    """The size of a trace, with its padding: its array's shape, reversed. The height may be 0."""
 
     height: int
     width: int
@@ -114,9 +115,11 @@ def commit(
         traces: Matrices as `trace.generate` returns them. SP1 sorts them by their chips' names.
         keep_codeword: Makes openings cheap, for 2**log_blowup times the traces' memory.
     """
+    if isinstance(traces, np.ndarray) and traces.ndim == 2:
+        raise InvalidArgumentError("give a list of traces, even of one: [trace]")
     matrices = [_matrix(f"trace {index}", each) for index, each in enumerate(traces)]
     tables = tuple(Table(height=each.shape[1], width=each.shape[0]) for each in matrices)
-    layout = Layout(tables, Stage(*stage), Permutation(permutation))
+    layout = Layout(tables, _stage(stage), Permutation(permutation))
     cells = np.concatenate([np.empty(0, np.uint32), *matrices], axis=None)
     with working_on(context) as device:
         native = _native.commit(device, _layout_values(layout), cells, bool(keep_codeword))
@@ -134,7 +137,7 @@ def encode(columns: Words, log_blowup: int, *, context: Context | None = None) -
     A column's length is a power of two. The values are in bit-reversed order.
     """
     matrix = _matrix("the columns", columns)
-    sizes = (_log_height(matrix), whole_number("log_blowup", log_blowup, bits=32), len(matrix))
+    sizes = (_log_height(matrix), _logarithm("log_blowup", log_blowup), len(matrix))
     codeword = np.empty(_native.codeword_words(sizes), np.uint32)
     with working_on(context) as device:
         _native.encode(device, sizes, matrix.ravel(), codeword)
@@ -163,7 +166,7 @@ def verify_root(
 ) -> None:
     """As verify, for a bare root. That does not bind the tree's sizes, so you must know them."""
     _native.verify_root(
-        whole_number("log_height", log_height, bits=32),
+        _logarithm("log_height", log_height),
         whole_number("width", width),
         Permutation(permutation),
         _digest(root),
@@ -172,7 +175,7 @@ def verify_root(
 
 
 def _words(name: str, words: Words) -> Words:
-    array = as_array(name, words)
+    array = np.asarray(words)
     if array.dtype != np.uint32:
         raise InvalidArgumentError(f"{name}: the type is {array.dtype}; words are uint32")
     return array
@@ -203,10 +206,21 @@ def _digest(words: Iterable[int]) -> list[int]:
     return digest
 
 
-def _layout_values(layout: Layout) -> tuple[list[int], int, list[list[int]]]:
-    stage = Stage(*layout.stage)._asdict()
+def _logarithm(name: str, value: int) -> int:
+    if not 0 <= operator.index(value) < 2**32:
+        raise InvalidArgumentError(f"{name} is {value}, which is the logarithm of no size")
+    return operator.index(value)
+
+
+def _stage(given: Stage) -> Stage:
+    if not isinstance(given, tuple | list) or isinstance(given, Layout) or len(given) != 3:
+        raise TypeError(f"the stage is a {type(given).__name__}; give a Stage, such as commit.CORE")
+    return Stage(*map(_logarithm, Stage._fields, given))
+
+
+def _layout_values(layout: Layout) -> tuple[Stage, int, list[list[int]]]:
     return (
-        [whole_number(name, value, bits=32) for name, value in stage.items()],
+        _stage(layout.stage),
         Permutation(layout.permutation),
         [[whole_number("a table's size", size) for size in Table(*each)] for each in layout.tables],
     )
@@ -217,8 +231,9 @@ def _arrays(opening: Opening) -> tuple[NDArray[np.uint64], Words, Words]:
     values = _words("the values", opening.values)
     siblings = _words("the siblings", opening.siblings)
     # Another shape would verify, and then be read as other rows.
-    if values.shape[:-1] != rows.shape or siblings.shape[::2] != (rows.size, 8):
-        raise InvalidArgumentError(
+    outer_sizes = siblings.shape[:1] + siblings.shape[2:]
+    if values.shape[:-1] != rows.shape or outer_sizes != (rows.size, 8):
+        raise MismatchError(
             f"the values have the shape {values.shape} and the siblings {siblings.shape}; "
             f"they need ({rows.size}, width) and ({rows.size}, log_height, 8)"
         )

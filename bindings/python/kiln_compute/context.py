@@ -132,6 +132,8 @@ def issue_warnings(device: _native.Device) -> None:
 @contextmanager
 def working_on(context: Context | None) -> Iterator[_native.Device]:
     """For the package's own modules: lends a context's device for some calls."""
+    if not isinstance(context, Context | None):
+        raise TypeError(f"the context is {context!r}; give a Context, such as Context('host')")
     device = (context or default_context())._device
     try:
         yield device

@@ -1,6 +1,6 @@
 //! SP1's commitment to its traces: an encoding, and a Merkle tree over its rows.
 //!
-//! Every word is an element of KoalaBear in Montgomery form. Each call waits, and checks its result.
+//! Every word is an element of KoalaBear in Montgomery form. Each call waits, and checks a device's result.
 //!
 //! ```
 //! use kiln_compute::commit::{Layout, Stage, Tree};
@@ -115,7 +115,7 @@ pub enum Cells<'a> {
     /// Exactly these words. A tree keeps a copy.
     Host(&'a [u32]),
     /// The buffer's words from this offset on. A tree shares them, and unless it keeps its codeword,
-    /// it refuses to open rows once they have changed.
+    /// it refuses to open a row that they no longer give.
     Buffer(&'a Buffer<u32>, usize),
 }
 

@@ -11,6 +11,9 @@
 namespace kiln::impl {
 namespace {
 
+// A caller that never waits must not pile up pieces of work without bound.
+constexpr size_t kMaxInFlight = 256;
+
 // The limit is in the units of Grid::core_seconds. A card needs much more work than a processor to
 // stay full, and a processor is slow at a GPU's shape.
 double MostWorkOfALaunch(const Provider& provider, const Grid& grid) {
@@ -74,8 +77,6 @@ std::unique_lock<std::mutex> Queue::Lock(const Control& control) {
 }
 
 void Queue::WithLock(const std::function<void()>& work, const Control& control) {
-  // A caller that never waits must not pile up work without bound.
-  constexpr size_t kMaxInFlight = 256;
   // The loans outlive the lock, since the client's callbacks may call Kiln.
   std::vector<std::shared_ptr<Loan>> loans;
   const std::unique_lock lock = Lock(control);
@@ -86,10 +87,8 @@ void Queue::WithLock(const std::function<void()>& work, const Control& control) 
       work();
       if (in_flight_.has_unsubmitted()) {
         Submit();
-        WaitAndReport([&] {
-          in_flight_.RetireFinished();
-          while (in_flight_.submitted() > kMaxInFlight) in_flight_.WaitForOldest();
-        });
+        WaitAndReport([&] { in_flight_.RetireFinished(); });
+        LimitWorkInFlight();
       }
       WaitForClientsBytes();
     });
@@ -99,6 +98,12 @@ void Queue::WithLock(const std::function<void()>& work, const Control& control) 
     throw;
   }
   loans = in_flight_.TakeFinishedLoans();
+}
+
+void Queue::LimitWorkInFlight() {
+  WaitAndReport([&] {
+    while (in_flight_.submitted() > kMaxInFlight) in_flight_.WaitForOldest();
+  });
 }
 
 void Queue::WaitForClientsBytes() {
@@ -204,7 +209,10 @@ uint32_t Queue::Launch(Program& program, const std::string& kernel, Grid grid,
   const uint64_t most_groups = RoundUp(DivideUp(grid.groups, parts), provider.compute_units);
   uint32_t launches = 0;
   for (uint64_t first = 0; first < grid.groups; first += most_groups) {
-    if (unsubmitted_core_seconds_ > most_work / 2) Submit();
+    if (unsubmitted_core_seconds_ > most_work / 2) {
+      Submit();
+      LimitWorkInFlight();
+    }
     if (interrupter_ != nullptr) interrupter_->ThrowIfCancelled();
     in_flight_.Begin();
     for (const Argument& argument : arguments) {
@@ -218,7 +226,9 @@ uint32_t Queue::Launch(Program& program, const std::string& kernel, Grid grid,
     const auto start = static_cast<uint32_t>(grid.first_group + first);
     all.insert(all.end(), {in_flight_.gate(), start, static_cast<uint32_t>(start + groups - 1)});
     program.Launch(kernel, {groups, grid.group_size}, all, addressed);
-    unsubmitted_core_seconds_ += grid.core_seconds / static_cast<double>(parts);
+    // However little it does, a launch takes time. So a piece ends after about 256 of them.
+    unsubmitted_core_seconds_ +=
+        std::max(grid.core_seconds / static_cast<double>(parts), most_work / 512);
     ++launches;
   }
   return launches;

@@ -132,6 +132,7 @@ class Queue {
   [[nodiscard]] bool MayPoll();
   void DrainOnFailure(const std::function<void()>& work);
   void DropIfHung();
+  void LimitWorkInFlight();
 
   // One call of Upload or Write.
   struct Outgoing {
