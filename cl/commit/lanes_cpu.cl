@@ -6,6 +6,7 @@
 #include "columns.cl"
 
 #define TILE_LAYERS kCpuTileLayers
+#define STRIPS kCpuStrips
 #define GROUP_NODES kCpuGroupNodes
 
 #define LARGE_FUNCTION OUT_OF_LINE FULL_WIDTH

@@ -5,6 +5,7 @@
 #include "columns.cl"
 
 #define TILE_LAYERS kGpuTileLayers
+#define STRIPS kGpuStrips
 #define GROUP_NODES GROUP
 
 #define LARGE_FUNCTION INLINE

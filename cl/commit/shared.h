@@ -18,7 +18,8 @@ enum {
   // Each pass before them does this many. It takes strips of 64 evenly spaced rows, or vectors of
   // rows, and a work-group has this many strips.
   kPassLayers = 6,
-  kStrips = 32,
+  kCpuStrips = 16,  // More would not fit in the private memory of a GPU that falls back on this.
+  kGpuStrips = 32,
 
   // What a processor's work-group takes of a level of the tree.
   kCpuGroupNodes = 1024,

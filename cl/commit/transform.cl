@@ -48,13 +48,13 @@ LARGE_FUNCTION bool transform_upper(const Source source, uint column, const Shar
   const Column cells = column_of(source, column);
   const uint log_gap = share.height - kPassLayers;
   felts largest = 0;
-  EACH_TASK(task, 8 * kStrips) if (task % kStrips < share.strips) {
-    const uint row = first_row_of(share, task % kStrips) + (task / kStrips << log_gap);
+  EACH_TASK(task, 8 * STRIPS) if (task % STRIPS < share.strips) {
+    const uint row = first_row_of(share, task % STRIPS) + (task / STRIPS << log_gap);
     felts x[8];
     EACH(i, 8) x[i] = load_rows(cells, row + (8 * i << log_gap));
     EACH(i, 8) largest = max(largest, x[i]);
     transform_eight(x, 0, row >> share.height, twiddles);
-    EACH(i, 8) squares[8 * kStrips * i + task] = x[i];
+    EACH(i, 8) squares[8 * STRIPS * i + task] = x[i];
   }
   return has_no_element(largest);
 }
@@ -64,10 +64,10 @@ LARGE_FUNCTION void transform_lower(const Target target, uint column, const Shar
                                     __global const uint* twiddles,
                                     TILE_MEMORY const felts* squares) {
   const uint log_gap = share.height - kPassLayers;
-  EACH_TASK(task, 8 * kStrips) if (task % kStrips < share.strips) {
-    const uint row = first_row_of(share, task % kStrips) + (task / kStrips * 8 << log_gap);
+  EACH_TASK(task, 8 * STRIPS) if (task % STRIPS < share.strips) {
+    const uint row = first_row_of(share, task % STRIPS) + (task / STRIPS * 8 << log_gap);
     felts x[8];
-    EACH(i, 8) x[i] = squares[(task / kStrips * 8 + i) * kStrips + task % kStrips];
+    EACH(i, 8) x[i] = squares[(task / STRIPS * 8 + i) * STRIPS + task % STRIPS];
     transform_eight(x, 0, row >> (share.height - 3), twiddles);
     __global uint* const to = place_of(target, column, row);
     EACH(i, 8) store_rows(x[i], WIDTH, to + (i << log_gap));
@@ -79,12 +79,12 @@ LARGE_FUNCTION void transform_lower(const Target target, uint column, const Shar
 KERNEL transform_pass(FROM_PARAMETERS, TO_PARAMETERS, uint first_row, uint rows, uint height,
                       __global const uint* twiddles, __global uint* report, uint first_column,
                       RECEIPT_PARAMETERS) {
-  TILE_VARIABLE felts squares[64 * kStrips];
+  TILE_VARIABLE felts squares[64 * STRIPS];
   SIGN_LAUNCH();
   const Source source = SOURCE;
   const Target target = TARGET;
   const uint strips_of_column = rows / WIDTH >> kPassLayers;
-  const uint strips = min(strips_of_column, (uint)kStrips);
+  const uint strips = min(strips_of_column, (uint)STRIPS);
   const uint first_strip = (uint)GROUP_ID * strips;
   const uint column = first_strip / strips_of_column;
   const Share share = {first_row, height, first_strip % strips_of_column,

@@ -136,7 +136,8 @@ void Device::MakeBlock(const Job& job, uint64_t block) {
 }
 
 void Device::TransformPass(Run& run) {
-  const uint64_t group_rows = uint64_t{kernels().is_gpu ? 1U : 16U} * kStrips << kPassLayers;
+  const uint64_t group_rows = (kernels().is_gpu ? uint64_t{kGpuStrips} : uint64_t{16} * kCpuStrips)
+                              << kPassLayers;
   Launch("transform_pass", run.columns * DivideUp(run.rows, group_rows),
          kSecondsOfAWord * static_cast<double>(run.columns * run.rows), ArgumentsOf(run));
   run.MarkStored();
