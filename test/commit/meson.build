@@ -1,7 +1,8 @@
 subjects += {'commit': {
   'sources': ['calls_test.cpp', 'faults_test.cpp', 'known_answers_test.cpp', 'properties_test.cpp'],
   'runs': [
-    {'suite': 'commit_large_answers', 'on': usual + ['cpu-plain', 'gpu-plain', 'cuda-only'], 'tier': 'long'},
+    {'suite': 'commit_large_answers', 'on': usual + ['cpu-plain', 'gpu-plain'], 'tier': 'long'},
+    {'suite': 'commit_large_answers', 'on': ['cuda-only'], 'env': {'STANDIN_MEMORY_MIB': '6144'}, 'tier': 'long'},
     {'suite': 'commit_calls', 'on': usual},
     {'suite': 'commit_clients_memory'},
     {'suite': 'commit_verifying', 'driverless': true},
