@@ -4,12 +4,14 @@
 #include "commit/job.hpp"
 #include "core/abi.hpp"
 
+// NOLINTBEGIN(bugprone-sizeof-expression): some of these fields are pointers.
 KILN_RELEASED_UP_TO(kiln_commit_layout, table_count);
 KILN_RELEASED_UP_TO(kiln_commit_request, control);
 KILN_RELEASED_UP_TO(kiln_commit_info, commitment);
 KILN_RELEASED_UP_TO(kiln_commit_opening, sibling_count);
 KILN_RELEASED_UP_TO(kiln_commit_encode_request, control);
 KILN_RELEASED_UP_TO(kiln_commit_tree_request, control);
+// NOLINTEND(bugprone-sizeof-expression)
 
 namespace kiln::impl::commit {
 

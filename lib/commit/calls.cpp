@@ -46,7 +46,7 @@ class LatestNodes {
 
 Matrix AllocateCodeword(Context& context, const Codeword& codeword) {
   const uint64_t piece_bytes = std::min(kGiB, context.largest_buffer());
-  const uint64_t run_bytes = 4 * kRunColumns * codeword.rows();
+  const uint64_t run_bytes = 4 * codeword.rows() * kRunColumns;
   const uint64_t piece_width = kRunColumns * std::max<uint64_t>(1, piece_bytes / run_bytes);
   Matrix matrix{.log_height = codeword.log_rows, .width = codeword.cells.width};
   for (uint64_t first = 0; first < matrix.width; first += piece_width) {

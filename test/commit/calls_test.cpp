@@ -175,7 +175,7 @@ BOOST_AUTO_TEST_CASE(the_check_of_a_large_opening_can_be_cancelled) {
   opened.siblings.clear();
   const kiln_commit_opening opening = opened.opening();
   const UniqueControl control = MakeControl();
-  const auto cancelling = std::async(std::launch::async, [&] {
+  const std::jthread cancelling([&] {
     std::this_thread::sleep_for(std::chrono::milliseconds(50));
     kiln_control_cancel(control.get());
   });
@@ -205,9 +205,9 @@ BOOST_AUTO_TEST_CASE(a_real_proofs_root_leads_to_its_commitment) {
   layout.cells = (52 << 20) - 261392;
   const commit::Digest root = words({0x5b305922, 0x2b2624de, 0x084d9b94, 0x388346be, 0x203bd9ae,
                                      0x2bcbae57, 0x5d8e4f76, 0x7c73e3fc});
-  BOOST_TEST(Hex(layout.CommitmentOf(layout.InnerOf(root))) ==
-             Hex(words({0x1476d5ac, 0x1df7f8be, 0x7569e9c1, 0x6ca73592, 0x2c970544, 0x72a6a33d,
-                        0x510feea2, 0x5e800fca})));
+  BOOST_TEST(HexOf(layout.CommitmentOf(layout.InnerOf(root))) ==
+             HexOf(words({0x1476d5ac, 0x1df7f8be, 0x7569e9c1, 0x6ca73592, 0x2c970544, 0x72a6a33d,
+                          0x510feea2, 0x5e800fca})));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -5,7 +5,7 @@
 
 namespace kiln::test {
 
-inline std::string Hex(std::span<const uint32_t> words) {
+inline std::string HexOf(std::span<const uint32_t> words) {
   std::string text;
   for (const uint32_t word : words) text += fmt::format("{:08x}", word);
   return text;

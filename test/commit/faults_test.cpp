@@ -70,8 +70,8 @@ BOOST_AUTO_TEST_CASE(work_that_is_wrong_once_is_repeated) {
     BOOST_TEST_INFO_SCOPE(output.kernel << ", argument " << output.argument);
     const kiln_commit_info right = InfoOf(StartAfresh());
     Spoil(output, 1);
-    BOOST_TEST(Hex(InfoOf(CommitTo(context.get(), tables, cells)).root.words) ==
-               Hex(right.root.words));
+    BOOST_TEST(HexOf(InfoOf(CommitTo(context.get(), tables, cells)).root.words) ==
+               HexOf(right.root.words));
     BOOST_TEST(strikes_left == 0U);
     Spoil(output, 1);
     BOOST_TEST((Encoded(context.get(), EncodeRequest(12, 0, 1, cells)) == codeword));
@@ -109,8 +109,8 @@ BOOST_AUTO_TEST_CASE(a_bad_word_in_kilns_own_copy_of_the_cells_is_the_devices_fa
     });
   };
   spoil_last_cell_once();
-  BOOST_TEST(Hex(InfoOf(CommitTo(context.get(), tables, cells)).root.words) ==
-             Hex(InfoOf(tree).root.words));
+  BOOST_TEST(HexOf(InfoOf(CommitTo(context.get(), tables, cells)).root.words) ==
+             HexOf(InfoOf(tree).root.words));
   spoil_last_cell_once();
   EXPECT_FAILURE(StatusOf([&] { OpenedRows(tree, {1}); }), KILN_ERROR_DEVICE, "rejects cells");
 }

@@ -36,7 +36,7 @@ std::vector<Json> CasesOfSize(const char* section, bool is_large) {
   return cases;
 }
 
-struct Answers : FeltDevice {
+struct CommitAnswers : FeltDevice {
   void ExpectEncodings(bool is_large) const {
     for (const Json& c : CasesOfSize("encode", is_large)) {
       BOOST_TEST_INFO_SCOPE(c.dump());
@@ -45,7 +45,7 @@ struct Answers : FeltDevice {
       const UniqueBuffer cells = Holding(InputOf(c, width << s));
       const Felts codeword =
           Encoded(context.get(), EncodeRequest(s, c.at("log_blowup"), width, cells));
-      BOOST_TEST(Hex(std::span(codeword).first(Text(c.at("first")).size() / 8)) ==
+      BOOST_TEST(HexOf(std::span(codeword).first(Text(c.at("first")).size() / 8)) ==
                  Text(c.at("first")));
       BOOST_TEST(Fnv1a(codeword) == Text(c.at("fnv1a64")));
     }
@@ -59,9 +59,9 @@ struct Answers : FeltDevice {
     const UniqueCommitTree tree = CommitTo(context.get(), tables, cells, keeps_codeword);
     const kiln_commit_info info = InfoOf(tree);
     BOOST_TEST(info.width == Number(c.at("W")));
-    BOOST_TEST(Hex(info.root.words) == Text(c.at("root")));
-    BOOST_TEST(Hex(info.inner.words) == Text(c.at("inner")));
-    BOOST_TEST(Hex(info.commitment.words) == Text(c.at("commitment")));
+    BOOST_TEST(HexOf(info.root.words) == Text(c.at("root")));
+    BOOST_TEST(HexOf(info.inner.words) == Text(c.at("inner")));
+    BOOST_TEST(HexOf(info.commitment.words) == Text(c.at("commitment")));
 
     std::vector<uint64_t> rows;
     std::string values;
@@ -72,8 +72,8 @@ struct Answers : FeltDevice {
       for (const Json& sibling : opening.at("siblings")) siblings += Text(sibling);
     }
     OpenedRows opened(tree, rows);
-    BOOST_TEST(Hex(opened.values) == values);
-    BOOST_TEST(Hex(opened.siblings) == siblings);
+    BOOST_TEST(HexOf(opened.values) == values);
+    BOOST_TEST(HexOf(opened.siblings) == siblings);
     BOOST_TEST(opened.Verify(tables, info.commitment) == KILN_OK);
   }
 
@@ -83,7 +83,7 @@ struct Answers : FeltDevice {
     koalabear::State state;
     std::ranges::copy(input, state.begin());
     Permute(state, permutation);
-    BOOST_TEST(Hex(state) == Hex(expected));
+    BOOST_TEST(HexOf(state) == HexOf(expected));
 
     Context& device = ContextOf(context.get());
     if (device.queues_on_host()) return;
@@ -101,7 +101,7 @@ struct Answers : FeltDevice {
                          1);
       queue.Download(*tree.get(), 0, std::as_writable_bytes(std::span(nodes)));
     });
-    BOOST_TEST(Hex(std::span(nodes).subspan(8, 8)) == Hex(std::span(expected).first(8)));
+    BOOST_TEST(HexOf(std::span(nodes).subspan(8, 8)) == HexOf(std::span(expected).first(8)));
   }
 };
 
@@ -113,11 +113,11 @@ Felts InMontgomeryForm(const Json& numbers) {
 
 }  // namespace
 
-BOOST_FIXTURE_TEST_SUITE(commit_known_answers, Answers)
+BOOST_FIXTURE_TEST_SUITE(commit_known_answers, CommitAnswers)
 
 BOOST_AUTO_TEST_CASE(sp1s_permutation) {
   for (const Json& c : Cases(Vectors("commit.json").at("permutation"))) {
-    BOOST_TEST(Hex(InputOf(c, 16)) == Text(c.at("input")));
+    BOOST_TEST(HexOf(InputOf(c, 16)) == Text(c.at("input")));
     ExpectPermutation(InputOf(c, 16), WordsOf(c.at("expected")), koalabear::Permutation::kSp1);
   }
 }
@@ -135,7 +135,7 @@ BOOST_AUTO_TEST_CASE(plonky3s_permutation_and_roots) {
                         .list = {{uint64_t{1} << s, c.at("W")}},
                         .permutation = KILN_PERMUTATION_PLONKY3};
     const UniqueCommitTree tree = CommitTo(context.get(), tables, InputOf(c, tables.cells()));
-    BOOST_TEST(Hex(InfoOf(tree).root.words) == Text(c.at("root")));
+    BOOST_TEST(HexOf(InfoOf(tree).root.words) == Text(c.at("root")));
   }
 }
 
@@ -154,7 +154,7 @@ BOOST_AUTO_TEST_CASE(self_test) {
 
 BOOST_AUTO_TEST_SUITE_END()
 
-BOOST_FIXTURE_TEST_SUITE(commit_large_answers, Answers)
+BOOST_FIXTURE_TEST_SUITE(commit_large_answers, CommitAnswers)
 
 BOOST_AUTO_TEST_CASE(encodings) { ExpectEncodings(true); }
 

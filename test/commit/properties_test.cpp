@@ -21,7 +21,7 @@ struct Comparing : FeltDevice {
     const UniqueBuffer buffer = Holding(surrounded);
     const UniqueCommitTree tree = CommitTo(context.get(), tables, {buffer, offset}, keeps_codeword);
     const UniqueCommitTree expected = CommitTo(host.get(), tables, cells, !keeps_codeword);
-    BOOST_TEST(Hex(InfoOf(tree).commitment.words) == Hex(InfoOf(expected).commitment.words));
+    BOOST_TEST(HexOf(InfoOf(tree).commitment.words) == HexOf(InfoOf(expected).commitment.words));
 
     const uint64_t last = (uint64_t{1} << (tables.s + tables.b)) - 1;
     const std::vector<uint64_t> rows{last, random() & last, 0, last};
@@ -77,8 +77,8 @@ BOOST_AUTO_TEST_CASE(words_at_the_ends_of_the_field_agree_with_the_host) {
   Felts cells(size_t{16} << 10);
   for (uint32_t& cell : cells) cell = kEnds.at(Below(kEnds.size()));
   for (const uint32_t permutation : {KILN_PERMUTATION_SP1, KILN_PERMUTATION_PLONKY3}) {
-    BOOST_TEST(Hex(InfoOf(TreeOver(context.get(), 10, 16, cells, permutation)).root.words) ==
-               Hex(InfoOf(TreeOver(host.get(), 10, 16, cells, permutation)).root.words));
+    BOOST_TEST(HexOf(InfoOf(TreeOver(context.get(), 10, 16, cells, permutation)).root.words) ==
+               HexOf(InfoOf(TreeOver(host.get(), 10, 16, cells, permutation)).root.words));
   }
 }
 
@@ -102,8 +102,8 @@ BOOST_AUTO_TEST_CASE(a_commitment_is_the_tree_over_the_encoding) {
     const UniqueCommitTree whole = CommitTo(context.get(), tables, cells);
     const Felts codeword = EncodedInBuffers(s, 1, cells);
     const UniqueCommitTree tree = TreeOver(context.get(), s + 1, width, Holding(codeword));
-    BOOST_TEST(Hex(InfoOf(tree).root.words) == Hex(InfoOf(whole).root.words));
-    BOOST_TEST(Hex(InfoOf(tree).commitment.words) == std::string(64, '0'));
+    BOOST_TEST(HexOf(InfoOf(tree).root.words) == HexOf(InfoOf(whole).root.words));
+    BOOST_TEST(HexOf(InfoOf(tree).commitment.words) == std::string(64, '0'));
 
     std::vector<uint64_t> rows(std::min(2U << s, 70U));
     std::iota(rows.rbegin(), rows.rend(), 0);

@@ -114,7 +114,7 @@ Round Committing(kiln_context* context) {
     const Tables tables{.s = 12, .b = 0, .m = 12, .list = {{.height = 3000, .width = 1}}};
     const UniqueCommitTree tree = CommitTo(context, tables, Generated("f", 3000, 1 + round));
     const OpenedRows opened(tree, {round});
-    return Hex(InfoOf(tree).commitment.words) + Hex(opened.values);
+    return HexOf(InfoOf(tree).commitment.words) + HexOf(opened.values);
   };
 }
 
