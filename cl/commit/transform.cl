@@ -81,6 +81,8 @@ KERNEL transform_pass(FROM_PARAMETERS, TO_PARAMETERS, uint first_row, uint rows,
                       RECEIPT_PARAMETERS) {
   TILE_VARIABLE felts squares[64 * STRIPS];
   SIGN_LAUNCH();
+  // With this at the end, the kernel corrupts the heap on Mesa 26's llvmpipe.
+  if (get_local_id(0) == 0) SIGN_RECEIPT(1);
   const Source source = SOURCE;
   const Target target = TARGET;
   const uint strips_of_column = rows / WIDTH >> kPassLayers;
@@ -94,6 +96,5 @@ KERNEL transform_pass(FROM_PARAMETERS, TO_PARAMETERS, uint first_row, uint rows,
     atomic_min(report + kReportBadColumn, first_column + column);
   TILE_BARRIER();
   transform_lower(target, column, share, twiddles, squares);
-  if (get_local_id(0) == 0) SIGN_RECEIPT(1);
   LEAVE_GATE();
 }
