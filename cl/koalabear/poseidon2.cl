@@ -28,7 +28,7 @@ INLINE void full_round(felts* s, uint round, __constant Poseidon2Constants* cons
 
 // In SP1's partial rounds, lane i becomes (sum + d[i] * s[i]) / 2^32, where d is -2 and then powers
 // of two. Dividing by 2^24 in place of 2^32 makes each product one shift_down, and scales the state
-// by 2^8 a round. Between the three functions below, all lanes are signed, and may reach p + 2^22.
+// by 2^8 a round. During these rounds all lanes are signed, and may reach p + 2^22.
 
 // The sum of s[i] + `each` for all lanes but the first, over 2^24. The sum has 36 bits, so its top
 // is added up apart. It starts from 16p, which keeps it positive.

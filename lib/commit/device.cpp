@@ -158,7 +158,6 @@ void Device::FinishTiles(const Job& job, Run& run, bool stores) {
   Launch("finish_tiles", DivideUp(run.rows, uint64_t{1} << tile_layers()),
          seconds_of_row * static_cast<double>(run.rows), std::move(arguments));
   if (stores) run.MarkStored();
-  run.layers = 0;
 }
 
 void Device::GatherValues(const Job& job, const Run& run) {
