@@ -1,8 +1,8 @@
 // The CPU shape's steps: a vector has 16 rows or nodes, and a tile lies in the cache.
 #pragma once
 
-#include "../common/cpu_memory.cl"
 #include "../common/transposes.cl"
+#include "../koalabear/store_cpu.cl"
 #include "columns.cl"
 
 #define TILE_LAYERS kCpuTileLayers
@@ -20,26 +20,12 @@ OUT_OF_LINE void load_words(const Column column, uint row, uint* words) {
   for (uint i = 0; i < WIDTH; ++i) words[i] = word_at(column, row + i);
 }
 
-OUT_OF_LINE void store_words(const uint* words, uint count, __global uint* to) {
-  for (uint i = 0; i < count; ++i) to[i] = words[i];
-}
-
 INLINE felts load_rows(const Column column, uint row) {
   const uint first = row & column.last_row;
   if (first + WIDTH <= column.count) return LOAD_VECTOR(uint, 16, column.words + first);
   felts x;
   load_words(column, row, (uint*)&x);
   return x;
-}
-
-// Here and below, only `count` lanes exist if that is less than WIDTH.
-INLINE void store_rows(felts x, uint count, __global uint* to) {
-  if (count >= WIDTH) {
-    STORE_VECTOR(uint, 16, x, to);
-  } else {
-    const felts spilled = x;
-    store_words((const uint*)&spilled, count, to);
-  }
 }
 
 INLINE bool has_no_element(felts x) { return any(x >= PRIME); }
@@ -56,7 +42,8 @@ INLINE void transpose(felts* v) {
   EACH(i, 4) transpose_quarters(v + i, 4);
 }
 
-// Each lane of the state gets two neighbouring digests.
+// Each lane of the state gets two neighbouring digests. Here and below, only `count` lanes exist
+// if that is less than WIDTH.
 INLINE void load_pairs(__global const uint* from, uint count, felts* state) {
   EACH(i, 16) state[i] = ((__global const uint16*)from)[i < count ? i : 0];
   transpose(state);

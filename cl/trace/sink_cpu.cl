@@ -1,7 +1,7 @@
 // Where the CPU shapes write 16 rows of a trace.
 #pragma once
 
-#include "../common/cpu_memory.cl"
+#include "../koalabear/store_cpu.cl"
 
 typedef struct {
   __global uint* row;
@@ -18,19 +18,12 @@ INLINE Sink sink_at(__global uint* trace, ulong height, uint width, ulong row) {
                 aligned && height * width >= 1 << 21};
 }
 
-OUT_OF_LINE void put_some(__global uint* to, uint rows, const uint* values) {
-  for (uint i = 0; i < rows; ++i) to[i] = values[i];
-}
-
 INLINE void put(const Sink sink, uint column, uint16 values) {
   __global uint* const to = sink.row + column * sink.height;
   if (sink.streams) {
     STREAM(values, (__global uint16*)to);
-  } else if (sink.rows == 16) {
-    STORE_VECTOR(uint, 16, values, to);
   } else {
-    const uint16 spilled = values;
-    put_some(to, sink.rows, (const uint*)&spilled);
+    store_rows(values, sink.rows, to);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/sizes.hpp"
 #include "koalabear/field.hpp"
+#include "koalabear/output.hpp"
 
 namespace kiln::impl::commit {
 namespace {
@@ -139,20 +140,8 @@ Codeword CheckedCodeword(const Context& context, const kiln_commit_tree_request&
 
 MemoryView CheckedOutput(const Context& context, const kiln_commit_encode_request& request,
                          const Codeword& codeword) {
-  const uint64_t words = request.width * codeword.rows();
-  const bool has_capacity = request.output_buffer == nullptr || request.output_words != 0;
-  if (has_capacity && request.output_words < words) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "request.output_words is {}; {} columns of {} rows need {}",
-         request.output_words, request.width, codeword.rows(), words);
-  }
-  MemoryView output = ViewOfPointerOrBuffer(context, {.name = "the codeword",
-                                                      .field = "request.output",
-                                                      .pointer = request.output,
-                                                      .buffer = request.output_buffer,
-                                                      .offset = request.output_offset,
-                                                      .count = words,
-                                                      .element_bytes = 4,
-                                                      .access = Access::kWrite});
+  MemoryView output =
+      koalabear::ViewOfOutput(context, request, "the codeword", request.width, codeword.rows());
   OverlapCheck overlaps;
   overlaps.Add(codeword.cells.pieces.front(), "the input");
   overlaps.Add(output, "the codeword");

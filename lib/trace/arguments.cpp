@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/sizes.hpp"
+#include "koalabear/output.hpp"
 
 namespace kiln::impl::trace {
 namespace {
@@ -80,19 +81,8 @@ Request CheckedRequest(const Context& context, const kiln_trace_request& request
     Fail(KILN_ERROR_INVALID_ARGUMENT, "request.records_offset is {}; it must be a multiple of 4",
          request.records_offset);
   }
-  const bool has_capacity = request.output_buffer == nullptr || request.output_words != 0;
-  if (has_capacity && request.output_words < checked.words()) {
-    Fail(KILN_ERROR_INVALID_ARGUMENT, "request.output_words is {}; {} columns of {} rows need {}",
-         request.output_words, checked.layout().width, checked.height, checked.words());
-  }
-  checked.output = ViewOfPointerOrBuffer(context, {.name = "the trace",
-                                                   .field = "request.output",
-                                                   .pointer = request.output,
-                                                   .buffer = request.output_buffer,
-                                                   .offset = request.output_offset,
-                                                   .count = checked.words(),
-                                                   .element_bytes = 4,
-                                                   .access = Access::kWrite});
+  checked.output = koalabear::ViewOfOutput(context, request, "the trace", checked.layout().width,
+                                           checked.height);
   checked.summary = ViewOfSummary(context, request);
 
   OverlapCheck overlaps;
