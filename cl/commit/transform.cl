@@ -81,7 +81,8 @@ KERNEL transform_pass(FROM_PARAMETERS, TO_PARAMETERS, uint first_row, uint rows,
                       RECEIPT_PARAMETERS) {
   TILE_VARIABLE felts squares[64 * STRIPS];
   SIGN_LAUNCH();
-  // With this at the end, the kernel corrupts the heap on Mesa 26's llvmpipe.
+  // With this at the end, Mesa 26's llvmpipe keeps private arrays across the barrier in a stack
+  // frame that is gone. So this receipt shows that the group started, and not that it finished.
   if (get_local_id(0) == 0) SIGN_RECEIPT(1);
   const Source source = SOURCE;
   const Target target = TARGET;
